@@ -1,6 +1,7 @@
 #include "context/address_map.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "context/data.h"
 
 #include <pthread.h>
@@ -17,7 +18,7 @@ static Shard shards[1 << SHARD_BITS];
 static pthread_mutex_t reservations_lock = PTHREAD_MUTEX_INITIALIZER;
 static RangeSet reservations;
 
-static uint64_t hash(const void *address) { return (uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15); }
+static uint64_t hash(const void *address) { return scatter((uintptr_t)address); }
 
 static Shard *lock_shard(const void *address) {
     Shard *shard = &shards[hash(address) >> (64 - SHARD_BITS)];

@@ -15,8 +15,8 @@ ALWAYS_INLINE gears_place place_within_rank(gears_place place) {
     return place_names_rank(place) ? place & (PLACE_FIRST_RANK - 1) : place;
 }
 
-/* What gears_key makes begins with the first. A call waits for another rank's answer on a key of its own,
- * which begins with the second, and has the text to show after its first space. */
+/* What gears_rank_key makes begins with the first. A call waits for another rank's answer on a key of its
+ * own, which begins with the second, and has the text to show after its first space. */
 enum { KEY_RANK_MARK = 0x1f, KEY_ANSWER_MARK = 0x1e };
 
 typedef struct Asking Asking;

@@ -1,6 +1,7 @@
 #include "context/reduce.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -140,7 +141,7 @@ void reducer_fold(const Reducer *reducer, const Data *data, void *address, const
         return;
     }
     static struct { APART SpinLock lock; } stripes[16];
-    SpinLock *lock = &stripes[(uintptr_t)data * UINT64_C(0x9E3779B97F4A7C15) >> 60].lock;
+    SpinLock *lock = &stripes[scatter((uintptr_t)data) >> 60].lock;
     spin_lock(lock);
     reducer->fold(reducer->mode, address, copy, bytes);
     spin_unlock(lock);

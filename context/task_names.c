@@ -1,6 +1,7 @@
 #include "context/task_names.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "context/named.h"
 
 enum { SHARD_BITS = 5, SLOT_BITS = 32 - SHARD_BITS };
@@ -68,8 +69,7 @@ static uint32_t take_slot(Shard *shard) {
 }
 
 Task *task_named(Local *local, Task *parent, gears_task *name) {
-    const gears_task shard_bits = (uintptr_t)local * UINT64_C(0x9E3779B97F4A7C15) >> (64 - SHARD_BITS)
-                                                                                         << SLOT_BITS;
+    const gears_task shard_bits = scatter((uintptr_t)local) >> (64 - SHARD_BITS) << SLOT_BITS;
     Shard *shard = lock_shard(shard_bits);
     const uint32_t index = take_slot(shard);
     *name = (gears_task)shard->slots[index].generation << 32 | shard_bits | index;

@@ -34,22 +34,23 @@ Folder folder_for(Method method, Element element, const char *kernel) {
     return folder_of(element, 1, SERIAL_TILE);
 }
 
-Spans folder_spans(const Folder *folder, gears_buffer from) {
+Spans folder_spans(const Folder *folder, gears_opencl_region from) {
     return spans_of(from.bytes / folder->element_size, folder->tile, folder->wanted_spans);
 }
 
-void folder_fold(const Folder *folder, Fold fold, gears_buffer from, Spans spans, gears_buffer to) {
+void folder_fold(const Folder *folder, Fold fold, gears_opencl_region from, Spans spans,
+                 gears_opencl_region to) {
     const size_t size = folder->element_size;
     LAUNCH(&folder->program, "fold_spans", spans.count, ELEMENTS(from, size), ELEMENTS(to, size),
            ARGUMENT(uint64_t, from.bytes / size), ARGUMENT(uint64_t, spans.length), ARGUMENT(uint32_t, fold));
 }
 
-gears_buffer folder_partials(const Folder *folder, gears_buffer from) {
+gears_opencl_region folder_partials(const Folder *folder, gears_opencl_region from) {
     return gears_opencl_scratch(folder_spans(folder, from).count * folder->element_size);
 }
 
-void folder_scan(const Folder *folder, gears_buffer from, gears_buffer to, bool is_inclusive,
-                 gears_buffer partials) {
+void folder_scan(const Folder *folder, gears_opencl_region from, gears_opencl_region to, bool is_inclusive,
+                 gears_opencl_region partials) {
     const Spans spans = folder_spans(folder, from),
                 earlier = {.count = spans.count - 1, .length = spans.length};
     if (earlier.count) folder_fold(folder, FOLD_ADD, from, earlier, partials);

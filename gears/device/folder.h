@@ -27,17 +27,18 @@ typedef struct Folder {
 /* One that can run `kernel`, with the largest work-groups that the method and the device allow. */
 Folder folder_for(Method method, Element element, const char *kernel);
 
-Spans folder_spans(const Folder *folder, gears_buffer from);
+Spans folder_spans(const Folder *folder, gears_opencl_region from);
 
 /* Writes one element of `to` for each span. The spans may stop short of the end of `from`. */
-void folder_fold(const Folder *folder, Fold fold, gears_buffer from, Spans spans, gears_buffer to);
+void folder_fold(const Folder *folder, Fold fold, gears_opencl_region from, Spans spans,
+                 gears_opencl_region to);
 
 /* Scratch memory with an element for each span of `from`. */
-gears_buffer folder_partials(const Folder *folder, gears_buffer from);
+gears_opencl_region folder_partials(const Folder *folder, gears_opencl_region from);
 
 /* Running sums in two passes. It spoils `partials`. */
-void folder_scan(const Folder *folder, gears_buffer from, gears_buffer to, bool is_inclusive,
-                 gears_buffer partials);
+void folder_scan(const Folder *folder, gears_opencl_region from, gears_opencl_region to, bool is_inclusive,
+                 gears_opencl_region partials);
 
 /* The first arguments of every scan kernel. */
 #define SCAN_ARGUMENTS(from, to, size)                                                                       \

@@ -15,14 +15,15 @@ static Fold fold_for(gears_mode operation, Element element) {
     }
 }
 
-void device_form_reduce(Element element, gears_buffer from, gears_buffer result, gears_mode operation) {
+void device_form_reduce(Element element, gears_opencl_region from, gears_opencl_region result,
+                        gears_mode operation) {
     const Method method = device_method();
     if (method == METHOD_INVALID) return;
     const Folder folder = folder_for(method, element, "fold_spans");
     const Fold fold = fold_for(operation, element);
     Spans spans = folder_spans(&folder, from);
     if (spans.count > 1) {
-        const gears_buffer partials = folder_partials(&folder, from);
+        const gears_opencl_region partials = folder_partials(&folder, from);
         folder_fold(&folder, fold, from, spans, partials);
         from = partials;
         spans = (Spans){.count = 1, .length = spans.count};

@@ -17,7 +17,7 @@ static void tune_for_nvidia(Program *program, size_t size) {
         program_define(program, "AHEAD", device->compute_units);
 }
 
-static bool scan_chained(size_t size, gears_buffer from, gears_buffer to, bool is_inclusive) {
+static bool scan_chained(size_t size, gears_opencl_region from, gears_opencl_region to, bool is_inclusive) {
     Program program = program_of(kernel_source_scan_chained, USUAL_GROUP);
     program_define_type(&program, "NUMBER", unsigned_type(size));
     program_define(&program, "ROWS", ROWS);
@@ -26,14 +26,14 @@ static bool scan_chained(size_t size, gears_buffer from, gears_buffer to, bool i
 
     /* The first tile starts at an aligned address, which may be before `to`. */
     const size_t tiles = block_count(to.bytes + VECTOR_BYTES - size, program.group * ROWS * VECTOR_BYTES);
-    const gears_buffer board = gears_opencl_scratch((1 + tiles * (size / 4)) * NOTE_BYTES);
+    const gears_opencl_region board = gears_opencl_scratch((1 + tiles * (size / 4)) * NOTE_BYTES);
     gears_opencl_clear(board);
     LAUNCH(&program, "scan_chained", tiles, SCAN_ARGUMENTS(from, to, size), ARGUMENT(uint32_t, is_inclusive),
            MEMORY(board));
     return true;
 }
 
-void device_form_scan(Element element, gears_buffer from, gears_buffer to, bool is_inclusive) {
+void device_form_scan(Element element, gears_opencl_region from, gears_opencl_region to, bool is_inclusive) {
     const Method method = device_method();
     if (method == METHOD_INVALID || to.bytes == 0) return;
     if (method == METHOD_CHAINED && !element_is_floating(element) &&

@@ -12,8 +12,8 @@ enum { SPANS_PER_UNIT = 8 };
 typedef struct Sorting {
     Sortable sortable;
     Sorter sorter;
-    gears_buffer keys[2], values[2]; /* an even pass reads the first of each */
-    gears_buffer given_values;       /* values[0], unless that is an aligned copy */
+    gears_opencl_region keys[2], values[2]; /* an even pass reads the first of each */
+    gears_opencl_region given_values;       /* values[0], unless that is an aligned copy */
 } Sorting;
 
 /* With no values the keys stand in for them, and are not used. */
@@ -38,9 +38,9 @@ static Spans key_spans(const Sorting *sorting) {
 static void sort_by_spans(const Sorting *sorting, Method method) {
     const Sorter *sorter = &sorting->sorter;
     const Spans spans = key_spans(sorting);
-    const gears_buffer table = gears_opencl_scratch(spans.count * sorter->digits * sizeof(uint64_t));
+    const gears_opencl_region table = gears_opencl_scratch(spans.count * sorter->digits * sizeof(uint64_t));
     const Folder folder = folder_for(method, ELEMENT_U64, "scan_spans");
-    const gears_buffer partials = folder_partials(&folder, table);
+    const gears_opencl_region partials = folder_partials(&folder, table);
     gears_opencl_copy(sorting->values[0], sorting->given_values);
     for (unsigned pass = 0; pass < sorter->passes; pass++) {
         const gears_opencl_argument arguments[] = {PASS_ARGUMENTS(sorting, pass),
@@ -63,7 +63,7 @@ static void sort_chained(const Sorting *sorting) {
     const Sortable *sortable = &sorting->sortable;
     const Spans spans = key_spans(sorting);
     const size_t tiles = block_count(sortable->count, sorter->tile);
-    const gears_buffer board = gears_opencl_scratch(board_bytes(sorter, tiles));
+    const gears_opencl_region board = gears_opencl_scratch(board_bytes(sorter, tiles));
     gears_opencl_clear(board);
     gears_opencl_copy(sorting->values[0], sorting->given_values);
     LAUNCH(&sorter->program, "count_all_digits", spans.count, ELEMENTS(sorting->keys[0], sortable->key_size),
@@ -79,17 +79,18 @@ static Order order_of(Element element) {
 }
 
 /* A value's type may have less alignment than the word as which the kernels move it. */
-static gears_buffer aligned(gears_buffer values, size_t value_size) {
+static gears_opencl_region aligned(gears_opencl_region values, size_t value_size) {
     return values.offset % value_size ? gears_opencl_scratch(values.bytes) : values;
 }
 
-void device_form_sort(Element element, gears_buffer keys, gears_buffer values, size_t value_size) {
+void device_form_sort(Element element, gears_opencl_region keys, gears_opencl_region values,
+                      size_t value_size) {
     const size_t key_size = element_size(element);
     const Sortable sortable = {keys.bytes / key_size, key_size, value_size, order_of(element)};
     const Method method = device_method();
     if (method == METHOD_INVALID || sortable.count < 2) return;
 
-    const gears_buffer spare_keys = gears_opencl_scratch(keys.bytes);
+    const gears_opencl_region spare_keys = gears_opencl_scratch(keys.bytes);
     const Sorting sorting = {.sortable = sortable,
                              .sorter = sorter_for(method, &sortable),
                              .keys = {keys, spare_keys},

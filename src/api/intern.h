@@ -3,6 +3,8 @@
 #ifndef GEARS_INTERN_H
 #define GEARS_INTERN_H
 
+#include "base/numbers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,9 +27,7 @@ typedef struct InternKind {
     void (*discard)(Interned *record); /* when another thread made the same one first */
 } InternKind;
 
-static inline uint64_t intern_mix(uint64_t hash, uint64_t word) {
-    return (hash ^ hash >> 32 ^ word) * UINT64_C(0x9E3779B97F4A7C15);
-}
+static inline uint64_t intern_mix(uint64_t hash, uint64_t word) { return scatter(hash ^ hash >> 32 ^ word); }
 
 /* The one record for `key`. The hash comes from intern_mix. */
 const Interned *intern(InternSet *set, const InternKind *kind, const void *key, uint64_t hash);

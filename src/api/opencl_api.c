@@ -32,18 +32,18 @@ static uintptr_t address_of(const DeviceUse *use) {
 }
 
 /* Of the parameters that hold the address, the longest one that starts nearest to it. */
-static gears_buffer buffer_at(const Drive *drive, uintptr_t address) {
-    gears_buffer best = {0};
+static gears_opencl_region buffer_at(const Drive *drive, uintptr_t address) {
+    gears_opencl_region best = {0};
     size_t nearest = SIZE_MAX;
     for (size_t i = 0; i < drive->job->use_count; i++) {
-        const gears_buffer *whole = &drive->buffers[i];
+        const gears_opencl_region *whole = &drive->buffers[i];
         if (!whole->bytes) continue;
         size_t inset = address - address_of(&drive->job->uses[i]);
         if (inset >= whole->bytes || inset > nearest ||
             (inset == nearest && whole->bytes - inset < best.bytes))
             continue;
         nearest = inset;
-        best = (gears_buffer){whole->memory, whole->offset + inset, whole->bytes - inset};
+        best = (gears_opencl_region){whole->memory, whole->offset + inset, whole->bytes - inset};
     }
     return best;
 }
@@ -54,21 +54,22 @@ static bool has_empty_parameter(const Drive *drive) {
     return false;
 }
 
-gears_buffer gears_opencl_buffer(const void *parameter) {
+gears_opencl_region gears_opencl_buffer(const void *parameter) {
     Drive *drive = enter(__func__);
-    if (!drive) return (gears_buffer){0};
-    gears_buffer buffer = buffer_at(drive, (uintptr_t)parameter);
+    if (!drive) return (gears_opencl_region){0};
+    gears_opencl_region buffer = buffer_at(drive, (uintptr_t)parameter);
     if (!buffer.bytes && !has_empty_parameter(drive))
         settle(drive, __func__,
                problem_set(drive->problem, "the pointer is not one of the gear's data parameters"));
     return buffer;
 }
 
-gears_buffer gears_opencl_scratch(size_t bytes) {
+gears_opencl_region gears_opencl_scratch(size_t bytes) {
     Drive *drive = enter(__func__);
-    if (!drive || !bytes) return (gears_buffer){0};
+    if (!drive || !bytes) return (gears_opencl_region){0};
     cl_mem memory = driving_scratch(drive, bytes);
-    return settle(drive, __func__, memory != NULL) ? (gears_buffer){memory, 0, bytes} : (gears_buffer){0};
+    return settle(drive, __func__, memory != NULL) ? (gears_opencl_region){memory, 0, bytes}
+                                                   : (gears_opencl_region){0};
 }
 
 /* These two still answer after a failure, so that a body need not test them. */
@@ -136,12 +137,12 @@ int gears_opencl_launch(const gears_opencl_kernel *kernel, size_t groups, size_t
 }
 
 /* Drivers fill slowly with a short pattern. */
-static size_t widest_pattern(gears_buffer buffer, size_t most) {
+static size_t widest_pattern(gears_opencl_region buffer, size_t most) {
     size_t bits = buffer.offset | buffer.bytes | most;
     return bits & -bits;
 }
 
-int gears_opencl_clear(gears_buffer buffer) {
+int gears_opencl_clear(gears_opencl_region buffer) {
     static const uint32_t zero;
     Drive *drive = enter(__func__);
     if (drive && buffer.bytes)
@@ -151,7 +152,7 @@ int gears_opencl_clear(gears_buffer buffer) {
     return current_status();
 }
 
-static bool copy(const Drive *drive, gears_buffer to, gears_buffer from) {
+static bool copy(const Drive *drive, gears_opencl_region to, gears_opencl_region from) {
     if (to.bytes < from.bytes)
         return problem_set(drive->problem, "%zu bytes do not fit in %zu", from.bytes, to.bytes);
     if (!from.bytes || (to.memory == from.memory && to.offset == from.offset)) return true;
@@ -159,7 +160,7 @@ static bool copy(const Drive *drive, gears_buffer to, gears_buffer from) {
                       from.offset, to.offset, from.bytes, 0, NULL, NULL);
 }
 
-int gears_opencl_copy(gears_buffer to, gears_buffer from) {
+int gears_opencl_copy(gears_opencl_region to, gears_opencl_region from) {
     Drive *drive = enter(__func__);
     if (drive) settle(drive, __func__, copy(drive, to, from));
     return current_status();

@@ -1,11 +1,12 @@
 #include "base/name_table.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <string.h>
 
 uint64_t name_hash(uint64_t number, const char *text) {
-    uint64_t hash = (UINT64_C(14695981039346656037) ^ number) * UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t hash = scatter(UINT64_C(14695981039346656037) ^ number);
     for (; *text; text++) hash = (hash ^ (unsigned char)*text) * UINT64_C(1099511628211);
     return hash ^ hash >> 32;
 }

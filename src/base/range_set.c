@@ -2,6 +2,7 @@
 #include "base/range_set.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <stdint.h>
 
@@ -10,13 +11,10 @@ typedef struct RangeNode {
     struct RangeNode *left, *right;
 } RangeNode;
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
 /* A scrambled address is as good as a random number, and needs no state. */
 static uint64_t priority(const RangeNode *node) {
     uint64_t bits = (uintptr_t)node;
-    for (int round = 0; round < 2; round++) bits = (bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15);
+    for (int round = 0; round < 2; round++) bits = scatter(bits ^ bits >> 29);
     return bits ^ bits >> 32;
 }
 

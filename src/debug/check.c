@@ -1,5 +1,6 @@
 #include "debug/check.h"
 
+#include "base/environment.h"
 #include "base/memory.h"
 #include "context/claims.h"
 #include "debug/finding.h"
@@ -189,10 +190,12 @@ void check_put(const Frame *frame, const Want *want, const char *key, const gear
 }
 
 Failure *check_configure(void) {
-    const char *text = getenv("GEARS_CHECK");
-    if (check_on || !text || !*text || !strcmp(text, "0")) return NULL;
-    if (strcmp(text, "1") != 0)
-        return failure_new(GEARS_MISUSE, NULL, "GEARS_CHECK is \"%s\", but must be 0 or 1", text);
+    if (check_on) return NULL;
+    bool is_wanted = false;
+    char error[ENVIRONMENT_ERROR_BYTES];
+    if (!environment_switch("GEARS_CHECK", &is_wanted, &TEXT_IN(error)))
+        return failure_new(GEARS_MISUSE, NULL, "%s", error);
+    if (!is_wanted) return NULL;
     traps_install();
     quarantine_begin();
     claims_observer = on_claims;

@@ -1,12 +1,14 @@
 #include "debug/graph.h"
 
+#include "base/numbers.h"
+
 #include <sys/mman.h>
 
 enum { FIRST_ROOM = 1 << 10, MOST_ROOM = 1 << 28 };
 enum { UNSEEN, ON_PATH, DONE };
 
 static uint32_t *bucket_of(const Graph *graph, uintptr_t name) {
-    return &graph->buckets[(uint64_t)name * UINT64_C(0x9E3779B97F4A7C15) >> 32 & (graph->node_room - 1)];
+    return &graph->buckets[scatter(name) >> 32 & (graph->node_room - 1)];
 }
 
 static uint32_t find(const Graph *graph, uintptr_t name) {

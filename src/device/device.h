@@ -6,6 +6,7 @@
 #ifndef GEARS_DEVICE_H
 #define GEARS_DEVICE_H
 
+#include "base/text.h"
 #include "context/copies.h"
 #include "context/gears_context.h"
 
@@ -86,7 +87,7 @@ void device_await_preparation(void);
 void device_share(int index, int count);
 
 /* False, with the reason in `error`, if a variable of the device layer's has a value that makes no sense. */
-bool device_check_settings(char *error, size_t error_size);
+bool device_check_settings(Text *error);
 
 /* Visits each data gear that has a valid range on the device. None is destroyed during the visit, and
  * `visit` must not call the device layer. It costs one load when there is none. */

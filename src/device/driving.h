@@ -7,7 +7,7 @@
 typedef struct Drive {
     Device *device;
     DeviceJob *job;
-    const gears_buffer *buffers; /* by use */
+    const gears_opencl_region *buffers; /* by use */
     Buffer *scratch;
     gears_opencl_facts facts;
     int status; /* a gears_status; once it is not 0, `problem` says why and stays as it is */

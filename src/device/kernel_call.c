@@ -1,5 +1,7 @@
 #include "device/kernel_call.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 enum { VALUES_PADDING = 8, MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
@@ -29,7 +31,7 @@ static bool add(Arguments *arguments, size_t size, const void *value) {
 static bool add_size(Arguments *arguments, cl_ulong size) { return add(arguments, sizeof size, &size); }
 
 static bool add_data(Arguments *arguments, const KernelCall *call, size_t index) {
-    const gears_buffer *buffer = &call->buffers[index];
+    const gears_opencl_region *buffer = &call->buffers[index];
     size_t whole = call->job->uses[index].whole_bytes;
     size_t size = call->job->gear->data_parameters[index]->type.size;
     return add(arguments, sizeof(cl_mem), (const void *)&buffer->memory) &&

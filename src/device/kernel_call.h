@@ -11,9 +11,9 @@ typedef struct KernelCall {
     DeviceJob *job;
     const Kernel *kernel; /* NULL if a host gear does the queueing */
     Shape shape;
-    size_t part_items;           /* indices in each slice, or 0 if there are none */
-    const PrivateCopies *copies; /* NULL if there is no reducer, as in every host gear */
-    gears_buffer buffers[];      /* by use */
+    size_t part_items;             /* indices in each slice, or 0 if there are none */
+    const PrivateCopies *copies;   /* NULL if there is no reducer, as in every host gear */
+    gears_opencl_region buffers[]; /* by use */
 } KernelCall;
 
 /* Whether a hand-written kernel takes as many arguments as the gear gives. */

@@ -5,14 +5,15 @@
 /* A kernel on more than this is worth an event of its own.  */
 enum { BRIEF_BYTES = 4 << 20 };
 
-static gears_buffer buffer_of(const Launch *launch, size_t index) {
+static gears_opencl_region buffer_of(const Launch *launch, size_t index) {
     const DeviceUse *use = &launch->job->uses[index];
     const Window *window = launch->windows[index];
     if (window)
-        return (gears_buffer){window->buffer->memory, window_offset(window, use->range.offset),
-                              use->range.bytes};
-    if (!use_is_reducer(use) || !launch->copies.scratch) return (gears_buffer){0};
-    return (gears_buffer){launch->copies.scratch->memory, launch->copies.offsets[index], use->range.bytes};
+        return (gears_opencl_region){window->buffer->memory, window_offset(window, use->range.offset),
+                                     use->range.bytes};
+    if (!use_is_reducer(use) || !launch->copies.scratch) return (gears_opencl_region){0};
+    return (gears_opencl_region){launch->copies.scratch->memory, launch->copies.offsets[index],
+                                 use->range.bytes};
 }
 
 static bool touch(const Launch *launch, Command *command, size_t index) {
@@ -46,7 +47,7 @@ Command *launch_make_command(const Launch *launch) {
     const DeviceJob *job = launch->job;
     const bool reduces = launch->copies.scratch != NULL;
     Command *command = command_create(COMMAND_KERNEL, 2 * job->use_count + 1,
-                                      sizeof(KernelCall) + job->use_count * sizeof(gears_buffer) +
+                                      sizeof(KernelCall) + job->use_count * sizeof(gears_opencl_region) +
                                           (reduces ? sizeof(PrivateCopies) : 0));
     if (!command) return NULL;
     command->enqueue = kernel_call_enqueue;

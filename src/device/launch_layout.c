@@ -1,3 +1,4 @@
+#include "base/numbers.h"
 #include "device/launch_plan.h"
 #include "device/lodging.h"
 

@@ -2,6 +2,7 @@
  * the device. Otherwise a window covers what one launch uses, and the least recently used ones make way. */
 #include "device/lodging.h"
 
+#include "base/numbers.h"
 #include "device/fleet.h"
 #include "device/shape.h"
 #include "device/transfers.h"

@@ -1,5 +1,6 @@
 #include "device/private_copies.h"
 
+#include "base/numbers.h"
 #include "device/fleet.h"
 #include "device/lodging.h"
 #include "device/shape.h"

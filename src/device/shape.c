@@ -1,12 +1,12 @@
 /* PoCL compiles a kernel again for each local size, so sizes come from a short menu. */
 #include "device/shape.h"
 
+#include "base/numbers.h"
+
 enum { FULL_GROUP = 256, SMALL_GPU_GROUP = 64, SMALL_CPU_GROUP = 8, WARP = 32, NARROW = 4 };
 
 /* NVIDIA's limit in the second and third dimensions, which OpenCL has no way to state. */
 enum { MOST_GROUPS_BEYOND_X = 65535 };
-
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
 
 static size_t power_of_two_within(size_t wanted, size_t limit) {
     while (wanted > 1 && wanted > limit) wanted /= 2;

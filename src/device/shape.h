@@ -24,7 +24,4 @@ static inline size_t shape_items(const Shape *shape) {
     return shape->global[0] * shape->global[1] * shape->global[2];
 }
 
-static inline size_t divide_up(size_t count, size_t step) { return count / step + (count % step != 0); }
-static inline size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
-
 #endif

@@ -1,5 +1,6 @@
 #include "device/staging.h"
 
+#include "base/numbers.h"
 #include "device/fleet.h"
 #include "device/shape.h"
 

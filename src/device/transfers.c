@@ -1,5 +1,6 @@
 #include "device/transfers.h"
 
+#include "base/numbers.h"
 #include "device/fleet.h"
 #include "device/shape.h"
 #include "trace/trace.h"

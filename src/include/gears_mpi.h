@@ -16,12 +16,12 @@ GEARS_API int gears_rank_count(void);
 GEARS_API gears_place gears_rank(int rank);
 
 /* A rank's key, for gears_put, gears_update, take and peek. The text lasts as long as the process. */
-GEARS_API const char *gears_key(int rank, const char *key);
+GEARS_API const char *gears_rank_key(int rank, const char *key);
 
 /* Each starts a task on p, and gives 0 or a gears_status. All ranks make the same calls in the same order.
  * The operation is a GEARS_REDUCE_* mode; the result replaces p on the root, which may be GEARS_ALL_RANKS. */
-#define gears_broadcast(p, root) gears_broadcast_at(p, root, GEARS_HERE)
-#define gears_reduce_ranks(p, operation, root) gears_reduce_ranks_at(p, operation, root, GEARS_HERE)
+#define gears_mpi_broadcast(p, root) gears_mpi_broadcast_at(p, root, GEARS_HERE)
+#define gears_mpi_reduce(p, operation, root) gears_mpi_reduce_at(p, operation, root, GEARS_HERE)
 
 enum { GEARS_ALL_RANKS = -1 };
 
@@ -31,9 +31,9 @@ enum { GEARS_ALL_RANKS = -1 };
 
 /* ---- What the macros stand on ---- */
 
-GEARS_API int gears_broadcast_at(const void *address, int root, const char *file, int line);
-GEARS_API int gears_reduce_ranks_at(const void *address, gears_mode operation, int root, const char *file,
-                                    int line);
+GEARS_API int gears_mpi_broadcast_at(const void *address, int root, const char *file, int line);
+GEARS_API int gears_mpi_reduce_at(const void *address, gears_mode operation, int root, const char *file,
+                                  int line);
 GEARS_API int gears_mpi_start_on(int fortran_communicator);
 
 #ifdef __cplusplus

@@ -22,7 +22,7 @@ int gears_rank_count(void) { return has_ranks() ? job.rank_count : -1; }
 
 gears_place gears_rank(int rank) { return calls_place_on(rank); }
 
-const char *gears_key(int rank, const char *key) {
+const char *gears_rank_key(int rank, const char *key) {
     return key && has_ranks() ? key_on_rank((Address){rank, key}) : NULL;
 }
 
@@ -60,15 +60,15 @@ static int start_collective(const char *function, const void *address, gears_mod
     return status_of(failure);
 }
 
-int gears_broadcast_at(const void *address, int root, const char *file, int line) {
-    return start_collective("gears_broadcast", address, GEARS_OUT, root, (gears_site){file, line});
+int gears_mpi_broadcast_at(const void *address, int root, const char *file, int line) {
+    return start_collective("gears_mpi_broadcast", address, GEARS_OUT, root, (gears_site){file, line});
 }
 
-int gears_reduce_ranks_at(const void *address, gears_mode operation, int root, const char *file, int line) {
+int gears_mpi_reduce_at(const void *address, gears_mode operation, int root, const char *file, int line) {
     const gears_site site = {file, line};
     if (!mode_reduces(operation) || operation > GEARS_REDUCE_MAX)
         return status_of(failure_new(GEARS_MISUSE, &site,
-                                     "gears_reduce_ranks: the operation %d is not a GEARS_REDUCE_* mode",
+                                     "gears_mpi_reduce: the operation %d is not a GEARS_REDUCE_* mode",
                                      (int)operation));
-    return start_collective("gears_reduce_ranks", address, operation, root, site);
+    return start_collective("gears_mpi_reduce", address, operation, root, site);
 }

@@ -34,7 +34,7 @@ static struct {
 } line;
 
 static const char *function_of(gears_mode operation) {
-    return mode_reduces(operation) ? "gears_reduce_ranks" : "gears_broadcast";
+    return mode_reduces(operation) ? "gears_mpi_reduce" : "gears_mpi_broadcast";
 }
 
 static void enter_next(void);

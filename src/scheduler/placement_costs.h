@@ -3,13 +3,12 @@
 #ifndef GEARS_PLACEMENT_COSTS_H
 #define GEARS_PLACEMENT_COSTS_H
 
+#include "base/numbers.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
 typedef enum Side { SIDE_CPU, SIDE_GPU, SIDES } Side;
-
-static inline double smaller(double a, double b) { return a < b ? a : b; }
-static inline double larger(double a, double b) { return a > b ? a : b; }
 
 /* A running mean that one slow sample cannot move: it may be a page fault, an interrupt or a build. */
 typedef struct Estimate {

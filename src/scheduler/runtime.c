@@ -1,6 +1,7 @@
 #include "scheduler/runtime.h"
 
 #include "base/cpu_count.h"
+#include "base/environment.h"
 #include "base/tools.h"
 #include "context/rank_hooks.h"
 #include "context/refusal.h"
@@ -47,28 +48,17 @@ bool runtime_lock_unless_stopping(void) {
 }
 void runtime_unlock(void) { pthread_mutex_unlock(&lock); }
 
-/* An unset or empty variable leaves *value alone. */
-static Failure *read_number(const char *variable, int lowest, int highest, int *value) {
-    const char *text = getenv(variable);
-    if (!text || !*text) return NULL;
-    char *end = NULL;
-    const long number = strtol(text, &end, 10);
-    if (*end || end == text || number < lowest || number > highest)
-        return failure_new(GEARS_MISUSE, NULL, "%s is \"%s\", but must be a whole number from %d to %d",
-                           variable, text, lowest, highest);
-    *value = (int)number;
-    return NULL;
-}
-
 static Failure *configure(void) {
     if (runtime.is_running) return NULL;
-    int workers = chosen_workers, keeps_stats = 0, inlines = !RACE_FINDING;
-    Failure *failure = workers ? NULL : read_number("GEARS_WORKERS", 1, MOST_WORKERS, &workers);
-    if (!failure) failure = read_number("GEARS_STATS", 0, 1, &keeps_stats);
-    if (!failure) failure = read_number("GEARS_INLINE", 0, 1, &inlines);
-    if (failure) return failure;
-    char error[ERROR_BYTES];
-    if (!device_check_settings(error, sizeof error)) return failure_new(GEARS_MISUSE, NULL, "%s", error);
+    uint64_t wanted = (uint64_t)chosen_workers;
+    bool keeps_stats = false, inlines = !RACE_FINDING;
+    char letters[ENVIRONMENT_ERROR_BYTES];
+    Text error = TEXT_IN(letters);
+    if (!(wanted || environment_number("GEARS_WORKERS", 1, MOST_WORKERS, &wanted, &error)) ||
+        !environment_switch("GEARS_STATS", &keeps_stats, &error) ||
+        !environment_switch("GEARS_INLINE", &inlines, &error) || !device_check_settings(&error))
+        return failure_new(GEARS_MISUSE, NULL, "%s", letters);
+    const int workers = (int)wanted;
     const int cpus = cpu_count();
     runtime.worker_count = workers ? workers : cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
     runtime.is_oversubscribed = workers > cpus;

@@ -1,5 +1,6 @@
 #include "scheduler/serial.h"
 
+#include "base/environment.h"
 #include "context/commute.h"
 #include "debug/check.h"
 #include "device/device.h"
@@ -9,7 +10,6 @@
 #include "scheduler/serial_standstill.h"
 #include "scheduler/sleep.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -170,23 +170,13 @@ bool serial_reverses_loop(void) { return draw(2); }
 
 /* ---- Settings ---- */
 
-static Failure *read_seed(bool *has_seed, uint64_t *seed) {
-    const char *text = getenv("GEARS_SEED");
-    *has_seed = text && *text;
-    if (!*has_seed) return NULL;
-    char *end = NULL;
-    errno = 0;
-    *seed = strtoull(text, &end, 10);
-    if (isdigit((unsigned char)*text) && !*end && !errno) return NULL;
-    return failure_new(GEARS_MISUSE, NULL,
-                       "GEARS_SEED is \"%s\", but must be a whole number from 0 to 2^64 - 1", text);
-}
-
 Failure *serial_configure(void) {
-    bool has_seed = false;
+    const bool has_seed = environment_text("GEARS_SEED") != NULL;
     uint64_t seed = 0;
-    Failure *failure = read_seed(&has_seed, &seed);
-    if (!failure) failure = check_configure();
+    char error[ENVIRONMENT_ERROR_BYTES];
+    if (!environment_number("GEARS_SEED", 0, UINT64_MAX, &seed, &TEXT_IN(error)))
+        return failure_new(GEARS_MISUSE, NULL, "%s", error);
+    Failure *failure = check_configure();
     if (failure) return failure;
     if (has_seed) serial_pool_seed(&serial.pool, seed);
     commute_is_deferred = has_seed;

@@ -1,6 +1,7 @@
 #include "scheduler/serial_pool.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "context/commute.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@ enum { WIDEST = 64, OLDEST_EVERY = 256, INSIST_EVERY = 16 * OLDEST_EVERY };
 
 size_t serial_pool_draw(SerialPool *pool, size_t bound) {
     if (!pool->has_seed) return 0;
-    uint64_t bits = pool->random += UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t bits = pool->random += GOLDEN_STEP;
     bits = (bits ^ bits >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94D049BB133111EB);
     return (size_t)((bits ^ bits >> 31) % bound);

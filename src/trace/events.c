@@ -1,6 +1,7 @@
 #include "trace/events.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "trace/json.h"
 #include "trace/spool.h"
 
@@ -99,7 +100,7 @@ static NEVER_INLINE void learn(Events *events, KnownGear *known, const gears_gea
 static const KnownGear *know(Events *events, const gears_gear *gear) {
     ASSUME(gear);
     if (UNLIKELY(!events->gears)) events->gears = memory_new(KNOWN_GEARS * sizeof(KnownGear));
-    size_t index = (uintptr_t)gear * UINT64_C(0x9E3779B97F4A7C15) >> 40;
+    size_t index = scatter((uintptr_t)gear) >> 40;
     KnownGear *known = &events->gears[index % KNOWN_GEARS];
     for (unsigned probes = 0; known->gear && known->gear != gear && probes < PROBES; probes++)
         known = &events->gears[++index % KNOWN_GEARS];

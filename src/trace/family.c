@@ -1,6 +1,7 @@
 #include "trace/family.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/spin.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ static struct {
 } names;
 
 static Named *slot_for(Named *table, gears_task name) {
-    size_t index = name * UINT64_C(0x9E3779B97F4A7C15) >> (64 - NAME_BITS);
+    size_t index = scatter(name) >> (64 - NAME_BITS);
     while (table[index].name && table[index].name != name) index = (index + 1) % NAME_SLOTS;
     return &table[index];
 }

@@ -1,5 +1,7 @@
 #include "trace/segments.h"
 
+#include "base/numbers.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -9,8 +11,8 @@ enum { MOST_SEGMENTS = 1 << 17, COUNTED_TOGETHER = 64, STEPS_FROM_FINGER = 6 };
 static atomic_size_t total;
 
 static uint64_t weight_of(const Segment *segment) {
-    const uint64_t mixed = segment->first * UINT64_C(0x9E3779B97F4A7C15);
-    return (mixed ^ mixed >> 32) * UINT64_C(0x9E3779B97F4A7C15);
+    const uint64_t mixed = scatter(segment->first);
+    return scatter(mixed ^ mixed >> 32);
 }
 
 Segment *segments_find(Segments *segments, size_t offset) {

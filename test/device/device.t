@@ -73,7 +73,7 @@ is_deeply [@{run_case('exiting')}{qw(status stdout)}], [7, "goodbye\n"], 'exit w
 
 for my $variable (qw(GEARS_DEVICE_MEMORY GEARS_DEVICE_COPY GEARS_KERNEL_CACHE)) {
     my $run = run_case('plain', $variable => 'lots');
-    like $run->{stdout} . $run->{stderr}, qr/$variable=lots/, "nonsense in $variable";
+    like $run->{stdout} . $run->{stderr}, qr/$variable is "lots"/, "nonsense in $variable";
 }
 
 # ---- The kernel cache ----

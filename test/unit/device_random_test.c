@@ -26,7 +26,7 @@ typedef struct Run {
 static const char *drive_copy(DeviceJob *job) {
     (void)job;
     Drive *drive = driving_current();
-    const gears_buffer from = drive->buffers[0], to = drive->buffers[1];
+    const gears_opencl_region from = drive->buffers[0], to = drive->buffers[1];
     if (!to.bytes) return NULL;
     if (from.offset % sizeof(int) || to.offset % sizeof(int)) return "an offset is not in elements";
     cl_mem scratch = driving_scratch(drive, to.bytes);

@@ -15,7 +15,7 @@ syntax match gearsClause /\%(\<goto\>\_[^;]*)\_s*\)\@400<=\<\%(iterate\|on\|afte
 syntax keyword gearsConstant __exit
 syntax match gearsConstant /\<GEARS_\w\+/
 syntax match gearsFunction /\<gears_\w\+\ze\s*(/
-syntax keyword gearsType gears_task gears_place gears_status gears_step gears_options gears_buffer
+syntax keyword gearsType gears_task gears_place gears_status gears_step gears_options gears_opencl_region
 
 highlight default link gearsStorage StorageClass
 highlight default link gearsStatement Statement

@@ -1,5 +1,7 @@
 #include "common.h"
 
+#include "base/numbers.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,8 +44,7 @@ typedef struct Entry {
 
 static uint32_t *slot_for(const Dictionary *dictionary, const void *key, size_t bytes) {
     uint64_t hash = 0;
-    for (size_t at = 0; at < bytes; at++)
-        hash = (hash + ((const unsigned char *)key)[at] + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    for (size_t at = 0; at < bytes; at++) hash = scatter(hash + ((const unsigned char *)key)[at] + 1);
     for (size_t index = hash >> 32;; index++) {
         uint32_t *slot = &dictionary->slots[index & (dictionary->slot_count - 1)];
         if (!*slot) return slot;
