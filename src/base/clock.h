@@ -5,10 +5,20 @@
 #include <stdint.h>
 #include <time.h>
 
-static inline uint64_t clock_nanoseconds(void) {
+#define NANOSECONDS_IN_SECOND UINT64_C(1000000000)
+
+static inline uint64_t clock_read(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS_IN_SECOND + (uint64_t)now.tv_nsec;
+}
+
+static inline uint64_t clock_nanoseconds(void) { return clock_read(CLOCK_MONOTONIC); }
+
+/* What the clock will show after so long, for a timed wait. */
+static inline struct timespec clock_deadline(clockid_t clock, uint64_t nanoseconds) {
+    const uint64_t end = clock_read(clock) + nanoseconds;
+    return (struct timespec){(time_t)(end / NANOSECONDS_IN_SECOND), (long)(end % NANOSECONDS_IN_SECOND)};
 }
 
 /* Changes every few milliseconds, and costs a fraction of the others. */
