@@ -3,8 +3,7 @@ package Debugged;
 # Builds this folder's programs.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
 use Exporter 'import';
 use FindBin;

@@ -2,8 +2,7 @@
 # GEARS_FUZZ_ROUNDS and GEARS_FUZZ_SEED lengthen or vary it.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";

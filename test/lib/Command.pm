@@ -3,14 +3,13 @@ package Command;
 # Runs a program under a time limit and collects what it did.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
 use Exporter 'import';
 use File::Temp;
 use POSIX ();
 
-our @EXPORT_OK = qw(run_command read_file write_file);
+our @EXPORT_OK = qw(run_command read_file write_file line_of);
 
 my $SANITIZER_REPORT = qr/^(?:==\d+==|WARNING: |FATAL: ).*Sanitizer(?! failed to allocate)|:\d+: runtime error: /m;
 
@@ -26,6 +25,12 @@ sub write_file ($path, $bytes) {
     print {$file} $bytes;
     close $file or die "$path: $!\n";
     return $path;
+}
+
+# The number of the line where this text first appears.
+sub line_of ($path, $text) {
+    my ($before) = read_file($path) =~ /\A(.*?)\Q$text/s or die "$path does not contain $text\n";
+    return 1 + $before =~ tr/\n//;
 }
 
 # The pipeline's writer is a process of its own, so a reader that stops early cannot block the test.
@@ -49,16 +54,15 @@ sub become ($words, $options, $stdout, $stderr) {
         = defined $options->{input}
         ? feed_standard_input($options->{input})
         : open STDIN, '<', $options->{from} // '/dev/null';
-    if ($has_input && open(STDOUT, '>', $options->{to} // $stdout) && open(STDERR, '>', $stderr)) {
-        exec {$words->[0]} @$words;
-    }
+    my $has_outputs = open(STDOUT, '>', $options->{to} // $stdout) && open(STDERR, '>', $stderr);
+    exec {$words->[0]} @$words if $has_input && $has_outputs && chdir($options->{folder} // '.');
     warn "cannot run $words->[0]: $!\n";
     return POSIX::_exit(127);
 }
 
-# Options: input (bytes, through a pipe), from and to (paths), environment, timeout (seconds).
-# Gives {stdout, stderr, status, accident}. An accident is a time-out, a signal or a sanitizer's report,
-# which no test should mistake for the error that it expects.
+# Options: input (bytes, through a pipe), from and to (paths), folder (to run in), environment, timeout (seconds).
+# Gives {stdout, stderr, status, accident, outcome}. An accident is a time-out, a signal or a sanitizer's report,
+# which no test should mistake for the error that it expects. The outcome is the accident or the status, in words.
 sub run_command ($words, %options) {
     my ($stdout, $stderr) = (File::Temp->new, File::Temp->new);
     my $timeout = $options{timeout} // 120;
@@ -69,7 +73,8 @@ sub run_command ($words, %options) {
     local $SIG{ALRM} = sub { $timed_out = kill 'KILL', $child };
     alarm $timeout;
     waitpid $child, 0;
-    my ($status, $signal) = ($? >> 8, $? & 127);
+    my $signal = $? & 127;
+    my $status = $signal ? 128 + $signal : $? >> 8;    # as a shell has it, so that a crash never looks like success
     alarm 0;
 
     my %result = (stdout => read_file("$stdout"), stderr => read_file("$stderr"), status => $status);
@@ -78,6 +83,7 @@ sub run_command ($words, %options) {
         : $signal                              ? "was killed by signal $signal"
         : $result{stderr} =~ $SANITIZER_REPORT ? 'drew a report from a sanitizer'
         :                                        undef;
+    $result{outcome} = $result{accident} // "exited with status $status";
     return \%result;
 }
 

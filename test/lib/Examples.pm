@@ -3,23 +3,28 @@ package Examples;
 # Assertions about the example programs in $GEARS_BUILD.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
-use Build   qw(built scratch);
-use Command qw(run_command);
 use Exporter 'import';
 use Test::More;
 
-our @EXPORT_OK = qw(example_path need_example output_of prints fails speed_report);
+use Build   qw(built scratch);
+use Command qw(run_command);
+use Expect  qw(ran);
 
-my $scratch = scratch('');
+our @EXPORT_OK = qw(example_path has_example need_example output_of prints fails speed_report);
+
+my $SCRATCH = scratch('');
 
 sub example_path ($name) { return built("examples/$name") }
 
-# Skips the whole file if make left the example out, for want of a library.
+# Make leaves an example out for want of a library.
+sub has_example ($name) {
+    return !grep { $_ eq $name } split ' ', $ENV{GEARS_SKIPPED_EXAMPLES} // '';
+}
+
 sub need_example ($name) {
-    plan skip_all => "$name was not built" if grep { $_ eq $name } split ' ', $ENV{GEARS_SKIPPED_EXAMPLES} // '';
+    plan skip_all => "$name was not built" if !has_example($name);
     return;
 }
 
@@ -28,39 +33,24 @@ sub speed_report ($units) {
 }
 
 # A command is the example's name and its arguments, as a list or as one string.
-sub run_example ($command, %options) {
+# The options are those of run_command, and a title. A driver may chatter on standard error.
+sub run_example ($command, $options, %expected) {
     my ($name, @arguments) = ref $command ? @$command : split ' ', $command;
-    my $run = run_command([example_path($name), @arguments], %options);
-    $run->{title}   = join(' ', $name, @arguments, $options{title} ? "($options{title})" : ()) =~ s/\Q$scratch\E//gr;
-    $run->{outcome} = $run->{accident} // "exited with status $run->{status}";
-    return $run;
-}
-
-sub matches ($text, $expected) { return ref $expected ? $text =~ $expected : $text eq $expected }
-
-sub judge ($run, $status, $stdout, $stderr) {
-    my $is_right = $run->{outcome} eq "exited with status $status"
-        && matches($run->{stdout}, $stdout) && matches($run->{stderr}, $stderr);
-    return 1 if ok $is_right, $run->{title};
-    diag "It $run->{outcome}.\nOutput: ", substr($run->{stdout}, 0, 500), "\nExpected: ", substr($stdout, 0, 500);
-    diag "Errors: $run->{stderr}\nExpected: $stderr";
-    return 0;
-}
-
-# Asserts that it succeeds and gives its output. A driver may chatter on standard error.
-sub output_of ($command, %options) {
-    my $run = run_example($command, %options);
-    judge($run, 0, qr//, qr//);
+    my $run   = run_command([example_path($name), @arguments], %$options);
+    my $title = join ' ', $name, @arguments, $options->{title} ? "($options->{title})" : ();
+    ran($run, $title =~ s/\Q$SCRATCH\E//gr, %expected);
     return $run->{stdout};
 }
 
-# What is expected is a string or a regex.
-sub prints ($command, $expected, %options) {
-    return judge(run_example($command, %options), 0, $expected, qr//);
-}
+# Asserts that it succeeds, and gives its output.
+sub output_of ($command, %options) { return run_example($command, \%options) }
 
+sub prints ($command, $expected, %options) { return run_example($command, \%options, stdout => $expected) }
+
+# Further options are the status and stdout, by default 1 and nothing.
 sub fails ($command, $message, %options) {
-    return judge(run_example($command, %options), $options{status} // 1, $options{stdout} // '', $message);
+    my %expected = (status => $options{status} // 1, stdout => $options{stdout} // '', stderr => $message);
+    return run_example($command, \%options, %expected);
 }
 
 1;

@@ -1,7 +1,7 @@
 package Toolchain;
 
 # The C compilers at hand, and gears-cc with each of them.
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 

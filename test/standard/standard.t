@@ -1,7 +1,6 @@
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
 use FindBin qw($Bin);
 use lib "$Bin/../lib";
