@@ -1,5 +1,6 @@
 #include "context/call.h"
 
+#include "base/list.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -17,9 +18,7 @@ static BigCall *big_calls;
 static NEVER_INLINE Call *big_call_new(size_t bytes) {
     BigCall *big = memory_new(sizeof *big + bytes);
     spin_lock(&big_lock);
-    *big = (BigCall){big_calls, &big_calls};
-    if (big_calls) big_calls->link = &big->next;
-    big_calls = big;
+    LIST_PUSH(&big_calls, big);
     spin_unlock(&big_lock);
     return (Call *)(big + 1);
 }
@@ -27,8 +26,7 @@ static NEVER_INLINE Call *big_call_new(size_t bytes) {
 static NEVER_INLINE void big_call_free(Call *call) {
     BigCall *big = (BigCall *)call - 1;
     spin_lock(&big_lock);
-    *big->link = big->next;
-    if (big->next) big->next->link = big->link;
+    LIST_LEAVE(big);
     spin_unlock(&big_lock);
     memory_free(big);
 }

@@ -10,8 +10,8 @@ typedef struct Closure {
     atomic_size_t references;
     SpinLock lock; /* guards `is_used`, and the claims until that is set */
     bool is_used;
-    _Atomic(Failure *)
-        failure;          /* of a task that had it; if it is never used, what it would write is poisoned */
+    /* Of a task that had it. If it is never used, what it would write is poisoned. */
+    _Atomic(Failure *) failure;
     unsigned first_bound; /* among the data parameters */
     struct Closure *next_to_free;
     Claim claims[]; /* for every data parameter, and then the values */

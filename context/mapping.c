@@ -1,5 +1,6 @@
 #include "context/mapping.h"
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/spin.h"
 
@@ -17,18 +18,16 @@ Mapping *mapping_open(const char *path, int descriptor, size_t bytes) {
                                 "%s: the file has shrunk since it was mapped, or cannot be read", path);
     loss->is_handled = true;
     Mapping *mapping = memory_new(sizeof *mapping);
+    *mapping = (Mapping){.memory = memory, .bytes = bytes, .loss = loss};
     spin_lock(&lock);
-    *mapping = (Mapping){memory, bytes, loss, mappings, &mappings};
-    if (mappings) mappings->link = &mapping->next;
-    mappings = mapping;
+    LIST_PUSH(&mappings, mapping);
     spin_unlock(&lock);
     return mapping;
 }
 
 void mapping_close(Mapping *mapping) {
     spin_lock(&lock);
-    *mapping->link = mapping->next;
-    if (mapping->next) mapping->next->link = mapping->link;
+    LIST_LEAVE(mapping);
     spin_unlock(&lock);
     munmap(mapping->memory, mapping->bytes);
     failure_release(mapping->loss);

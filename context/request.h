@@ -22,10 +22,6 @@ typedef enum Intent { TO_START, TO_HANDLE, TO_GO_ON, TO_JOIN } Intent;
 /* For a request with a gear. On failure nothing has changed. The caller sets `finish`. */
 Failure *draft_from(Local *local, const gears_request *request, Intent intent, Draft *draft);
 
-/* A shorter way to the same draft, for the commonest par goto: no clauses, and whole, distinct data gears
- * that this gear made, taken as in, out or inout. Gives false, having changed nothing, for any other. */
-bool draft_plainly(Local *local, const gears_request *request, Draft *draft);
-
 void draft_submit_with_keys(Local *local, Draft draft);
 
 ALWAYS_INLINE void draft_submit(Local *local, Draft draft) {

@@ -5,16 +5,9 @@
 #include "context/rank_hooks.h"
 #include "context/refusal.h"
 #include "device/device.h"
-#include "scheduler/active.h"
-#include "scheduler/par_goto.h"
 #include "scheduler/run.h"
 #include "scheduler/snapshot.h"
 #include "scheduler/wait.h"
-#include "scheduler/worker.h"
-#include "trace/trace.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 /* For a failure that the caller is told of by the result, and which harms no task. */
 static int give_back(Thread *thread, Failure *failure) {
@@ -107,53 +100,4 @@ void gears_set_meta(const gears_gear *gear) {
         runtime.detours |= DETOUR_META;
     else
         runtime.detours &= ~(unsigned)DETOUR_META;
-}
-
-/* Takes over the failure. */
-static int exit_status_of(Failure *failure) {
-    if (!failure) return EXIT_SUCCESS;
-    fflush(stdout);
-    failure_print(failure);
-    failure_release(failure);
-    return EXIT_FAILURE;
-}
-
-static void on_main_finished(Local *local, Task *task) {
-    (void)local;
-    Failure *failure = outcome_take_unhandled(&task->outcome);
-    if (runtime.has_lost_main_thread) runtime_exit(exit_status_of(failure));
-    *(Failure **)task->subject = failure;
-    runtime.is_main_running = false;
-    workers_stop();
-}
-
-static Failure *serve_main(Thread *thread, const gears_request *request) {
-    Draft draft;
-    Failure *failure = draft_from(&thread->local, request, TO_START, &draft);
-    if (failure) return failure;
-    runtime.main_task = draft.call->finish =
-        task_new(&thread->local, NULL, on_main_finished, (void *)&failure);
-    if (rank_hooks) draft.call->finish = rank_hooks->adopt_main(&thread->local, draft.call->finish);
-    runtime.is_main_running = true;
-    run_call(thread, draft.call, RUN_OUTERMOST);
-    active_drain(thread);
-    worker_serve(thread);
-    /* Another thread may be in gears_exit, and has the last word. */
-    if (runtime.is_main_running) runtime_exit(EXIT_FAILURE);
-    return failure;
-}
-
-int gears_run_main(const gears_request *request) {
-    Thread *thread = thread_current();
-    gears_task name = 0;
-    Failure *failure = rank_hooks ? rank_hooks->join_job() : NULL;
-    if (!failure) failure = runtime_start_as_worker(thread);
-    if (!failure && thread->worker) {
-        failure = serve_main(thread, request);
-        if (!trace_finish() && !failure) return EXIT_FAILURE;
-    } else if (!failure) {
-        failure = par_goto(thread, request, &name);
-        if (!failure) failure = wait_for_tasks(thread);
-    }
-    return exit_status_of(failure);
 }

@@ -21,6 +21,11 @@ static inline struct timespec clock_deadline(clockid_t clock, uint64_t nanosecon
     return (struct timespec){(time_t)(end / NANOSECONDS_IN_SECOND), (long)(end % NANOSECONDS_IN_SECOND)};
 }
 
+/* For less than a second. A signal may cut it short. */
+static inline void clock_nap(long microseconds) {
+    nanosleep(&(struct timespec){.tv_nsec = microseconds * 1000}, NULL);
+}
+
 /* Changes every few milliseconds, and costs a fraction of the others. */
 static inline long clock_coarse(void) {
     struct timespec now;

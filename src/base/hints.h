@@ -6,12 +6,15 @@
 
 #define CACHE_LINE 64
 /* Processors fetch lines in pairs, so words that different cores write stand this far apart. */
-#define APART _Alignas(2 * CACHE_LINE)
+#define APART_BYTES ((size_t)2 * CACHE_LINE)
+#define APART _Alignas(APART_BYTES)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define NEVER_INLINE __attribute__((noinline))
+/* It may be read in a signal's handler, since no access to it calls the dynamic linker. */
+#define FIXED_TLS __attribute__((tls_model("initial-exec")))
 #define HIDDEN __attribute__((visibility("hidden")))
 #define CONTAINER_OF(pointer, Type, member) ((Type *)(void *)((char *)(pointer)-offsetof(Type, member)))
 

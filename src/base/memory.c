@@ -15,9 +15,8 @@ _Noreturn void memory_exhausted(void) {
 }
 
 static void *from_library(size_t bytes) {
-    const size_t apart = (size_t)2 * CACHE_LINE;
-    if (bytes % apart) return calloc(1, bytes);
-    void *memory = aligned_alloc(apart, bytes ? bytes : apart);
+    if (bytes % APART_BYTES) return calloc(1, bytes);
+    void *memory = aligned_alloc(APART_BYTES, bytes ? bytes : APART_BYTES);
     return memory ? memset(memory, 0, bytes) : NULL;
 }
 

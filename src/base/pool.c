@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/reserve.h"
 #include "base/spin.h"
 
@@ -111,7 +112,7 @@ static PoolCell *take_batch(unsigned size_class) {
     }
     PoolSlab *slab = depot->slabs;
     const size_t first = depot->carved;
-    const size_t end = first + POOL_BATCH < slab->cell_count ? first + POOL_BATCH : slab->cell_count;
+    const size_t end = smaller(first + POOL_BATCH, slab->cell_count);
     depot->carved = end;
     spin_unlock(&depot->lock);
     return link_cells(slab, first, end);

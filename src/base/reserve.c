@@ -90,8 +90,8 @@ void reserve_expect(size_t bytes) {
 }
 
 static Header *cut_block(size_t size_class) {
-    const size_t bytes = (size_t)1 << size_class, apart = (size_t)2 * CACHE_LINE;
-    const size_t alignment = bytes < apart ? sizeof(Header) : apart;
+    const size_t bytes = (size_t)1 << size_class;
+    const size_t alignment = bytes < APART_BYTES ? sizeof(Header) : APART_BYTES;
     for (Chunk *chunk = chunks(); chunk; chunk = chunk->next) {
         const uintptr_t block = (chunk->low + sizeof(Header) + alignment - 1) & -alignment;
         if (block + bytes > chunk->high) continue;

@@ -1,5 +1,6 @@
 #include "debug/arming.h"
 
+#include "base/list.h"
 #include "context/rank_hooks.h"
 #include "debug/bans.h"
 #include "debug/finding.h"
@@ -8,18 +9,11 @@
 static Watch *armed_watches;
 
 void arming_make_stale(Guard *guard) {
-    if (guard->stale_link) return;
-    guard->stale_link = &guard->body->stale;
-    guard->next_stale = guard->body->stale;
-    if (guard->next_stale) guard->next_stale->stale_link = &guard->next_stale;
-    guard->body->stale = guard;
+    if (!guard->stale_link) LIST_PUSH_BY(&guard->body->stale, guard, next_stale, stale_link);
 }
 
 void arming_make_fresh(Guard *guard) {
-    if (!guard->stale_link) return;
-    *guard->stale_link = guard->next_stale;
-    if (guard->next_stale) guard->next_stale->stale_link = guard->stale_link;
-    guard->stale_link = NULL;
+    if (guard->stale_link) LIST_LEAVE_BY(guard, next_stale, stale_link);
 }
 
 /* A device may write its copy back at any time, to make room or because a wrap has been released. */
@@ -38,8 +32,7 @@ void arming_disarm(Watch *watch) {
     pages_protect(watch->pages, PROT_READ | PROT_WRITE);
     arming_verify(guard);
     watch->armed = NULL;
-    *watch->armed_link = watch->next_armed;
-    if (watch->next_armed) watch->next_armed->armed_link = watch->armed_link;
+    LIST_LEAVE_BY(watch, next_armed, armed_link);
     arming_make_stale(guard);
 }
 
@@ -57,10 +50,7 @@ static void try_to_arm(Guard *guard) {
     bans_protect(guard, watch->pages);
     arming_make_fresh(guard);
     watch->armed = guard;
-    watch->next_armed = armed_watches;
-    watch->armed_link = &armed_watches;
-    if (armed_watches) armed_watches->armed_link = &watch->next_armed;
-    armed_watches = watch;
+    LIST_PUSH_BY(&armed_watches, watch, next_armed, armed_link);
 }
 
 Guard *arming_guard_at(uintptr_t address) {

@@ -1,5 +1,7 @@
 #include "debug/bans.h"
 
+#include "base/numbers.h"
+
 static uintptr_t start_of(const Watch *watch) { return (uintptr_t)watch->data->memory; }
 static Span all_of(const Watch *watch) { return (Span){0, watch->data->bytes}; }
 
@@ -7,7 +9,7 @@ Span bans_span_in(const Watch *watch, Pages pages) {
     if (pages.first >= pages.end) return (Span){0};
     const size_t first = pages.first - start_of(watch), end = pages.end - start_of(watch),
                  bytes = watch->data->bytes;
-    return (Span){first, first >= bytes ? 0 : (end < bytes ? end : bytes) - first};
+    return (Span){first, first >= bytes ? 0 : smaller(end, bytes) - first};
 }
 
 Pages bans_pages_around(const Watch *watch, Span span) {

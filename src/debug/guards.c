@@ -1,6 +1,7 @@
 #include "debug/guards.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "debug/arming.h"
 #include "debug/bans.h"
 #include "debug/overlays.h"
@@ -13,7 +14,7 @@ enum { MOST_STRETCHES = 8192, MOST_STRETCHES_A_GUARD = 64 };
 _Thread_local Body *body_current;
 
 static SpinLock lock;
-static _Thread_local volatile bool is_locked_here __attribute__((tls_model("initial-exec")));
+static _Thread_local volatile bool is_locked_here FIXED_TLS;
 static size_t stretch_count;
 
 void guards_lock(void) {
@@ -150,9 +151,8 @@ static void add_ban(Guard *guard, const Handover *handover) {
 
 static Span span_around(Span a, Span b) {
     if (!a.bytes) return b;
-    const size_t first = a.offset < b.offset ? a.offset : b.offset;
-    const size_t a_end = a.offset + a.bytes, b_end = b.offset + b.bytes;
-    return (Span){first, (a_end > b_end ? a_end : b_end) - first};
+    const size_t first = smaller(a.offset, b.offset);
+    return (Span){first, larger(a.offset + a.bytes, b.offset + b.bytes) - first};
 }
 
 void guards_ban(Body *body, Data *data, const Handover *handover) {

@@ -64,7 +64,7 @@ struct Body {
     Overlay overlays[MOST_OVERLAYS];
 };
 
-extern HIDDEN _Thread_local Body *body_current __attribute__((tls_model("initial-exec")));
+extern HIDDEN _Thread_local Body *body_current FIXED_TLS;
 
 void guards_lock(void);
 void guards_unlock(void);

@@ -2,6 +2,8 @@
 #ifndef GEARS_PAGES_H
 #define GEARS_PAGES_H
 
+#include "base/numbers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/mman.h>
@@ -27,7 +29,7 @@ static inline bool pages_have(Pages pages, uintptr_t address) {
 }
 
 static inline Pages pages_common(Pages a, Pages b) {
-    return (Pages){a.first > b.first ? a.first : b.first, a.end < b.end ? a.end : b.end};
+    return (Pages){larger(a.first, b.first), smaller(a.end, b.end)};
 }
 
 /* A failure only costs a finding. */

@@ -1,6 +1,7 @@
 #include "debug/signals.h"
 
 #include "base/clock.h"
+#include "base/hints.h"
 
 enum { MOST_TURNS = 64 };
 
@@ -16,7 +17,7 @@ void signals_pass_on(const struct sigaction *earlier, int number, siginfo_t *inf
     static _Thread_local struct {
         void *address;
         unsigned turns;
-    } last __attribute__((tls_model("initial-exec")));
+    } last FIXED_TLS;
     last.turns = number == SIGSEGV && last.address == info->si_addr ? last.turns + 1 : 0;
     last.address = info->si_addr;
     if (earlier->sa_handler != SIG_DFL && earlier->sa_handler != SIG_IGN && last.turns < MOST_TURNS) {

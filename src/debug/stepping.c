@@ -2,6 +2,7 @@
 
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBC__)
 
+#include "base/hints.h"
 #include "debug/pages.h"
 
 #include <gnu/libc-version.h>
@@ -19,7 +20,7 @@ enum { START_OF_MEMMOVE_BYTES = 512 }; /* where it reads short blocks, and the e
 
 static uintptr_t restorer;
 static Pages c_library;
-static _Thread_local volatile char selector __attribute__((tls_model("initial-exec")));
+static _Thread_local volatile char selector FIXED_TLS;
 
 static greg_t *registers(const void *state) { return ((ucontext_t *)state)->uc_mcontext.gregs; }
 

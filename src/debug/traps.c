@@ -1,5 +1,6 @@
 #include "debug/traps.h"
 
+#include "base/numbers.h"
 #include "base/tools.h"
 #include "debug/arming.h"
 #include "debug/finding.h"
@@ -16,7 +17,7 @@ enum { LIBRARY_READS_AHEAD = 256, MOST_RETRIES = 64 };
 
 static struct sigaction earlier_fault, earlier_trap, earlier_call;
 static bool may_step;
-static _Thread_local bool is_stepping __attribute__((tls_model("initial-exec")));
+static _Thread_local bool is_stepping FIXED_TLS;
 
 bool traps_can_step(void) { return may_step && stepping_prepare(); }
 void traps_catch_system_calls(bool catches) { stepping_catch_system_calls(catches && !is_stepping); }
@@ -25,7 +26,7 @@ static bool may_be_overshoot(const Guard *guard, size_t offset, const void *stat
     const size_t first = offset > LIBRARY_READS_AHEAD ? offset - LIBRARY_READS_AHEAD : 0;
     const size_t end = offset + LIBRARY_READS_AHEAD, bytes = guard->watch->data->bytes;
     return stepping_may_overshoot(state) &&
-           !range_set_covers(&guard->no_touch, first, (end < bytes ? end : bytes) - first);
+           !range_set_covers(&guard->no_touch, first, smaller(end, bytes) - first);
 }
 
 static void judge(const Guard *guard, size_t offset, const void *state) {
@@ -67,7 +68,7 @@ static bool handle_fault(uintptr_t address, void *state) {
 /* Another thread may have opened the page meanwhile, so the access is tried again before it counts as a
  * crash. */
 static void on_fault(int number, siginfo_t *info, void *state) {
-    static _Thread_local unsigned retries __attribute__((tls_model("initial-exec")));
+    static _Thread_local unsigned retries FIXED_TLS;
     const int error = errno;
     const bool is_protected = info->si_code == SEGV_ACCERR;
     guards_lock();

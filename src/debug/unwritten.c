@@ -1,5 +1,6 @@
 #include "debug/unwritten.h"
 
+#include "base/numbers.h"
 #include "debug/pages.h"
 
 #include <string.h>
@@ -77,7 +78,7 @@ Span unwritten_within(Unwritten *unwritten, const Range *range) {
     const Span span = unwritten->span;
     if (!span.bytes) return span;
     const size_t size = element_size(unwritten->parameter), range_end = range->offset + range->bytes;
-    const size_t end = span.offset + span.bytes < range_end ? span.offset + span.bytes : range_end;
+    const size_t end = smaller(span.offset + span.bytes, range_end);
     const bool goes_on = range->offset <= unwritten->written_to;
     size_t at = goes_on ? unwritten->written_to : element_at(unwritten, range->offset);
     while (at < end && !looks_left(range->data, span, at, size)) at += size;

@@ -15,7 +15,7 @@ static _Thread_local struct {
     pid_t process; /* a fork does not copy the mappings */
     unsigned count;
     void *mappings[WATCHPOINTS];
-} own __attribute__((tls_model("initial-exec")));
+} own FIXED_TLS;
 
 static int open_event(uintptr_t address, size_t bytes) {
 #ifdef PERF_ATTR_SIZE_VER7

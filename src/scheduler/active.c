@@ -1,5 +1,6 @@
 #include "scheduler/active.h"
 
+#include "base/numbers.h"
 #include "context/rank_hooks.h"
 #include "scheduler/blocking.h"
 #include "scheduler/iterate.h"
@@ -85,7 +86,7 @@ Call *active_dispatch(Thread *thread, bool keeps_one) {
 /* The rest of a batch goes to the worker's empty deque, oldest at the bottom. */
 static Call *take_from_inbox(Worker *worker) {
     const size_t share = runtime.inbox.count / (size_t)worker_count() + 1;
-    Call *first = ready_queue_take(&runtime.inbox, share < MOST_FROM_INBOX ? share : MOST_FROM_INBOX);
+    Call *first = ready_queue_take(&runtime.inbox, smaller(share, MOST_FROM_INBOX));
     if (!first || !first->next) return first;
     Call *rest[MOST_FROM_INBOX];
     size_t count = 0;

@@ -1,5 +1,6 @@
 #include "scheduler/crew.h"
 
+#include "base/list.h"
 #include "scheduler/thread.h"
 #include "scheduler/worker.h"
 
@@ -35,9 +36,7 @@ static Thread *take_resting(Worker *worker) {
 
 static Thread *unpark(Berth *berth) {
     ASSUME(berth->link);
-    *berth->link = berth->next;
-    if (berth->next) berth->next->link = berth->link;
-    berth->link = NULL;
+    LIST_LEAVE(berth);
     crew.parked_count--;
     return berth->thread;
 }
@@ -126,10 +125,7 @@ bool crew_park(Berth *berth) {
     pthread_mutex_lock(&crew.lock);
     const bool parks = !berth->is_over;
     if (parks) {
-        berth->next = crew.parked;
-        berth->link = &crew.parked;
-        if (crew.parked) crew.parked->link = &berth->next;
-        crew.parked = berth;
+        LIST_PUSH(&crew.parked, berth);
         crew.parked_count++;
     }
     pthread_mutex_unlock(&crew.lock);

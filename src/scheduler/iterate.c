@@ -5,6 +5,7 @@
 #include "scheduler/iterate.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "context/reduce.h"
 #include "context/refusal.h"
 #include "debug/check.h"
@@ -22,6 +23,7 @@ enum { SLOTS = 64, MOST_SHARES = 256, MOST_CHUNKS = 64, COUNT_BITS = 10 };
 #define WORTH_SHARING (2 * TICKS_PER_MICROSECOND)
 #define CHUNK_TICKS (10 * TICKS_PER_MICROSECOND)
 #define LATE_TICKS (3 * TICKS_PER_MICROSECOND) /* after this a share's worker is not coming */
+#define UNKNOWN_TICKS 1e18F
 #define LEADER_WAITS (20 * TICKS_PER_MICROSECOND)
 
 typedef struct Share {
@@ -74,7 +76,7 @@ static void visit_indices(Thread *thread, Visit *visit, size_t first, size_t end
     while (first < end && !frame->outcome.failure) {
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
         const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
-        const size_t count = end - first < extent[0] - x ? end - first : extent[0] - x;
+        const size_t count = smaller(end - first, extent[0] - x);
         const gears_row row = {x, x + count, line ? line % extent[1] : 0, line ? line / extent[1] : 0};
         frame->context.gear->row_stub(&frame->context, &row);
         frame_end_made(&thread->local, frame, NULL);
@@ -225,8 +227,7 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
     const size_t total = loop->end - loop->first, workers = (size_t)worker_count();
     const float fewest =
         runs_in_step(loop) ? (float)LANES : 1; /* indices in a chunk; a share may have half */
-    const size_t shares =
-        clamp((float)total / (fewest > 1 ? fewest / 2 : 1), workers < MOST_SHARES ? workers : MOST_SHARES);
+    const size_t shares = clamp((float)total / (fewest > 1 ? fewest / 2 : 1), smaller(workers, MOST_SHARES));
     const size_t most_chunks = clamp((float)total / (float)shares / fewest, MOST_CHUNKS);
     const size_t chunks = clamp(expected_ticks / (float)(shares * CHUNK_TICKS), most_chunks);
     const uint64_t ticket = (++loop->number << COUNT_BITS | shares) << COUNT_BITS | chunks;
@@ -295,7 +296,7 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
     const bool may_share =
         thread->worker && worker_count() > 1 && call_place(call) <= GEARS_CPU && end - began > 1;
     const float cost = atomic_load_explicit(&profile->ticks_per_index, memory_order_relaxed);
-    const float expected_ticks = cost > 0 ? cost * (float)(end - began) : 1e18F;
+    const float expected_ticks = cost > 0 ? cost * (float)(end - began) : UNKNOWN_TICKS;
     size_t first = began;
     Outcome outcome = {0};
     if (!may_share || expected_ticks < (float)WORTH_SHARING)
@@ -307,7 +308,7 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
         loop->first = first;
         loop->end = end;
         loop->outcome = (Outcome){0};
-        lead(thread, loop, profile, first > began ? 1e18F : expected_ticks);
+        lead(thread, loop, profile, first > began ? UNKNOWN_TICKS : expected_ticks);
         return;
     }
     if (first < end && !outcome.failure) outcome = run_alone(thread, call, &first, end, false);

@@ -12,6 +12,7 @@
 
 #include "context/handlers.h"
 #include "context/loan.h"
+#include "context/plain_draft.h"
 #include "context/task_names.h"
 #include "debug/check.h"
 #include "scheduler/active.h"

@@ -1,19 +1,13 @@
 #include "scheduler/profile.h"
 
 #include "base/memory.h"
-#include "device/device.h"
 #include "scheduler/run.h"
 
-#include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Profiles last as long as the process, since the gears point at them. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Profile *first, **last_link = &first;
-static atomic_size_t past_steals;
 
 enum { CREDIT_TO_TRUST = 3, MOST_CREDIT = 6 };
 #define LONGEST_WARINESS (20000 * TICKS_PER_MICROSECOND)
@@ -86,41 +80,8 @@ Profile *profile_new(const gears_gear *gear) {
     return profile;
 }
 
-void stats_add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanoseconds) {
-    if (gear->traits & GEAR_IS_INTERNAL) return;
-    Profile *profile = profile_of(gear);
-    atomic_fetch_add_explicit(&profile->runs[side], runs, memory_order_relaxed);
-    atomic_fetch_add_explicit(&profile->nanoseconds[side], nanoseconds, memory_order_relaxed);
-}
-
-void stats_add_steals(size_t steals) { past_steals += steals; }
-
-static void print_gears(void) {
-    int width = (int)strlen("gear");
-    for (const Profile *profile = first; profile; profile = profile->next)
-        if ((int)strlen(profile->name) > width) width = (int)strlen(profile->name);
-    fprintf(stderr, "gears: %-*s  place  %12s  %12s\n", width, "gear", "tasks", "ms");
-    for (const Profile *profile = first; profile; profile = profile->next)
-        for (Side side = SIDE_CPU; side < SIDES; side++)
-            if (profile->runs[side])
-                fprintf(stderr, "gears: %-*s  %-5s  %12" PRIu64 "  %12.3f\n", width, profile->name,
-                        side == SIDE_CPU ? "cpu" : "gpu", (uint64_t)profile->runs[side],
-                        (double)profile->nanoseconds[side] / 1e6);
-}
-
-void stats_print(void) {
+void profile_each(void (*visit)(const Profile *profile, void *argument), void *argument) {
     pthread_mutex_lock(&lock);
-    print_gears();
+    for (const Profile *profile = first; profile; profile = profile->next) visit(profile, argument);
     pthread_mutex_unlock(&lock);
-    size_t steals = past_steals;
-    for (int index = 0; runtime.is_running && index < worker_count(); index++)
-        steals += runtime.workers[index]->steals;
-    fprintf(stderr, "gears: %d workers, %zu steals\n", worker_count(), steals);
-    const char *device = device_running_name();
-    const DeviceTraffic moved = device_traffic();
-    if (device) fprintf(stderr, "gears: device %s\n", device);
-    fprintf(stderr,
-            "gears: %" PRIu64 " bytes to the device in %" PRIu64 " transfers, %" PRIu64
-            " bytes back in %" PRIu64 "\n",
-            moved.bytes_up, moved.uploads, moved.bytes_down, moved.downloads);
 }

@@ -1,4 +1,4 @@
-/* What the runtime has learnt of each gear, and GEARS_STATS. Every field is only a hint or a tally, so
+/* What the runtime has learnt of each gear. Every field is only a hint or a tally, so
  * relaxed races are harmless; a hint is written only when it changes, as every worker reads its line. */
 #ifndef GEARS_PROFILE_H
 #define GEARS_PROFILE_H
@@ -75,8 +75,7 @@ void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance);
  * long. A run that queued its children says nothing of the leaves, so it can only count against that. */
 void profile_note_recursion(Profile *profile, uint64_t ticks, uint64_t task_count, bool has_queued);
 
-void stats_add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanoseconds);
-void stats_add_steals(size_t steals);
-void stats_print(void);
+/* In the order in which they were made. */
+void profile_each(void (*visit)(const Profile *profile, void *argument), void *argument);
 
 #endif

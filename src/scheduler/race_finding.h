@@ -23,7 +23,7 @@ static inline void race_finding_linger(const Thread *thread) {
     for (const uint64_t start = clock_ticks(); clock_ticks() - start < 20000 * TICKS_PER_MICROSECOND;) {
         const bool is_taken = worker ? deque_owner_size(&worker->deque) <= 0
                                      : !atomic_load_explicit(&runtime.inbox.count, memory_order_relaxed);
-        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+        clock_nap(200);
         if (is_taken) return;
     }
 }

@@ -16,18 +16,6 @@ enum { MOST_OWED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
 /* A queued task finds its data in other cores' caches, which it would not at its par goto. */
 #define MISS_TICKS (TICKS_PER_MICROSECOND / 10)
 
-Stopwatch stopwatch_start(Thread *thread) {
-    const Stopwatch stopwatch = {clock_nanoseconds(), thread->nested_nanoseconds};
-    thread->nested_nanoseconds = 0;
-    return stopwatch;
-}
-
-uint64_t stopwatch_stop(Thread *thread, Stopwatch stopwatch) {
-    const uint64_t whole = clock_nanoseconds() - stopwatch.start, own = whole - thread->nested_nanoseconds;
-    thread->nested_nanoseconds = stopwatch.outer_nested + whole;
-    return own;
-}
-
 int run_find_worker(void) {
     const Thread *thread = this_thread;
     if (thread && thread->worker) return thread->worker->index;

@@ -4,6 +4,7 @@
 
 #include "scheduler/profile.h"
 #include "scheduler/runtime.h"
+#include "scheduler/stats.h"
 #include "trace/gear_stints.h"
 
 enum {
@@ -166,12 +167,5 @@ Call *run_joiner_of(const Task *task);
 
 /* For trace_start. */
 int run_find_worker(void);
-
-/* For GEARS_STATS: times a stretch of a gear's body, less the gears that run within it. */
-typedef struct Stopwatch {
-    uint64_t start, outer_nested;
-} Stopwatch;
-Stopwatch stopwatch_start(Thread *thread);
-uint64_t stopwatch_stop(Thread *thread, Stopwatch stopwatch);
 
 #endif

@@ -1,40 +1,34 @@
 #include "scheduler/runtime.h"
 
+#include "base/clock.h"
 #include "base/cpu_count.h"
 #include "base/environment.h"
 #include "base/tools.h"
-#include "context/rank_hooks.h"
 #include "context/refusal.h"
 #include "context/task_names.h"
 #include "device/device.h"
 #include "scheduler/blocking.h"
 #include "scheduler/crew.h"
-#include "scheduler/profile.h"
+#include "scheduler/ending.h"
 #include "scheduler/race_finding.h"
 #include "scheduler/run.h"
 #include "scheduler/serial.h"
 #include "scheduler/sleep.h"
 #include "scheduler/snapshot.h"
-#include "scheduler/stall.h"
+#include "scheduler/stats.h"
 #include "scheduler/thread.h"
 #include "scheduler/wait.h"
 #include "scheduler/worker.h"
 #include "trace/trace.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 Runtime runtime;
 
 /* Guards starting, stopping, the settings, and the count of suppliers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int chosen_workers, made_workers;
-static bool has_exit_handler;
-static _Thread_local bool is_exiting_here;
 
 static void runtime_lock(void) { pthread_mutex_lock(&lock); }
 
@@ -148,10 +142,9 @@ static Failure *stop(bool closes_device) {
                          : failure_new(GEARS_FAILED, NULL, "GEARS_TRACE: the trace could not be written");
 }
 
-/* Valgrind calls the memory of a thread that is still there a leak. The device's driver may be gone by now.
- */
-static void stop_if_idle(const Thread *thread) {
-    if (is_exiting_here || runtime.is_main_running || (thread && thread->local.frame->context.gear)) return;
+/* The device's driver may be gone by now. */
+void runtime_stop_if_idle(const Thread *thread) {
+    if (runtime.is_main_running || (thread && thread->local.frame->context.gear)) return;
     if (!runtime.is_running || pthread_mutex_trylock(&lock)) return;
     const bool is_idle =
         !runtime.supplier_count && !runtime.orphan_count && !wait_has_blocked_threads() && !device_is_busy();
@@ -159,46 +152,6 @@ static void stop_if_idle(const Thread *thread) {
     if (is_idle && !runtime.is_standalone && sleep_await_quiet(0)) failure_release(stop(false));
     runtime_unlock();
 }
-
-static void report_at_exit(bool may_stop) {
-    static atomic_bool has_reported;
-    if (atomic_exchange(&has_reported, true)) return;
-    if (runtime_keeps_stats() && !runtime.is_forked) stats_print();
-    if (may_stop) stop_if_idle(this_thread);
-    threads_detach();
-    trace_finish();
-}
-
-/* Not waiting here, since the tasks may use what main has just given up. */
-static void on_process_exit(void) {
-    if (refusal_is_stranded) return;
-    Thread *thread = this_thread;
-    if (thread && !thread->is_ours && !runtime.is_stopping && !thread->local.frame->context.gear)
-        stall_report_unwaited(thread->local.frame);
-    report_at_exit(tools_watch_the_heap() && !(thread && thread->main));
-}
-
-_Noreturn void runtime_exit(int status) {
-    static atomic_bool is_exiting;
-    if (refusal_is_stranded) exit(status);
-    const bool is_again = is_exiting_here;
-    is_exiting_here = true;
-    if (atomic_exchange(&is_exiting, true) && !is_again)
-        for (;;) pause();
-    runtime.is_stopping = true;
-    if (!trace_finish() && !status) status = EXIT_FAILURE;
-    if (rank_hooks) rank_hooks->exit(status);
-    if (!is_again && !device_is_busy()) {
-        device_await_preparation();
-        exit(status);
-    }
-    /* The driver's exit handlers would run under a job that still uses it. */
-    report_at_exit(false);
-    fcloseall(); /* flushes as exit does, without waiting for a thread that is reading a stream */
-    _exit(status);
-}
-
-bool runtime_is_exiting_here(void) { return is_exiting_here; }
 
 Failure *runtime_refusal(void) {
     if (!runtime.is_running || !runtime.is_stopping) return NULL;
@@ -217,7 +170,7 @@ static Failure *start(void) {
         return failure;
     }
     if (trace_is_on()) atomic_fetch_or(&runtime.detours, DETOUR_TRACE);
-    if (!has_exit_handler) has_exit_handler = !atexit(on_process_exit);
+    ending_watch();
     snapshot_listen();
     tools_warn_of_wrong_library();
     runtime.is_stopping = false;
@@ -274,7 +227,7 @@ Failure *runtime_shutdown(Thread *thread) {
     /* For idle workers to fall asleep, and for the tasks of threads that ended without waiting. */
     while (!runtime.supplier_count && (sleep_activity() || wait_has_blocked_threads())) {
         runtime_unlock();
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        clock_nap(100);
         runtime_lock();
     }
     const int others = runtime.supplier_count;
@@ -284,23 +237,4 @@ Failure *runtime_shutdown(Thread *thread) {
     return others ? failure_new(GEARS_MISUSE, NULL,
                                 "gears_shutdown: %d other threads have not finished waiting", others)
                   : failure;
-}
-
-int thread_note_error(Thread *thread, const Failure *failure) {
-    snprintf(thread->error, sizeof thread->error, "%s", failure->message);
-    return (int)failure->status;
-}
-
-int runtime_report(Thread *thread, Failure *failure, Notice notice) {
-    Frame *frame = thread->local.frame;
-    if (runtime.is_standalone || (notice == NOTICE_UNSEEN && !frame->context.gear)) failure_print(failure);
-    /* What a stranded child has in its buffers is its parent's to write. */
-    if (runtime.is_standalone && refusal_is_stranded) _exit(EXIT_FAILURE);
-    if (runtime.is_standalone) runtime_exit(EXIT_FAILURE);
-    const int status = thread_note_error(thread, failure);
-    if (frame->context.gear || notice == NOTICE_UNSEEN)
-        outcome_add(&frame->outcome, (Outcome){failure, false});
-    else
-        failure_release(failure);
-    return status;
 }

@@ -99,7 +99,7 @@ typedef struct Runtime {
 } Runtime;
 
 extern HIDDEN Runtime runtime;
-extern HIDDEN _Thread_local Thread *this_thread __attribute__((tls_model("initial-exec")));
+extern HIDDEN _Thread_local Thread *this_thread FIXED_TLS;
 
 ALWAYS_INLINE int worker_count(void) {
     return atomic_load_explicit(&runtime.worker_count, memory_order_relaxed);
@@ -132,6 +132,9 @@ Failure *runtime_refusal(void);
 /* For `__code main`: starts the runtime with the caller as worker 0, unless it is running already. */
 Failure *runtime_start_as_worker(Thread *thread);
 Failure *runtime_shutdown(Thread *thread);
+
+/* For an exit handler: ends the threads, unless any task or supplier is left. `thread` may be NULL. */
+void runtime_stop_if_idle(const Thread *thread);
 
 /* While it is held, no further thread of the program's can start to supply. */
 bool runtime_lock_unless_stopping(void);

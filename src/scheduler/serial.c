@@ -1,5 +1,6 @@
 #include "scheduler/serial.h"
 
+#include "base/clock.h"
 #include "base/environment.h"
 #include "context/commute.h"
 #include "debug/check.h"
@@ -132,7 +133,7 @@ static bool run_one(Thread *thread, SerialFilter *filter) {
     if (!call) return false;
     run_call(thread, call, RUN_NESTED);
     active_drain(thread);
-    while (!device_is_quiet()) nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    while (!device_is_quiet()) clock_nap(20);
     return true;
 }
 

@@ -75,8 +75,8 @@ static Call *take_unranked(SerialPool *pool, SerialFilter *filter, const void *a
     if (pool->picks % OLDEST_EVERY == OLDEST_EVERY - 1 && (!filter || filter(pool->calls[0], argument)))
         return take_at(pool, 0);
     if (pool->picks % INSIST_EVERY == INSIST_EVERY - 1) return NULL;
-    const size_t reach = pool->count < WIDEST ? pool->count : WIDEST;
-    const size_t first = serial_pool_draw(pool, reach < pool->window ? reach : pool->window);
+    const size_t reach = smaller(pool->count, WIDEST);
+    const size_t first = serial_pool_draw(pool, smaller(reach, pool->window));
     for (size_t tried = 0; tried < reach; tried++) {
         const size_t index = pool->count - 1 - (first + tried) % reach;
         if (!filter || filter(pool->calls[index], argument)) return take_at(pool, index);

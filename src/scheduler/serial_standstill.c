@@ -12,8 +12,7 @@
 enum { LOOK_MILLISECONDS = 20, CHECK_LOOKS = 10, FIRST_IDLE_LOOKS = 50, NOTICE_LOOKS = 500 };
 
 struct timespec standstill_next_look(void) {
-    const uint64_t time = clock_nanoseconds() + LOOK_MILLISECONDS * UINT64_C(1000000);
-    return (struct timespec){(time_t)(time / 1000000000), (long)(time % 1000000000)};
+    return clock_deadline(CLOCK_MONOTONIC, LOOK_MILLISECONDS * UINT64_C(1000000));
 }
 
 /* The state follows the thread's name, which is in brackets and has up to 15 letters. */

@@ -1,5 +1,6 @@
 #include "scheduler/sleep.h"
 
+#include "base/clock.h"
 #include "scheduler/active.h"
 #include "scheduler/crew.h"
 #include "scheduler/serial.h"
@@ -107,7 +108,7 @@ size_t sleep_activity(void) { return sleepers.activity; }
 bool sleep_await_quiet(size_t own_activity) {
     for (int naps = 0; sleepers.activity > own_activity; naps++) {
         if (naps == 10000) return false;
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        clock_nap(100);
     }
     return true;
 }

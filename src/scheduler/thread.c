@@ -2,7 +2,9 @@
  * freed: it passes to a later thread, with the bias of those root scopes. One lock guards the lists. */
 #include "scheduler/thread.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "context/refusal.h"
 #include "debug/check.h"
 #include "scheduler/fork.h"
@@ -64,8 +66,7 @@ static Thread *take_record(void) {
     if (thread) {
         threads.unused = thread->next;
     } else {
-        const size_t apart = (size_t)2 * CACHE_LINE;
-        thread = memory_new((sizeof *thread + apart - 1) / apart * apart);
+        thread = memory_new(round_up(sizeof *thread, APART_BYTES));
         thread->own_run = memory_new(sizeof(Run));
         thread->next_record = threads.all;
         threads.all = thread;
@@ -205,7 +206,7 @@ void threads_join(void) {
 void threads_detach(void) {
     for (int tries = 0; pthread_mutex_trylock(&threads.lock); tries++) {
         if (tries == 100) return;
-        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        clock_nap(1000);
     }
     for (; threads.started; threads.started = threads.started->next_started)
         pthread_detach(threads.started->handle);

@@ -1,5 +1,6 @@
 #include "scheduler/throttle.h"
 
+#include "base/clock.h"
 #include "scheduler/active.h"
 #include "scheduler/sleep.h"
 #include "scheduler/wait.h"
@@ -76,8 +77,7 @@ static bool help_until(Thread *thread, Run *run, int64_t goal, Aim aim) {
         latest = clock_ticks();
         const uint64_t idle = latest - idle_since;
         if (should_give_up(run, aim, idle) || runtime.is_stopping) return false;
-        if (idle > NAP_AFTER || (!may_run && run->throttle.limit >= CEILING))
-            nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        if (idle > NAP_AFTER || (!may_run && run->throttle.limit >= CEILING)) clock_nap(100);
     }
     return true;
 }

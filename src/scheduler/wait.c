@@ -1,5 +1,6 @@
 #include "scheduler/wait.h"
 
+#include "base/list.h"
 #include "context/rank_hooks.h"
 #include "context/refusal.h"
 #include "debug/check.h"
@@ -31,8 +32,7 @@ static Waiter *waiters;
 
 static void wake(Local *local, Waiter *waiter) {
     spin_lock(&waiters_lock);
-    *waiter->link = waiter->next;
-    if (waiter->next) waiter->next->link = waiter->link;
+    LIST_LEAVE(waiter);
     spin_unlock(&waiters_lock);
     if (waiter->resumption) {
         call_make_ready(local, waiter->resumption);
@@ -131,7 +131,7 @@ static void sleep_in_wait(Thread *thread) {
 
 static Outcome block(Thread *thread, Frame *frame) {
     Worker *worker = thread->worker;
-    Waiter waiter = {.blocked.frame = frame, .link = &waiters, .thread = thread, .children = frame->children};
+    Waiter waiter = {.blocked.frame = frame, .thread = thread, .children = frame->children};
     Berth berth = {.thread = thread};
     if (worker) waiter.resumption = worker_resumption(&thread->local, &berth, place_to_resume(thread));
     if (worker) run_pay_debt(thread);
@@ -139,9 +139,7 @@ static Outcome block(Thread *thread, Frame *frame) {
     thread->worker = NULL;
     if (worker) crew_park(&berth);
     spin_lock(&waiters_lock);
-    waiter.next = waiters;
-    if (waiters) waiters->link = &waiter.next;
-    waiters = &waiter;
+    LIST_PUSH(&waiters, &waiter);
     spin_unlock(&waiters_lock);
     frame->children->parent = NULL;
     frame->children->on_finish = on_children_finished;
