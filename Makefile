@@ -19,14 +19,17 @@ all: toolchain tools examples
 
 include mk/settings.mk
 include mk/toolchain.mk
--include mk/standard.mk mk/trace.mk mk/mpi.mk
+include mk/standard.mk
+include mk/trace.mk
+include mk/mpi.mk
 include mk/debug.mk
 include mk/install.mk
 include mk/examples.mk
 include mk/test.mk
--include mk/soak.mk mk/fuzz.mk
+include mk/soak.mk
+include mk/fuzz.mk
 include mk/lint.mk
--include bench/bench.mk
+include bench/bench.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -9,18 +9,15 @@ HAS_THREAD_SANITIZER = $(shell $(CC) $(CFLAGS) -fsanitize=thread -E -x c /dev/nu
 THREAD_LIBRARY ?= $(if $(SANITIZE),,$(if $(HAS_THREAD_SANITIZER),$(BUILD)/lib/libgears-tsan.a))
 THREAD_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/thread/%.o)
 
-
-thread-library: $(THREAD_LIBRARY)
 .PHONY: thread-library
+thread-library: $(THREAD_LIBRARY)
 
 $(THREAD_OBJECTS): $(BUILD)/obj/thread/%.o: %.c $(SETTINGS)
 	@mkdir -p $(@D)
 	$(CC) $(LIBRARY_CFLAGS) -O1 -fsanitize=thread -DFINDS_USERS_RACES -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/thread/gears.o: $(THREAD_OBJECTS) $(KERNEL_OBJECTS) $(OBJECT_LIST)
-	$(CC) -r -nostdlib $(filter %.o,$^) -o $@
-	$(OBJCOPY) --localize-hidden $@
+	$(seal_objects)
 
 $(BUILD)/lib/libgears-tsan.a: $(BUILD)/obj/thread/gears.o $(BUILD)/obj/standard.o
-	@mkdir -p $(@D) && rm -f $@
-	$(AR) rcs $@ $^
+	$(archive_objects)

@@ -11,16 +11,11 @@ SHARED_LIBRARY := $(BUILD)/lib/libgears.so
 TOOL_NAMES := $(sort $(basename $(notdir $(wildcard src/tools/gears-*))))
 MAN_PAGES := $(addprefix $(BUILD)/share/man/,man7/gears.7 $(patsubst %,man1/%.1,$(TOOL_NAMES)))
 
-# $(call link_shared,FLAGS) is the recipe for a libNAME.so, with its two longer names.
-define link_shared
-@mkdir -p $(@D)
-$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F).$(ABI_VERSION) -Wl,--version-script=packaging/exports.map \
-	$(filter %.o,$^) $1 $(SYSTEM_LIBS) -o $@.$(VERSION)
-ln -sf $(@F).$(VERSION) $@.$(ABI_VERSION) && ln -sf $(@F).$(ABI_VERSION) $@
-endef
-
 $(SHARED_LIBRARY): $(BUILD)/obj/gears.o $(BUILD)/obj/standard.o packaging/exports.map
-	$(link_shared)
+	@mkdir -p $(@D) && rm -f $@.*
+	$(CC) -shared $(LINK_FLAGS) -Wl,-soname,$(@F).$(ABI_VERSION) -Wl,--version-script=packaging/exports.map \
+		$(filter %.o,$^) $(SYSTEM_LIBS) -o $@.$(VERSION)
+	ln -sf $(@F).$(VERSION) $@.$(ABI_VERSION) && ln -sf $(@F).$(ABI_VERSION) $@
 
 $(BUILD)/share/man/man1/%.1: $(BUILD)/bin/% packaging/man-from-help.pl $(GENERATOR) $(HEADERS)
 	@mkdir -p $(@D)

@@ -8,7 +8,7 @@ STANDARD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(call files_under,gears,*.c
 
 $(BUILD)/obj/gears/%.gear.o: gears/%.gear $(COMPILER)
 	@mkdir -p $(@D)
-	$(GEARS_CC) $(PROGRAM_CFLAGS) -D_GNU_SOURCE -fPIC -I. -MMD -MP -c $< -o $@
+	$(GEARS_CC) $(PROGRAM_CFLAGS)$(WITHOUT_LTO) -D_GNU_SOURCE -fPIC -I. -MMD -MP -c $< -o $@
 
 # The inner loops are written for the vectoriser, which gcc's -O2 holds back. They view elements as bits.
 $(BUILD)/obj/gears/cpu/%.o: private LIBRARY_CFLAGS += -ftree-vectorize -fno-strict-aliasing
@@ -22,7 +22,7 @@ $(STANDARD_LIST): FORCE
 
 # Only what gears_standard.h declares stays global.
 $(BUILD)/obj/standard.o: $(STANDARD_OBJECTS) $(STANDARD_LIST)
-	$(CC) -r -nostdlib $(STANDARD_OBJECTS) -o $@
+	$(merge_objects)
 	$(OBJCOPY) --wildcard --keep-global-symbol='gears_gear_gears_*' --keep-global-symbol='gears_standard_*' $@
 
 $(LIBRARY): $(BUILD)/obj/standard.o

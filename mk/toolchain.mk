@@ -14,7 +14,7 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(KERNEL_OBJECTS)
 
 HEADERS := $(addprefix $(BUILD)/include/,$(notdir $(wildcard src/include/*.h context/gears_*.h)))
 GENERATOR := $(addprefix $(BUILD)/share/gears/, \
-	$(wildcard generate_stub.pl kernels/prelude.cl) $(call files_under,src/generator,*.pm))
+	generate_stub.pl kernels/prelude.cl $(call files_under,src/generator,*.pm))
 
 # The prerequisites of a rule that runs $(GEARS_CC). One that only compiles needs just $(COMPILER).
 COMPILER := $(GEARS_CC) $(HEADERS) $(GENERATOR) $(SETTINGS)
@@ -41,16 +41,13 @@ OBJECT_LIST := $(BUILD)/obj/library-objects
 $(OBJECT_LIST): FORCE
 	$(call record,$(LIBRARY_OBJECTS))
 
-# One object whose hidden symbols are local, so no internal name can clash with a user's.
 $(BUILD)/obj/gears.o: $(LIBRARY_OBJECTS) $(OBJECT_LIST)
-	$(CC) -r -nostdlib $(LIBRARY_OBJECTS) -o $@
-	$(OBJCOPY) --localize-hidden $@
+	$(seal_objects)
 
 $(LIBRARY): $(BUILD)/obj/gears.o
 $(INTERNAL_LIBRARY): $(LIBRARY_OBJECTS) $(OBJECT_LIST)
 $(LIBRARY) $(INTERNAL_LIBRARY):
-	@mkdir -p $(@D) && rm -f $@
-	$(AR) rcs $@ $(filter %.o,$^)
+	$(archive_objects)
 
 $(BUILD)/bin/gears-info: $(BUILD)/obj/src/tools/gears-info.o $(INTERNAL_LIBRARY)
 	@mkdir -p $(@D)
