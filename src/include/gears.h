@@ -6,6 +6,9 @@
 
 #define GEARS_VERSION "0.1.0"
 
+/* It rises, and the soname with it, when compiled programs would no longer work with the library. */
+#define GEARS_ABI 0
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -137,14 +140,17 @@ GEARS_API gears_task gears_start(const gears_gear *gear, const gears_site *site,
                                  const gears_argument *arguments, const void *values,
                                  const gears_options *options);
 
-/* The runtime's threads and records point into the shared objects that use it, so dlclose leaves those
+/* Each object announces itself as it is loaded, and one of another GEARS_ABI ends the process with a message.
+ * The runtime's threads and records point into the shared object that holds `code`, so dlclose leaves that
  * loaded. */
-GEARS_API __attribute__((weak)) void gears_stay_loaded(void (*code)(void));
-#if defined(__PIC__) && !defined(__PIE__)
+GEARS_API __attribute__((weak)) void gears_announce(int abi, const char *file, void (*code)(void));
 __attribute__((constructor)) static void gears_on_load(void) {
-    if (gears_stay_loaded) gears_stay_loaded(gears_on_load);
-}
+#if defined(__PIC__) && !defined(__PIE__)
+    if (gears_announce) gears_announce(GEARS_ABI, __BASE_FILE__, gears_on_load);
+#else
+    if (gears_announce) gears_announce(GEARS_ABI, __BASE_FILE__, NULL);
 #endif
+}
 
 #define GEARS_HERE __FILE__, __LINE__
 

@@ -1,9 +1,11 @@
-/* Keeping a shared object in memory after its dlclose. */
+/* What happens as an object that includes gears.h is loaded. */
 #include "gears.h"
 
 #include <dlfcn.h>
 #include <link.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 typedef struct Search {
     uintptr_t address;
@@ -20,8 +22,19 @@ static int find_object(struct dl_phdr_info *object, size_t size, void *argument)
 }
 
 /* The program itself has an empty name. */
-void gears_stay_loaded(void (*code)(void)) {
+static void stay_loaded(void (*code)(void)) {
     Search search = {(uintptr_t)code, NULL};
     dl_iterate_phdr(find_object, &search);
     if (search.name && *search.name) dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+void gears_announce(int abi, const char *file, void (*code)(void)) {
+    if (abi != GEARS_ABI) {
+        fprintf(
+            stderr,
+            "gears: %s was compiled for ABI %d of Gears, but the library (%s) has ABI %d; compile it again\n",
+            file, abi, GEARS_VERSION, GEARS_ABI);
+        exit(EXIT_FAILURE);
+    }
+    if (code) stay_loaded(code);
 }
