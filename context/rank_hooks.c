@@ -1,3 +1,6 @@
 #include "context/rank_hooks.h"
 
+#include "context/forewarner.h"
+
 const RankHooks *rank_hooks;
+const Forewarner *forewarner;

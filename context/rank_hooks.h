@@ -30,6 +30,8 @@ typedef struct RankHooks {
     Failure *(*leave_job)(void);
     /* As the process is about to end. It may not return. */
     void (*exit)(int status);
+    /* "rank N: " for lines that every rank prints, or nothing if there is only one. */
+    const char *(*label)(void);
 
     /* For a worker with nothing to do. What becomes ready is left in its Local. */
     void (*poll)(void);

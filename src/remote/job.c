@@ -194,6 +194,7 @@ static Failure *open_job(const int *communicator) {
     }
     job.rank = member.rank;
     job.rank_count = member.rank_count;
+    snprintf(job.label, sizeof job.label, job.rank_count > 1 ? "rank %d: " : "", job.rank);
     job.is_funnelled = member.is_funnelled;
     job.is_guest = member.is_guest;
     job.is_crowded = !member.cpus;
@@ -299,6 +300,8 @@ Failure *job_check_rank(long rank, const gears_site *site, const char *subject) 
 static bool is_open(void) { return job.is_open; }
 static bool is_transferring(void) { return job.travelling; }
 
+static const char *label(void) { return job.label; }
+
 static gears_place settle_place(gears_place place) {
     return place_rank(place) == job.rank ? place_within_rank(place) : place;
 }
@@ -319,6 +322,7 @@ __attribute__((constructor(101))) static void set_hooks(void) {
         .adopt_main = adopt_main,
         .leave_job = leave_job,
         .exit = exit_job,
+        .label = label,
         .poll = progress_poll_as_worker,
         .expects_message = progress_expects_message,
         .watches_for_stalls = is_open,

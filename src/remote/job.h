@@ -9,6 +9,7 @@
 /* Set while joining, before any other thread looks; only the atomic members change afterwards. */
 typedef struct Job {
     int rank, rank_count; /* they outlast the job; the count is 0 before the first */
+    char label[24];       /* see RankHooks */
     bool is_funnelled, is_guest, is_crowded;
     pthread_t host; /* the thread that joined */
     size_t window;  /* the bytes that one rank may send another ahead of their use */
