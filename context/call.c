@@ -73,6 +73,17 @@ void call_free(Local *local, Call *call) {
         big_call_free(call);
 }
 
+void call_interpose(Local *local, Call *call, void (*on_finish)(Local *local, Task *task), void *subject) {
+    Task *finish = call->finish;
+    if (!(call->flags & CALL_HAS_CHILDREN)) {
+        call->finish = task_new(local, finish, on_finish, subject);
+        return;
+    }
+    task_unlink(finish);
+    finish->parent = task_new(local, finish->parent, on_finish, subject);
+    task_link(finish);
+}
+
 typedef struct Visitor {
     void (*visit)(Call *call, void *argument);
     void *argument;

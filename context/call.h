@@ -112,6 +112,9 @@ ALWAYS_INLINE bool call_is_child(const Call *call, const Task *children) {
     return (call->flags & CALL_HAS_CHILDREN ? call->finish->parent : call->finish) == children;
 }
 
+/* Counts a ready call's task in a new Task, below the one that it counted in. */
+void call_interpose(Local *local, Call *call, void (*on_finish)(Local *local, Task *task), void *subject);
+
 ALWAYS_INLINE void call_make_ready(Local *local, Call *call) {
     call->next = local->ready;
     local->ready = call;

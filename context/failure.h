@@ -11,6 +11,7 @@
 typedef struct Failure {
     atomic_size_t references;
     atomic_bool is_handled, is_printed;
+    bool is_foreign; /* it came from another rank as poison, so no task here has failed with it */
     gears_status status;
     _Atomic(struct Failure *) chief; /* the one that went upward in its place, if any; it has a reference */
     struct Failure *next, **link;    /* among all live failures */

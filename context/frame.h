@@ -138,6 +138,7 @@ ALWAYS_INLINE Task *frame_children(Local *local, Frame *frame) {
 ALWAYS_INLINE Task *frame_count_child(Local *local, Frame *frame) {
     Task *children = frame_children(local, frame);
     frame->started++;
+    if (UNLIKELY(forewarner)) forewarner->start_child(local, frame);
     return children;
 }
 

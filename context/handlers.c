@@ -4,6 +4,7 @@ static void start_finally(Local *local, Task *task) {
     Call *call = task->subject;
     CallExtra *extra = call_extra(call);
     if (!extra->handles) extra->handles = failure_retain(task->outcome.failure);
+    if (forewarner && task->outcome.failure) call->finish = forewarner->hold_back(local, call->finish);
     outcome_add(&call->finish->outcome, task->outcome);
     task->outcome = (Outcome){0};
     call_meet(local, call, 1);

@@ -8,15 +8,20 @@ Task *task_new(Local *local, Task *parent, void (*on_finish)(Local *local, Task 
 
 Task *task_open(Local *local) {
     Task *task = POOL_NEW(&local->pools, Task);
-    *task = (Task){.count = TASK_OPEN_BIAS};
+    *task = (Task){.count = TASK_OPEN_BIAS, .ties = TASK_IS_UNLINKED};
     return task;
+}
+
+void task_add_outcome(Task *task, Outcome outcome) {
+    if (forewarner) forewarner->warn(task, outcome);
+    outcome_add(&task->outcome, outcome);
 }
 
 static Task *pass_upward(Local *local, Task *task) {
     Task *parent = task->parent;
     if (UNLIKELY(task->outcome.failure)) {
         if (parent)
-            outcome_add(&parent->outcome, task->outcome);
+            task_add_outcome(parent, task->outcome);
         else
             failure_release(task->outcome.failure);
     }

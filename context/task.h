@@ -6,21 +6,22 @@
 #ifndef GEARS_TASK_H
 #define GEARS_TASK_H
 
-#include "context/failure.h"
-#include "context/local.h"
+#include "context/forewarner.h"
 
 #define TASK_OPEN_BIAS (INT64_C(1) << 62)
 
-typedef struct Task Task;
 struct Task {
     /* Each fall is acquire-release, so whoever sees the last one sees all that the tasks did. */
     _Atomic(int64_t) count;
     Outcome outcome;
     Task *parent; /* gets what is left of the outcome, and a count, when this finishes; may be NULL */
     void (*on_finish)(Local *local, Task *task);
-    void *subject;
-    uint64_t detail; /* for `on_finish`; while open, the throttle's limit */
-    int64_t started; /* while open, in between two gears of the chain */
+    union {
+        void *subject;   /* for `on_finish` */
+        int64_t started; /* while open, in between two gears of the chain */
+    };
+    uint64_t detail;       /* for `on_finish`; while open, the throttle's limit */
+    _Atomic(uint8_t) ties; /* for the forewarner */
 };
 
 /* With one count, which stands for one on `parent`. */
@@ -34,8 +35,20 @@ ALWAYS_INLINE int64_t task_unfinished(const Task *task, int64_t started) {
 
 void task_count_down(Local *local, Task *task, int64_t count);
 
-/* The caller has set `parent`, and `on_finish` if it wants one. */
+/* Takes over the outcome. The caller has a count on the Task. */
+void task_add_outcome(Task *task, Outcome outcome);
+
+/* Around a change to an open Task's `parent` or `on_finish`. */
+ALWAYS_INLINE void task_unlink(Task *task) {
+    if (UNLIKELY(forewarner)) forewarner->unlink(task);
+}
+ALWAYS_INLINE void task_link(Task *task) {
+    if (UNLIKELY(forewarner)) forewarner->link(task);
+}
+
+/* The caller has unlinked it and set `parent`, and `on_finish` if it wants one. */
 ALWAYS_INLINE void task_close(Local *local, Task *task, int64_t started) {
+    task_link(task);
     task_count_down(local, task, TASK_OPEN_BIAS - started);
 }
 

@@ -89,12 +89,13 @@ static void end_chain(Thread *thread, Frame *frame, bool may_owe) {
     forget_finished_children(local, frame);
     Task *children = frame->children;
     if (children) {
-        outcome_add(&children->outcome, frame->outcome);
+        task_unlink(children);
+        if (UNLIKELY(frame->outcome.failure)) task_add_outcome(children, frame->outcome);
         children->parent = task_skip_relays(local, counted_in(local, frame));
         task_close(local, children, frame->started);
     } else if (frame->finish || frame->outcome.failure) {
         Task *finish = counted_in(local, frame);
-        if (UNLIKELY(frame->outcome.failure)) outcome_add(&finish->outcome, frame->outcome);
+        if (UNLIKELY(frame->outcome.failure)) task_add_outcome(finish, frame->outcome);
         count_finished(thread, finish, may_owe);
     }
 }
@@ -115,6 +116,7 @@ static void hand_chain_on(Local *local, Run *run) {
     Task *children = frame->children;
     call->finish = counted_in(local, frame);
     call->depth = frame->depth;
+    if (children) task_unlink(children);
     if (children && run->state.step == STEP_JOIN) {
         children->parent = NULL;
         children->on_finish = meet_join;
@@ -124,6 +126,7 @@ static void hand_chain_on(Local *local, Run *run) {
     } else if (children) {
         children->parent = call->finish;
         children->started = frame->started;
+        task_link(children);
         call->finish = children;
         call->flags |= CALL_HAS_CHILDREN;
     }
@@ -141,7 +144,7 @@ static NEVER_INLINE void end_failed_body(Local *local, Run *run) {
     refusal_end_if_stranded();
     if (run->state.step < STEP_DRAFT) return;
     /* An error in a clean-up after the goto cannot stop the goto any more. */
-    outcome_add(&frame_children(local, frame)->outcome, frame->outcome);
+    task_add_outcome(frame_children(local, frame), frame->outcome);
     frame->outcome = (Outcome){0};
 }
 
@@ -156,6 +159,7 @@ void run_rest(Thread *thread, Run *run) {
         homecoming_for_wraps(thread, frame);
         run->state.call = NULL;
         if (run->state.step != STEP_DIRECT) break;
+        if (UNLIKELY(frame->children && forewarner)) forewarner->end_body(local, frame);
         frame->holds = run_spare_holds(run);
         frame->hold_count = run->next_gear->data_count;
         frame->context = (gears_context){run->next_gear, run->views, run->values};
@@ -199,6 +203,7 @@ static NEVER_INLINE void run_apart_from_children(Thread *thread, Run *run) {
     run->state.must_draft = true;
     run_first_stub(thread, run, profile_traits(run->profile));
     if (frame->children) {
+        task_unlink(frame->children);
         frame->children->parent = earlier;
         started++;
         task_close(&thread->local, frame->children, frame->started);

@@ -1,5 +1,6 @@
 #include "scheduler/stats.h"
 
+#include "context/rank_hooks.h"
 #include "device/device.h"
 
 #include <inttypes.h>
@@ -29,6 +30,8 @@ void stats_add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanose
 
 void stats_add_steals(size_t steals) { past_steals += steals; }
 
+static const char *rank_label(void) { return rank_hooks ? rank_hooks->label() : ""; }
+
 static void widen_to_name(const Profile *profile, void *width) {
     const int length = (int)strlen(profile->name);
     if (length > *(int *)width) *(int *)width = length;
@@ -37,15 +40,15 @@ static void widen_to_name(const Profile *profile, void *width) {
 static void print_gear(const Profile *profile, void *width) {
     for (Side side = SIDE_CPU; side < SIDES; side++)
         if (profile->runs[side])
-            fprintf(stderr, "gears: %-*s  %-5s  %12" PRIu64 "  %12.3f\n", *(int *)width, profile->name,
-                    side == SIDE_CPU ? "cpu" : "gpu", (uint64_t)profile->runs[side],
+            fprintf(stderr, "gears: %s%-*s  %-5s  %12" PRIu64 "  %12.3f\n", rank_label(), *(int *)width,
+                    profile->name, side == SIDE_CPU ? "cpu" : "gpu", (uint64_t)profile->runs[side],
                     (double)profile->nanoseconds[side] / 1e6);
 }
 
 static void print_gears(void) {
     int width = (int)strlen("gear");
     profile_each(widen_to_name, &width);
-    fprintf(stderr, "gears: %-*s  place  %12s  %12s\n", width, "gear", "tasks", "ms");
+    fprintf(stderr, "gears: %s%-*s  place  %12s  %12s\n", rank_label(), width, "gear", "tasks", "ms");
     profile_each(print_gear, &width);
 }
 
@@ -54,12 +57,12 @@ void stats_print(void) {
     size_t steals = past_steals;
     for (int index = 0; runtime.is_running && index < worker_count(); index++)
         steals += runtime.workers[index]->steals;
-    fprintf(stderr, "gears: %d workers, %zu steals\n", worker_count(), steals);
+    fprintf(stderr, "gears: %s%d workers, %zu steals\n", rank_label(), worker_count(), steals);
     const char *device = device_running_name();
     const DeviceTraffic moved = device_traffic();
-    if (device) fprintf(stderr, "gears: device %s\n", device);
+    if (device) fprintf(stderr, "gears: %sdevice %s\n", rank_label(), device);
     fprintf(stderr,
-            "gears: %" PRIu64 " bytes to the device in %" PRIu64 " transfers, %" PRIu64
+            "gears: %s%" PRIu64 " bytes to the device in %" PRIu64 " transfers, %" PRIu64
             " bytes back in %" PRIu64 "\n",
-            moved.bytes_up, moved.uploads, moved.bytes_down, moved.downloads);
+            rank_label(), moved.bytes_up, moved.uploads, moved.bytes_down, moved.downloads);
 }

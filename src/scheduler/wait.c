@@ -141,6 +141,7 @@ static Outcome block(Thread *thread, Frame *frame) {
     spin_lock(&waiters_lock);
     LIST_PUSH(&waiters, &waiter);
     spin_unlock(&waiters_lock);
+    task_unlink(frame->children);
     frame->children->parent = NULL;
     frame->children->on_finish = on_children_finished;
     frame->children->subject = &waiter;
