@@ -1,13 +1,11 @@
 #!/usr/bin/env perl
-# Usage: fill.pl TEMPLATE   Prints it with the version and the prefix, quoted for whoever will read it.
+# Usage: fill.pl TEMPLATE   Prints it with the version and the prefix, quoted for pkg-config.
 use v5.26;
 use warnings;
 
-my $prefix = $ENV{PREFIX};
-my %value  = (
+my %value = (
     VERSION           => $ENV{VERSION},
-    PKG_CONFIG_PREFIX => $prefix =~ s{([^\w/.+,:=@\x80-\xff-])}{\\$1}gr,
-    MAKE_PREFIX       => q{'} . $prefix =~ s/'/'\\''/gr =~ s/\$/\$\$/gr =~ s/#/\\#/gr . q{'},
+    PKG_CONFIG_PREFIX => $ENV{PREFIX} =~ s{([^\w/.+,:=@\x80-\xff-])}{\\$1}gr,
 );
 print s/@(\w+)@/$value{$1}/gr while <<>>;
 close STDOUT or die "fill.pl: cannot write: $!\n";

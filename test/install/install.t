@@ -1,30 +1,27 @@
 # Installs from a tarball, a package and a clone, under paths with spaces, and uses each with its source deleted.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
-use Cwd        qw(abs_path);
 use File::Find qw(find);
-use File::Path qw(remove_tree);
-use File::Temp;
+use File::Path qw(make_path remove_tree);
 use FindBin;
 use lib "$FindBin::Bin/../lib";
+use Build   qw(has_program in_tree scratch);
 use Command qw(read_file run_command write_file);
 use Test::More;
 
-my $checkout = abs_path("$FindBin::Bin/../..");
-my $scratch  = File::Temp->newdir('gears install XXXXXX', TMPDIR => 1);
+my $checkout = in_tree('');
+my $scratch  = scratch('gears install');
+make_path($scratch);
 delete @ENV{qw(MAKEFLAGS MFLAGS MAKELEVEL BUILD GEARS_BUILD CFLAGS SANITIZE)};
 my @make = ('make', '-s', '-j' . (0 + run_command(['nproc'])->{stdout}));
 
 sub output_in ($folder, @words) {
-    my $run = run_command(['env', '-C', $folder, @words], timeout => 600);
+    my $run = run_command(['env', @words], folder => $folder, timeout => 600);
     return $run->{stdout} if !$run->{status} && !$run->{accident};
-    die "'@words' failed in $folder:\n$run->{stdout}$run->{stderr}";
+    die "'@words' failed in $folder:\n$run->{stdout}$run->{stderr}\n";
 }
-
-sub has_tool ($name) { return run_command([$name, '--version'])->{status} != 127 }
 
 sub files_in ($folder) {
     my @files;
@@ -52,7 +49,7 @@ sub follows_header ($project, $program, @build) {
     return is output_in($project, $program), "150\n", 'and follows a change to a header';
 }
 
-my $dist = File::Temp->newdir;
+my $dist = scratch('dist');
 output_in($checkout, @make, 'dist', "BUILD=$dist");
 my ($tarball) = glob "$dist/gears-*.tar.gz";
 my ($version) = $tarball =~ /gears-([\d.]+)\.tar/;
@@ -60,16 +57,18 @@ output_in($scratch, 'tar', '-xzf', $tarball);
 my $source = "$scratch/gears-$version";
 my $prefix = "$scratch/a prefix";
 
-my @settings = ('CC=gcc', 'CFLAGS=-O0 -frecord-gcc-switches', 'LDFLAGS=-Wl,-z,now');
-output_in($source, @make, @settings, 'install', "PREFIX=$prefix");
+my @settings = ('CC=gcc', 'CFLAGS=-O0 -frecord-gcc-switches -flto', 'LDFLAGS=-Wl,-z,now');
+output_in($source, @make, @settings, 'install', "PREFIX=$scratch/first prefix");
+rename "$scratch/first prefix", $prefix or die "cannot move the installation: $!\n";
 output_in($source, @make, @settings, 'install', 'PREFIX=/opt/gears', "DESTDIR=$scratch/it's staged");
 is_deeply files_in("$scratch/it's staged/opt/gears"), files_in($prefix), 'DESTDIR stages the same files';
 like read_file("$scratch/it's staged/opt/gears/lib/pkgconfig/gears.pc"), qr{^prefix=/opt/gears$}m, 'and is not recorded';
 write_file("$scratch/it's staged/opt/gears/bin/other", '');
 output_in($source, @make, 'uninstall', 'PREFIX=/opt/gears', "DESTDIR=$scratch/it's staged");
-is_deeply files_in("$scratch/it's staged"), ['/opt/gears/bin/other'], 'uninstall removes them, and nothing else';
+is output_in("$scratch/it's staged/opt/gears", 'find'), ".\n./bin\n./bin/other\n",
+    'uninstall removes them and their folders, and nothing else';
 
-if (has_tool('dpkg-deb')) {
+if (has_program('dpkg-deb')) {
     output_in($source, @make, @settings, 'deb');
     my ($package) = grep {/\.deb\z/} files_in("$source/build")->@*;
     is output_in($source, qw(dpkg-deb -f), "build$package", 'Version'), "$version\n", 'the package has a version';
@@ -78,13 +77,14 @@ if (has_tool('dpkg-deb')) {
 remove_tree($source);
 
 builds_gpu_program($prefix,                 'tarball');
-builds_gpu_program("$scratch/unpacked/usr", 'package') if has_tool('dpkg-deb');
+builds_gpu_program("$scratch/unpacked/usr", 'package') if has_program('dpkg-deb');
 
 subtest 'the libraries and tools' => sub {
     my $dynamic = output_in($prefix, qw(readelf -d lib/libgears.so));
     like $dynamic,                             qr/soname: \[libgears\.so\.\d+\]/, 'the shared library is versioned';
     like $dynamic,                             qr/BIND_NOW/,                      'LDFLAGS counts';
     like read_file("$prefix/lib/libgears.so"), qr/GNU C.* -O0/,                   'CC and CFLAGS count';
+    unlike output_in($prefix, qw(nm -gj --defined-only lib/libgears.a)), qr/^(?!gears_)\w+$/m, '-flto bares no internal name';
     for my $tool (map { substr $_, 1 } files_in("$prefix/bin")->@*) {
         is output_in('/', "$prefix/bin/$tool", '--version'), "$tool $version\n", "$tool --version";
         like output_in('/', "$prefix/bin/$tool", '--help'), qr/\AUsage: $tool/, "$tool --help";
@@ -95,20 +95,21 @@ subtest 'the libraries and tools' => sub {
 subtest 'Make' => sub {
     my $project = new_project('with make');
     output_in($project, @make, '-I', "$prefix/include");
-    is output_in($project, './caller'), "1 with $version\n", 'C starts a gear';
+    is output_in($project, './caller'), "1 with $version\n", 'C++ starts a gear';
     follows_header($project, './scale', @make, '-I', "$prefix/include");
 
+    symlink $prefix, "$scratch/first prefix" or die "cannot link to the installation: $!\n";
     my $flags = output_in('/', "PKG_CONFIG_PATH=$prefix/lib/pkgconfig", qw(pkg-config --cflags --libs gears));
-    output_in($project, 'sh', '-c', "cc caller.c bump.o -o shared $flags");
+    output_in($project, 'sh', '-c', "c++ -Ilibrary caller.cpp library/bump.o -o shared $flags");
     is output_in($project, "LD_LIBRARY_PATH=$prefix/lib", './shared'), "1 with $version\n", 'and so with pkg-config';
 };
 
 subtest 'CMake' => sub {
-    plan skip_all => 'there is no cmake' if !has_tool('cmake');
+    plan skip_all => 'there is no cmake' if !has_program('cmake');
     my $project = new_project('with cmake');
     output_in($project, qw(cmake -B out -DCMAKE_BUILD_TYPE=Debug), "-DCMAKE_PREFIX_PATH=$prefix");
     output_in($project, qw(cmake --build out -j));
-    is output_in($project, 'out/caller'), "1 with $version\n", 'C starts a gear';
+    is output_in($project, 'out/caller'), "1 with $version\n", 'C++ starts a gear';
     follows_header($project, 'out/scale', qw(cmake --build out));
 };
 

@@ -1,11 +1,13 @@
 cmake_minimum_required(VERSION 3.20)
-project(user C)
+project(user CXX)
 find_package(Gears 0.1 REQUIRED)
 
 add_executable(scale)
-target_include_directories(scale PRIVATE include)
-target_compile_definitions(scale PRIVATE SCALE=3)
 gears_target_sources(scale scale.gear)
+target_include_directories(scale PRIVATE include)
+target_compile_options(scale PRIVATE "$<$<COMPILE_LANGUAGE:C>:SHELL:-D SCALE=3>")
+set_property(TARGET scale PROPERTY C_COMPILER_LAUNCHER env)
 
-add_executable(caller caller.c)
-gears_target_sources(caller STATIC HEADERS bump.gear)
+add_subdirectory(library)
+add_executable(caller caller.cpp)
+target_link_libraries(caller PRIVATE bump)
