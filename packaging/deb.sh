@@ -1,5 +1,6 @@
 #!/bin/sh
-# Makes $BUILD/gears_$VERSION_ARCHITECTURE.deb of what is built. DEBFULLNAME and DEBEMAIL name its maintainer.
+# Makes $BUILD/gears_$VERSION_ARCHITECTURE.deb of what is built. DEBFULLNAME and DEBEMAIL name its maintainer,
+# who is otherwise the user.
 set -eu
 umask 022
 
@@ -12,18 +13,33 @@ trap 'rm -rf "$stage"' EXIT
 root=$stage/root
 architecture=$(dpkg --print-architecture)
 package=$BUILD/gears_${VERSION}_$architecture.deb
+maintainer="${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-$(id -un)@$(uname -n)}>"
+library=$(readlink "$BUILD/lib/libgears.so")
 
 PREFIX=/usr DESTDIR=$root sh packaging/install.sh install
 rm "$root/usr/share/gears/installed-files"
-gzip -9n "$root"/usr/share/man/man*/*
+chmod 644 "$root/usr/lib/libgears.so.$VERSION"
+strip --strip-unneeded -R .comment "$root/usr/lib/libgears.so.$VERSION" "$root/usr/bin/gears-info" "$root/usr/bin/gears-trace"
+strip --strip-debug "$root"/usr/lib/*.a
+find "$root/usr" -type f -perm -u+x -exec perl -pi -e 's{\A#!/usr/bin/env perl$}{#!/usr/bin/perl}' {} +
+cat >"$root/usr/share/doc/gears/changelog" <<END
+gears ($VERSION) unstable; urgency=medium
+
+  * Gears $VERSION.
+
+ -- $maintainer  $(date -uR -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+END
+gzip -9n "$root"/usr/share/man/man*/* "$root/usr/share/doc/gears/changelog"
+
 mkdir "$root/DEBIAN"
 (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
+echo "libgears ${library##*.} gears (>= $VERSION)" >"$root/DEBIAN/shlibs"
 cat >"$root/DEBIAN/control" <<END
 Package: gears
 Version: $VERSION
 Architecture: $architecture
-Maintainer: ${DEBFULLNAME:-The Gears project}${DEBEMAIL:+ <$DEBEMAIL>}
+Maintainer: $maintainer
 Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$root/usr" | cut -f 1)
