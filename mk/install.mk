@@ -2,10 +2,9 @@
 # installation. The scripts get their paths through the environment, so those may hold any character.
 
 PREFIX ?= /usr/local
-VERSION := $(shell sed -n 's/^\#define GEARS_VERSION "\(.*\)"/\1/p' src/include/gears.h)
-
-# It rises when a program that was linked with an earlier release would no longer run.
-ABI_VERSION := 0
+defined_as = $(shell sed -n 's/^.define $1 "*\([^"]*\)"*$$/\1/p' src/include/gears.h)
+VERSION := $(call defined_as,GEARS_VERSION)
+ABI_VERSION := $(call defined_as,GEARS_ABI)
 
 SHARED_LIBRARY := $(BUILD)/lib/libgears.so
 TOOL_NAMES := $(sort $(basename $(notdir $(wildcard src/tools/gears-*))))
