@@ -1,6 +1,7 @@
 # The libraries export the names in exports.txt, and no other. Released names stay for ever.
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
@@ -11,7 +12,7 @@ use Test::More;
 plan skip_all => 'a sanitizer adds names of its own' if sanitizer_flags();
 
 # A name may have lists, as in a shell: gears_{a,b}.
-sub names_in { my ($file) = @_; return map {glob} split ' ', read_file("$FindBin::Bin/$file") }
+sub names_in ($file) { return map {glob} split ' ', read_file("$FindBin::Bin/$file") }
 
 my @core    = names_in('exports.txt');
 my %exports = (

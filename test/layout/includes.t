@@ -1,6 +1,7 @@
 # Includes run one way: a folder may include only from itself and from the layers before it.
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use File::Basename qw(dirname);
 use File::Find     qw(find);
@@ -17,15 +18,13 @@ my @USERS = qw(gears examples);
 
 chdir "$FindBin::Bin/../.." or die "cannot enter the project: $!\n";
 
-sub layer_of {
-    my ($path) = @_;
+sub layer_of ($path) {
     return first { index($path, "$LAYERS[$_]/") == 0 } 0 .. $#LAYERS;
 }
 
-sub is_public { my ($path) = @_; return $path =~ m{\A(?:src/include/|context/gears_)} }
+sub is_public ($path) { return $path =~ m{\A(?:src/include/|context/gears_)} }
 
-sub is_allowed {
-    my ($from, $to) = @_;
+sub is_allowed ($from, $to) {
     return 1 if is_public($to);
     my $user = first { index($from, "$_/") == 0 } @USERS;
     return index($to, "$user/") == 0 if $user;

@@ -4,37 +4,34 @@ use v5.28;
 use warnings;
 use experimental 'signatures';
 
-use File::Temp 'tempdir';
 use FindBin;
 use lib "$FindBin::RealBin/../lib";
 use Test::More;
 
-use Build   qw(sanitizer_flags);
+use Build   qw(has_program is_long sanitizer_flags scratch);
 use Command qw(run_command read_file);
 
-my $IS_LONG = $ENV{GEARS_SOAK};
-
-plan skip_all => 'spin is not installed'                 if !grep { -x "$_/spin" } split /:/, $ENV{PATH};
+plan skip_all => 'spin is not installed'                 if !has_program('spin');
 plan skip_all => 'a sanitizer has nothing to check here' if sanitizer_flags();
 
-my $scratch = tempdir(CLEANUP => 1);
-chdir $scratch or die "$scratch: $!\n";
+chdir scratch('.') or die "cannot enter the scratch folder: $!\n";
+END { chdir '/' }
 
 sub must_run (@words) {
     my $run = run_command(\@words, timeout => 1800);
-    die "@words: $run->{stdout}$run->{stderr}\n" if $run->{status} || $run->{accident};
+    die "@words: $run->{stdout}$run->{stderr}\n" if $run->{status};
     return $run->{stdout};
 }
 
 sub verify ($omitted) {
     local $ENV{OMIT} = $omitted;
-    return must_run('./pan', '-n', $IS_LONG ? qw(-m2000000 -w26) : qw(-m100000 -w20));
+    return must_run('./pan', '-n', is_long() ? qw(-m2000000 -w26) : qw(-m100000 -w20));
 }
 
 for my $model (grep { !/omit\.pml\z/ } @ARGV ? @ARGV : glob qq{"$FindBin::RealBin/*.pml"}) {
     my ($name) = $model =~ /(\w+)\.pml\z/;
-    must_run('spin', $IS_LONG ? '-DLONG' : (), '-a', $model);
-    must_run('cc', $IS_LONG ? qw(-O2 -DCOLLAPSE -DMEMLIM=8000) : '-O0', qw(-w -DSAFETY -DNOFAIR pan.c -o pan));
+    must_run('spin', is_long() ? '-DLONG' : (), '-a', $model);
+    must_run('cc', is_long() ? qw(-O2 -DCOLLAPSE -DMEMLIM=8000) : '-O0', qw(-w -DSAFETY -DNOFAIR pan.c -o pan));
     my $report = verify(0);
     my ($states) = $report =~ /(\S+) states, stored/;
     my $holds    = $report =~ /errors: 0/ && $report !~ /not completed|too small/;
