@@ -26,12 +26,10 @@ $(MPI_FLAGS_FILE): FORCE
 		if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 $(BUILD)/obj/gears-mpi.o: $(LIBRARY_OBJECTS) $(MPI_OBJECTS) $(OBJECT_LIST)
-	$(CC) -r -nostdlib $(filter %.o,$^) -o $@
-	$(OBJCOPY) --localize-hidden $@
+	$(seal_objects)
 
 $(MPI_LIBRARY): $(BUILD)/obj/gears-mpi.o $(BUILD)/obj/standard.o
-	@mkdir -p $(@D) && rm -f $@
-	$(AR) rcs $@ $^
+	$(archive_objects)
 
 # examples/mpi/NAME/ becomes NAME-mpi.
 MPI_EXAMPLE_NAMES := $(notdir $(patsubst %/,%,$(sort $(dir $(wildcard examples/mpi/*/*.gear)))))
@@ -77,7 +75,7 @@ $(MPI_TESTS): $(MPI_TOOLCHAIN)
 
 .PHONY: mpi-tests soak-mpi
 mpi-tests: mpi $(if $(MPI_LIBS),$(MPI_TESTS) $(BUILD)/examples/wordcount)
-test-features: $(if $(filter mpi,$(or $(FEATURES),mpi)),mpi-tests)
+test-features: $(if $(filter mpi mpi/%,$(or $(FEATURES),mpi)),mpi-tests)
 soak: soak-mpi
 soak-mpi: mpi-tests
 	GEARS_SOAK=1 $(PROVE) test/mpi
