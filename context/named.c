@@ -32,6 +32,7 @@ struct Keys {
     HeapNode by_age;
     Call *call; /* NULL if the call was cancelled, and only its place in a heap is left */
     bool is_cancelled;
+    Failure *refusal; /* of the items that it was to get; its outcome has it too */
     Keys *next_served;
     const KeyUse *lacked; /* NULL unless parked */
     Asking *asking;       /* if it names keys of other ranks */
@@ -212,6 +213,7 @@ static void serve(Local *local, Keys *keys, Keys **served) {
     Wish wishes[count];
     Failure *failure = wish_for_items(keys, wishes);
     if (failure) {
+        keys->refusal = failure_retain(failure);
         outcome_add(&call_extra(call)->outcome, (Outcome){failure, false});
     } else {
         atomic_fetch_add_explicit(&call->unmet, count, memory_order_relaxed);
@@ -229,6 +231,14 @@ static const KeyUse *first_lacked(const Keys *keys) {
     return NULL;
 }
 
+/* The call may have long to wait for its other parameters, before it ends. */
+static void pass_on_refusal(const Keys *keys) {
+    const Call *call = keys->call;
+    if (forewarner && call_extra(call)->role != ROLE_HANDLER)
+        forewarner->warn(call->finish, (Outcome){keys->refusal, false});
+    failure_release(keys->refusal);
+}
+
 static void finish_serving(Local *local, Keys *served) {
     while (served) {
         Keys *keys = served;
@@ -238,6 +248,7 @@ static void finish_serving(Local *local, Keys *served) {
             if (use->receipt) event_signal(local, use->receipt);
         }
         if (keys->asking) rank_hooks->end_asking(keys->asking, keys->is_cancelled);
+        if (keys->refusal) pass_on_refusal(keys);
         call_meet(local, keys->call, keys->to_meet);
         memory_free(keys);
     }

@@ -109,7 +109,6 @@ void link_finalize(void) {
 
 void link_abort(int status) {
     fcloseall();
-    fcloseall();
     MPI_Abort(MPI_COMM_WORLD, status);
     _Exit(status);
 }

@@ -286,6 +286,12 @@ void calls_deliver_result(Inbound *inbound) {
     count_down(outing);
 }
 
+void calls_take_forewarning(Inbound *inbound) {
+    const Outing *outing = NULL;
+    inbound_read(inbound, &outing, sizeof(Outing *));
+    task_add_outcome(outing->call->finish, (Outcome){inbound_read_failure(inbound), false});
+}
+
 /* ---- Windows ---- */
 
 bool calls_are_held_back(void) {

@@ -55,6 +55,9 @@ void calls_close(void);
 void calls_open_result(Inbound *inbound);
 void calls_deliver_result(Inbound *inbound);
 
+/* See forewarning.h. It comes before the result. */
+void calls_take_forewarning(Inbound *inbound);
+
 /* For when nothing else can move: the calls that are there may be waiting for those that are not. */
 bool calls_are_held_back(void);
 void calls_widen_windows(void);

@@ -8,7 +8,7 @@
 #define LEAST_BETWEEN_MOVES (1000 * TICKS_PER_MICROSECOND)
 
 static int homes[CPU_SETSIZE], home_count;
-static _Thread_local uint64_t moved_at __attribute__((tls_model("initial-exec")));
+static _Thread_local uint64_t moved_at FIXED_TLS;
 
 void homes_set(const cpu_set_t *cpus) {
     home_count = 0;

@@ -179,6 +179,7 @@ void items_deliver_item(Inbound *inbound) {
     if (item->head.is_refusal) {
         delivery.refusal = item->failure;
     } else if (item->failure) {
+        item->failure->is_foreign = true;
         poison_add(&(Range){data, 0, data->bytes}, item->failure);
         failure_release(item->failure);
     }

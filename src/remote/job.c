@@ -1,76 +1,31 @@
 #include "remote/job.h"
 
 #include "base/cpu_count.h"
-#include "context/refusal.h"
 #include "device/device.h"
 #include "remote/calls.h"
 #include "remote/collectives.h"
 #include "remote/courier.h"
+#include "remote/forewarning.h"
 #include "remote/homes.h"
 #include "remote/identity.h"
 #include "remote/items.h"
+#include "remote/parting.h"
 #include "remote/progress.h"
 #include "remote/puts.h"
 #include "remote/settings.h"
-#include "remote/stalemate.h"
 #include "remote/storage.h"
 #include "remote/takes.h"
 #include "remote/visits.h"
 #include "remote/waves.h"
-#include "scheduler/wait.h"
+#include "scheduler/runtime.h"
 #include "trace/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-/* So long may the other ranks take to answer an exit. */
-enum { EXIT_SECONDS = 3 };
 
 Job job;
 
 static pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool has_joined;
-static Task *main_task;
-static _Atomic(const Thread *) thread_in_exit;
-
-/* ---- Ending ---- */
-
-static void close_job(void) {
-    progress_stop();
-    post_enter();
-    if (!atomic_exchange(&job.is_open, false)) {
-        post_leave();
-        return;
-    }
-    if (!job.is_exiting) {
-        puts_close();
-        items_close();
-        calls_close();
-    }
-    post_close();
-    link_close();
-    post_leave();
-    storage_release_spares();
-}
-
-static void do_nothing(void) {}
-
-static Failure *leave_job(void) {
-    if (!job.is_open || refusal_is_stranded) return NULL;
-    if (!job_may_use_link())
-        return failure_new(
-            GEARS_MISUSE, NULL,
-            "gears_shutdown: below MPI_THREAD_MULTIPLE, only the thread that joined the ranks may call it");
-    Thread *thread = thread_current();
-    runtime_leave(thread, &thread->is_declared);
-    waves_finish(do_nothing);
-    progress_attend_to_end(0);
-    /* Another thread is ending the process, and the program must not go on as if the job were done. */
-    while (job.is_exiting) pause();
-    close_job();
-    return NULL;
-}
 
 void job_abort(const char *format, ...) {
     va_list arguments;
@@ -83,77 +38,6 @@ void job_abort(const char *format, ...) {
     link_abort(EXIT_FAILURE);
 }
 
-static void take_exit(Inbound *inbound) { progress_exit_soon((int)inbound_read_number(inbound), EXIT_TOLD); }
-
-static _Noreturn void exit_at_once(int status) {
-    fcloseall();
-    _exit(status);
-}
-
-/* The other ranks are told, so that each writes out what it has and MPI is finalised. */
-static void exit_with_others(int status) {
-    const bool is_own = progress_exit_cause() == EXIT_OWN;
-    if (is_own && status && job.rank_count > 1)
-        fprintf(stderr, "gears: rank %d ends the job with status %d\n", job.rank, status);
-    /* A launcher ends a job in which a process has gone without MPI_Finalize. */
-    if (!job_may_use_link()) exit_at_once(status);
-    /* A host program may have ranks that would not hear of it. */
-    if (status && job.is_guest) link_abort(status);
-    post_enter();
-    for (int rank = 0; is_own && !waves_are_over() && rank < job.rank_count; rank++)
-        if (rank != job.rank) post_send_note(rank, PARCEL_EXIT, (size_t)status, "");
-    job.is_exiting = true;
-    post_leave();
-    if (!progress_attend_to_end(EXIT_SECONDS)) {
-        post_enter();
-        link_abort(status);
-    }
-}
-
-static void exit_job(int status) {
-    static _Atomic(const Thread *) exiting;
-    const Thread *first = NULL;
-    /* A gear from another rank can get here before the joining thread has finished. */
-    if (refusal_is_stranded || !(job.is_open || has_joined)) return;
-    if (!atomic_compare_exchange_strong(&exiting, &first, thread_current()))
-        while (first != thread_current()) pause();
-    if (job.is_open) {
-        fflush(stdout);
-        if (!waves_are_over()) exit_with_others(status);
-        close_job();
-    } else if (status) {
-        return;
-    }
-    if (!first) link_finalize();
-    /* That thread waits for this one, and a C library may let only one into exit. */
-    if (thread_in_exit && thread_in_exit != thread_current()) exit_at_once(status);
-}
-
-static void shut_down(void) {
-    if (!job.is_open) return;
-    Failure *failure = wait_for_tasks(thread_current());
-    if (!failure) failure = leave_job();
-    if (failure) job_abort("%s", failure->message);
-}
-
-static bool is_in_gear(void) { return thread_current()->local.frame->context.gear; }
-
-/* Waiting there for the job to end would wait for the caller. */
-static void before_finalize(void) {
-    if (main_task || is_in_gear())
-        job_abort("MPI_Finalize: a gear is still running; a program with `__code main` needs no such call");
-    shut_down();
-}
-
-/* A C program that just returns from main has finished its part, and waits for the other ranks. */
-static void on_process_exit(int status, void *unused) {
-    (void)unused;
-    if (refusal_is_stranded) return;
-    thread_in_exit = thread_current();
-    if (!status && !main_task && !is_in_gear() && job_may_use_link()) shut_down();
-    if (job.is_open || !job.is_guest) exit_job(status);
-}
-
 /* ---- Joining ---- */
 
 static const Recipient recipients[PARCEL_KINDS] = {
@@ -162,10 +46,11 @@ static const Recipient recipients[PARCEL_KINDS] = {
     [PARCEL_WITHDRAW] = {NULL, takes_withdraw},
     [PARCEL_CALL] = {visits_open_call, visits_deliver_call},
     [PARCEL_RESULT] = {calls_open_result, calls_deliver_result},
+    [PARCEL_FOREWARNING] = {NULL, calls_take_forewarning},
     [PARCEL_CREDIT] = {NULL, puts_take_credit},
     [PARCEL_OFFER] = {NULL, items_take_offer},
     [PARCEL_PULL] = {NULL, puts_take_pull},
-    [PARCEL_EXIT] = {NULL, take_exit},
+    [PARCEL_EXIT] = {NULL, parting_take_exit},
 };
 
 static Failure *check_binaries(const Membership *member) {
@@ -183,7 +68,7 @@ static Failure *check_binaries(const Membership *member) {
 static Failure *open_job(const int *communicator) {
     Membership member;
     Settings settings;
-    Failure *failure = link_open(communicator, before_finalize, &member);
+    Failure *failure = link_open(communicator, parting_before_finalize, &member);
     if (failure) return failure;
     failure = check_binaries(&member);
     if (!failure) failure = settings_agree(member.rank_count, &settings);
@@ -218,7 +103,7 @@ static Failure *open_job(const int *communicator) {
 }
 
 static void note_joined(void) {
-    if (!atomic_exchange(&has_joined, true)) on_exit(on_process_exit, NULL);
+    if (!atomic_exchange(&job.has_joined, true)) on_exit(parting_on_process_exit, NULL);
 }
 
 static Failure *join_for_main(void) {
@@ -227,12 +112,12 @@ static Failure *join_for_main(void) {
     return failure;
 }
 
-static void finish_main(void) { task_count_down(&thread_current()->local, main_task, 1); }
+static void finish_main(void) { task_count_down(&thread_current()->local, job.main_task, 1); }
 
 static void on_own_part_finished(Local *local, Task *task) {
     const Outcome *outcome = &task->outcome;
     if (outcome->failure && !(outcome->is_cancelled && failure_is_handled(outcome->failure)))
-        task_count_down(local, main_task, 1);
+        task_count_down(local, job.main_task, 1);
     else
         waves_finish(finish_main);
 }
@@ -240,10 +125,10 @@ static void on_own_part_finished(Local *local, Task *task) {
 static Task *adopt_main(Local *local, Task *main) {
     Failure *failure = progress_start();
     if (failure) job_abort("%s", failure->message);
-    main_task = main;
+    job.main_task = main;
     main->count++;
     Task *own_part = task_new(local, main, on_own_part_finished, NULL);
-    stalemate_watch(own_part);
+    if (job.rank_count > 1) forewarning_start(own_part);
     return own_part;
 }
 
@@ -275,9 +160,9 @@ Failure *job_join(const int *communicator) {
 }
 
 Failure *job_join_by_default(void) {
-    if (LIKELY(has_joined)) return NULL;
+    if (LIKELY(job.has_joined)) return NULL;
     pthread_mutex_lock(&joining);
-    Failure *failure = has_joined ? NULL : join(NULL);
+    Failure *failure = job.has_joined ? NULL : join(NULL);
     pthread_mutex_unlock(&joining);
     return failure;
 }
@@ -320,8 +205,8 @@ __attribute__((constructor(101))) static void set_hooks(void) {
     static const RankHooks hooks = {
         .join_job = join_for_main,
         .adopt_main = adopt_main,
-        .leave_job = leave_job,
-        .exit = exit_job,
+        .leave_job = parting_leave,
+        .exit = parting_exit,
         .label = label,
         .poll = progress_poll_as_worker,
         .expects_message = progress_expects_message,

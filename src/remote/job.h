@@ -1,7 +1,8 @@
-/* The job: this process's place among the ranks, from joining them until all are done. */
+/* The job: this process's place among the ranks, and joining them. parting.h ends it. */
 #ifndef GEARS_JOB_H
 #define GEARS_JOB_H
 
+#include "context/task.h"
 #include "remote/link.h"
 
 #include <pthread.h>
@@ -15,6 +16,8 @@ typedef struct Job {
     size_t window;  /* the bytes that one rank may send another ahead of their use */
     unsigned generation;
     atomic_size_t travelling; /* calls that have departed and still have their claims */
+    Task *main_task;          /* of `__code main`, or NULL */
+    atomic_bool has_joined;   /* this job or an earlier one */
     atomic_bool is_open;
     atomic_bool is_exiting; /* from then on nothing is sent or delivered */
 } Job;

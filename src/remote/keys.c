@@ -28,7 +28,7 @@ static const Spelling *spelling_of(Address address) {
 }
 
 /* The key that a thread has just made is the likeliest to be made or used next. */
-static _Thread_local const Spelling *latest __attribute__((tls_model("initial-exec")));
+static _Thread_local const Spelling *latest FIXED_TLS;
 
 const char *key_on_rank(Address address) {
     address.key = key_address(address.key).key;

@@ -16,6 +16,7 @@ typedef enum ParcelKind {
     PARCEL_WITHDRAW,
     PARCEL_CALL,
     PARCEL_RESULT,
+    PARCEL_FOREWARNING,
     /* These take effect on sight. */
     PARCEL_CREDIT,
     PARCEL_OFFER,
@@ -36,8 +37,15 @@ typedef struct Label {
     size_t payload_bytes;
 } Label;
 
+/* See post.h. */
+typedef struct Errand {
+    struct Errand *next;
+    void (*run)(struct Errand *errand);
+} Errand;
+
 typedef struct Parcel {
     Transfer transfer;
+    Errand errand; /* for whoever takes it to the desk */
     int rank;
     Label label;
     char *head; /* begins with a byte for the label; its other members go at the end, if it is traced */

@@ -102,6 +102,10 @@ void post_send(Parcel *parcel) {
     transfer_seal(&parcel->transfer);
 }
 
+static void send_as_errand(Errand *errand) { post_send(CONTAINER_OF(errand, Parcel, errand)); }
+
+void post_send_soon(Parcel *parcel) { post_hand_in(&parcel->errand, send_as_errand); }
+
 void post_send_note(int rank, ParcelKind kind, size_t number, const char *text) {
     Parcel *parcel = parcel_new(rank, kind);
     parcel_add_number(parcel, number);

@@ -12,11 +12,6 @@
 
 #include "remote/parcel.h"
 
-typedef struct Errand {
-    struct Errand *next;
-    void (*run)(struct Errand *errand);
-} Errand;
-
 /* What to do with a kind of parcel. `open` may be NULL; `deliver` follows it once the bodies are there. */
 typedef struct Recipient {
     void (*open)(Inbound *inbound);
@@ -29,6 +24,9 @@ void post_close(void);
 /* ---- From any thread, at the desk or not ---- */
 
 void post_hand_in(Errand *errand, void (*run)(Errand *errand));
+
+/* An errand of post_send. */
+void post_send_soon(Parcel *parcel);
 
 /* False if the desk is taken, or this thread may not use the link. */
 bool post_try_enter(void);

@@ -9,6 +9,7 @@
 #include "scheduler/sleep.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define MICROSECONDS(count) ((count)*TICKS_PER_MICROSECOND)
 #define TURN_LAPSES MICROSECONDS(20)
@@ -23,6 +24,8 @@
 
 enum { SILENCE_A_NAP = 8, MOST_POLLS_IN_A_ROW = 64, WORKERS_TRIES = 32 };
 
+typedef void Work(void);
+
 static struct {
     APART _Atomic(const Thread *) poller;
     _Atomic(uint64_t) polled_at;
@@ -36,7 +39,12 @@ static struct {
     int exit_status;
     _Atomic(ExitCause) exit_cause;
     _Atomic(uint64_t) exit_asked_at;
+    /* Whoever exchanges this for NULL decides whether it is done. */
+    _Atomic(Work *) work_for_host;
+    atomic_bool has_host_worked;
 } progress;
+
+static uint64_t nanoseconds_in(uint64_t ticks) { return ticks * 1000 / TICKS_PER_MICROSECOND; }
 
 static uint64_t ticks_since(uint64_t then) {
     const uint64_t now = clock_ticks();
@@ -47,7 +55,7 @@ static uint64_t ticks_since(uint64_t then) {
 static _Thread_local struct {
     uint64_t left_at;
     bool was_soon_back;
-} absence __attribute__((tls_model("initial-exec")));
+} absence FIXED_TLS;
 
 /* A worker tries a few times before it looks elsewhere. Once it has a call it stops at the first miss, or at
  * once if its calls are short. */
@@ -137,9 +145,31 @@ ExitCause progress_exit_cause(void) { return progress.exit_cause; }
 
 static void exit_if_asked(void) {
     if (!progress.exit_asked_at || job.is_exiting) return;
-    if (progress.exit_cause != EXIT_TOLD || !sleep_activity() ||
+    if (progress.exit_cause == EXIT_AGREED || !sleep_activity() ||
         ticks_since(progress.exit_asked_at) > LONGEST_GRACE)
         runtime_exit(progress.exit_status);
+}
+
+static void sleep_for(uint64_t ticks) {
+    if (ticks) nanosleep(&(struct timespec){.tv_nsec = (long)nanoseconds_in(ticks)}, NULL);
+}
+
+bool progress_borrow_host(void (*work)(void), unsigned seconds) {
+    const uint64_t deadline = clock_nanoseconds() + seconds * NANOSECONDS_IN_SECOND;
+    progress.work_for_host = work;
+    while (!progress.has_host_worked) {
+        if (clock_nanoseconds() > deadline && atomic_exchange(&progress.work_for_host, NULL)) return false;
+        sleep_for(LONGEST_NAP);
+    }
+    return true;
+}
+
+static void work_if_borrowed(void) {
+    Work *work = progress.work_for_host ? atomic_exchange(&progress.work_for_host, NULL) : NULL;
+    if (!work) return;
+    work();
+    progress.has_host_worked = true;
+    for (;;) pause();
 }
 
 static void end_activity(Thread *thread) {
@@ -172,6 +202,7 @@ static uint64_t attend(Thread *thread) {
         has_moved = poll_at_desk(thread);
         end_activity(thread);
     }
+    work_if_borrowed();
     exit_if_asked();
     if (!is_behind_worker && post_try_enter()) {
         if (job.is_open && (job.is_exiting || !progress.exit_asked_at)) waves_attend();
@@ -185,8 +216,7 @@ static uint64_t attend(Thread *thread) {
 /* Gives whether it got the semaphore. */
 static bool nap_on(sem_t *semaphore, uint64_t ticks) {
     if (!ticks) return !sem_trywait(semaphore);
-    const uint64_t until = clock_nanoseconds() + ticks * 1000 / TICKS_PER_MICROSECOND;
-    const struct timespec deadline = {(time_t)(until / 1000000000), (long)(until % 1000000000)};
+    const struct timespec deadline = clock_deadline(CLOCK_MONOTONIC, nanoseconds_in(ticks));
     if (sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline)) return false;
     /* ThreadSanitizer does not know that call, so it is shown the same with one that it does. */
     return !sem_post(semaphore) && !sem_trywait(semaphore);
@@ -212,12 +242,11 @@ bool progress_wait(sem_t *semaphore) {
 }
 
 bool progress_attend_to_end(unsigned seconds) {
-    const uint64_t deadline = clock_nanoseconds() + seconds * UINT64_C(1000000000);
+    const uint64_t deadline = clock_nanoseconds() + seconds * NANOSECONDS_IN_SECOND;
     progress_hurry();
     while (!waves_are_over()) {
         if (seconds && clock_nanoseconds() > deadline) return false;
-        const uint64_t nap = attend(thread_current());
-        if (nap) nanosleep(&(struct timespec){.tv_nsec = (long)(nap * 1000 / TICKS_PER_MICROSECOND)}, NULL);
+        sleep_for(attend(thread_current()));
     }
     return true;
 }

@@ -25,12 +25,17 @@ bool progress_wait(sem_t *semaphore);
  * first. */
 bool progress_attend_to_end(unsigned seconds);
 
+/* For a funnelled link, as the process ends: the host thread runs `work` when it next attends, and then waits
+ * for ever. Gives false if it does not come within `seconds`. */
+bool progress_borrow_host(void (*work)(void), unsigned seconds);
+
 /* The attendant polls often again. */
 void progress_hurry(void);
 
+/* With either of the first two, a busy rank has a moment to come to its own end. */
 typedef enum ExitCause {
     EXIT_OWN,   /* the other ranks have yet to hear of it */
-    EXIT_TOLD,  /* by another rank; this one has a moment to come to its own end */
+    EXIT_TOLD,  /* by another rank */
     EXIT_AGREED /* all are ending */
 } ExitCause;
 

@@ -1,12 +1,11 @@
 #include "remote/stalemate.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "remote/collectives.h"
 #include "remote/job.h"
 #include "remote/progress.h"
-#include "scheduler/run.h"
+#include "scheduler/runtime.h"
 #include "scheduler/stall.h"
 #include "scheduler/wait.h"
 
@@ -14,8 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LEAST_BETWEEN_LOOKS (100000 * TICKS_PER_MICROSECOND)
-enum { MOST_REPORT_BYTES = 4 * WAIT_REPORT_BYTES, REST_AFTER_LOOK = 100 };
+enum { MOST_REPORT_BYTES = 4 * WAIT_REPORT_BYTES };
 
 typedef struct Report {
     Text lines;
@@ -80,38 +78,4 @@ void stalemate_end(uint64_t entered) {
     link_find_greatest(&has_cancelled, 1);
     if (!has_cancelled) wait_abandon_all(local, failure);
     failure_release(failure);
-}
-
-static _Atomic(const Task *) main_task;
-
-void stalemate_watch(const Task *main) { main_task = main; }
-
-/* NULL at a handler, a gears_wait, and a gear that another rank has started. */
-static const Task *next_upward(const Task *task) {
-    const Call *joiner = run_joiner_of(task);
-    return joiner ? joiner->finish : task->parent;
-}
-
-static Failure *own_failure(Outcome outcome) { return outcome.is_cancelled ? NULL : outcome.failure; }
-
-static void find_doomed(Call *call, void *found) {
-    if (!call_is_waiting(call) && !call_is_active(call)) return;
-    Failure *failure = call->has_extra ? own_failure(call_extra(call)->outcome) : NULL;
-    for (const Task *task = call->finish; task; task = next_upward(task)) {
-        if (!failure) failure = own_failure(task->outcome);
-        if (task == main_task && failure) *(Failure **)found = failure;
-    }
-}
-
-void stalemate_look_for_failure(void) {
-    static uint64_t next_look;
-    const uint64_t start = clock_ticks();
-    if (!main_task || job.rank_count == 1 || start < next_look) return;
-    Failure *failure = NULL;
-    call_each(find_doomed, &failure);
-    next_look = start + LEAST_BETWEEN_LOOKS + REST_AFTER_LOOK * (clock_ticks() - start);
-    if (!failure) return;
-    fflush(stdout);
-    failure_print(failure);
-    progress_exit_soon(EXIT_FAILURE, EXIT_OWN);
 }

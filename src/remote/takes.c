@@ -4,6 +4,7 @@
 #include "base/name_table.h"
 #include "base/text.h"
 #include "context/named.h"
+#include "context/poison.h"
 #include "remote/courier.h"
 #include "remote/identity.h"
 #include "remote/job.h"
@@ -180,11 +181,28 @@ void takes_end(Asking *asking, bool is_cancelled) {
 
 /* ---- The ranks that answer ---- */
 
+/* The taker would supply a pending item, but gets only a copy. So the item fails here, rather than keep its
+ * readers and the answer waiting; the taker's `out` replaces the poison. */
+static void give_up_if_pending(const Asking *question, const Wanted *wanted, const Want *want) {
+    Data *data = want->data;
+    if (!data || !(data_flags(data) & DATA_PENDING) || want->bytes != data->bytes) return;
+    if (question->asker == job.rank || question->gear->data_parameters[wanted->index]->mode != GEARS_OUT)
+        return;
+    Failure *failure = failure_new(GEARS_MISUSE, question->site,
+                                   "%s of rank %d took the pending data gear of key \"%s\" to write it, but "
+                                   "what it writes stays on that rank",
+                                   question->gear->name, question->asker, key_of(wanted));
+    poison_pending(&thread_current()->local, data, failure);
+    failure_release(failure);
+}
+
 static void put_answers(const Want *wants, void *argument) {
     const Asking *question = argument;
-    for (const Wanted *wanted = question->wanted; wanted < question->wanted + question->count; wanted++)
-        if (wanted->rank == job.rank)
-            puts_answer(answer_address(question, wanted), &wants[wanted->index], question->site);
+    for (const Wanted *wanted = question->wanted; wanted < question->wanted + question->count; wanted++) {
+        if (wanted->rank != job.rank) continue;
+        give_up_if_pending(question, wanted, &wants[wanted->index]);
+        puts_answer(answer_address(question, wanted), &wants[wanted->index], question->site);
+    }
 }
 
 static void end_proxy(Errand *errand) {

@@ -43,8 +43,6 @@ static void end_visit(Transfer *transfer) {
     memory_free(visit);
 }
 
-static void send_result(Errand *errand) { post_send(&CONTAINER_OF(errand, Visit, errand)->result); }
-
 /* A reference to the failure that poisoned some of what the gear may write in a parameter, or NULL. */
 static Failure *poison_of(const Visit *visit, unsigned index) {
     if (!mode_writes(visit->gear->data_parameters[index]->mode)) return NULL;
@@ -92,7 +90,7 @@ static void pack_result(Courier *courier, Failure *failure) {
     parcel_seal(&visit->result);
     if (head->has_failed) visit->failure->is_handled = true;
     failure_release(visit->failure);
-    post_hand_in(&visit->errand, send_result);
+    post_send_soon(&visit->result);
 }
 
 /* What it wrote may be on the device. */
@@ -118,6 +116,16 @@ static void on_finished(Local *local, Task *task) {
     visit->ending.is_cancelled = visit->failure && !unhandled;
     failure_release(unhandled);
     post_hand_in(&visit->errand, collect_result);
+}
+
+void visits_forewarn(const Task *task, const Failure *failure) {
+    if (task->on_finish != on_finished) return;
+    const Visit *visit = task->subject;
+    Parcel *parcel = parcel_new(visit->result.rank, PARCEL_FOREWARNING);
+    parcel_add(parcel, &visit->head.token, sizeof visit->head.token);
+    parcel_add_failure(parcel, failure);
+    parcel_seal(parcel);
+    post_send_soon(parcel);
 }
 
 /* ---- Arriving ---- */

@@ -141,7 +141,6 @@ void waves_attend(void) {
     if (!job.is_exiting) {
         if (!is_idle()) return;
         items_attend(true);
-        stalemate_look_for_failure();
         if (has_held_too_long()) {
             release_claims();
             return;

@@ -1,17 +1,21 @@
 # Whatever goes wrong on one rank ends the job, and says why.
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib", "$FindBin::Bin/lib";
-use Build qw(built);
-use Ranks qw(ends_with need_mpi on_ranks succeeds);
+use Build  qw(built);
+use Expect qw(ran);
+use Ranks  qw(need_mpi on_ranks);
 use Test::More;
 
 need_mpi();
 
 my $scenes = built('test/mpi/scenes');
-my $at     = qr/\S*errors\.gear:\d+/;
+my $at     = qr/\S*(?:errors|failures)\.gear:\d+/;
+
+sub fails ($run, $title, @messages) { return ran($run, $title, status => 1, stdout => '', stderr => \@messages) }
 
 my @cases = (
     [
@@ -26,6 +30,7 @@ my @cases = (
     [wrong_type      => 2, qr/key "floats" holds elements of float \(size 4\), but parameter 'value' needs int/],
     [wrong_far_type  => 2, qr/key "fruit" holds elements of struct apple .* needs struct pear/],
     [read_only       => 2, qr/key "constant" was put from an in parameter/],
+    [lost_supply     => 2, qr/$at: supply of rank 1 took the pending data gear of key "promise"/],
     [wrong_count     => 2, qr/$at: gears_mpi_broadcast: .* their counts differ/],
     [pointer_value    => 0, qr/$at: greet cannot be started on a rank: parameter 'named' is or holds an untracked/],
     [pointer_elements => 0, qr/$at: gears_put to "names": the elements hold pointers/],
@@ -37,14 +42,26 @@ my @cases = (
 );
 for my $case (@cases) {
     my ($scene, $ranks, @messages) = @$case;
-    ends_with(on_ranks($ranks, [$scenes, $scene]), 1, \@messages, $scene);
+    fails(on_ranks($ranks, [$scenes, $scene]), $scene, @messages);
 }
 
-ends_with(on_ranks(2, [$scenes, 'killed']), 128 + 9, [qr/rank 1 .*signal 9/s], 'a killed process');
-succeeds(on_ranks(3, [$scenes, 'early_exit']), qr/\A(?:rank \d got here\n){3}\z/, 'gears_exit(0) ends every rank');
-ends_with(on_ranks(1, [$scenes, qw(order : -np 1), built('test/mpi/other-scenes'), 'order']),
-    1, [qr/ranks 0 and 1 run different binaries/], 'mismatched binaries');
-ends_with(on_ranks(0, [$scenes], environment => {$_ => '3'}), 1, [qr/$_ is "3", but must be a size/], $_)
+# Each has a task that would go on for an hour on the rank that fails.
+my %causes = (
+    failure_in_body          => qr/^gears: $at: gear give_up failed: code 1$/m,
+    failure_before_goto      => qr/^gears: $at: gear give_up failed: code 2$/m,
+    failure_in_waiting_chain => qr/^gears: $at: gear give_up_on failed: code 3$/m,
+    far_failure_in_body      => qr/^gears: rank 1: $at: gear give_up failed: code 4$/m,
+    failure_after_finally    => qr/^cleaned up\ngears: $at: gear give_up failed: code 5$/m,
+    failure_by_poison        => qr/^gears: rank 0: $at: gear spoil failed: code 6$/m,
+    failure_by_refusal       => qr/^gears: $at: gear use_both failed: key "floats" holds/m,
+);
+fails(on_ranks(2, [$scenes, $_], environment => {GEARS_WORKERS => 2}), $_, $causes{$_}) for sort keys %causes;
+
+ran(on_ranks(2, [$scenes, 'killed']), 'a killed process', status => 128 + 9, stderr => qr/rank 1 .*signal 9/s);
+ran(on_ranks(3, [$scenes, 'early_exit']), 'gears_exit(0) ends every rank', stdout => qr/\A(?:rank \d got here\n){3}\z/);
+fails(on_ranks(1, [$scenes, qw(order : -np 1), built('test/mpi/other-scenes'), 'order']),
+    'mismatched binaries', qr/ranks 0 and 1 run different binaries/);
+fails(on_ranks(0, [$scenes], environment => {$_ => '3'}), $_, qr/$_ is "3", but must be a size/)
     for qw(GEARS_MPI_WINDOW GEARS_MPI_PIECE);
 
 done_testing;

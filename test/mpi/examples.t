@@ -1,18 +1,20 @@
 # The examples give the one-process results, and their traces make one timeline.
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib", "$FindBin::Bin/lib";
 use Build    qw(built scratch scratch_file);
 use Command  qw(read_file run_command);
+use Expect   qw(ran);
 use JSON::PP qw(decode_json);
-use Ranks    qw(ends_with need_mpi on_ranks succeeds);
+use Ranks    qw(need_mpi on_ranks);
 use Test::More;
 
 need_mpi();
 
-sub example { my ($ranks, $name, @arguments) = @_; return on_ranks($ranks, [built("examples/$name"), @arguments]) }
+sub example ($ranks, $name, @arguments) { return on_ranks($ranks, [built("examples/$name"), @arguments]) }
 
 # Words cross the blocks of a mapped file and of a pipe, and one is longer than a block of the pipe.
 srand 7;
@@ -26,23 +28,23 @@ for my $ranks (1 .. 4) {
     my $arguments = $counts[4 - $ranks];
     my $expected  = run_command([built('examples/wordcount'), @$arguments], input => $piped)->{stdout};
     like $expected, qr/ total\n/, 'wordcount runs';
-    succeeds(on_ranks($ranks, [built('examples/wordcount-mpi'), @$arguments], input => $piped), $expected, "wordcount-mpi on $ranks");
+    ran(on_ranks($ranks, [built('examples/wordcount-mpi'), @$arguments], input => $piped), "wordcount-mpi on $ranks", stdout => $expected);
 }
-ends_with(example(2, 'wordcount-mpi', scratch('missing')), 1, [qr/missing: No such file/], 'a missing file');
-succeeds(example(3, 'wordcount-mpi', '--help'), run_command([built('examples/wordcount'), '--help'])->{stdout}, 'the help, once');
+ran(example(2, 'wordcount-mpi', scratch('missing')), 'a missing file', status => 1, stderr => qr/missing: No such file/);
+ran(example(3, 'wordcount-mpi', '--help'), 'the help, once', stdout => run_command([built('examples/wordcount'), '--help'])->{stdout});
 
 for my $command ([qw(sort-mpi --length 30011 --on cpu)], [qw(stencil-mpi --rows 7 --length 500 --steps 40)]) {
     my ($result) = example(0, @$command)->{stdout} =~ /\A(.* checksum \w+\n)/;
     ok $result, "$command->[0] in one process";
-    succeeds(example($_, @$command), qr/\A\Q$result\Eranks: $_\n/, "$command->[0] on $_") for 2 .. 4;
+    ran(example($_, @$command), "$command->[0] on $_", stdout => qr/\A\Q$result\Eranks: $_\n/) for 2 .. 4;
 }
-succeeds(example(4, qw(sort-mpi --length 2 --on cpu)), qr/\Asorted 2 numbers/, 'more ranks than numbers');
+ran(example(4, qw(sort-mpi --length 2 --on cpu)), 'more ranks than numbers', stdout => qr/\Asorted 2 numbers/);
 
 my ($trace, $merged) = map { scratch($_) } qw(t.json all.json);
-succeeds(on_ranks(3, [built('examples/stencil-mpi'), qw(--rows 3 --length 8 --steps 5)], environment => {GEARS_TRACE => $trace}),
-    qr/checksum/, 'a traced job');
+ran(on_ranks(3, [built('examples/stencil-mpi'), qw(--rows 3 --length 8 --steps 5)], environment => {GEARS_TRACE => $trace}),
+    'a traced job', stdout => qr/checksum/);
 my $merging = run_command([built('bin/gears-trace'), '--merge', $merged, map { scratch("t.rank$_.json") } 0 .. 2]);
-is $merging->{stderr} . $merging->{status}, '0', 'its traces merge';
+ran($merging, 'its traces merge', stderr => '');
 my $timeline = decode_json(read_file($merged));
 my @events   = ref $timeline eq 'HASH' ? $timeline->{traceEvents}->@* : @$timeline;
 my %steps;

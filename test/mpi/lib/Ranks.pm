@@ -3,18 +3,14 @@ package Ranks;
 # Runs programs on several ranks of this machine.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
-use Build   qw(built);
+use Build   qw(built in_tree);
 use Command qw(run_command);
 use Exporter 'import';
-use File::Basename qw(dirname);
 use Test::More;
 
-our @EXPORT_OK = qw(need_mpi on_ranks succeeds ends_with);
-
-my $FOLDER = dirname(__FILE__) . '/..';
+our @EXPORT_OK = qw(need_mpi on_ranks);
 
 sub need_mpi () {
     plan skip_all => 'Gears was built without MPI' if !-e built('lib/gears-mpi.flags');
@@ -36,27 +32,9 @@ sub _environment () {
 
 # With 0 ranks there is no mpirun. The options are those of run_command.
 sub on_ranks ($ranks, $words, %options) {
-    my @launcher = $ranks ? ('sh', "$FOLDER/mpirun.sh", $ranks, '--timeout', 110) : ();
-    my $run = run_command([@launcher, @$words], %options, environment => {_environment(), ($options{environment} // {})->%*});
-    $run->{outcome} = $run->{accident} // "exited with status $run->{status}";
-    return $run;
-}
-
-sub _judge ($run, $is_right, $title) {
-    return 1 if ok $is_right, $title;
-    diag "It $run->{outcome}.\nOutput: $run->{stdout}\nErrors: $run->{stderr}";
-    return 0;
-}
-
-# The output is a string or a regex.
-sub succeeds ($run, $output, $title) {
-    my $matches = ref $output ? $run->{stdout} =~ $output : $run->{stdout} eq $output;
-    return _judge($run, $run->{outcome} eq 'exited with status 0' && $matches, $title) || diag "Expected: $output";
-}
-
-sub ends_with ($run, $status, $messages, $title) {
-    my $lacks = grep { $run->{stderr} !~ $_ } @$messages;
-    return _judge($run, $run->{outcome} eq "exited with status $status" && !$lacks && $run->{stdout} !~ /^ran/m, $title);
+    my @launcher    = $ranks ? ('sh', in_tree('test/mpi/mpirun.sh'), $ranks, '--timeout', 110) : ();
+    my %environment = (_environment(), ($options{environment} // {})->%*);
+    return run_command([@launcher, @$words], %options, environment => \%environment);
 }
 
 1;

@@ -17,9 +17,18 @@ extern int me, ranks, right, left;
 
 /* Rank 0 prints it after the name of the scene. It must not depend on the number of ranks. */
 void note_result(long result);
+__code keep_result(in long *result);
+
+__code shrug(void);
+__code dawdle(void); /* for an hour */
+__code give_up(int code);
+__code use(in int *value); /* it says that it ran */
 
 double seconds_of(clockid_t clock);
 long peak_megabytes(void);
+
+/* gears_wait, where the other files cannot see it. */
+int status_of_wait(void);
 
 /* Waits for this gear's tasks, and then for all ranks to get here. */
 void meet(void);
