@@ -86,8 +86,7 @@ static void on_task_finished(Local *local, Task *task) {
 static void time_task(Local *local, Call *call, const Ticket *ticket) {
     Ticket *kept = memory_new(sizeof *kept);
     *kept = *ticket;
-    Task **counted_in = call->flags & CALL_HAS_CHILDREN ? &call->finish->parent : &call->finish;
-    *counted_in = task_new(local, *counted_in, on_task_finished, kept);
+    call_interpose(local, call, on_task_finished, kept);
     ledger_begin_on_host(kept);
 }
 
