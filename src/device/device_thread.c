@@ -13,6 +13,7 @@
 #include "device/launch.h"
 #include "device/lodging.h"
 #include "device/process.h"
+#include "device/signals.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -23,7 +24,7 @@
 #include <unistd.h>
 
 enum { TIMER_SLACK_NANOSECONDS = 5000, STACK_BYTES = 16 << 20 /* drivers compile on it */ };
-enum { LAUNCHES_PER_POLL = 32, PREPARATION_POLL_NANOSECONDS = 1000000 };
+enum { LAUNCHES_PER_POLL = 32, PREPARATION_POLL_MICROSECONDS = 1000 };
 
 /* An idle thread looks out for the next job for so long, and keeps spare device memory for so long. */
 #define ALERT_NANOSECONDS UINT64_C(200000)
@@ -100,7 +101,7 @@ static bool serve(DeviceJob *job) {
 }
 
 static void rest(uint64_t waited) {
-    if (waited >= ALERT_NANOSECONDS) process_guard_signal(); /* PoCL also compiles at a first launch */
+    if (waited >= ALERT_NANOSECONDS) signals_glance(); /* PoCL also compiles at a first launch */
     if (streams_command_count() || waited < ALERT_NANOSECONDS) {
         wait_pause(waited);
         return;
@@ -226,7 +227,7 @@ void device_prepare(const gears_gear *gear) {
 static void wait_for_preparation(void *unused) {
     (void)unused;
     while (forecast_is_preparing() && !process_is_device_thread())
-        nanosleep(&(struct timespec){.tv_nsec = PREPARATION_POLL_NANOSECONDS}, NULL);
+        clock_nap(PREPARATION_POLL_MICROSECONDS);
 }
 
 void device_await_preparation(void) {

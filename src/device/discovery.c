@@ -1,6 +1,7 @@
 #include "device/discovery.h"
 
 #include "context/gears_context.h"
+#include "device/signals.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -136,7 +137,9 @@ static void describe(DeviceInfo *info, cl_platform_id platform, cl_device_id id)
 static bool add_platform(DeviceList *list, cl_platform_id platform, Problem *problem) {
     cl_device_id ids[MOST_DEVICES_PER_PLATFORM];
     cl_uint count = 0;
+    signals_guard();
     cl_int code = opencl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES_PER_PLATFORM, ids, &count);
+    signals_guard();
     if (code == CL_DEVICE_NOT_FOUND || !problem_check(problem, "clGetDeviceIDs", code) || !count) return true;
     if (count > MOST_DEVICES_PER_PLATFORM) count = MOST_DEVICES_PER_PLATFORM;
     DeviceInfo *devices = realloc(list->devices, (list->count + count) * sizeof *devices);
@@ -155,6 +158,7 @@ static bool advise_driver(Problem *problem) {
 
 bool discovery_list(DeviceList *list, Problem *problem) {
     *list = (DeviceList){0};
+    signals_guard();
     if (!opencl_load(problem)) return false;
     cl_platform_id platforms[MOST_PLATFORMS];
     cl_uint count = 0;

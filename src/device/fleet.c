@@ -3,6 +3,7 @@
 #include "device/forecast.h"
 #include "device/lodging.h"
 #include "device/process.h"
+#include "device/signals.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>
@@ -58,7 +59,10 @@ static bool create_context(Device *device, Problem *problem) {
 }
 
 bool fleet_open_device(Device *device, Problem *problem) {
-    if (device->context || create_context(device, problem)) return true;
+    if (device->context) return true;
+    const bool is_open = create_context(device, problem);
+    signals_guard();
+    if (is_open) return true;
     if (device->context) opencl.ReleaseContext(device->context);
     device->context = NULL;
     return problem_prepend(problem, "cannot open %s: ", device->info.name);

@@ -10,8 +10,6 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
-
 typedef struct JobList {
     DeviceJob *oldest, *newest;
 } JobList;
@@ -109,8 +107,7 @@ static void sleep_for(uint64_t nanoseconds) {
         sem_wait(&inbox.wake);
         return;
     }
-    uint64_t end = clock_nanoseconds() + nanoseconds;
-    struct timespec deadline = {(time_t)(end / NANOSECONDS_PER_SECOND), (long)(end % NANOSECONDS_PER_SECOND)};
+    const struct timespec deadline = clock_deadline(CLOCK_MONOTONIC, nanoseconds);
     sem_clockwait(&inbox.wake, CLOCK_MONOTONIC, &deadline);
 }
 

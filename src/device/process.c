@@ -8,11 +8,8 @@
 #include "device/job_inbox.h"
 #include "device/streams.h"
 
-#include <dlfcn.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef enum Stage { RUNNING, ASKED, STILL, RESUMED } Stage;
 
@@ -21,7 +18,7 @@ typedef enum Stage { RUNNING, ASKED, STILL, RESUMED } Stage;
 #define LONGEST_ASKING MILLISECONDS(5000)
 #define LONGEST_STILLNESS MILLISECONDS(1000)
 
-enum { POLL_NANOSECONDS = 50000 };
+enum { POLL_MICROSECONDS = 50 };
 
 static _Atomic Stage stage;
 static atomic_bool has_thread, has_driver, has_lost_driver;
@@ -37,26 +34,8 @@ bool process_is_device_thread(void) { return is_device_thread; }
 
 void process_note_thread(bool is_running) { has_thread = is_device_thread = is_running; }
 
-static bool is_llvms(const struct sigaction *action) {
-    Dl_info library;
-    void *handler = NULL;
-    memcpy((void *)&handler, (const void *)&action->sa_handler, sizeof handler);
-    return dladdr(handler, &library) && library.dli_fname && strstr(library.dli_fname, "LLVM");
-}
-
-void process_guard_signal(void) {
-    static struct sigaction programs;
-    struct sigaction now;
-    if (!has_driver || sigaction(SIGUSR1, NULL, &now) != 0 || now.sa_handler == programs.sa_handler) return;
-    if (is_llvms(&now))
-        sigaction(SIGUSR1, &programs, NULL);
-    else
-        programs = now;
-}
-
 void process_note_driver(void) {
     if (!atomic_exchange(&has_driver, true)) process_guard_exit();
-    process_guard_signal();
 }
 
 void process_note_job(void) {
@@ -66,7 +45,7 @@ void process_note_job(void) {
 static void wait_while(Stage unwanted, uint64_t nanoseconds) {
     for (uint64_t start = clock_nanoseconds();
          stage == unwanted && has_thread && clock_nanoseconds() - start < nanoseconds;)
-        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+        clock_nap(POLL_MICROSECONDS);
 }
 
 static bool advance(Stage from, Stage to) { return atomic_compare_exchange_strong(&stage, &from, to); }

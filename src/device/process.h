@@ -1,4 +1,4 @@
-/* Keeps the driver out of harm's way when the process forks or exits, and off the program's signal. */
+/* Keeps the driver out of harm's way when the process forks or exits. */
 #ifndef GEARS_DEVICE_PROCESS_H
 #define GEARS_DEVICE_PROCESS_H
 
@@ -23,9 +23,6 @@ void process_note_driver(void);
 
 /* After anything that may have made the driver register exit handlers, so that ours runs before those. */
 void process_guard_exit(void);
-
-/* A driver's LLVM takes SIGUSR1 when it first compiles, and swallows it. This gives it back. */
-void process_guard_signal(void);
 
 /* Between OpenCL calls. If the process is exiting, it lets the devices finish, and then keeps still. */
 void process_heed_exit(void);

@@ -3,6 +3,7 @@
 #include "device/binary_cache.h"
 #include "device/fleet.h"
 #include "device/process.h"
+#include "device/signals.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -125,9 +126,9 @@ bool programs_refused(const Problem *problem) {
 static bool build(const Device *device, Program *program, Problem *problem) {
     char *options = full_options(&device->info, program->options);
     if (!options) return problem_no_memory(problem);
-    process_guard_signal();
+    signals_guard();
     bool is_built = load_or_compile(device, program, options, problem);
-    process_guard_signal();
+    signals_guard();
     process_guard_exit();
     free(options);
     if (!is_built && programs_refused(problem)) program->refusal = strdup(problem->text);

@@ -55,7 +55,7 @@ for my $copies (0, 1) {
     );
     prints(renewed => \%path, ('0 wrong') x 3);
 }
-prints(signalled => {}, '0 wrong', 'noted');
+prints(signalled => {}, '7 kept, 1 noted', '0 wrong', '7 kept, 2 noted');
 prints(round_trips => {GEARS_DEVICE_COPY => 1}, '255');
 prints(borrowed_and_copied => {}, '1');
 

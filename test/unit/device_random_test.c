@@ -1,7 +1,7 @@
 /* Random sections, modes and places give what a serial run gives. Launches are not waited for, so the host
  * meets transfers and kernels in flight. GEARS_TEST_SEED varies the runs, and GEARS_TEST_ROUNDS adds more. */
 #include "device_fixture.h"
-#include "seeded.h"
+#include "unit.h"
 
 #include "device/driving.h"
 

@@ -1,5 +1,5 @@
 /* kernels/parts/soft_double.cl, compiled as C, against the processor's own doubles. */
-#include "seeded.h"
+#include "unit.h"
 
 #include <math.h>
 #include <stdbool.h>
