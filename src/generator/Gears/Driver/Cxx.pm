@@ -11,7 +11,8 @@ use List::Util qw(any);
 # Gives nothing unless an input has C++ in it.
 sub library ($inputs, @cxx_flags) {
     return
-        if !any { $_->{language} eq 'c++' || ($_->{language} eq 'object' && _holds_cxx($_->{path})) } @$inputs;
+        if !any { $_->{language} eq 'c++' || ($_->{language} eq 'object' && _holds_cxx($_->{path})) }
+        @$inputs;
     return (any { /lib=libc\+\+$/ } @cxx_flags) ? '-lc++' : '-lstdc++';
 }
 
