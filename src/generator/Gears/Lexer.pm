@@ -56,7 +56,7 @@ sub tokenize ($text, $start = {}) {
 # A token takes some hundreds of bytes, so they are roughly counted before any is made.
 sub _check_size ($lexer) {
     my ($text, $count) = ($lexer->{text}, 0);
-    my $place = {file => $$text =~ /\A$MARKER/ && defined $2 ? file_name("$2") : $lexer->{file}, line => 1};
+    my $place = {file => $$text =~ /\A$MARKER/ && defined $2 ? unescaped("$2") : $lexer->{file}, line => 1};
     error_at($place, "the file has more than $MOST_MEBIBYTES MiB after preprocessing")
         if length $$text > $MOST_MEBIBYTES << 20;
     while ($$text =~ /\w++|\#[^\n]*+|"[^"\n]*+"|\S/ga) {
@@ -150,7 +150,7 @@ sub _add ($lexer, $kind, $text) {
 # gcc also sets flag 3 on a system macro's expansion inside a user's line, so only entering a file counts.
 sub _line_marker ($lexer, $marker, $line, $file, $flags) {
     my $includes = $lexer->{includes};
-    $lexer->{file} = file_name($file) if defined $file;
+    $lexer->{file} = unescaped($file) if defined $file;
     $lexer->{line} = $line - 1;
     $lexer->{before} .= $marker;
     pop @$includes if $flags =~ /2/ && @$includes > 1;
@@ -185,7 +185,7 @@ sub _skip_system_header ($lexer) {
 }
 
 # The text that a line marker's file name, or a plain string, spells with C escapes.
-sub file_name ($spelling) {
+sub unescaped ($spelling) {
     return $spelling =~ s/\\(?:([0-7]{1,3})|(.))/defined $1 ? chr oct $1 : $ESCAPE{$2} \/\/ $2/ger;
 }
 

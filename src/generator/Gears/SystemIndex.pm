@@ -74,7 +74,7 @@ sub _place ($header, $offset) {
     my $lines  = $since =~ tr/\n//;
     my ($line, $file) = $marker < 0 ? () : $since =~ /\A\# (\d+) "(.*)"/;
     return (file => $header->{file},                line => $header->{line} + $lines) if !defined $file;
-    return (file => Gears::Lexer::file_name($file), line => $line + $lines - 1);
+    return (file => Gears::Lexer::unescaped($file), line => $line + $lines - 1);
 }
 
 1;

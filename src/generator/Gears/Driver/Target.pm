@@ -71,7 +71,7 @@ sub quieting_flags ($self, $preprocessed) {
 sub _marks_fall_through ($preprocessed) {
     my %is_own = map { $_ => 1 } read_text($preprocessed) =~ /^\# \d+ "(.*)"(?: [12])?$/gm;
     return grep { -f && -r && read_text($_) =~ m{(?:/\*|//).*falls?[ \t-]*thr}i }
-        map { Gears::Lexer::file_name($_) } keys %is_own;
+        map { Gears::Lexer::unescaped($_) } keys %is_own;
 }
 
 1;

@@ -151,7 +151,7 @@ sub _want ($self, $item) {
 sub _spelling ($self, $include) {
     return $include->{spelling}
         if $include->{spelling} =~ /^</ || $include->{is_system} || !defined $self->{folder};
-    my $path = Cwd::abs_path(Gears::Lexer::file_name($include->{file})) // return $include->{spelling};
+    my $path = Cwd::abs_path(Gears::Lexer::unescaped($include->{file})) // return $include->{spelling};
     return '"' . File::Spec->abs2rel($path, Cwd::abs_path($self->{folder})) . '"';
 }
 

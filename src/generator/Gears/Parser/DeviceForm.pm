@@ -52,7 +52,7 @@ sub _string ($p, $what) {
     my @pieces;
     push @pieces, substr $p->advance->{text}, 1, -1 while $p->text =~ /\A"/;
     $p->expected("the kernel's $what as a string") if !@pieces;
-    return join '', map { Gears::Lexer::file_name($_) } @pieces;
+    return join '', map { Gears::Lexer::unescaped($_) } @pieces;
 }
 
 1;
