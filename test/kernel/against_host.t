@@ -10,26 +10,26 @@ use Translation qw(compile_errors device_errors has_clang translated unit_of);
 use Command     qw(run_command);
 
 local $SIG{__WARN__} = sub ($warning) { fail "Perl warned: $warning" };
-srand( $ENV{GEARS_TEST_SEED} // 1 );
+srand($ENV{GEARS_TEST_SEED} // 1);
 
-sub any_of (@choices) { return $choices[ rand @choices ] }
+sub any_of (@choices) { return $choices[rand @choices] }
 
 my @INTEGER_TYPES =
-  ( qw(_Bool char short int long), 'long long', map { "unsigned $_" } qw(char short int long) );
+    (qw(_Bool char short int long), 'long long', map { "unsigned $_" } qw(char short int long));
 my @INTEGERS = qw(0 1 7 255 0x7fffffff 0x80000000 2147483648 4294967295u 077L 9007199254740993
-  0x7fffffffffffffff 0x8000000000000001 18446744073709551615ull '\377' 'ab');
+    0x7fffffffffffffff 0x8000000000000001 18446744073709551615ull '\377' 'ab');
 my @FLOATS = qw(0.0 0.0f 0.1 0.1f 3.0 1e-40f 5e-324 1e38f 3.40282347e+38F 1e308 0x1.8p3 16777217.0 1e19
-  1.00000005960464477539062500001f);
+    1.00000005960464477539062500001f);
 
 sub integer_expression ($depth) {
     return any_of(@INTEGERS) if !$depth;
-    my ( $one, $other ) = map { integer_expression( $depth - 1 ) } 1, 2;
+    my ($one, $other) = map { integer_expression($depth - 1) } 1, 2;
     return any_of(
-        ( map { "($one $_ $other)" } qw(+ - * & | ^ < >= == && ||) ),
-        ( map { "($one $_ (($other & ~3) + 2))" } qw(/ %) ),
-        ( map { "($one $_ ($other & 31))" } qw(<< >>) ),
-        ( map { "($_ $one)" } qw(- ~ !) ),
-        ( map { '((' . any_of(@INTEGER_TYPES) . ")$one)" } 1 .. 4 ),
+        (map { "($one $_ $other)" } qw(+ - * & | ^ < >= == && ||)),
+        (map { "($one $_ (($other & ~3) + 2))" } qw(/ %)),
+        (map { "($one $_ ($other & 31))" } qw(<< >>)),
+        (map { "($_ $one)" } qw(- ~ !)),
+        (map { '((' . any_of(@INTEGER_TYPES) . ")$one)" } 1 .. 4),
         "($one ? $other : 1u)",
         "sizeof($one + $other)",
     );
@@ -37,24 +37,23 @@ sub integer_expression ($depth) {
 
 sub floating_expression ($depth) {
     return any_of(@FLOATS) if !$depth;
-    my ( $one, $other ) = map { floating_expression( $depth - 1 ) } 1, 2;
+    my ($one, $other) = map { floating_expression($depth - 1) } 1, 2;
     my $integer = integer_expression(1);
-    return any_of( ( map { "($one $_ $other)" } qw(+ - * /) ), "(- $one)", "((float)$one)",
-        "($one * $integer)" );
+    return any_of((map { "($one $_ $other)" } qw(+ - * /)), "(- $one)", "((float)$one)", "($one * $integer)");
 }
 
 # What the translator makes of each expression, as a line that C's printf would give; undefined if not folded.
 sub folded (@expressions) {
-    my $unit = unit_of( 'int list[] = {' . join( ',', @expressions ) . '};' );
+    my $unit = unit_of('int list[] = {' . join(',', @expressions) . '};');
     my $parser =
-      Gears::Kernel::File->new( $unit, { unsigned_char => !compile_errors('int a[(char)-1 > 0 ? 1 : -1];') } )
-      ->parser( ( $unit->declarations('list') )[0] );
-    $parser->take until $parser->at('{');
-    return map { $parser->take && shown( $parser->assignment ) } @expressions;
+        Gears::Kernel::File->new($unit, {unsigned_char => !compile_errors('int a[(char)-1 > 0 ? 1 : -1];')})
+        ->parser(($unit->declarations('list'))[0]);
+    $parser->advance until $parser->at('{');
+    return map { $parser->advance && shown($parser->assignment) } @expressions;
 }
 
 sub shown ($node) {
-    my ( $type, $value ) = @{$node}{qw(type value)};
+    my ($type, $value) = @{$node}{qw(type value)};
     return 'not folded' if $node->{kind} ne 'number';
     my $bits = $type->{kind} eq 'integer' ? $value : $value == $value ? unpack 'q', pack 'd', $value : 1;
     return "$type->{size} $bits";
@@ -64,55 +63,58 @@ sub computed (@expressions) {
     my $program = File::Temp->newdir;
     my $calls   = join q{}, map { "SHOW($_);\n" } @expressions;
     is compile_errors(
-        <<"END", '-fwrapv', '-ffp-contract=off', '-o', "$program/show" ), q{}, 'the oracle builds';
+        <<"END", '-fwrapv', '-ffp-contract=off', '-o', "$program/show"), q{}, 'the oracle builds';
 #include "gpu_probes.h"
 #define BITS(x) _Generic(x, float: bits_of_double, double: bits_of_double, default: bits_of_integer)(x)
 #define SHOW(x) printf("%zu %lld\\n", sizeof(x), (long long)BITS(x))
 int main(void) { $calls }
 END
-    return split /\n/, run_command( ["$program/show"] )->{stdout};
+    return split /\n/, run_command(["$program/show"])->{stdout};
 }
 
 subtest 'constants' => sub {
-    my @expressions = map { ( integer_expression( $_ % 4 ), floating_expression( $_ % 3 ) ) } 1 .. 600;
+    my @expressions = map { (integer_expression($_ % 4), floating_expression($_ % 3)) } 1 .. 600;
     my @ours        = folded(@expressions);
     my @hosts       = computed(@expressions);
     my @folded      = grep { $ours[$_] ne 'not folded' } keys @ours;
     cmp_ok scalar @folded, '>', 0.95 * @expressions, 'nearly all are folded';
-    is_deeply [ map { "$expressions[$_]: $ours[$_], not $hosts[$_]" }
-        grep { $ours[$_] ne $hosts[$_] } @folded ], [],
-      'sizes and bits agree';
+    is_deeply [
+        map  { "$expressions[$_]: $ours[$_], not $hosts[$_]" }
+        grep { $ours[$_] ne $hosts[$_] } @folded
+        ],
+        [],
+        'sizes and bits agree';
 };
 
-sub alignment () { return '__attribute__((aligned(' . any_of( 1, 2, 4, 8, 16, 32 ) . ')))' }
+sub alignment () { return '__attribute__((aligned(' . any_of(1, 2, 4, 8, 16, 32) . ')))' }
 
-sub member ( $name, @earlier ) {
-    return any_of(qw(struct union)) . " { char ${name}_a; " . member( "${name}_b", @earlier ) . ' };'
-      if rand() < 0.1;
-    my $type = any_of( @INTEGER_TYPES, qw(float double), @earlier ? any_of(@earlier) : () );
+sub member ($name, @earlier) {
+    return any_of(qw(struct union)) . " { char ${name}_a; " . member("${name}_b", @earlier) . ' };'
+        if rand() < 0.1;
+    my $type = any_of(@INTEGER_TYPES, qw(float double), @earlier ? any_of(@earlier) : ());
     return
-        "$type $name"
-      . any_of( (q{}) x 3, '[3]',                      '[2][1]' )
-      . any_of( (q{}) x 6, ' __attribute__((packed))', q{ } . alignment() ) . ';';
+          "$type $name"
+        . any_of((q{}) x 3, '[3]',                      '[2][1]')
+        . any_of((q{}) x 6, ' __attribute__((packed))', q{ } . alignment()) . ';';
 }
 
-sub definition ( $name, @earlier ) {
-    my $members    = join q{ }, map { member( "m$_", @earlier ) } 0 .. rand 4;
-    my $attributes = any_of( (q{}) x 3, '__attribute__((packed))', alignment() );
+sub definition ($name, @earlier) {
+    my $members    = join q{ }, map { member("m$_", @earlier) } 0 .. rand 4;
+    my $attributes = any_of((q{}) x 3, '__attribute__((packed))', alignment());
     my $text       = 'typedef ' . any_of(qw(struct struct union)) . " { $members } $attributes $name;\n";
-    return rand() < 0.8 ? $text : '#pragma pack(push, ' . any_of( 1, 2, 4 ) . ")\n$text#pragma pack(pop)\n";
+    return rand() < 0.8 ? $text : '#pragma pack(push, ' . any_of(1, 2, 4) . ")\n$text#pragma pack(pop)\n";
 }
 
 subtest 'layouts' => sub {
     my @names       = map { "T$_" } 0 .. 59;
-    my $definitions = join q{},  map { definition( $names[$_], @names[ 0 .. $_ - 1 ] ) } keys @names;
+    my $definitions = join q{},  map { definition($names[$_], @names[0 .. $_ - 1]) } keys @names;
     my $parameters  = join ', ', map { "in $_ *p$_" } @names;
     my $unsigned    = !compile_errors('int a[(char)-1 > 0 ? 1 : -1];');
-    my $kernel = translated( "$definitions __gpu __code g($parameters) {}", { unsigned_char => $unsigned } );
+    my $kernel      = translated("$definitions __gpu __code g($parameters) {}", {unsigned_char => $unsigned});
     is compile_errors("$definitions$kernel->{host_checks}"), q{}, "the host's compiler agrees";
-    like compile_errors( "$definitions$kernel->{host_checks}", '-fsyntax-only', '-fpack-struct' ),
-      qr/GPU gear g: the layout of pT\d+ is not the same/, 'and says so when a flag changes its mind';
-    is device_errors( $kernel->{source} ), q{}, "a device's compiler agrees" if has_clang();
+    like compile_errors("$definitions$kernel->{host_checks}", '-fsyntax-only', '-fpack-struct'),
+        qr/GPU gear g: the layout of pT\d+ is not the same/, 'and says so when a flag changes its mind';
+    is device_errors($kernel->{source}), q{}, "a device's compiler agrees" if has_clang();
 };
 
 done_testing;

@@ -124,6 +124,10 @@ sub _check_call ($program, $item, $call) {
     return;
 }
 
+sub _receiver ($argument) {
+    return Gears::Signature::describe($argument->{parameter}) . " of $argument->{target}{label}";
+}
+
 sub _check_remote ($program, $call) {
     my $place = $call->{clauses}{on}[0]{tokens};
     return if !grep { $_->{text} eq 'gears_rank' } @$place;
@@ -132,9 +136,7 @@ sub _check_remote ($program, $call) {
         my $parameter = $argument->{parameter};
         next if !$program->holds($parameter->{element} // $parameter->{type}, 'pointer');
         error_at($argument->{token},
-            Gears::Signature::describe($parameter)
-                . " of $call->{target}{label} holds an untracked pointer, which means nothing on another rank"
-        );
+            _receiver($argument) . " holds an untracked pointer, which means nothing on another rank");
     }
     return;
 }
@@ -150,17 +152,16 @@ sub _check_argument ($argument, $outlives_task) {
     }
     return if ($argument->{form} // '') =~ /^(?:take|peek)$/;
     my ($parameter, $node, $token) = @{$argument}{qw(parameter node token)};
-    my $receiver = Gears::Signature::describe($parameter) . " of $argument->{target}{label}";
-    error_at($token, "a continuation cannot be given to $receiver, which is a value")
+    error_at($token, "a continuation cannot be given to " . _receiver($argument) . ", which is a value")
         if $node->{symbol} && $node->{symbol}{parameter} && $node->{symbol}{parameter}{signature};
     my $kind = Gears::Type::kind($parameter->{type});
     my ($origin) = $kind eq 'pointer' || $kind eq 'record' ? Gears::Origin::of($node) : () or return;
-    return _check_local($origin, $token, $outlives_task)           if $origin->{kind} eq 'local';
-    return _check_mode($origin->{parameter}, $argument, $receiver) if $parameter->{element};
-    return if $origin->{is_cast} || $kind ne 'pointer';
+    return _check_local($origin, $token, $outlives_task) if $origin->{kind} eq 'local';
+    return _check_mode($origin->{parameter}, $argument)  if $parameter->{element};
+    return                                               if $origin->{is_cast} || $kind ne 'pointer';
     return error_at($token,
-        "$receiver has no mode, so it would not keep this data gear alive or in order; give it a mode, or cast"
-    );
+        _receiver($argument)
+            . " has no mode, so it would not keep this data gear alive or in order; give it a mode, or cast");
 }
 
 sub _check_local ($origin, $token, $outlives_task) {
@@ -171,12 +172,13 @@ sub _check_local ($origin, $token, $outlives_task) {
         "cannot pass on the address of the local '$origin->{name}', which dies when this body ends");
 }
 
-sub _check_mode ($held, $argument, $receiver) {
+sub _check_mode ($held, $argument) {
     return if !$held || $held->{mode} !~ /^(?:in|reduce)$/;
     my ($has, $wants) = map { Gears::Signature::mode($_) } $held, $argument->{parameter};
     return if $has eq $wants;
     return error_at($argument->{token},
-        "'$held->{name}' is held as '$has', so it cannot be handed on as '$wants' to $receiver");
+        "'$held->{name}' is held as '$has', so it cannot be handed on as '$wants' to "
+            . _receiver($argument));
 }
 
 1;

@@ -17,6 +17,7 @@ use Gears::Kernel::HostChecks qw(host_checks);
 use Gears::Kernel::Reach      ();
 use Gears::Kernel::Refusal    qw(reporting);
 use Gears::Kernel::Signature  qw(gear_function);
+use Gears::Kernel::Subscripts ();
 use Gears::Kernel::Wide       qw(own_element_parameters wide_plan);
 
 my $PRELUDE_PATH = File::Spec->rel2abs(dirname(__FILE__) . '/../../../kernels/prelude.cl');
@@ -36,8 +37,9 @@ sub _translate ($unit, $gear, $options) {
     my $function = gear_function($file, $gear);
     Gears::Kernel::Reach->new($file)->function($function);
 
-    my $emitter = Gears::Kernel::Emitter->new;
-    my $plan    = wide_plan($function);
+    my $emitter    = Gears::Kernel::Emitter->new;
+    my $subscripts = Gears::Kernel::Subscripts->new($function);
+    my $plan       = wide_plan($function, $subscripts);
     my @kernels =
         (each_kernel($emitter, $function), $plan ? wide_kernel($emitter, $function, $plan) : ());
     my @definitions = $emitter->definitions;
@@ -48,7 +50,7 @@ sub _translate ($unit, $gear, $options) {
         needs                  => $needs,
         width                  => $plan ? $plan->{width} : 0,
         wide_parameters        => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
-        own_element_parameters => _bits(own_element_parameters($function)),
+        own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
         is_exact => $emitter->is_inexact || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
         host_checks => host_checks($function, $file->char),
     };

@@ -30,21 +30,23 @@ use Gears::Type;
 use Gears::Unit;
 use Gears::Words;
 
-our $MOST = 64;             # eight vectors of floats under AVX2
-my $SHORT_LOOP = 4;         # the compiler unrolls such a loop, and then vectorises across indices by itself
+my $BLOCK_LENGTH = 64;      # eight vectors of floats under AVX2
+my $SHORT_LOOP   = 4;       # the compiler unrolls such a loop, and then vectorises across indices by itself
 
 # With these, the order of one index's steps among the others' could be seen, or a variable changed unseen.
 my $FORBIDDEN =
     qr/\A(?:__atomic|__c11_atomic|__sync_)|\A_*(?:Atomic|volatile|Generic|builtin_choose_expr)_*\z/;
 
+sub block_length () { return $BLOCK_LENGTH }
+
 # Gives the lines of a function body that runs the `gears_lanes` indices from `gears_x` and returns 1, or
 # returns 0 having done nothing. $pragma declares a loop's rounds independent.
 sub body ($file, $declaration, $pragma) {
-    my $item   = $declaration->{item};
-    my @tokens = Gears::Unit::body_tokens($item);
-    return if !any { $_->{text} eq 'for' } @tokens, map { @{$_->{item}{tokens}} } @{$item->{uses}};
+    my $item    = $declaration->{item};
+    my @reached = _reached_functions($item, {});
+    return if !any { _may_have_long_loop($_->{tokens}) } @reached;
     my $symbol_of = sub ($name) { scalar $file->{program}->symbol($name, $file->position_of($item)) };
-    return if _shares_state($item, $symbol_of, {});
+    return if any { _shares_state($_, $symbol_of) } @reached;
     my $self = {pragma => $pragma, lines => [], arrays => 0, depth => 0};
     $self->{helpers} = Gears::Lanes::Helpers->new($file->{program}, $file->position_of($item));
     my $scope = Gears::Lanes::Scope->new(
@@ -53,21 +55,35 @@ sub body ($file, $declaration, $pragma) {
         map { {name => $_->{name} // '', variation => 'uniform', is_pointer => !!$_->{element}} }
             @{$declaration->{signature}{parameters}}
     );
+    my @tokens = Gears::Unit::body_tokens($item);
     attempt(sub { _block($self, $scope, 1, statements({kind => '{', nodes => [nodes_of(\@tokens)]})); 1 })
         or return;
     return $self->{gains} ? ('int gears_leaves = 0;', @{$self->{lines}}, 'return 1;') : ();
 }
 
-sub _shares_state ($item, $symbol_of, $seen) {
-    return 0 if $seen->{$item}++ || !$item->{function};
+sub _reached_functions ($item, $seen) {
+    return if $seen->{$item}++ || !$item->{function};
+    return $item, map { _reached_functions($_->{item}, $seen) } @{$item->{uses}};
+}
+
+# $last ends the condition of a loop.
+sub _is_short_bound ($last) { return $last->{text} =~ /\A\d+\z/ && $last->{text} <= $SHORT_LOOP }
+
+sub _may_have_long_loop ($tokens) {
+    for my $at (grep { $tokens->[$_]{text} eq 'for' } keys @$tokens) {
+        my $end = first { $tokens->[$_]{text} eq ';' } reverse $at .. $at + ($tokens->[$at + 1]{span} // 0);
+        return 1 if $end && !_is_short_bound($tokens->[$end - 1]);
+    }
+    return 0;
+}
+
+sub _shares_state ($item, $symbol_of) {
     my @words = map { $_->{text} } Gears::Unit::body_tokens($item);
     return 1
         if any { $words[$_] =~ $FORBIDDEN || $words[$_] eq 'static' && $words[$_ + 1] ne 'const' }
         keys @words;
-    return 1
-        if any { $_->{kind} eq 'object' && !Gears::Type::has_qualifier($_->{type}, qr/const/) }
+    return any { $_->{kind} eq 'object' && !Gears::Type::has_qualifier($_->{type}, qr/const/) }
         map { $symbol_of->($_) // () } keys %{$item->{function}{references}};
-    return any { _shares_state($_->{item}, $symbol_of, $seen) } @{$item->{uses}};
 }
 
 # The copy is on the user's lines, marked as a system header's so that it repeats no warning.
@@ -169,7 +185,7 @@ sub _loop ($self, $scope, $statement) {
     give_up() if any { !$_->{is_counter} } @borrowed;
     _check_name($scope, $_) for @own;
     my $bound = $condition->[-1] // return 0;
-    $self->{gains}     = 1 if $bound->{text} !~ /\A\d+\z/ || $bound->{text} > $SHORT_LOOP;
+    $self->{gains}     = 1 if !_is_short_bound($bound);
     $self->{has_acted} = 1;
     local $self->{depth} = $self->{depth} + 1;
     my @counters = map { {name => $_, variation => 'uniform'} } @own, map { $_->{name} } @borrowed;
@@ -257,7 +273,7 @@ sub _declare ($self, $scope, $variable, $declarator) {
     $variable->{array}   = 'gears_lanes_' . ++$self->{arrays};
     $variable->{restore} = "$type $name = $variable->{array}\[gears_lane];";
     $variable->{save}    = _save($scope, $declarator, "$variable->{array}\[gears_lane]");
-    push @{$self->{lines}}, "__typeof__(((void)0, *($type *)0)) $variable->{array}\[$MOST];";
+    push @{$self->{lines}}, "__typeof__(((void)0, *($type *)0)) $variable->{array}\[$BLOCK_LENGTH];";
     _add($self, $scope, $nodes, $text);
     $self->{stretch}{mentioned}{$name} = 1;
     return;

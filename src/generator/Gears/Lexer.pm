@@ -42,6 +42,7 @@ sub tokenize ($text, $start = {}) {
         includes => [$start->{system} ? 1 : 0],
         before   => '',
         depth    => 0,
+        nested   => 0,
         known    => {},
     };
     _check_size($lexer) if length $text > $MOST_TOKENS;
@@ -68,11 +69,10 @@ sub _check_size ($lexer) {
 
 # The hot loop: one match for a whole run of tokens, and no call for a spelling that has been seen before.
 sub _common_tokens ($lexer) {
-    my ($text, $tokens, $line, $depth, $known) = @{$lexer}{qw(text tokens line depth known)};
+    my ($text, $tokens, $line, $known) = @{$lexer}{qw(text tokens line known)};
     my ($first, $file) = (scalar @$tokens, _shared($lexer->{file}));
     for my $piece ($$text =~ /$COMMON_TOKEN/gco) {
         my $token = $known->{$piece} //= _described($piece);
-        $depth += $token->{nesting};
         push @$tokens,
             {
             kind   => $token->{kind},
@@ -85,7 +85,7 @@ sub _common_tokens ($lexer) {
     return if $first == @$tokens;
     $_->{system} = 1 for $lexer->{includes}[-1] ? @{$tokens}[$first .. $#$tokens] : ();
     $tokens->[$first]{before} = $lexer->{before} . $tokens->[$first]{before};
-    @{$lexer}{qw(line depth before)} = ($line, $depth, '');
+    @{$lexer}{qw(line before)} = ($line, '');
     return;
 }
 
@@ -93,11 +93,10 @@ sub _described ($piece) {
     my ($before, $text) = $piece =~ /\A(\s*+)(.*)/sa;
     my $kind = $text =~ /\A(?:([A-Za-z_\$])|(")|\.?\d)/a ? $1 ? 'name' : $2 ? 'string' : 'number' : 'punct';
     return {
-        kind    => _shared($kind),
-        text    => _shared($text),
-        before  => _shared($before),
-        lines   => $before =~ tr/\n//,
-        nesting => $NESTING{$text} // 0
+        kind   => _shared($kind),
+        text   => _shared($text),
+        before => _shared($before),
+        lines  => $before =~ tr/\n//
     };
 }
 
@@ -119,10 +118,7 @@ sub _rare_token ($lexer) {
     }
     if ($$text =~ /\G((?:u8|[uUL])?(["']))/gc)             { return _quoted($lexer, "$1", "$2") }
     if ($$text =~ /\G((?:[\w\$\x80-\xff]++|\\[uU])++)/gca) { return _add($lexer, 'name', "$1") }
-    if ($$text =~ /\G(<:|:>|<%|%>)/gc) {
-        $lexer->{depth} += $NESTING{$DIGRAPH{$1}};
-        return _add($lexer, 'punct', $DIGRAPH{$1});
-    }
+    if ($$text =~ /\G(<:|:>|<%|%>)/gc)                     { return _add($lexer, 'punct', $DIGRAPH{$1}) }
     my $stray = substr $$text, pos $$text, 1;
     $stray = sprintf '\\x%02x', ord $stray if $stray !~ /[[:graph:]]/a;
     return error_at($lexer, "stray '$stray' in the program");
@@ -160,8 +156,10 @@ sub _line_marker ($lexer, $marker, $line, $file, $flags) {
     return;
 }
 
+# `depth` counts the brackets that the first `nested` tokens leave open.
 sub _is_between_declarations ($lexer) {
-    my $previous = $lexer->{tokens}[-1];
+    my ($tokens, $previous) = ($lexer->{tokens}, $lexer->{tokens}[-1]);
+    $lexer->{depth} += $NESTING{$tokens->[$lexer->{nested}++]{text}} // 0 while $lexer->{nested} < @$tokens;
     return 0 if $lexer->{depth};
     return !$previous || $previous->{kind} =~ /^(?:system|directive)$/ || $previous->{text} =~ /^[;}]$/;
 }

@@ -9,6 +9,8 @@ use warnings;
 use experimental 'signatures';
 no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
+use parent 'Gears::Cursor';
+
 use Gears::Diagnostic qw(error_at);
 use Gears::Words;
 
@@ -16,43 +18,17 @@ my $MOST_NESTING = 5000;
 my $ROLE         = Gears::Words::roles();
 
 sub new ($class, $program, $item) {
-    my $last = $item->{tokens}[-1];
-    my $end  = {kind => 'end', text => '', file => $last->{file}, line => $last->{line}};
-    return bless {
+    return $class->SUPER::new(
+        $item->{tokens},
         program     => $program,
         item        => $item,
-        tokens      => [@{$item->{tokens}}, ($end) x 4],
-        at          => 0,
         scopes      => [],
         function    => undef,
         flow        => [],
         unevaluated => 0,
         stop        => -1,
         %{$program}{has_gear_pointers},
-    }, $class;
-}
-
-sub token ($self, $ahead = 0) { return $self->{tokens}[$self->{at} + $ahead] }
-
-sub text ($self, $ahead = 0) { return $self->{tokens}[$self->{at} + $ahead]{text} }
-
-sub advance ($self) { return $self->{tokens}[$self->{at}++] }
-
-sub skips ($self, $text) {
-    return 0 if $self->{tokens}[$self->{at}]{text} ne $text;
-    return ++$self->{at};
-}
-
-sub expect ($self, $text) {
-    return $self->{tokens}[$self->{at}++] if $self->{tokens}[$self->{at}]{text} eq $text;
-    return $self->expected("'$text'", $self->token($self->{at} ? -1 : 0));
-}
-
-sub expect_name ($self) { return $self->token->{kind} eq 'name' ? $self->advance : $self->expected('a name') }
-
-sub expected ($self, $what, $place = $self->token) {
-    my $found = substr $self->text, 0, 40;
-    return error_at($place, "expected $what " . (length $found ? "before '$found'" : 'here'));
+    );
 }
 
 # A declaration in plain C that could not be read is the real fault.
@@ -68,16 +44,6 @@ sub refuse_section ($self, $opener) {
     error_at($opener, 'a section can only be an argument of a goto') if $opener;
     return;
 }
-
-# Moves past one token, or a whole bracketed group.
-sub skip_group ($self) {
-    $self->expected('more') if $self->token->{kind} eq 'end';
-    $self->{at} += 1 + ($self->token->{span} // 0);
-    return;
-}
-
-# The tokens from $first up to the last one read.
-sub since ($self, $first) { return [@{$self->{tokens}}[$first .. $self->{at} - 1]] }
 
 # Records that the tokens from $first on are a form of Gears, for the emitter to rewrite.
 sub add_form ($self, $kind, $first, %fields) {

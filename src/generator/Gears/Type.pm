@@ -22,6 +22,9 @@ my %BASIC;
 
 sub basic (@words) { return {%{$BASIC{"@words"} //= _basic(@words)}} }
 
+# The one name of the type that these keywords spell, or undef if it is no standard arithmetic type or void.
+sub basic_name (@words) { return ($BASIC{"@words"} //= _basic(@words))->{name} }
+
 sub _basic (@words) {
     my %count;
     $count{s/^__(signed|complex)_*$/$1/r}++ for @words;

@@ -1,6 +1,6 @@
 package Gears::Words;
 
-# C's keywords, with the GNU and clang ones, by the part they play in a declaration.
+# C's keywords, with the GNU and clang ones, by the part they play in a declaration; and its operators.
 
 use v5.26;
 use warnings;
@@ -30,6 +30,18 @@ my %WORDS_BY_ROLE = (
 
 my %ROLE;
 for my $role (keys %WORDS_BY_ROLE) { $ROLE{$_} = $role for @{$WORDS_BY_ROLE{$role}} }
+
+my %IS_ASSIGNMENT = map { $_ => 1 } qw(= += -= *= /= %= &= |= ^= <<= >>=);
+
+my @BINARY_LEVELS = ('||', '&&', '|', '^', '&', '== !=', '< > <= >=', '<< >>', '+ -', '* / %');
+my %PRECEDENCE;
+for my $level (keys @BINARY_LEVELS) { $PRECEDENCE{$_} = $level + 1 for split ' ', $BINARY_LEVELS[$level] }
+
+# The set of the assignment operators.
+sub assignments () { return \%IS_ASSIGNMENT }
+
+# A hash from each binary operator to how tightly it binds, from 1.
+sub precedences () { return \%PRECEDENCE }
 
 # A hash from word to role.
 sub roles () { return \%ROLE }

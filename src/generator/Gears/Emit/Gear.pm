@@ -110,7 +110,7 @@ sub _traits ($gear) {
 
 sub _descriptor ($gear, $plan) {
     my ($name, $signature) = @{$plan}{qw(name signature)};
-    my @traits  = (_traits($gear), @{$plan->{lanes} // []} ? 'GEARS_GEAR_RUNS_IN_STEP' : ());
+    my @traits  = (_traits($gear), @{$plan->{lanes}} ? 'GEARS_GEAR_RUNS_IN_STEP' : ());
     my %count   = map { $_ => scalar @{$signature->{$_}} } qw(parameters data values);
     my @members = (
         qq{.name = "$name"},

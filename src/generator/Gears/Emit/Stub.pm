@@ -10,7 +10,6 @@ use experimental 'signatures';
 use Gears::Emit::Signature;
 use Gears::Emit::Text qw(stub_marker);
 use Gears::Emit::Type;
-use Gears::Lanes;
 use Gears::Reach;
 use Gears::Survey;
 use Gears::Type;
@@ -44,9 +43,14 @@ sub plan ($file, $declaration) {
     $plan->{is_flat}  = $plan->{is_vector} && Gears::Reach::weight($item) < $MOST_FLATTENED_TOKENS;
     $plan->{reducers} = [grep { $_->{mode} eq 'reduce' && !$_->{is_passed} } @{$plan->{signature}{data}}];
     $plan->{is_independent} = $plan->{is_vector} && !@{$plan->{reducers}} && !$reach->{has_private_memory};
-    $plan->{lanes}          = [Gears::Lanes::body($file, $declaration, _independence($plan))]
-        if $plan->{is_independent} && $plan->{is_flat} && !$plan->{may_fail};
+    $plan->{lanes}          = [_lanes($file, $declaration, $plan)];
     return $plan;
+}
+
+sub _lanes ($file, $declaration, $plan) {
+    return if !$plan->{is_independent} || !$plan->{is_flat} || $plan->{may_fail};
+    require Gears::Lanes;
+    return Gears::Lanes::body($file, $declaration, _independence($plan));
 }
 
 sub _may_be_iterated ($program, $gear) {
@@ -173,7 +177,7 @@ sub _lanes_function ($plan) {
 sub _lanes_loop ($plan) {
     my @index = ('(size_t)gears_x', 'gears_span.y', 'gears_span.z');
     my $call  = "gears_lanes_$plan->{name}(" . _body_arguments($plan, @index) . ', gears_x';
-    my $most  = $Gears::Lanes::MOST;
+    my $most  = Gears::Lanes::block_length();
     return split /\n/, <<~"C";
         const int gears_end = (int)(gears_span.end & $LARGEST_INT);
         int gears_x = (int)(gears_span.first & $LARGEST_INT);
@@ -219,7 +223,7 @@ sub _loop_function ($plan, $name, $attributes, @loop) {
 # the mask, which changes nothing, shows the same of an unsigned.
 # The AVX2 clone is chosen by a plain test, since an ifunc would run before a sanitizer is ready.
 sub _row_stub ($plan) {
-    my $has_lanes = @{$plan->{lanes} // []};
+    my $has_lanes = @{$plan->{lanes}};
     my @general   = _loop($plan, 'size_t');
     @general = _with_index('gears_span.y', 'gears_span.z', @general) if $plan->{stores_index};
     my @loops = _loop_function($plan, 'loop', [], @general);

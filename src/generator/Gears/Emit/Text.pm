@@ -12,26 +12,25 @@ use Exporter 'import';
 our @EXPORT_OK =
     qw(c_string fragment marker on_line one_line placed render replace site strictly stub_marker);
 
+my %SPELT_FILE;
+
 sub c_string ($text) {
     $text =~ s/([\\"?])/\\$1/g;
     $text =~ s/\n/\\n/g;
-    $text =~ s/([^ -~])/sprintf '\\%03o', ord $1/ge;
+    $text =~ s/([^ -~])/sprintf '\\%03o', ord $1/ge if $text =~ tr/ -~//c;
     return qq{"$text"};
 }
 
-sub _spelt_file ($token) {
-    state %spelling;
-    return $spelling{$token->{file}} //= c_string($token->{file});
+# What follows it is on the token's line.
+sub marker ($token) {
+    return "\n# $token->{line} " . ($SPELT_FILE{$token->{file}} //= c_string($token->{file})) . "\n";
 }
 
-# What follows it is on the token's line.
-sub marker ($token) { return "\n# $token->{line} " . _spelt_file($token) . "\n" }
-
 # What follows it is on no line of the user's.
-sub stub_marker () { return marker({file => '<gears stub>', line => 1}) }
+sub stub_marker () { return qq{\n# 1 "<gears stub>"\n} }
 
 # The two members of a gears_site.
-sub site ($token) { return _spelt_file($token) . ", $token->{line}" }
+sub site ($token) { return ($SPELT_FILE{$token->{file}} //= c_string($token->{file})) . ", $token->{line}" }
 
 # Whole lines of generated C, all counted as the token's line.
 sub on_line ($token, @lines) {

@@ -12,32 +12,34 @@ use Exporter 'import';
 use List::Util             qw(max);
 use Gears::Kernel::Refusal qw(refuse reject);
 use Gears::Kernel::Types   qw(alignment_of);
+use Gears::Words;
 
 our @EXPORT_OK = qw(at_attribute attributes);
 
+my $ROLE              = Gears::Words::roles();
 my $BIGGEST_ALIGNMENT = 16;
 my %IS_REFUSED        = map { $_ => 1 }
     qw(vector_size ext_vector_type mode cleanup scalar_storage_order transparent_union ms_struct overloadable);
 
 sub at_attribute ($parser, $ahead = 0) {
-    return $parser->peek($ahead)->{text} =~ /\A(?:__attribute(?:__)?|_Alignas)\z/
-        || ($parser->at('[', $ahead) && $parser->at('[', $ahead + 1));
+    my $text = $parser->text($ahead);
+    return $text eq '[' ? $parser->at('[', $ahead + 1) : ($ROLE->{$text} // '') eq 'attribute';
 }
 
 # Reads any attributes here into $found, as {is_packed, least_alignment}.
 sub attributes ($parser, $found = {}) {
     while (at_attribute($parser)) {
-        if    ($parser->at('['))                    { $parser->skip_group }
-        elsif ($parser->take->{text} eq '_Alignas') { _alignment($parser, $found) }
-        else                                        { _attribute_list($parser, $found) }
+        if    ($parser->at('['))                       { $parser->skip_group }
+        elsif ($parser->advance->{text} eq '_Alignas') { _alignment($parser, $found) }
+        else                                           { _attribute_list($parser, $found) }
     }
     return $found;
 }
 
 sub _attribute_list ($parser, $found) {
     $parser->expect('(') for 1, 2;
-    until ($parser->take_if(')')) {
-        _attribute($parser, $found) if !$parser->take_if(',');
+    until ($parser->skips(')')) {
+        _attribute($parser, $found) if !$parser->skips(',');
     }
     $parser->expect(')');
     return;
@@ -55,7 +57,7 @@ sub _attribute ($parser, $found) {
 
 sub _alignment ($parser, $found) {
     my $alignment = $BIGGEST_ALIGNMENT;
-    if (my $token = $parser->take_if('(')) {
+    if (my $token = $parser->skips('(')) {
         $alignment =
             $parser->at_type ? alignment_of($parser->type_name, $token) : $parser->integer_constant->{value};
         reject($token, 'an alignment must be a power of two')

@@ -16,11 +16,7 @@ use Gears::Kernel::Values qw(value_of);
 use Gears::Words;
 
 sub declaration ($parser) {
-    if ($parser->take_if('_Static_assert')) {    # the host's compiler checks it
-        $parser->skip_group;
-        $parser->expect(';');
-        return;
-    }
+    return if $parser->skips_static_assertion;
     my $specifiers = $parser->specifiers;
     my @statements;
     until ($parser->at(';')) {
@@ -28,7 +24,7 @@ sub declaration ($parser) {
         return _function_definition($parser, $declared)
             if $declared->{type}{kind} eq 'function' && $parser->at('{');
         push @statements, _define($parser, $specifiers->{storage}, $declared);
-        last if !$parser->take_if(',');
+        last if !$parser->skips(',');
     }
     $parser->expect(';');
     return @statements;
@@ -38,11 +34,12 @@ sub _declared ($parser, $specifiers) {
     my $declared = $parser->declarator($specifiers->{type});
     $parser->expected('a name') if !defined $declared->{name};
     my $attributes = attributes($parser, {%{$specifiers->{attributes}}});
-    if (Gears::Words::is_asm($parser->peek->{text})) {
-        refuse($parser->peek, 'use asm') if !$parser->at_file_scope;
+    if (Gears::Words::is_asm($parser->text)) {
+        refuse($parser->token, 'use asm') if !$parser->at_file_scope;
         $parser->skip_group for 1, 2;
+        attributes($parser, $attributes);
     }
-    return {%{attributes($parser, $attributes)}, %$declared};
+    return {%$attributes, %$declared};
 }
 
 sub _define ($parser, $storage, $declared) {
@@ -92,13 +89,15 @@ sub _function_definition ($parser, $declared) {
     @{$symbol}{qw(type token)} = @{$declared}{qw(type token)};
     $symbol->{parameters} = $declared->{type}{parameters};
     $_->{name} //= 'unnamed' . $symbol->{unnamed_count}++ for @{$symbol->{parameters}};
-    $symbol->{body_tokens} = $parser->skip_group;
+    my $first = $parser->position;
+    $parser->skip_group;
+    $symbol->{body_tokens} = $parser->since($first);
     return;
 }
 
 sub _static ($parser, $symbol, $storage) {
     $symbol->{is_defined} = 1 if $storage ne 'extern' || $parser->at('=');
-    return                    if !$parser->take_if('=');
+    return                    if !$parser->skips('=');
     _infer_type($parser, $symbol);
     _set_initializer($symbol, $parser->static_initializer($symbol->{type}));
     return;
@@ -106,7 +105,7 @@ sub _static ($parser, $symbol, $storage) {
 
 sub _local ($parser, $symbol) {
     $symbol->{storage} = 'local';
-    if ($parser->take_if('=')) {
+    if ($parser->skips('=')) {
         _infer_type($parser, $symbol);
         _set_initializer($symbol, $parser->initializer($symbol->{type}));
     }

@@ -17,12 +17,12 @@ use Gears::Kernel::Values     qw(is_number value_of);
 # Gives {name, token, type}. An abstract declarator has no name.
 sub declarator ($parser, $type, $is_parameter = 0) {
     attributes($parser);
-    reject($parser->peek, '__auto_type needs a plain name and an initializer')
-        if $type->{kind} eq 'inferred' && !($parser->peek->{kind} eq 'name' && $parser->at('=', 1));
-    $type = qualified(pointer_to($type), qualifiers($parser)) while $parser->take_if('*');
+    reject($parser->token, '__auto_type needs a plain name and an initializer')
+        if $type->{kind} eq 'inferred' && !($parser->token->{kind} eq 'name' && $parser->at('=', 1));
+    $type = qualified(pointer_to($type), qualifiers($parser)) while $parser->skips('*');
     return _nested($parser, $type, $is_parameter) if _at_nested($parser);
-    my $token = $parser->peek;
-    my $name  = $token->{kind} eq 'name' && !at_attribute($parser) ? $parser->take->{text} : undef;
+    my $token = $parser->token;
+    my $name  = $token->{kind} eq 'name' && !at_attribute($parser) ? $parser->advance->{text} : undef;
     return {name => $name, token => $token, type => _suffixes($parser, $type, $is_parameter)};
 }
 
@@ -42,7 +42,7 @@ sub _nested ($parser, $type, $is_parameter) {
 }
 
 sub _suffixes ($parser, $type, $is_parameter) {
-    return $parser->in_scope(sub { _function($parser, $type) }) if $parser->take_if('(');
+    return $parser->in_scope(sub { _function($parser, $type) }) if $parser->skips('(');
     return $type                                                if !$parser->at('[') || at_attribute($parser);
 
     # A parameter's first length means nothing, so it may be variable.
@@ -64,11 +64,11 @@ sub _length ($parser) {
 sub _function ($parser, $result) {
     my $type = {kind => 'function', result => $result, parameters => []};
     until ($parser->at(')')) {
-        last if $type->{is_variadic} = $parser->take_if('...');
+        last if $type->{is_variadic} = $parser->skips('...');
         my $parameter = parameter($parser);
         push @{$type->{parameters}}, $parameter if !is_void($parameter->{type});
         $parser->define(name => $parameter->{name}, $parameter) if defined $parameter->{name};
-        last                                                    if !$parser->take_if(',');
+        last                                                    if !$parser->skips(',');
     }
     $parser->expect(')');
     return $type;

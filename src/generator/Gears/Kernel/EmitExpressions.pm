@@ -12,15 +12,17 @@ use List::Util                    qw(first uniq);
 use POSIX                         qw(signbit);
 use Gears::Kernel::Constants      qw(is_finite);
 use Gears::Kernel::EmitStatements qw(indented statement_lines);
-use Gears::Kernel::Operators      qw(is_comparison precedence);
+use Gears::Kernel::Operators      qw(is_comparison);
 use Gears::Kernel::Refusal        qw(refuse);
 use Gears::Kernel::Spelling       qw(member_name);
 use Gears::Kernel::Tree           qw(positions);
 use Gears::Kernel::Types          qw(is_array is_bool is_floating is_pointer is_void members_of);
+use Gears::Words;
 
 our @EXPORT_OK = qw(expression_text argument_text);
 
 my $ITEMS_A_LINE = 16;
+my $PRECEDENCE   = Gears::Words::precedences();
 
 # How tightly each kind binds: a postfix expression 3, a prefix one 2, and any that is not listed 1.
 my %TIGHTNESS = (
@@ -55,7 +57,7 @@ my %RULE = (
 );
 
 sub expression_text ($emitter, $node) {
-    $emitter->spelling->note_use($node->{type});
+    $emitter->spelling->note_use($node->{type}) if $node->{type}{kind} eq 'floating';
     return $RULE{$node->{kind}}->($emitter, $node);
 }
 
@@ -162,11 +164,12 @@ sub _note_division ($emitter, $node) {
 
 sub _binary ($emitter, $node) {
     my ($operator, $one, $other) = @{$node}{qw(operator left right)};
-    return _pointer_comparison($emitter, $node) if is_comparison($operator) && is_pointer($one->{type});
+    return _pointer_comparison($emitter, $node)
+        if $one->{type}{kind} eq 'pointer' && is_comparison($operator);
     _note_division($emitter, $node);
 
     # A long sum must not nest its parentheses, whose depth compilers limit.
-    my $is_chain = $one->{kind} eq 'binary' && precedence($one->{operator}) == precedence($operator);
+    my $is_chain = $one->{kind} eq 'binary' && $PRECEDENCE->{$one->{operator}} == $PRECEDENCE->{$operator};
     return _operand($emitter, $one, $is_chain ? 1 : 2) . " $operator " . _operand($emitter, $other, 2);
 }
 

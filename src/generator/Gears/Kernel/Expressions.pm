@@ -11,16 +11,21 @@ use Gears::Kernel::Intrinsics qw(intrinsic);
 use Gears::Kernel::Layout     qw(record_of);
 use Gears::Kernel::Library    qw(library_call);
 use Gears::Kernel::Literals   qw(character_literal number_literal string_literal);
-use Gears::Kernel::Operators  qw(assignment binary conditional element precedence step unary);
+use Gears::Kernel::Operators  qw(assignment binary conditional element step unary);
 use Gears::Kernel::Refusal    qw(refuse reject);
 use Gears::Kernel::Tree       qw(node);
 use Gears::Kernel::Types      qw(alignment_of basic describe is_array is_pointer size_of unqualified);
 use Gears::Kernel::Values     qw(address_of converted dereferenced member_of number value_of variable);
+use Gears::Words;
+
+my $IS_ASSIGNMENT = Gears::Words::assignments();
+my $PRECEDENCE    = Gears::Words::precedences();
 
 my %PREFIX = (
-    '&'  => sub ($parser, $token) { address_of($token, _cast($parser)) },
-    '*'  => sub ($parser, $token) { dereferenced($token, _cast($parser)) },
-    '&&' => sub ($parser, $token) { refuse($token, 'take the address of a label') },
+    '&'           => sub ($parser, $token) { address_of($token, _cast($parser)) },
+    '*'           => sub ($parser, $token) { dereferenced($token, _cast($parser)) },
+    __extension__ => sub ($parser, $token) { _cast($parser) },
+    '&&'          => sub ($parser, $token) { refuse($token, 'take the address of a label') },
     (
         map {
             $_ => sub ($parser, $token) { unary($token, $token->{text}, _cast($parser)) }
@@ -55,7 +60,7 @@ my %POSTFIX = (
 
 sub expression ($parser) {
     my $node = assignment_expression($parser);
-    while (my $token = $parser->take_if(',')) {
+    while (my $token = $parser->skips(',')) {
         my $next = value_of(assignment_expression($parser));
         $node = node(
             comma => $token,
@@ -69,14 +74,14 @@ sub expression ($parser) {
 
 sub assignment_expression ($parser) {
     my $node = conditional_expression($parser);
-    return $node if $parser->peek->{text} !~ m{\A(?:[-+*/%&|^]|<<|>>)?=\z};
-    my $token = $parser->take;
+    return $node if !$IS_ASSIGNMENT->{$parser->text};
+    my $token = $parser->advance;
     return assignment($token, $token->{text}, $node, assignment_expression($parser));
 }
 
 sub conditional_expression ($parser) {
     my $condition = _binary($parser, 1);
-    my $token     = $parser->take_if('?') // return $condition;
+    my $token     = $parser->skips('?') // return $condition;
     my $then      = $parser->at(':') ? undef : expression($parser);
     $parser->expect(':');
     return conditional($token, $condition, $then, conditional_expression($parser));
@@ -84,14 +89,12 @@ sub conditional_expression ($parser) {
 
 sub _binary ($parser, $lowest) {
     my $node = _cast($parser);
-    while ((my $level = precedence($parser->peek->{text})) >= $lowest) {
-        my $token = $parser->take;
+    while ((my $level = $PRECEDENCE->{$parser->text} // 0) >= $lowest) {
+        my $token = $parser->advance;
         $node = binary($token, $token->{text}, $node, _binary($parser, $level + 1));
     }
     return $node;
 }
-
-sub _at_parenthesized_type ($parser) { return $parser->at('(') && $parser->at_type(1) }
 
 sub _parenthesized_type ($parser) {
     $parser->expect('(');
@@ -101,9 +104,9 @@ sub _parenthesized_type ($parser) {
 }
 
 sub _cast ($parser) {
-    my $token = $parser->peek;
-    return $PREFIX{$token->{text}}->($parser, $parser->take) if $PREFIX{$token->{text}};
-    return _postfix($parser, _primary($parser))              if !_at_parenthesized_type($parser);
+    my $token = $parser->token;
+    return $PREFIX{$token->{text}}->($parser, $parser->advance) if $PREFIX{$token->{text}};
+    return _postfix($parser, _primary($parser)) if $token->{text} ne '(' || !$parser->at_type(1);
     my $type = _parenthesized_type($parser);
     return _postfix($parser, _compound_literal($parser, $token, $type)) if $parser->at('{');
     return converted(_cast($parser), $type);
@@ -126,7 +129,7 @@ sub _compound_literal ($parser, $token, $type) {
 
 sub _measure ($parser, $token) {
     my ($start, $type, $declared) = ($parser->position);
-    $type = _parenthesized_type($parser) if _at_parenthesized_type($parser);
+    $type = _parenthesized_type($parser) if $parser->at('(') && $parser->at_type(1);
     if (!$type || $parser->at('{')) {
         $parser->go_to($start);
         my $operand = _cast($parser);
@@ -142,8 +145,8 @@ sub _measure ($parser, $token) {
 }
 
 sub _postfix ($parser, $node) {
-    while (my $rule = $POSTFIX{$parser->peek->{text}}) {
-        $node = $rule->($parser, $parser->take, $node);
+    while (my $rule = $POSTFIX{$parser->text}) {
+        $node = $rule->($parser, $parser->advance, $node);
     }
     return $node;
 }
@@ -185,18 +188,18 @@ sub _call ($parser, $parenthesis, $callee) {
 # From after the opening parenthesis to after the closing one.
 sub arguments ($parser) {
     my @arguments = $parser->at(')') ? () : value_of(assignment_expression($parser));
-    push @arguments, value_of(assignment_expression($parser)) while $parser->take_if(',');
+    push @arguments, value_of(assignment_expression($parser)) while $parser->skips(',');
     $parser->expect(')');
     return @arguments;
 }
 
 sub _primary ($parser) {
-    my $kind = $parser->peek->{kind};
-    return number_literal($parser->take)                         if $kind eq 'number';
-    return character_literal($parser->take, $parser->file->char) if $kind eq 'char';
-    return _name($parser, $parser->take)                         if $kind eq 'name';
-    return _strings($parser)                                     if $kind eq 'string';
-    my $token = $parser->take_if('(') // $parser->expected('an expression');
+    my $kind = $parser->token->{kind};
+    return number_literal($parser->advance)                         if $kind eq 'number';
+    return character_literal($parser->advance, $parser->file->char) if $kind eq 'char';
+    return _name($parser, $parser->advance)                         if $kind eq 'name';
+    return _strings($parser)                                        if $kind eq 'string';
+    my $token = $parser->skips('(') // $parser->expected('an expression');
     my $node  = $parser->at('{') ? _statement_expression($parser, $token) : expression($parser);
     $parser->expect(')');
     return $node;
@@ -204,7 +207,7 @@ sub _primary ($parser) {
 
 sub _strings ($parser) {
     my @tokens;
-    push @tokens, $parser->take while $parser->peek->{kind} eq 'string';
+    push @tokens, $parser->advance while $parser->token->{kind} eq 'string';
     return string_literal(\@tokens, $parser->file->char);
 }
 
@@ -222,16 +225,19 @@ sub _statement_expression ($parser, $token) {
 
 sub _name ($parser, $token) {
     my $name = $token->{text};
-    refuse($token, "use '$name goto'") if $name =~ /\A(?:par|join)\z/ && $parser->at('goto');
-    refuse($token, "use 'new'")        if $name eq 'new'              && $parser->peek->{kind} eq 'name';
+    refuse($token, "use '$name goto'") if ($name eq 'par' || $name eq 'join') && $parser->at('goto');
+    refuse($token, "use 'new'")        if $name eq 'new' && $parser->token->{kind} eq 'name';
     if (my $rule = intrinsic($name)) { return $rule->($parser, $token) }
-    my $symbol = $parser->find_name($token);
-    refuse($token, "use '$name'")             if !$symbol && $name =~ /\A__(?:builtin|atomic|sync|c11)_/;
-    reject($token, "'$name' is not declared") if !$symbol;
-    reject($token, "'$name' is a type, not a value")  if $symbol->{kind} eq 'typedef';
-    return number($token, @{$symbol}{qw(type value)}) if $symbol->{kind} eq 'constant';
+    my $symbol = $parser->find_name($token) // _undeclared($token);
     return variable($token, $symbol)                  if $symbol->{kind} eq 'object';
+    return number($token, @{$symbol}{qw(type value)}) if $symbol->{kind} eq 'constant';
+    reject($token, "'$name' is a type, not a value")  if $symbol->{kind} eq 'typedef';
     return node(function => $token, type => $symbol->{type}, symbol => $symbol);
+}
+
+sub _undeclared ($token) {
+    refuse($token, "use '$token->{text}'") if $token->{text} =~ /\A__(?:builtin|atomic|sync|c11)_/;
+    return reject($token, "'$token->{text}' is not declared");
 }
 
 1;

@@ -57,7 +57,7 @@ sub _braced ($parser, $type) {
     my $path = [{list => $root, position => 0}];
     until ($parser->at('}')) {
         $path = _item($parser, $root, $path);
-        last if !$parser->take_if(',');
+        last if !$parser->skips(',');
     }
     $parser->expect('}');
     return $root;
@@ -66,7 +66,7 @@ sub _braced ($parser, $type) {
 sub _braced_scalar ($parser, $token, $type) {
     my $zero  = node(number => $token, type => basic('int'), value => 0);
     my $value = $parser->at('}') ? converted($zero, $type) : initializer($parser, $type);
-    $parser->take_if(',');
+    $parser->skips(',');
     $parser->expect('}');
     return $value;
 }
@@ -75,7 +75,7 @@ sub _braced_scalar ($parser, $token, $type) {
 sub _item ($parser, $root, $path) {
     my @designations = _designations($parser, $root->{type});
     return _value($parser, $path) if !@designations;
-    $parser->take_if('=');
+    $parser->skips('=');
     my $start = $parser->position;
     for my $designation (@designations) {
         my ($first, @rest) = @$designation;
@@ -90,10 +90,10 @@ sub _item ($parser, $root, $path) {
 # The positions, level by level, of each subobject designated. Only a range gives more than one.
 sub _designations ($parser, $type) {
     my @heads;
-    if ($parser->take_if('.') || ($parser->peek->{kind} eq 'name' && $parser->at(':', 1))) {
+    if ($parser->skips('.') || ($parser->token->{kind} eq 'name' && $parser->at(':', 1))) {
         my $name    = $parser->expect_name;
         my @members = member_path($name, $type, $name->{text});
-        $parser->take_if(':');
+        $parser->skips(':');
         ($type, @heads) = ($members[-1]{type}, [map { $_->{position} } @members]);
     }
     elsif ($parser->at('[')) {
@@ -112,7 +112,7 @@ sub _designations ($parser, $type) {
 sub _range ($parser, $type) {
     my $token = $parser->expect('[');
     my $low   = $parser->integer_constant->{value};
-    my $high  = $parser->take_if('...') ? $parser->integer_constant->{value} : $low;
+    my $high  = $parser->skips('...') ? $parser->integer_constant->{value} : $low;
     $parser->expect(']');
     reject($token, 'this designator is outside the array')
         if !is_array($type) || $low < 0 || $high < $low || !_has_position($type, $high);

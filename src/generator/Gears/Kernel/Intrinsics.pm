@@ -43,7 +43,7 @@ my %RULE = (
     (map { _special_values(@$_) } ['' => 'double'], [f => 'float'], [l => 'long double']),
 );
 
-sub intrinsic ($name) { return $RULE{$name} // tgmath_rule($name) }
+sub intrinsic ($name) { return $RULE{$name} // ($name =~ /\A__/ ? tgmath_rule($name) : undef) }
 
 sub _index ($parser, $token) {
     my $dimension = converted(($parser->builtin_arguments($token, 1))[0], basic('int'));
@@ -65,8 +65,8 @@ sub _generic ($parser, $token) {
     $parser->expect('(');
     my $type = unqualified(value_of($parser->assignment)->{type});
     my ($chosen, $default);
-    while ($parser->take_if(',')) {
-        my $is_default = $parser->take_if('default');
+    while ($parser->skips(',')) {
+        my $is_default = $parser->skips('default');
         my $matches    = !$is_default && is_same_type($parser->type_name, $type);
         $parser->expect(':');
         $chosen  //= $parser->position if $matches;
@@ -85,7 +85,7 @@ sub _offsetof ($parser, $token) {
     $parser->expect('(');
     my ($type, $size_type) = ($parser->type_name, basic('unsigned long'));
     my $offset = number($token, $size_type, 0);
-    while (my $step = $parser->take_if(',') // $parser->take_if('.') // $parser->take_if('[')) {
+    while (my $step = $parser->skips(',') // $parser->skips('.') // $parser->skips('[')) {
         if ($step->{text} eq '[') {
             reject($step, describe($type) . ' is not an array') if !is_array($type);
             $type = $type->{of};

@@ -35,7 +35,12 @@ my $DECIMAL_FLOATING = qr/(?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+/;
 my $HEX_FLOATING     = qr/0x[\da-f]*\.?[\da-f]*p[-+]?\d+/;
 
 sub number_literal ($token) {
-    my $text = lc $token->{text};
+    state %known;
+    return {%{$known{$token->{text}} //= _number($token)}, token => $token};
+}
+
+sub _number ($token) {
+    my $text = lc $token->{text} =~ tr/'//dr;
     refuse($token, 'use complex numbers') if $text =~ /[ij][flu]*\z/;
     if (my ($digits, $suffix) = $text =~ /\A($HEX_FLOATING|$DECIMAL_FLOATING)(\w*)\z/) {
         return _floating($token, $digits, basic($FLOATING_SUFFIX{$suffix})) if $FLOATING_SUFFIX{$suffix};

@@ -19,22 +19,12 @@ use Gears::Kernel::Values qw(
     address_of condition_of converted dereferenced is_lvalue is_number number sequenced stored temporary value_of
 );
 
-our @EXPORT_OK = qw(unary binary element assignment step conditional precedence is_comparison);
+our @EXPORT_OK = qw(unary binary element assignment step conditional is_comparison);
 
-my @LEVELS = (
-    ['||'], ['&&'], ['|'], ['^'], ['&'],
-    ['==', '!='],
-    ['<',  '>', '<=', '>='],
-    ['<<', '>>'],
-    ['+',  '-'],
-    ['*',  '/', '%'],
-);
-my %PRECEDENCE;
-for my $level (keys @LEVELS) { $PRECEDENCE{$_} = $level + 1 for @{$LEVELS[$level]} }
+my %IS_COMPARISON  = map { $_ => 1 } qw(== != < > <= >=);
+my %NEEDS_INTEGERS = map { $_ => 1 } qw(% & | ^ << >>);
 
-# 0 for what is not a binary operator.
-sub precedence    ($operator) { return $PRECEDENCE{$operator} // 0 }
-sub is_comparison ($operator) { return scalar $operator =~ /\A(?:[=!]=|[<>]=?)\z/ }
+sub is_comparison ($operator) { return $IS_COMPARISON{$operator} }
 
 sub _wrong_operand ($token, $operator) {
     return reject($token, "an operand of '$operator' has the wrong type");
@@ -54,27 +44,33 @@ sub unary ($token, $operator, $operand) {
 
 sub binary ($token, $operator, $left, $right) {
     return _logical($token, $operator, condition_of($left), condition_of($right))
-        if precedence($operator) <= 2;
+        if $operator eq '&&' || $operator eq '||';
     ($left, $right) = (value_of($left), value_of($right));
-    return _with_pointer($token, $operator, $left, $right)
-        if grep { is_pointer($_->{type}) } $left, $right;
-    my $is_fit = $operator =~ /[%&|^]|<<|>>/ ? \&is_integer : \&is_arithmetic;
-    _wrong_operand($token, $operator) if grep { !$is_fit->($_->{type}) } $left, $right;
-    my $is_shift = $operator =~ /<<|>>/;
-    my $common   = $is_shift ? promoted($left->{type}) : common_type($left->{type}, $right->{type});
-    ($left, $right) =
-        (converted($left, $common), converted($right, $is_shift ? promoted($right->{type}) : $common));
-    my $type = is_comparison($operator) ? basic('int') : $common;
+    my @types = ($left->{type}, $right->{type});
+    return _with_pointer($token, $operator, $left, $right) if grep { $_->{kind} eq 'pointer' } @types;
+    _wrong_operand($token, $operator)
+        if grep { $_->{kind} ne 'integer' && ($_->{kind} ne 'floating' || $NEEDS_INTEGERS{$operator}) }
+        @types;
+    @types = $operator eq '<<' || $operator eq '>>' ? map { promoted($_) } @types : (common_type(@types)) x 2;
+    ($left, $right) = (converted($left, $types[0]), converted($right, $types[1]));
+    my $type = $IS_COMPARISON{$operator} ? basic('int') : $types[0];
 
-    if (is_number($left) && is_number($right)) {
-        my $value = binary_value($operator, $left->{value}, $right->{value}, $common);
+    if ($left->{kind} eq 'number' && $right->{kind} eq 'number') {
+        my $value = binary_value($operator, $left->{value}, $right->{value}, $types[0]);
         return number($token, $type, $value) if defined $value;
     }
     return _binary_node($token, $type, $operator, $left, $right);
 }
 
 sub _binary_node ($token, $type, $operator, $left, $right) {
-    return node(binary => $token, type => $type, operator => $operator, left => $left, right => $right);
+    return {
+        kind     => 'binary',
+        token    => $token,
+        type     => $type,
+        operator => $operator,
+        left     => $left,
+        right    => $right
+    };
 }
 
 sub _logical ($token, $operator, $left, $right) {

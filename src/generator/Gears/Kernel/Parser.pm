@@ -7,6 +7,8 @@ use warnings;
 use experimental 'signatures';
 no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
+use parent 'Gears::Cursor';
+
 use Gears::Kernel::Declarations ();
 use Gears::Kernel::Declarators  ();
 use Gears::Kernel::Expressions  ();
@@ -17,43 +19,15 @@ use Gears::Kernel::Statements   ();
 use Gears::Kernel::Types        qw(is_integer);
 use Gears::Kernel::Values       qw(is_number value_of);
 
-my %DEPTH = ((map { $_ => 1 } qw/( [ {/), (map { $_ => -1 } qw/) ] }/));
-
-sub new ($class, $file, $tokens) {
-    my @tokens = grep { $_->{text} ne '__extension__' } @$tokens;
-    my $end    = {%{$tokens->[-1]}, kind => 'end', text => ''};
-    return bless {file => $file, tokens => \@tokens, end => $end, position => 0, scopes => []}, $class;
-}
+sub new ($class, $file, $tokens) { return $class->SUPER::new($tokens, file => $file, scopes => []) }
 
 # ---- Tokens ----
 
-sub peek     ($self, $ahead = 0)        { return $self->{tokens}[$self->{position} + $ahead] // $self->{end} }
-sub at       ($self, $text, $ahead = 0) { return $self->peek($ahead)->{text} eq $text }
-sub at_end   ($self)                    { return $self->peek->{kind} eq 'end' }
-sub pragmas  ($self)                    { return $self->peek->{before} =~ /^\s*#\s*pragma\s+(.*)/gm }
-sub position ($self)                    { return $self->{position} }
-sub go_to    ($self, $position)         { $self->{position} = $position; return }
-
-sub take ($self) {
-    $self->expected('more') if $self->at_end;
-    return $self->{tokens}[$self->{position}++];
-}
-
-sub take_if     ($self, $text) { return $self->at($text) ? $self->take : undef }
-sub expect      ($self, $text) { return $self->take_if($text) // $self->expected("'$text'") }
-sub expect_name ($self) { return $self->peek->{kind} eq 'name' ? $self->take : $self->expected('a name') }
-
-sub expected ($self, $what) {
-    my $token = $self->peek;
-    return reject($token, "expected $what " . ($self->at_end ? 'at the end' : "before '$token->{text}'"));
-}
-
-# Passes over one token, or one bracketed group, and gives its tokens.
-sub skip_group ($self) {
-    my ($start, $depth) = ($self->{position}, 0);
-    do { $depth += $DEPTH{$self->take->{text}} // 0 } while $depth > 0;
-    return [@{$self->{tokens}}[$start .. $self->{position} - 1]];
-}
+sub at       ($self, $text, $ahead = 0) { return $self->{tokens}[$self->{at} + $ahead]{text} eq $text }
+sub pragmas  ($self)                    { return $self->token->{before} =~ /^\s*#\s*pragma\s+(.*)/gm }
+sub position ($self)                    { return $self->{at} }
+sub go_to    ($self, $position)         { $self->{at} = $position; return }
+sub fail     ($self, $token, $message)  { return reject($token, $message) }
 
 # ---- Scopes. Each maps 'name x', 'tag x' and 'label x' to what they mean. ----
 
@@ -70,7 +44,8 @@ sub in_scope ($self, $parse) {
 sub define ($self, $space, $name, $meaning) { return $self->scope->{"$space $name"} = $meaning }
 
 sub find_local ($self, $space, $name) {
-    for my $scope (reverse @{$self->{scopes}}) { return $scope->{"$space $name"} // next }
+    my $key = "$space $name";
+    for my $scope (reverse @{$self->{scopes}}) { return $scope->{$key} // next }
     return;
 }
 
@@ -91,6 +66,14 @@ sub expression  ($self)             { return Gears::Kernel::Expressions::express
 sub assignment  ($self)             { return Gears::Kernel::Expressions::assignment_expression($self) }
 sub arguments   ($self)             { return Gears::Kernel::Expressions::arguments($self) }
 sub block       ($self)             { return Gears::Kernel::Statements::block($self) }
+
+# The host's compiler checks it.
+sub skips_static_assertion ($self) {
+    my $ahead = $self->at('__extension__') ? 1 : 0;
+    return 0 if !$self->at('_Static_assert', $ahead);
+    $self->skip_group for 0 .. $ahead + 1;
+    return 1;
+}
 
 # The parenthesized arguments of the built-in that $token names.
 sub builtin_arguments ($self, $token, $least) {

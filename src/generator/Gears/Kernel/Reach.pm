@@ -12,7 +12,7 @@ no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 use Gears::Kernel::Constants qw(INFINITE);
 use Gears::Kernel::Refusal   qw(noting refuse);
 use Gears::Kernel::Spaces    qw(infer_function infer_table);
-use Gears::Kernel::Tree      qw(children walk);
+use Gears::Kernel::Tree      qw(children nodes_in);
 use Gears::Kernel::Types qw(describe innermost is_array is_integer is_pointer is_record members_of size_of);
 
 # The least that OpenCL promises, and all that NVIDIA gives.
@@ -40,43 +40,43 @@ my %CHECK = (
 
 sub new ($class, $file) { return bless {file => $file, callers => [], checked => {}}, $class }
 
-# Gives a function its `body`, and notes, callees included, whether it `needs_call` (the running index) and
-# its `work`: the number of nodes, or infinity if it loops.
+# Gives a function its `body` and that body's `nodes`, and notes, callees included, whether it `needs_call` (the
+# running index) and its `work`: the number of nodes, or infinity if it loops.
 sub function ($self, $function) {
     local $self->{callers} = [@{$self->{callers}}, $function];
-    $self->check_type($function->{type}{result}, $function->{token});
-    $self->check_type($_->{type},                $_->{token}) for @{$function->{parameters}};
-    my $body = $self->{file}->parser($function->{body_tokens})->function_body($function);
-    $self->_check_tree($body);
-    walk($body, sub ($) { ++$function->{work} });
-    $function->{body} = $body;
+    $self->_check_type($function->{type}{result}, $function->{token});
+    $self->_check_type($_->{type},                $_->{token}) for @{$function->{parameters}};
+    my $body  = $self->{file}->parser($function->{body_tokens})->function_body($function);
+    my @nodes = nodes_in($body);
+    $function->{work} = @nodes;
+    $self->_check(@nodes);
+    @{$function}{qw(body nodes)} = ($body, \@nodes);
     infer_function($function);
     return;
 }
 
-sub _check_tree ($self, $tree) {
-    my $visit = sub ($node) {
-        $CHECK{$node->{kind}}->($self, $node)            if $CHECK{$node->{kind}};
-        $self->check_type($node->{type}, $node->{token}) if $node->{type};
-        return 1;
-    };
-    return walk($tree, $visit);
+sub _check ($self, @nodes) {
+    for my $node (@nodes) {
+        $CHECK{$node->{kind}}->($self, $node)             if $CHECK{$node->{kind}};
+        $self->_check_type($node->{type}, $node->{token}) if $node->{type} && !$node->{type}{opencl};
+    }
+    return;
 }
 
-sub check_type ($self, $type, $token) {
+sub _check_type ($self, $type, $token) {
     refuse($token, "use $type->{refusal}")        if $type->{refusal};
     refuse($token, 'use a function pointer')      if $type->{kind} eq 'function';
     refuse($token, 'use an array of no elements') if is_array($type) && !($type->{length} // 1);
-    return $self->check_type($type->{to} // $type->{of}, $token) if is_pointer($type) || is_array($type);
+    return $self->_check_type($type->{to} // $type->{of}, $token) if is_pointer($type) || is_array($type);
     return if !is_record($type) || $self->{checked}{$type->{record}};
     $self->{checked}{$type->{record}} = $type;
-    my $check_members = sub { $self->check_type($_->{type}, $_->{token}) for members_of($type) };
+    my $check_members = sub { $self->_check_type($_->{type}, $_->{token}) for members_of($type) };
     return noting($token, describe($type) . ' is used here', $check_members);
 }
 
 sub _declare ($self, $node) {
     my ($symbol, $token) = @{$node}{qw(symbol token)};
-    $self->check_type($symbol->{type}, $token);
+    $self->_check_type($symbol->{type}, $token);
     return if size_of($symbol->{type}, $token) <= $MOST_PRIVATE_BYTES;
     return refuse($token,
         "use '$symbol->{name}': a local has at most $MOST_PRIVATE_BYTES bytes; use a data gear");
@@ -100,7 +100,7 @@ sub _call ($self, $node) {
     my ($callee, $token) = @{$node}{qw(symbol token)};
     my $name = $callee->{name};
     if (!$callee->{body_tokens} || ($callee->{token}{system} && $callee->{type}{is_variadic})) {
-        $self->check_type($callee->{type}{result}, $token) if $callee->{type}{result}{refusal};
+        $self->_check_type($callee->{type}{result}, $token) if $callee->{type}{result}{refusal};
         refuse($token,
             $ACTION_OF{$name}
                 // "call '$name': it has no body in this file, and a device has no such function");
@@ -144,7 +144,7 @@ sub _table ($self, $symbol) {
     local $symbol->{is_open} = 1;
     if (my $initializer = $symbol->{initializer}) {
         _check_constant($initializer, $symbol);
-        $self->_check_tree($initializer);
+        $self->_check(nodes_in($initializer));
     }
     return infer_table($symbol);
 }

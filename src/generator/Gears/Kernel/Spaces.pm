@@ -49,6 +49,7 @@ my %RULE = (
 );
 
 sub _fresh ($type, $space = undef) {
+    return [] if $type->{opencl};
     return [map { {space => $space} } 1 .. slot_count($type)];
 }
 

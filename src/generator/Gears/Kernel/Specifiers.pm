@@ -12,56 +12,58 @@ use Gears::Kernel::Attributes qw(at_attribute attributes);
 use Gears::Kernel::Intrinsics qw(intrinsic);
 use Gears::Kernel::Refusal    qw(refuse reject);
 use Gears::Kernel::Tags       qw(enum_specifier record_specifier);
-use Gears::Kernel::Types      qw(basic qualified);
+use Gears::Kernel::Types      qw(basic qualified unqualified);
+use Gears::Type;
+use Gears::Words;
 
 our @EXPORT_OK = qw(qualifiers);
 
-my %QUALIFIER = (
+my $ROLE = Gears::Words::roles();
+
+my %FLAG_OF_QUALIFIER = (
     (map { $_ => 'is_const' } qw(const __const __const__)),
     (map { $_ => 'is_volatile' } qw(volatile __volatile __volatile__)),
-    (map { $_ => '' } qw(restrict __restrict __restrict__ _Nonnull _Nullable)),
 );
-my %IS_STORAGE = map { $_ => 1 } qw(typedef extern static);
-my %IS_IGNORED =
-    map { $_ => 1 } qw(auto register inline __inline __inline__ _Noreturn _Thread_local __thread);
-my %REFUSED = (_Atomic => 'use _Atomic', __code => 'use a code gear', __gpu => 'use a code gear');
-my %WORD    = (
-    (map { $_ => $_ } qw(void _Bool char short int long float double signed unsigned __int128 _Complex)),
-    __signed    => 'signed',
-    __signed__  => 'signed',
-    __complex__ => '_Complex',
+my %IS_KEPT_STORAGE = map { $_ => 1 } qw(typedef extern static);
+my %REFUSED         = (
+    (map { $_ => 'use a code gear' } qw(__code __gpu)),
+    map { $_ => "use $_" }
+        qw(_Atomic _BitInt __seg_fs __seg_gs __float80 __ibm128 __bf16 _Decimal32 _Decimal64 _Decimal128)
 );
 
 # Type names that one compiler has built in and another gets from a typedef.
 my %BUILT_IN = (
-    __int128_t        => '__int128',
-    __uint128_t       => 'unsigned __int128',
-    __builtin_va_list => 'va_list',
-    _Float16          => '_Float16',
-    __fp16            => '_Float16',
-    _Float32          => 'float',
-    _Float32x         => 'double',
-    _Float64          => 'double',
-    _Float64x         => 'long double',
-    _Float128         => '_Float128',
-    __float128        => '_Float128',
+    __int128_t  => '__int128',
+    __uint128_t => 'unsigned __int128',
+    _Float16    => '_Float16',
+    __fp16      => '_Float16',
+    _Float32    => 'float',
+    _Float32x   => 'double',
+    _Float64    => 'double',
+    _Float64x   => 'long double',
+    _Float128   => '_Float128',
+    __float128  => '_Float128',
+    map { ("__builtin_${_}va_list" => 'va_list') } '', qw(ms_ sysv_),
 );
-my %COMPOUND = (
-    struct => \&record_specifier,
-    union  => \&record_specifier,
-    enum   => \&enum_specifier,
-    (map { $_ => \&_typeof } qw(__typeof__ __typeof typeof)),
-    __auto_type => sub ($parser) { $parser->take; {kind => 'inferred'} },
+
+# Each reads one specifier of its role into $found.
+my %RULE = (
+    storage   => \&_storage,
+    qualifier => sub ($parser, $found) { _qualifier($parser, $found->{qualifiers}) },
+    attribute => sub ($parser, $found) { attributes($parser, $found->{attributes}) },
+    basic     => sub ($parser, $found) { push @{$found->{words}}, $parser->advance->{text} },
+    typeof    => sub ($parser, $found) { $found->{type} = _typeof($parser) },
+    tag       => sub ($parser, $found) {
+        $found->{type} = $parser->at('enum') ? enum_specifier($parser) : record_specifier($parser);
+    },
 );
 
 sub at_type ($parser, $ahead) {
-    my $token = $parser->peek($ahead);
-    return 1 if at_attribute($parser, $ahead);
-    return 0 if $token->{kind} ne 'name';
-    return 1
-        if grep { exists $_->{$token->{text}} }
-        \(%QUALIFIER, %IS_STORAGE, %IS_IGNORED, %REFUSED, %WORD, %COMPOUND);
-    return _named_type($parser, $token) ? 1 : 0;
+    my $token = $parser->token($ahead);
+    my $text  = $token->{text};
+    return at_attribute($parser, $ahead) if $token->{kind} ne 'name';
+    return at_type($parser, $ahead + 1)  if $text eq '__extension__';
+    return $ROLE->{$text} || _named_type($parser, $token);
 }
 
 sub _named_type ($parser, $token) {
@@ -73,58 +75,64 @@ sub _named_type ($parser, $token) {
 
 # Gives {type, storage, attributes}.
 sub specifiers ($parser) {
-    my $first = $parser->peek;
-    my %found = (storage => '', attributes => {}, qualifiers => {}, words => {});
+    my $first = $parser->token;
+    my %found = (storage => '', attributes => {}, qualifiers => {});
     1 while _specifier($parser, \%found);
-    my $type = %{$found{words}} ? _basic_type($parser, $first, $found{words}) : $found{type};
-    reject($first, "'$first->{text}' is not a type") if !$type && $parser->peek == $first;
+    my $type = $found{words} ? _basic_type($parser, $first, @{$found{words}}) : $found{type};
+    reject($first, "'$first->{text}' is not a type") if !$type && $parser->token == $first;
     return {%found{qw(storage attributes)}, type => qualified($type // basic('int'), %{$found{qualifiers}})};
 }
 
 sub _specifier ($parser, $found) {
-    qualifiers($parser, @{$found}{qw(qualifiers attributes)});
-    my $token = $parser->peek;
+    my $token = $parser->token;
     my $text  = $token->{text};
-    return 0                                            if $token->{kind} ne 'name';
-    return $found->{type} = $COMPOUND{$text}->($parser) if $COMPOUND{$text};
-    if    ($IS_STORAGE{$text}) { $found->{storage} = $text }
-    elsif ($WORD{$text})       { $found->{words}{$WORD{$text}}++ }
-    elsif (!$IS_IGNORED{$text}) {
-        return 0 if $found->{type} || %{$found->{words}};
-        $found->{type} = _named_type($parser, $token) // return 0;
-    }
-    return $parser->take;
+    refuse($token, $REFUSED{$text}) if $REFUSED{$text};
+    my $role = $text eq '[' && at_attribute($parser) ? 'attribute' : $ROLE->{$text};
+    return $RULE{$role}->($parser, $found) if $role;
+    return 0                               if $found->{type} || $found->{words} || $token->{kind} ne 'name';
+    $found->{type} = _named_type($parser, $token) // return 0;
+    return $parser->advance;
 }
 
-# Reads any qualifiers and attributes here.
-sub qualifiers ($parser, $qualifiers = {}, $attributes = {}) {
-    while (attributes($parser, $attributes)) {
-        my $token = $parser->peek;
-        refuse($token, $REFUSED{$token->{text}}) if $REFUSED{$token->{text}};
-        my $flag = $QUALIFIER{$token->{text}} // last;
-        $qualifiers->{$flag} = 1 if $flag;
-        $parser->take;
-    }
-    return %$qualifiers;
+sub _storage ($parser, $found) {
+    my $word = $parser->advance->{text};
+    $found->{storage} = $word if $IS_KEPT_STORAGE{$word};
+    return $word;
 }
 
-sub _basic_type ($parser, $token, $words) {
-    return basic('_Complex')                                if $words->{_Complex};
-    return basic($words->{long} ? 'long double' : 'double') if $words->{double};
-    for my $name (qw(void _Bool float)) { return basic($name) if $words->{$name} }
-    return $parser->file->char if $words->{char} && !$words->{signed} && !$words->{unsigned};
-    return basic('signed char') if $words->{char} && $words->{signed};
-    my ($name) = grep { $words->{$_} } qw(char short __int128);
-    $name //= ('int', 'long', 'long long')[$words->{long} // 0] // reject($token, "too many 'long's");
-    return basic($words->{unsigned} ? "unsigned $name" : $name);
+sub _qualifier ($parser, $flags) {
+    my $token = $parser->advance;
+    refuse($token, $REFUSED{$token->{text}}) if $REFUSED{$token->{text}};
+    $flags->{$_} = 1 for $FLAG_OF_QUALIFIER{$token->{text}} // ();
+    return $token;
+}
+
+# Reads any qualifiers and attributes after a `*`.
+sub qualifiers ($parser) {
+    my %flags;
+    _qualifier($parser, \%flags) while attributes($parser) && ($ROLE->{$parser->text} // '') eq 'qualifier';
+    return %flags;
+}
+
+sub _basic_type ($parser, $token, @words) {
+    my $name = Gears::Type::basic_name(@words) // return _extended_type($token, @words);
+    return $name eq 'char' ? $parser->file->char : basic($name) // reject($token, "too many 'long's");
+}
+
+sub _extended_type ($token, @words) {
+    my %has = map { $_ => 1 } @words;
+    return {kind => 'inferred'}                                     if $has{__auto_type};
+    return basic('_Complex')                                        if grep { /complex/i } @words;
+    return basic($has{unsigned} ? 'unsigned __int128' : '__int128') if $has{__int128};
+    return basic($BUILT_IN{$words[0]} // reject($token, "'@words' is not a type"));
 }
 
 sub _typeof ($parser) {
-    $parser->take;
+    my $word = $parser->advance->{text};
     $parser->expect('(');
     my $type = $parser->at_type ? $parser->type_name : $parser->expression->{type};
     $parser->expect(')');
-    return $type;
+    return $word =~ /unqual/ ? unqualified($type) : $type;
 }
 
 1;

@@ -11,8 +11,7 @@ no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
 use Exporter 'import';
 use Gears::Kernel::Slots qw(member_slots);
-use Gears::Kernel::Types
-    qw(alignment_of holds_pointer innermost is_array is_floating is_pointer is_record members_of);
+use Gears::Kernel::Types qw(alignment_of holds_pointer innermost is_array members_of);
 
 our @EXPORT_OK = qw(safe_name member_name);
 
@@ -26,7 +25,7 @@ sub member_name ($member) {
 sub new ($class) { return bless {records => {}, order => [], definitions => [], floating => {}}, $class }
 
 sub note_use ($self, $type) {
-    $self->{floating}{$type->{name}} = 1 if is_floating($type);
+    $self->{floating}{$type->{name}} = 1 if $type->{kind} eq 'floating';
     return;
 }
 
@@ -38,7 +37,8 @@ sub declaration ($self, $type, $spaces, $inner, $home = 'private') {
 }
 
 sub _declaration ($self, $type, $spaces, $inner, $where) {
-    if (is_array($type)) {
+    my $kind = $type->{kind};
+    if ($kind eq 'array') {
         return $self->_declaration(
             $type->{of}, $spaces,
             $inner . '[' . ($type->{length} // '') . ']',
@@ -47,7 +47,7 @@ sub _declaration ($self, $type, $spaces, $inner, $where) {
     }
     my @qualifiers =
         (($where->{home} eq 'private' ? () : $where->{home}), ($type->{is_volatile} ? 'volatile' : ()));
-    if (is_pointer($type)) {
+    if ($kind eq 'pointer') {
         my ($space, @rest) = @$spaces;
         $inner = '*' . join ' ', @qualifiers, grep { length } $inner;
         $inner = "($inner)" if is_array($type->{to});
@@ -55,7 +55,7 @@ sub _declaration ($self, $type, $spaces, $inner, $where) {
     }
     $self->note_use($type);
     my $base =
-        is_record($type) ? $self->_record($type, $spaces, !$where->{is_pointed_at}) : $type->{opencl};
+        $kind eq 'record' ? $self->_record($type, $spaces, !$where->{is_pointed_at}) : $type->{opencl};
     return join ' ', @qualifiers, $base, grep { length } $inner;
 }
 

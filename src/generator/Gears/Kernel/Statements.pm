@@ -38,37 +38,39 @@ sub _sequence ($token, @statements) { return node(sequence => $token, statements
 
 sub block ($parser) {
     my ($token, @statements) = $parser->expect('{');
-    $parser->in_scope(sub { push @statements, _statement($parser) until $parser->take_if('}') });
+    $parser->in_scope(sub { push @statements, _statement($parser) until $parser->skips('}') });
     return node(block => $token, statements => \@statements);
 }
 
 sub _statement ($parser) {
-    my ($token, $unroll) = ($parser->peek, scalar _unroll_pragma($parser));
+    my $token = $parser->token;
     return block($parser) if $token->{text} eq '{';
     if (my $rule = $RULE{$token->{text}}) {
-        my $statement = $rule->($parser, $parser->take);
+        my $unroll    = _unroll_pragma($parser);
+        my $statement = $rule->($parser, $parser->advance);
         $statement->{unroll} = $unroll if defined $unroll;
         return $statement;
     }
-    return _label($parser)   if $token->{kind} eq 'name' && $parser->at(':', 1);
-    return _sequence($token) if _skips_attribute_statement($parser);
+    return _label($parser)   if $token->{kind} eq 'name'   && $parser->at(':', 1);
+    return _sequence($token) if $token->{text} =~ /\A[_[]/ && _skips_empty_statement($parser);
     return _simple_statement($parser);
 }
 
 sub _simple_statement ($parser) {
-    my $token = $parser->peek;
-    return _sequence($token, $parser->declaration) if $parser->at('_Static_assert') || $parser->at_type;
+    my $token = $parser->token;
+    return _sequence($token, $parser->declaration) if $parser->at_type;
     my $statement = node(evaluate => $token, operand => value_of($parser->expression));
     $parser->expect(';');
     return $statement;
 }
 
-# Such as __attribute__((fallthrough));
-sub _skips_attribute_statement ($parser) {
-    return 0 if !at_attribute($parser);
+# A static assertion, or attributes alone, such as __attribute__((fallthrough));
+sub _skips_empty_statement ($parser) {
+    return $parser->expect(';') if $parser->skips_static_assertion;
+    return 0                    if !at_attribute($parser);
     my $start = $parser->position;
     attributes($parser);
-    return 1 if $parser->take_if(';');
+    return 1 if $parser->skips(';');
     $parser->go_to($start);
     return 0;
 }
@@ -96,7 +98,7 @@ sub _parenthesized ($parser) {
 sub _if ($parser, $token) {
     my $statement = node(if => $token, condition => condition_of(_parenthesized($parser)));
     $statement->{then} = _substatement($parser);
-    $statement->{else} = _substatement($parser) if $parser->take_if('else');
+    $statement->{else} = _substatement($parser) if $parser->skips('else');
     return is_number($statement->{condition}) ? _pruned($statement) : $statement;
 }
 
@@ -129,7 +131,7 @@ sub _for ($parser, $token) {
     $parser->expect('(');
     $parser->in_scope(
         sub {
-            $loop->{start}     = _simple_statement($parser)        if !$parser->take_if(';');
+            $loop->{start}     = _simple_statement($parser)        if !$parser->skips(';');
             $loop->{condition} = condition_of($parser->expression) if !$parser->at(';');
             $parser->expect(';');
             $loop->{next} = value_of($parser->expression) if !$parser->at(')');
@@ -154,7 +156,7 @@ sub _case ($parser, $token) {
         // reject($token, "'$token->{text}' is outside any switch");
     refuse($token, "use $type->{refusal}") if $type->{refusal};
     my @values = $token->{text} eq 'case' ? $parser->integer_constant : ();
-    push @values, $parser->integer_constant if @values && $parser->take_if('...');
+    push @values, $parser->integer_constant if @values && $parser->skips('...');
     $parser->expect(':');
     return node(
         case   => $token,
@@ -163,14 +165,14 @@ sub _case ($parser, $token) {
     );
 }
 
-sub _labelled ($parser) { return $parser->at('}') ? _sequence($parser->peek) : _statement($parser) }
+sub _labelled ($parser) { return $parser->at('}') ? _sequence($parser->token) : _statement($parser) }
 
 sub _label_name ($parser, $token) {
     return $parser->find_local(label => $token->{text}) // $token->{text};
 }
 
 sub _label ($parser) {
-    my $token = $parser->take;
+    my $token = $parser->advance;
     $parser->expect(':');
     return node(label => $token, label => _label_name($parser, $token), body => _labelled($parser));
 }
@@ -180,7 +182,7 @@ sub _local_labels ($parser, $token) {
     do {
         my $name = $parser->expect_name->{text};
         $parser->define(label => $name, ++$parser->function->{local_label_count} . "_$name");
-    } while $parser->take_if(',');
+    } while $parser->skips(',');
     $parser->expect(';');
     return _sequence($token);
 }

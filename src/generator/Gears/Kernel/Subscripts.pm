@@ -9,21 +9,22 @@ use experimental 'signatures';
 no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
 use List::Util           qw(any uniq);
-use Gears::Kernel::Tree  qw(children walk);
+use Gears::Kernel::Tree  qw(children);
 use Gears::Kernel::Types qw(is_integer);
+
+my %IS_USE = map { $_ => 1 } qw(variable element assign step address decay);
 
 # For each symbol, how often it is `named` and the `elements` taken from it. For each symbol or other lvalue,
 # whether it `changes` and whether its address `escapes`.
 sub new ($class, $gear) {
     my $self = bless {uses => {}, parameters => {map { $_ => 1 } @{$gear->{parameters}}}}, $class;
-    walk($gear->{body}, sub ($node) { _note_use($self->{uses}, $node); 1 });
+    _note_use($self->{uses}, $_) for grep { $IS_USE{$_->{kind}} } @{$gear->{nodes}};
     return $self;
 }
 
 sub _note_use ($uses, $node) {
     my ($kind, $target) = ($node->{kind}, $node->{left} // $node->{operand});
     return $uses->{$node->{symbol}}{named}++ if $kind eq 'variable';
-    return                                   if $kind !~ /\A(?:element|assign|step|address|decay)\z/;
     $target = $target->{operand} while $target->{kind} eq 'member';
     my $use = $uses->{$target->{kind} eq 'variable' ? $target->{symbol} : $target} //= {};
     return push @{$use->{elements}}, $node if $kind eq 'element';

@@ -18,7 +18,7 @@ use Gears::Kernel::Types      qw(basic is_array is_integer is_record);
 our @EXPORT_OK = qw(record_specifier enum_specifier);
 
 sub _head ($parser) {
-    my $keyword    = $parser->take;
+    my $keyword    = $parser->advance;
     my $attributes = attributes($parser);
     my $tag        = $parser->at('{') ? undef : $parser->expect_name;
     return ($keyword, $attributes, $tag);
@@ -37,13 +37,13 @@ sub record_specifier ($parser) {
     my $type = $tag && $parser->scope->{"tag $tag->{text}"};
     $type ||= new_record($keyword->{text}, $tag && $tag->{text}, $keyword);
     $parser->define(tag => $tag->{text}, $type) if $tag;
-    return $type                                if !$parser->take_if('{');
+    return $type                                if !$parser->skips('{');
     my $body = $type->{record};
     reject($tag, "'$tag->{text}' is defined twice") if !$body || $body->{is_defined}++;
     delete $body->{load};
     $body->{token} = $keyword;
     my @members;
-    push @members, _member_declaration($parser) until $parser->take_if('}');
+    push @members, _member_declaration($parser) until $parser->skips('}');
     $attributes->{most_alignment} = $parser->file->packing_at($keyword);
     return lay_out($type, \@members, attributes($parser, $attributes));
 }
@@ -56,20 +56,16 @@ sub _declares_tag ($parser, $tag) {
 }
 
 sub _member_declaration ($parser) {
-    return if $parser->take_if(';');
-    if ($parser->take_if('_Static_assert')) {
-        $parser->skip_group;
-        return;
-    }
-    my $token      = $parser->peek;
+    return if $parser->skips(';') || $parser->skips_static_assertion;
+    my $token      = $parser->token;
     my $specifiers = $parser->specifiers;
     my $type       = $specifiers->{type};
-    if ($parser->take_if(';')) {
+    if ($parser->skips(';')) {
         return if !is_record($type) || defined $type->{record}{tag};
         return {%{$specifiers->{attributes}}, type => $type, token => $token};
     }
     my @members = _member($parser, $specifiers);
-    push @members, _member($parser, $specifiers) while $parser->take_if(',');
+    push @members, _member($parser, $specifiers) while $parser->skips(',');
     $parser->expect(';');
     return @members;
 }
@@ -77,7 +73,7 @@ sub _member_declaration ($parser) {
 sub _member ($parser, $specifiers) {
     my $member = $parser->declarator($specifiers->{type});
     my ($name, $type) = @{$member}{qw(name type)};
-    refuse($parser->peek, defined $name ? "use the bit-field '$name'" : 'use a bit-field')
+    refuse($parser->token, defined $name ? "use the bit-field '$name'" : 'use a bit-field')
         if $parser->at(':');
     $parser->expected('a name') if !defined $name;
     refuse($member->{token}, "use the flexible array member '$name'")
@@ -87,11 +83,11 @@ sub _member ($parser, $specifiers) {
 
 sub enum_specifier ($parser) {
     my ($keyword, $attributes, $tag) = _head($parser);
-    return _referenced($parser, 'enum', $tag) if !$parser->take_if('{');
+    return _referenced($parser, 'enum', $tag) if !$parser->skips('{');
     my @constants;
     until ($parser->at('}')) {
         push @constants, _enumerator($parser, $constants[-1]);
-        last if !$parser->take_if(',');
+        last if !$parser->skips(',');
     }
     $parser->expect('}');
     reject($keyword, 'an enum cannot be empty') if !@constants;
@@ -104,7 +100,7 @@ sub enum_specifier ($parser) {
 sub _enumerator ($parser, $previous) {
     my $token = $parser->expect_name;
     attributes($parser);
-    my $given = $parser->take_if('=') && $parser->integer_constant;
+    my $given = $parser->skips('=') && $parser->integer_constant;
     my $value = $given ? $given->{value} : $previous ? $previous->{value} + 1 : 0;
     my $type  = $given ? $given->{type}  : basic('long');
     $type = basic('int') if $value < 2**31 && $value >= ($type->{is_unsigned} ? 0 : -2**31);

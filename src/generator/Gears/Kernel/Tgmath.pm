@@ -35,8 +35,8 @@ sub _generic_call ($token, $name, @arguments) {
 # gcc lists the functions for float, double and the wider types, and then the arguments.
 sub _gcc_tgmath ($parser, $token) {
     $parser->expect('(');
-    my $name = $parser->peek->{text} =~ s/f\z//r;
-    while ($parser->peek->{kind} eq 'name' && $parser->at(',', 1)) { $parser->take for 1, 2 }
+    my $name = $parser->text =~ s/f\z//r;
+    while ($parser->token->{kind} eq 'name' && $parser->at(',', 1)) { $parser->advance for 1, 2 }
     return _generic_call($token, $name, $parser->arguments);
 }
 

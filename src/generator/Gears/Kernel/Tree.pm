@@ -24,9 +24,18 @@ no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 use Exporter 'import';
 use List::Util qw(any);
 
-our @EXPORT_OK = qw(node children walk contains positions);
+our @EXPORT_OK = qw(node children nodes_in contains positions);
 
-my @CHILD_FIELDS = qw(start condition then else next body left right operand);
+# For the kinds that hold no list of children.
+my %CHILD_FIELDS = (
+    (map { $_ => [] } qw(number null variable function count goto break continue)),
+    (map { $_ => ['operand'] } qw(literal member dereference address decay cast unary step index count_at)),
+    (map { $_ => ['operand'] } qw(declare evaluate return)),
+    (map { $_ => [qw(left right)] } qw(element comma binary assign)),
+    (map { $_ => [qw(condition then else)] } qw(conditional if)),
+    (map { $_ => [qw(start condition next body)] } qw(for do switch label case)),
+    statements => [qw(body operand)],
+);
 
 sub node ($kind, $token, %fields) { return {kind => $kind, token => $token, %fields} }
 
@@ -37,20 +46,25 @@ sub positions ($list) {
 }
 
 sub children ($node) {
+    my $fields = $CHILD_FIELDS{$node->{kind}};
+    return grep { defined } @{$node}{@$fields} if $fields;
     return @{$node->{items}}{positions($node)} if $node->{kind} eq 'list';
-    return @{$node->{statements} // $node->{arguments} // [grep { defined } @{$node}{@CHILD_FIELDS}]};
+    return @{$node->{statements} // $node->{arguments}};
 }
 
-# Visits parents first. A false result skips the node's children.
-sub walk ($node, $visit) {
-    return if !$visit->($node);
-    walk($_, $visit) for children($node);
-    return;
+# The node and all under it, parents first.
+sub nodes_in ($tree) {
+    my (@nodes, @pending);
+    for (my $node = $tree; $node; $node = pop @pending) {
+        push @nodes,   $node;
+        push @pending, reverse children($node);
+    }
+    return @nodes;
 }
 
 # Whether the node, or any under it, is of a kind that matches.
 sub contains ($node, $kinds) {
-    return $node->{kind} =~ $kinds || any { contains($_, $kinds) } children($node);
+    return any { $_->{kind} =~ $kinds } nodes_in($node);
 }
 
 1;

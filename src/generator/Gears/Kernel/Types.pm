@@ -68,7 +68,7 @@ sub unqualified ($type) {
     return {%$type, is_const => 0, is_volatile => 0};
 }
 
-sub innermost ($type) { return is_array($type) ? innermost($type->{of}) : $type }
+sub innermost ($type) { return $type->{kind} eq 'array' ? innermost($type->{of}) : $type }
 
 sub is_integer    ($type) { return $type->{kind} eq 'integer' }
 sub is_floating   ($type) { return $type->{kind} eq 'floating' }
@@ -76,15 +76,16 @@ sub is_pointer    ($type) { return $type->{kind} eq 'pointer' }
 sub is_array      ($type) { return $type->{kind} eq 'array' }
 sub is_record     ($type) { return $type->{kind} eq 'record' }
 sub is_void       ($type) { return $type->{kind} eq 'void' }
-sub is_bool       ($type) { return is_integer($type) && $type->{rank} == 0 }
-sub is_arithmetic ($type) { return is_integer($type)    || is_floating($type) }
-sub is_scalar     ($type) { return is_arithmetic($type) || is_pointer($type) }
-sub is_aggregate  ($type) { return is_array($type)      || is_record($type) }
+sub is_bool       ($type) { return $type->{kind} eq 'integer' && $type->{rank} == 0 }
+sub is_arithmetic ($type) { return defined $type->{rank} }
+sub is_scalar     ($type) { return is_arithmetic($type)     || is_pointer($type) }
+sub is_aggregate  ($type) { return $type->{kind} eq 'array' || $type->{kind} eq 'record' }
 
 sub promoted ($type) { return $type->{rank} < $BASIC{int}{rank} ? $BASIC{int} : $BASIC{$type->{name}} }
 
 # The usual arithmetic conversions.
 sub common_type ($one, $other) {
+    return promoted($one) if $one == $other;
     my ($low, $high) = sort { $a->{rank} <=> $b->{rank} } promoted($one), promoted($other);
     return $high if is_floating($high) || $high->{refusal} || $high->{is_unsigned} || !$low->{is_unsigned};
     return $high->{size} > $low->{size} ? $high : $BASIC{"unsigned $high->{name}"};
@@ -104,8 +105,9 @@ sub is_same_type ($one, $other) {
 
 # The body of a file-scope record is parsed only here, when something first depends on it.
 sub is_complete ($type) {
-    return defined $type->{length} && is_complete($type->{of}) if is_array($type);
-    return $type->{kind} ne 'function'                         if !is_record($type);
+    my $kind = $type->{kind};
+    return defined $type->{length} && is_complete($type->{of}) if $kind eq 'array';
+    return $kind ne 'function'                                 if $kind ne 'record';
     my $load = delete $type->{record}{load};
     $load->() if $load;
     return defined $type->{record}{size};
@@ -114,10 +116,11 @@ sub is_complete ($type) {
 sub members_of ($type) { return is_complete($type) ? @{$type->{record}{members}} : () }
 
 sub size_of ($type, $token) {
+    return $type->{size}                                                    if $type->{size};
     reject($token, 'the size of ' . describe($type) . ' is not known here') if !is_complete($type);
     return $type->{length} * size_of($type->{of}, $token)                   if is_array($type);
     return $type->{record}{size}                                            if is_record($type);
-    return $type->{size} // refuse($token, "use $type->{refusal}");
+    return refuse($token, "use $type->{refusal}");
 }
 
 sub alignment_of ($type, $token) {

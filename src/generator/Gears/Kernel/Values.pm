@@ -22,11 +22,15 @@ our @EXPORT_OK = qw(
     address_of dereferenced member_of stored sequenced
 );
 
-sub number    ($token, $type, $value) { return node(number => $token, type => $type, value => $value) }
-sub is_number ($node)                 { return $node->{kind} eq 'number' }
+my %NAMES_OBJECT = map { $_ => 1 } qw(variable element member);
+
+sub number ($token, $type, $value) {
+    return {kind => 'number', token => $token, type => $type, value => $value};
+}
+sub is_number ($node) { return $node->{kind} eq 'number' }
 
 sub variable ($token, $symbol) {
-    return node(variable => $token, type => $symbol->{type}, symbol => $symbol);
+    return {kind => 'variable', token => $token, type => $symbol->{type}, symbol => $symbol};
 }
 
 sub temporary ($token, $type) {
@@ -78,15 +82,16 @@ sub _known_item ($whole, $position) {
 sub value_of ($node) {
     my $type = $node->{type};
     return node(decay => $node->{token}, type => pointer_to($type->{of}), operand => $node)
-        if is_array($type);
+        if $type->{kind} eq 'array';
     return address_of($node->{token}, $node) if $type->{kind} eq 'function';
-    my $known = is_arithmetic($type) && known_value($node);
+    my $known = $NAMES_OBJECT{$node->{kind}} && is_arithmetic($type) && known_value($node);
     return $known && is_number($known) ? {%$known, token => $node->{token}} : $node;
 }
 
 sub converted ($node, $to) {
     ($node, $to) = (value_of($node), unqualified($to));
     my ($from, $token) = @{$node}{qw(type token)};
+    return $node                                               if $from == $to && is_arithmetic($to);
     return {%$node, type => $to}                               if is_same_type(unqualified($from), $to);
     return node(cast => $token, type => $to, operand => $node) if is_void($to);
     return _to_pointer($node, $to) if is_pointer($to) && (is_pointer($from) || is_integer($from));

@@ -8,10 +8,9 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use List::Util                qw(any first max);
-use Gears::Kernel::Subscripts ();
-use Gears::Kernel::Tree       qw(contains);
-use Gears::Kernel::Types      qw(is_arithmetic);
+use List::Util           qw(any first max);
+use Gears::Kernel::Tree  qw(contains);
+use Gears::Kernel::Types qw(is_arithmetic);
 
 our @EXPORT_OK = qw(own_element_parameters wide_plan);
 
@@ -22,11 +21,10 @@ my $MOST_WORK = 400;
 
 # Gives {width, needs_one_row, lanes => [{symbol, subscript, is_loaded, is_stored}]}, or nothing if the gear
 # stays narrow. All lanes have one shape of subscript, since different ones are seldom aligned together.
-sub wide_plan ($gear) {
+sub wide_plan ($gear, $subscripts) {
     return if $gear->{work} > $MOST_WORK || grep { $_->{mode} eq 'reduce' } @{$gear->{data}};
-    my $subscripts = Gears::Kernel::Subscripts->new($gear);
-    my @lanes      = map { _lane($_, $subscripts) } @{$gear->{data}};
-    my $chief      = (first { $_->{is_stored} } @lanes) // $lanes[0] // return;
+    my @lanes = map { _lane($_, $subscripts) } @{$gear->{data}};
+    my $chief = (first { $_->{is_stored} } @lanes) // $lanes[0] // return;
     @lanes = grep { $_->{shape} eq $chief->{shape} } @lanes;
 
     # A vector is stored whole. What the body leaves alone there might be another row's to write.
@@ -43,8 +41,7 @@ sub wide_plan ($gear) {
 }
 
 # Those that are touched only as p[gears_index(0)].
-sub own_element_parameters ($gear) {
-    my $subscripts = Gears::Kernel::Subscripts->new($gear);
+sub own_element_parameters ($gear, $subscripts) {
     return
         grep { $_->{mode} ne 'reduce' && (($subscripts->along_row($_) // {})->{shape} // '') eq 'x' }
         @{$gear->{data}};

@@ -11,18 +11,19 @@ use warnings;
 use experimental 'signatures';
 no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
-use List::Util qw(any first);
+use List::Util qw(any);
 
 use Gears::Lanes::Syntax qw(flat is_variable_at text_at);
 use Gears::Type;
 use Gears::Words;
 
-my $ASSIGNS = qr{\A(?:[-+*/%&|^]|<<|>>)?=\z};
-my $STEPS   = qr/\A(?:\+\+|--)\z/;
+my $IS_ASSIGNMENT = Gears::Words::assignments();
+my %IS_STEP       = map { $_ => 1 } qw(++ --);
 
 # $symbol_of looks a name up at file scope.
 sub new ($class, $symbol_of, @variables) {
-    return bless {symbol_of => $symbol_of, variables => \@variables}, $class;
+    my %by_name = map { $_->{name} => $_ } @variables;
+    return bless {symbol_of => $symbol_of, variables => \@variables, by_name => \%by_name}, $class;
 }
 
 # A later variable hides an earlier one of its name.
@@ -30,9 +31,7 @@ sub with ($self, @variables) { return ref($self)->new($self->{symbol_of}, $self-
 
 sub variables ($self) { return @{$self->{variables}} }
 
-sub variable ($self, $name) {
-    return first { $_->{name} eq $name } reverse $self->variables;
-}
+sub variable ($self, $name) { return $self->{by_name}{$name} }
 
 sub starts_type ($self, $node) {
     return 0 if !$node || $node->{kind} ne 'name' || $self->variable($node->{text});
@@ -55,13 +54,14 @@ sub may_be_record ($self, $word) {
 
 # The variables that the nodes name.
 sub mentioned ($self, @nodes) {
-    my @named = grep { is_variable_at(\@nodes, $_) } keys @nodes;
-    return (map { $self->variable($nodes[$_]{text}) // () } @named),
-        map { $self->mentioned(@{$_->{items} // []}) } @nodes;
+    my $by_name = $self->{by_name};
+    my @named   = grep { $by_name->{$nodes[$_]{text}} && is_variable_at(\@nodes, $_) } keys @nodes;
+    return (map { $by_name->{$nodes[$_]{text}} } @named),
+        map { $self->mentioned(@{$_->{items}}) } grep { $_->{items} } @nodes;
 }
 
 sub has_effect (@nodes) {
-    return any { $_->{text} =~ $ASSIGNS || $_->{text} =~ $STEPS || $_->{text} eq '{' } flat(@nodes);
+    return any { $IS_ASSIGNMENT->{$_->{text}} || $IS_STEP{$_->{text}} || $_->{text} eq '{' } flat(@nodes);
 }
 
 # The names of the variables that the nodes may change. With `$skips_headers`, not in the header of a `for`.
@@ -73,8 +73,8 @@ sub changed ($self, $nodes, $skips_headers = 0) {
             next if $skips_headers && text_at($nodes, $at - 1) eq 'for';
             push @names, $self->changed($items, $skips_headers);
         }
-        elsif ($text =~ $ASSIGNS) { push @names, $self->_target_before($nodes, $at, 1) }
-        elsif ($text =~ $STEPS)   { push @names, $self->_target_of_step($nodes, $at) }
+        elsif ($IS_ASSIGNMENT->{$text}) { push @names, $self->_target_before($nodes, $at, 1) }
+        elsif ($IS_STEP{$text})         { push @names, $self->_target_of_step($nodes, $at) }
     }
     return @names;
 }

@@ -36,22 +36,21 @@ sub nodes_of ($tokens) {
             ($node->{text}) = $replacement->{text} =~ /\A\((gears_(?:index|count)_\w+)\)\z/ or give_up();
             $at += $replacement->{count} - 1;
         }
-        if ($node->{kind} eq 'directive') {
-            $node->{text} =~ /\A#\s*pragma\s+(?:GCC\s+)?unroll\b/ or give_up();
-        }
-        elsif ($node->{text} =~ /\A[])}]\z/) { pop @open }
-        else                                 { push @{$open[-1]}, $node }
+        if   ($node->{text} =~ /\A[])}]\z/) { pop @open }
+        else                                { push @{$open[-1]}, $node }
         push @open, $node->{items} = [] if $CLOSER{$node->{text}};
     }
     return @{$open[0]};
 }
 
 sub flat (@nodes) {
-    return map { ($_, flat(@{$_->{items} // []})) } @nodes;
+    return map { $_->{items} ? ($_, flat(@{$_->{items}})) : $_ } @nodes;
 }
 
 sub has_any ($pattern, @nodes) {
-    return any { $_->{text} =~ /\A(?:$pattern)\z/ } flat(@nodes);
+    state %compiled;
+    my $whole = $compiled{$pattern} //= qr/\A(?:$pattern)\z/;
+    return any { $_->{text} =~ $whole } flat(@nodes);
 }
 
 # Whether it is a name, and not that of a member or a tag.

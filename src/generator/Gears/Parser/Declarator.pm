@@ -15,9 +15,12 @@ use Gears::Words;
 
 my $ROLE             = Gears::Words::roles();
 my $MOST_DERIVATIONS = 256;
+my %ENDS_DECLARATOR  = map { $_ => 1 } '=', ';', ',', ')';
 
 # Gives { token (the name, if any), type, attributes }.
 sub declarator ($p, $type) {
+    return {token => $p->advance, type => $type, attributes => []}
+        if $ENDS_DECLARATOR{$p->text(1)} && $p->token->{kind} eq 'name' && $type->{kind} ne 'code';
     my $declared = _declarator($p, $type);
     _refuse_bare_code($declared->{type});
     while (Gears::Words::is_asm($p->text) && $p->text(1) eq '(') {

@@ -20,11 +20,12 @@ use Gears::Parser::Flow;
 use Gears::Parser::Primary;
 use Gears::Signature;
 use Gears::Type;
+use Gears::Words;
 
 my $OTHER = {kind => 'other'};
 
-my %IS_ASSIGNMENT = map { $_ => 1 } qw(= += -= *= /= %= &= |= ^= <<= >>=);
-my %IS_BINARY     = map { $_ => 1 } qw(+ - * / % & | ^ << >> < > <= >= == != && ||);
+my %IS_ASSIGNMENT = %{Gears::Words::assignments()};
+my %IS_BINARY     = %{Gears::Words::precedences()};
 my %IS_ADDITIVE   = map { $_ => 1 } qw(+ - * / %);
 my %IS_LOGICAL    = map { $_ => 1 } qw(&& ||);
 

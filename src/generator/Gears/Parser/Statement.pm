@@ -68,12 +68,12 @@ sub _block_item ($p) {
     local $p->{section}       = undef;
     _labels($p);
     my ($text, $value) = $p->text;
-    if    ($RULE{$text})                                     { $RULE{$text}->($p) }
-    elsif ($text eq '}')                                     { return }
-    elsif ($text eq '__label__')                             { $p->skip_group until $p->skips(';') }
-    elsif (Gears::Parser::Declaration::static_assertion($p)) { return }
-    elsif (_starts_declaration($p))                          { Gears::Parser::Declaration::declaration($p) }
-    else                                                     { $value = _statement($p) }
+    if    ($RULE{$text})         { $RULE{$text}->($p) }
+    elsif ($text eq '}')         { return }
+    elsif ($text eq '__label__') { $p->skip_group until $p->skips(';') }
+    elsif ($text =~ /\A_/ && Gears::Parser::Declaration::static_assertion($p)) { return }
+    elsif (_starts_declaration($p)) { Gears::Parser::Declaration::declaration($p) }
+    else                            { $value = _statement($p) }
     $p->refuse_section($p->{section});
 
     if ($p->{involves_gear} && !$p->own_gear && $p->{at} != $p->{value_ends_at}) {
