@@ -30,10 +30,11 @@ Failure *resolve_failure(Fault fault, const gears_site *site, const char *subjec
     case FAULT_NOT_DATA:
         if (!address)
             return failure_new(GEARS_MISUSE, site, "%s: a null pointer is not a data gear", subject);
-        return failure_new(GEARS_MISUSE, site,
-                           "%s: the pointer is not a data gear; make one with new or gears_wrap, and hand on "
-                           "a part of one as p[first:count]",
-                           subject);
+        return failure_new(
+            GEARS_MISUSE, site,
+            "%s: the pointer is not a data gear, or no longer one; make one with new or gears_wrap, "
+            "hand on a part of one as p[first:count], and hold a stored pointer with gears_keep",
+            subject);
     case FAULT_NOT_HELD:
         return failure_new(GEARS_MISUSE, site,
                            "%s: the pointer is not a data gear that is held here: it was neither made nor "
