@@ -1,11 +1,11 @@
-#!/usr/bin/perl
+#!/usr/bin/env perl
 # Usage: embed.pl NAME FILE. Prints C that defines `const char NAME[]` as the text of FILE.
 # A line `#include "other.cl"` gives way to that file, from the same folder.
-use v5.28;
+use v5.26;
 use warnings;
+use experimental 'signatures';
 
-sub lines_of {
-    my ($path) = @_;
+sub lines_of ($path) {
     open my $file, '<:raw', $path or die "$path: $!\n";
     my @lines = <$file>;
     close $file;

@@ -1,14 +1,10 @@
 /* The standard gears' CPU forms, started from C on memory that the program already has. */
 #include "contest.h"
-#include "harness.h"
+#include "gears_setup.h"
 
 #include <gears_standard.h>
 
 static const gears_options on_cpu = {.place = GEARS_CPU};
-
-static void start(int workers) {
-    if (gears_set_workers(workers)) fail("%s", gears_error());
-}
 
 static void sort(uint32_t *keys, size_t count) {
     gears_sort(gears_wrap(keys, count), &on_cpu);
@@ -20,4 +16,4 @@ static void scan(const uint32_t *from, uint32_t *to, size_t count) {
     if (gears_wait() || gears_release(from) || gears_release(to)) fail("%s", gears_error());
 }
 
-int main(int argc, char **argv) { return run_contest(argc, argv, &(Contestant){start, sort, scan}); }
+int main(int argc, char **argv) { return run_contest(argc, argv, &(Contestant){set_workers, sort, scan}); }

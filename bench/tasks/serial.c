@@ -42,12 +42,13 @@ double serial_task_seconds(const Graph *graph) {
     const size_t count = 1 + SAMPLE_ROUNDS / ((size_t)graph->rounds + ROUNDS_PER_LOOP_STEP);
     const Graph twin =
         graph_make(graph->shape, 1 + count / graph->columns, graph->columns, graph->rounds, false);
-    double tries[SAMPLE_TRIES];
-    for (int i = 0; i < SAMPLE_TRIES; i++) tries[i] = time_first_tasks(&twin, count);
-    free(twin.memory);
     /* The fastest try: a disturbed twin would flatter the contestant. */
-    double best = tries[0];
-    for (int i = 1; i < SAMPLE_TRIES; i++) best = tries[i] < best ? tries[i] : best;
+    double best = time_first_tasks(&twin, count);
+    for (int i = 1; i < SAMPLE_TRIES; i++) {
+        const double seconds = time_first_tasks(&twin, count);
+        if (seconds < best) best = seconds;
+    }
+    free(twin.memory);
     return best / (double)count;
 }
 

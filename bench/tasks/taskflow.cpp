@@ -1,6 +1,7 @@
 // The task benchmarks in Taskflow 4. style=static builds the whole graph and then runs it; style=async
 // runs tasks while one worker is still adding them. Searches always use task groups.
 #include "contest.h"
+#include "recursion.h"
 
 #include <bit>
 #include <memory>
@@ -68,35 +69,18 @@ void run_graph(const Graph *graph) { (uses_async ? run_async : run_static)(graph
 
 void drop_graph() { static_graph.reset(); }
 
-long fib(int n) {
-    if (n < 2) return n;
-    long a = 0;
-    tf::TaskGroup group = executor->task_group();
-    group.silent_async([&a, n] { a = fib(n - 1); });
-    const long b = fib(n - 2);
-    group.corun();
-    return a + b;
-}
-
-long search(Node node) {
-    Node children[MOST_CHILDREN];
-    long parts[MOST_CHILDREN];
-    const int count = node_children(node, children);
-    if (count == 0) return leaf_value(node);
-    tf::TaskGroup group = executor->task_group();
-    for (int i = 0; i < count - 1; i++)
-        group.silent_async([part = &parts[i], child = &children[i]] { *part = search(*child); });
-    parts[count - 1] = search(children[count - 1]);
-    group.corun();
-    return sum_of(parts, count);
-}
+struct Group {
+    tf::TaskGroup tasks = executor->task_group();
+    template <typename Closure> void spawn(Closure closure) { tasks.silent_async(std::move(closure)); }
+    void wait() { tasks.corun(); }
+};
 
 long run_fib(int n) {
-    return executor->async([n] { return fib(n); }).get();
+    return executor->async([n] { return fib<Group>(n); }).get();
 }
 
 long run_search(Node root) {
-    return executor->async([root] { return search(root); }).get();
+    return executor->async([root] { return search<Group>(root); }).get();
 }
 
 void stop() { executor.reset(); }

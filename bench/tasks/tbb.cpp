@@ -1,6 +1,7 @@
 // The task benchmarks in oneTBB. style=flow builds a flow graph. style=group uses a task group, which has
 // no edges and so serves only independent tasks. Searches always use task groups.
 #include "contest.h"
+#include "recursion.h"
 
 #include <deque>
 #include <memory>
@@ -60,33 +61,17 @@ void run_graph(const Graph *graph) { (uses_group ? run_group : run_flow)(graph);
 
 void drop_graph() { flow.reset(); }
 
-long fib(int n) {
-    if (n < 2) return n;
-    long a = 0;
-    tbb::task_group group;
-    group.run([&a, n] { a = fib(n - 1); });
-    const long b = fib(n - 2);
-    group.wait();
-    return a + b;
-}
-
-long search(Node node) {
-    Node children[MOST_CHILDREN];
-    long parts[MOST_CHILDREN];
-    const int count = node_children(node, children);
-    if (count == 0) return leaf_value(node);
-    tbb::task_group group;
-    for (int i = 0; i < count - 1; i++) group.run([&, i] { parts[i] = search(children[i]); });
-    parts[count - 1] = search(children[count - 1]);
-    group.wait();
-    return sum_of(parts, count);
-}
+struct Group {
+    tbb::task_group tasks;
+    template <typename Closure> void spawn(Closure closure) { tasks.run(std::move(closure)); }
+    void wait() { tasks.wait(); }
+};
 
 void stop() { thread_limit.reset(); }
 
 } // namespace
 
 int main(int argc, char **argv) {
-    const Contestant tbb = {start, run_graph, drop_graph, fib, search, stop};
+    const Contestant tbb = {start, run_graph, drop_graph, fib<Group>, search<Group>, stop};
     return contest_main(argc, argv, &tbb);
 }

@@ -1,5 +1,7 @@
 #include "tiles.h"
 
+#include "common/scramble.h"
+
 #include <cblas.h>
 #include <float.h>
 #include <math.h>
@@ -13,11 +15,7 @@ void dpotrf_(const char *triangle, const blasint *order, double *matrix, const b
 void tiles_use_one_thread(void) { openblas_set_num_threads(1); }
 
 /* A number in [-0.5, 0.5) that depends only on the key. */
-static double scatter(uint64_t key) {
-    key = (key + 1) * 0x9e3779b97f4a7c15;
-    key = (key ^ key >> 32) * 0xd6e8feb86659fd93;
-    return (double)(int64_t)(key >> 11) * 0x1p-53 - 0.5;
-}
+static double scatter(uint64_t key) { return (double)(int64_t)(scramble(key) >> 11) * 0x1p-53 - 0.5; }
 
 /* The diagonal outweighs the rest of its row, which makes the matrix positive definite. */
 static double element(int order, size_t row, size_t column) {

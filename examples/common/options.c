@@ -8,7 +8,7 @@
 
 /* What getopt_long gives for a long option. The example's own follow OPTION_OWN. */
 enum { OPTION_HELP = 256, OPTION_ON, OPTION_WORKERS, OPTION_OWN };
-enum { SHARED_OPTIONS = OPTION_OWN - OPTION_HELP, MOST_WORKERS = 1024 };
+enum { SHARED_OPTIONS = OPTION_OWN - OPTION_HELP, MOST_WORKERS = 4096 };
 
 typedef struct {
     char letters[64];

@@ -5,8 +5,7 @@
 
 enum { EIGHT_DIGITS = 100000000 };
 
-/* A digit in each byte, the first in the lowest. Each step halves every lane, dividing by a multiplication.
- */
+/* A digit in each byte, the first in the lowest. Each step halves every lane, and multiplies to divide. */
 static uint64_t digits_of(uint64_t number) {
     const uint64_t fours = number / 10000 | number % 10000 << 32;
     const uint64_t hundreds = fours * 5243 >> 19 & 0x0000007f0000007f;

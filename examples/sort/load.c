@@ -25,8 +25,7 @@ static char *map(const char *path, int descriptor) {
     return text;
 }
 
-/* An endless stream of something else is not read until memory runs out. The parser will say what is wrong.
- */
+/* So that an endless stream of something else does not fill memory. The parser will say what is wrong. */
 static bool ends_in_nonsense(const char *text, size_t length) {
     if (length < FIRST_CAPACITY) return false;
     for (const char *at = text + length - GLANCE; at < text + length; at++)

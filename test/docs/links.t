@@ -1,19 +1,20 @@
 # Every link in the manual leads to a file, and to a heading if it names one. The README lists every page.
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use File::Basename qw(dirname);
 use FindBin;
 use lib "$FindBin::Bin/../lib";
+use Build   qw(in_tree);
 use Command qw(read_file);
 use Test::More;
 
-chdir "$FindBin::Bin/../.." or die "cannot enter the project: $!\n";
+chdir in_tree('') or die "cannot enter the project: $!\n";
 
-sub prose_of { my ($page) = @_; return read_file($page) =~ s/^```.*?^```$//msgr }
+sub prose_of ($page) { return read_file($page) =~ s/^```.*?^```$//msgr }
 
-sub has_heading {
-    my ($page, $anchor) = @_;
+sub has_heading ($page, $anchor) {
     return grep { $anchor eq lc s/[^\w -]//gr =~ tr/ /-/r } prose_of($page) =~ /^#+ (.*)/mg;
 }
 

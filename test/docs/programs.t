@@ -2,19 +2,17 @@
 # A block that opens with /* NAME.SUFFIX */ is a file of that name, and a `text` block straight after is its output.
 use v5.28;
 use warnings;
-use feature 'signatures';
-no warnings 'experimental::signatures';    ## no critic (ProhibitNoWarnings)
+use experimental 'signatures';
 
-use Cwd qw(abs_path);
-use File::Temp;
 use FindBin;
 use lib "$FindBin::Bin/../lib";
-use Build   qw(built sanitizer_flags);
+use Build   qw(built in_tree sanitizer_flags scratch);
 use Command qw(read_file run_command write_file);
+use Expect  qw(ran);
 use Test::More;
 use Text::ParseWords qw(shellwords);
 
-my $root   = abs_path("$FindBin::Bin/../..");
+chdir in_tree('') or die "cannot enter the project: $!\n";
 my $starpu = run_command(['sh', '-c', 'pkg-config --cflags --libs starpu-1.4 || pkg-config --cflags --libs starpu-1.3']);
 
 # Gives nothing if what the program needs is not installed.
@@ -28,29 +26,35 @@ sub compiler_for ($code) {
     return $has_clblast ? (@gears_cc, qw(-lclblast -lOpenCL)) : ();
 }
 
-sub try_program ($title, $folder, $code, $files, $expected) {
-    my ($compiler, @flags) = compiler_for($code);
+# An output that starts with `gears: ` is the report of a program that fails.
+sub try_program ($title, $folder, $name, $output) {
+    my ($compiler, @flags) = compiler_for(read_file("$folder/$name"));
     return note "$title is skipped" if !$compiler;
-    my @settings = ("STARPU_HOME=$folder", 'STARPU_SILENT=1', 'STARPU_NOPENCL=0');
-    my $built    = run_command(['env', '-C', $folder, $compiler, @$files, @flags, qw(-o program)]);
-    return fail("$title does not build:\n$built->{stderr}") if $built->{status};
-    my $run = run_command(['env', '-C', $folder, @settings, './program']);
-    my $shows_error = ($expected // '') =~ /^gears: /m;
-    is_deeply [$run->{status}, $run->{accident}], [$shows_error ? 1 : 0, undef], "$title runs" or diag $run->{stderr};
-    is $run->{stdout} . ($shows_error ? $run->{stderr} : ''), $expected, 'and prints what is shown' if defined $expected;
-    return;
+    ran run_command([$compiler, $name, @flags, qw(-o program)], folder => $folder), "$title builds" or return;
+    my %settings = (STARPU_HOME => $folder, STARPU_SILENT => 1, STARPU_NOPENCL => 0);
+    my @expected
+        = !defined $output       ? ()
+        : $output =~ /\Agears: / ? (status => 1, stdout => '', stderr => $output)
+        :                          (stdout => $output);
+    return ran run_command(['./program'], folder => $folder, environment => \%settings), 'and runs', @expected;
+}
+
+sub name_for ($language, $code) {
+    return $1            if $code =~ m{\A/\* (\w+\.\w+) \*/};
+    return 'program.cpp' if $language eq 'cpp';
+    return $code =~ /\b(?:__code|par goto)\b/ ? 'program.gear' : 'program.c';
 }
 
 my $count = 0;
-for my $page ("$root/README.md", glob qq{"$root/docs/*.md"}) {
-    my ($text, $folder) = (read_file($page), File::Temp->newdir);
+for my $page ('README.md', glob 'docs/*.md') {
+    my ($text, $folder) = (read_file($page), scratch($page =~ tr{/}{-}r));
+    mkdir $folder or die "$folder: $!\n";
     while ($text =~ /^```(c|cpp)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?/msg) {
-        my ($language, $code, $expected, $line) = ($1, $2, $3, 1 + substr($text, 0, $-[0]) =~ tr/\n//);
-        my ($name) = $code =~ m{\A/\* (\w+\.\w+) \*/};
-        $name //= $language eq 'cpp' ? 'program.cpp' : $code =~ /\b(?:__code|par goto)\b/ ? 'program.gear' : 'program.c';
+        my ($language, $code, $output, $line) = ($1, $2, $3, 1 + substr($text, 0, $-[0]) =~ tr/\n//);
+        my $name = name_for($language, $code);
         write_file("$folder/$name", $code);
         next if $code !~ /^(?:__code|int) main\(/m;
-        try_program(substr($page, 1 + length $root) . ":$line", "$folder", $code, [$name], $expected);
+        try_program("$page:$line", $folder, $name, $output);
         $count++;
     }
 }

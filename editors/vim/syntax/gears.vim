@@ -3,7 +3,15 @@ if exists('b:current_syntax')
   finish
 endif
 
+" Compound literals are usual as arguments, and C's syntax takes braces in parentheses for an error.
+let s:allowed_braces = exists('g:c_no_curly_error')
+if !s:allowed_braces
+  let g:c_no_curly_error = 1
+endif
 runtime! syntax/c.vim
+if !s:allowed_braces
+  unlet g:c_no_curly_error
+endif
 
 syntax keyword gearsStorage __code __gpu
 syntax match gearsStorage /\%(\<__gpu\s*(\s*\)\@20<=\%(host\|variant\|kernel\)\>/
