@@ -1,16 +1,16 @@
+# GEARS_SEED, and gears-seeds.
 use v5.28;
 use warnings;
 use experimental 'signatures';
 
 use FindBin;
-use lib $FindBin::Bin, "$FindBin::Bin/../lib";
-use Build      qw(built scratch);
+use lib "$FindBin::Bin/../lib";
+use Build      qw(build_program built scratch);
 use Command    qw(run_command);
-use Debugged   qw(build);
 use List::Util qw(uniq);
 use Test::More;
 
-my $program = build('schedules', '-O1');
+my $program = build_program(schedules => qw(-O1 -Wno-gears), "$FindBin::Bin/schedules.gear");
 
 sub output_of ($seed, @arguments) {
     my $run = run_command([$program, @arguments], environment => {GEARS_SEED => $seed, GEARS_WORKERS => 3});
@@ -23,29 +23,26 @@ sub outputs_of ($count, @arguments) {
 
 sub seeds (@words) { return run_command([built('bin/gears-seeds'), @words], input => "fed\n") }
 
-sub stall_of (@arguments) {
-    my $run = run_command([$program, @arguments]);
-    is_deeply [@$run{qw(status accident)}], [1, undef], "@arguments stalls";
-    return $run->{stderr};
-}
-
 subtest 'a seed is one schedule' => sub {
     my @first = map { output_of($_, 'medley') } 1 .. 6;
     is scalar(uniq @first), 6, 'seeds differ';
     is_deeply [map { output_of($_, 'medley') } 1 .. 6], \@first, 'each is the same again';
     is scalar(uniq map { join ' ', sort split } @first), 1, 'and runs the same tasks';
-    is output_of(2, medley => 1), output_of(2, medley => 1), 'also with a device';
+    my $with_device = output_of(2, medley => 1);
+    like $with_device, qr/\A[t\d\s]+\z/, 'it runs with a device';
+    is output_of(2, medley => 1), $with_device, 'and is the same again';
     local @ENV{qw(GEARS_CHECK GEARS_STATS GEARS_TRACE)} = (1, 1, scratch('trace.json'));
     like output_of(4, 'medley'), qr/\A\Q$first[3]\E.*\btree\b/s, 'and when it is checked, counted and traced';
 };
 
 subtest 'seeds vary what is free, and nothing else' => sub {
     is_deeply outputs_of(40, 'commuters'), [map {"$_\n"} qw(123 132 213 231 312 321)], 'commute';
-    is_deeply outputs_of(8,  'indices'),   ["0\n", "1\n"],                             'indices';
-    is_deeply outputs_of(4,  'ranked'),    ['2 1 0 -1 -2 '],                           'priorities';
-    is_deeply outputs_of(4, fib => 16), ["987\n"], 'nested waits';
-    is_deeply outputs_of(4, 'starver'), [''],      'an endless task';
-    like output_of(1, 'pipe'), qr/\Ax\ngears: GEARS_SEED: .* may not repeat\n\z/, 'a gear that blocks until another has run';
+    is_deeply outputs_of(8, 'dependent_indices'), ["0\n", "1\n"], 'indices';
+    is_deeply outputs_of(4, 'ranked'), ['2 1 0 -1 -2 '], 'priorities';
+    is_deeply outputs_of(4, nested_waits => 16), ["987\n"], 'nested waits';
+    is_deeply outputs_of(4, 'starver'), [''], 'an endless task';
+    like output_of(1, 'through_a_pipe'), qr/\Ax\ngears: GEARS_SEED: .* may not repeat\n\z/,
+        'a gear that blocks until another has run';
     like output_of(1, 'threadless'), qr/cannot start a thread for GEARS_BLOCKING/, 'a gear that gets no thread';
     like output_of($_, 'ranked'), qr/GEARS_SEED is "\Q$_\E"/, "the seed $_" for '-1', '7x', '18446744073709551616';
 };
@@ -63,25 +60,6 @@ subtest 'gears-seeds' => sub {
     is seeds(qw(--count 3 --input -), 'grep', '-q', 'fed')->{status}, 0, 'each run gets the input';
     like seeds(qw(--timeout 1), $program, 'sleep')->{stdout}, qr/still running.*main is ready or running/s, 'a hang';
     is seeds(@$_)->{status}, 2, "the mistake in '@$_'" for [], ['/no/such/program'], [qw(--count 0 true)], ['--what'];
-};
-
-subtest 'stall reports' => sub {
-    like stall_of(ring => 3),       qr/A cycle of 3 tasks.*(?:\n.*copy waits for parameter 'from'){3}$/, 'pending';
-    like stall_of('ring_by_after'), qr/A cycle of 2 tasks(?=.*supply waits)(?=.*use waits)/s,            'after';
-    like stall_of('ring_by_wait'),  qr/A cycle of 3 tasks.*waits in gears_wait/s,                        'gears_wait';
-    unlike stall_of('stream'), qr/cycle/, 'an empty stream is no cycle';
-    my %report = map { $_ => stall_of($_ => 50_000) } qw(ring crowd);
-    cmp_ok $report{$_} =~ tr/\n//, '<', 20, "a large $_ is short" for sort keys %report;
-    like $report{ring},  qr/A cycle of 50000 tasks/,                 'and is counted';
-    like $report{crowd}, qr/50001 tasks wait.*key "key \d+".*pending/s, 'and hides no other site';
-};
-
-subtest 'the wait list of a running program' => sub {
-    for my $by_signal (0, 1) {
-        my $run = run_command([$program, asked => $by_signal]);
-        is $run->{status}, 0, 'it goes on';
-        like $run->{stderr}, qr/3 waiting.*ask is ready or running.*use waits for parameter 'p' \(3 tasks\)/s, 'shown';
-    }
 };
 
 done_testing;

@@ -1,21 +1,24 @@
+# A user's own sanitizers and Valgrind, with the ordinary library.
 use v5.28;
 use warnings;
 use experimental 'signatures';
 
 use FindBin;
-use lib $FindBin::Bin, "$FindBin::Bin/../lib";
-use Build    qw(sanitizer_flags);
-use Command  qw(run_command);
-use Debugged qw(build);
+use lib "$FindBin::Bin/../lib";
+use Build   qw(build_program has_program sanitizer_flags);
+use Command qw(run_command);
+use Expect  qw(ran);
 use Test::More;
 
 plan skip_all => 'these use the ordinary library' if sanitizer_flags();
 
 my %environment = (GEARS_WORKERS => 3, GEARS_DEVICE => 'none', TSAN_OPTIONS => 'atexit_sleep_ms=0');
 
+sub build ($name, @flags) { return build_program($name, qw(-g -Wno-gears), @flags, "$FindBin::Bin/users_bugs.gear") }
+
 sub shows ($tool, $command, %expected) {
     my $sound = run_command([@$command, 'sound'], environment => \%environment);
-    is_deeply [@$sound{qw(status stdout stderr)}], [0, "1886576 3000 0\n", ''], "$tool reports nothing of ours";
+    ran $sound, "$tool reports nothing of ours", stdout => "1886576 3000 0\n", stderr => '';
     for my $bug (sort keys %expected) {
         like run_command([@$command, $bug], environment => \%environment)->{stderr}, $expected{$bug}, "$tool: $bug";
     }
@@ -23,17 +26,17 @@ sub shows ($tool, $command, %expected) {
 }
 
 my $overflow = qr/heap-buffer-overflow .*users_bugs\.gear:\d+/;
-shows AddressSanitizer => [build('users_bugs', '-fsanitize=address')],
+shows AddressSanitizer => [build(address => '-fsanitize=address')],
     overrun      => $overflow,
     long_overrun => $overflow,
     freed        => qr/heap-use-after-free .*users_bugs\.gear:\d+/;
 
 my $race = qr/data race .*users_bugs\.gear:\d+/;
-shows ThreadSanitizer => [build('users_bugs', '-fsanitize=thread')], touch => $race, siblings => $race;
+shows ThreadSanitizer => [build(thread => '-fsanitize=thread')], touch => $race, siblings => $race;
 
 SKIP: {
-    skip 'there is no valgrind', 3 if run_command([qw(valgrind --version)])->{status};
-    shows Valgrind => [qw(valgrind -q --leak-check=full), build('users_bugs')],
+    skip 'there is no valgrind', 3 if !has_program('valgrind');
+    shows Valgrind => [qw(valgrind -q --leak-check=full), build('plain')],
         overrun => qr/Invalid write.*\n.*users_bugs\.gear:\d+/,
         freed   => qr/Invalid read.*\n.*users_bugs\.gear:\d+/;
 }

@@ -1,5 +1,6 @@
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
@@ -10,8 +11,7 @@ use Test::More;
 
 need_example('compress');
 
-sub gunzip {
-    my ($packed) = @_;
+sub gunzip ($packed) {
     my $run = run_command([qw(gzip -dc)], input => $packed);
     return $run->{status} ? "gzip failed: $run->{stderr}" : $run->{stdout};
 }

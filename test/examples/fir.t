@@ -1,13 +1,13 @@
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Examples qw(prints fails speed_report);
 use Test::More;
 
-sub report {
-    my ($length, @ways) = @_;
+sub report ($length, @ways) {
     my $lines =
         join '', map { "$_: +[\\d.]+ ms +[\\d.]+ GFLOP/s +[\\d.]+x\\n" } qw(sequential parallel), @ways;
     my $speed = speed_report('samples');

@@ -1,5 +1,6 @@
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
@@ -10,8 +11,7 @@ use Test::More;
 
 my $report = speed_report('cells');
 
-sub picture_of {
-    my ($side, @options) = @_;
+sub picture_of ($side, @options) {
     my $path = scratch('plate.ppm');
     prints ['heat', '--length', $side, @options, $path], qr/ a mean of 25\.00 degrees; wrote \Q$path\E\n$report/;
     return read_file($path);

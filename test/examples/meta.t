@@ -1,17 +1,17 @@
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
-use Command  qw(read_file);
+use Build    qw(in_tree);
+use Command  qw(line_of);
 use Examples qw(prints fails);
 use Test::More;
 
 # The FILE:LINE of some text in an example.
-sub place_of {
-    my ($name, $text) = @_;
-    my ($before) = read_file("$FindBin::Bin/../../examples/$name.gear") =~ /\A(.*?)\Q$text/s;
-    return "examples/$name.gear:" . (1 + $before =~ tr/\n//);
+sub place_of ($name, $text) {
+    return "examples/$name.gear:" . line_of(in_tree("examples/$name.gear"), $text);
 }
 
 my @at  = map { place_of('meta_log', "goto $_(") } qw(count_from add_up show);

@@ -1,13 +1,13 @@
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Examples qw(prints fails speed_report);
 use Test::More;
 
-sub table_of {
-    my @lengths = @_;
+sub table_of (@lengths) {
     my ($rows, $report) = (join('', map {" +$_ +[0-9.]+ +[0-9.]+\n"} @lengths), speed_report('integers'));
     return qr/\A +length +microseconds +millions a second\n${rows}all sums are correct\n$report/;
 }

@@ -1,5 +1,6 @@
 use v5.28;
 use warnings;
+use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::Bin/../lib";
@@ -8,8 +9,7 @@ use Command  qw(run_command);
 use Examples qw(example_path prints fails speed_report);
 use Test::More;
 
-sub lines {
-    my @numbers = @_;
+sub lines (@numbers) {
     return join '', map {"$_\n"} @numbers;
 }
 

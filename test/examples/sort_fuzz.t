@@ -8,13 +8,12 @@ use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Build    qw(scratch_file);
 use Examples qw(prints fails);
+use Random   qw(any_of);
 use Test::More;
 
 my $CHUNK_BYTES = 1 << 17;
 my @EDGES = qw(9223372036854775807 9223372036854775808 18446744073709551617 99999999 100000000 0000000000000000000);
 my @DAMAGE = ("\n", "\r\n", "\n\n", ' ', "\t", "\r", '-', '+', '0', '/', ':', '.', "\0", "\xef\xbb\xbf", "\xb5");
-
-sub any_of (@choices) { return $choices[rand @choices] }
 
 sub number () {
     return any_of('', '-') . (rand() < 0.03 ? any_of(@EDGES) : join '', map { int rand 10 } 0 .. rand 18);

@@ -8,10 +8,13 @@ use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
 use Test::More;
 
-use Trials qw(ends is_long is_sanitized);
+use Build  qw(is_long sanitizer_flags);
+use Trials qw(ends);
+
+my $is_sanitized = sanitizer_flags();
 
 # A sanitizer's frames are larger, and it is slow.
-my ($depth, $stack) = is_sanitized() ? (10_000, 1024) : (1_000_000, 256);
+my ($depth, $stack) = $is_sanitized ? (10_000, 1024) : (1_000_000, 256);
 
 # A level of these has three tasks and a handler, which a million times over is for the long form.
 my $levels = is_long() ? $depth : $depth / 10;
@@ -35,10 +38,10 @@ for my $name (sort keys %outputs) {
 }
 
 for my $program (qw(embedded standalone)) {
-    ends "$program in_place", workers => $_, stdout => "0 5 7\n" for 1, is_sanitized() ? () : 2;
+    ends "$program in_place", workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
     ends "$program in_place_with_child", workers => 1, stdout => "0 5 7\n";
     ends "$program hidden_wait_under_$_", workers => 1, stdout => "0\n" for qw(starter waiter);
-    ends "$program waits $_", workers => 1, stack => $stack, stdout => 100 + $_ . "\n" for 3, is_sanitized() ? 100 : 1000;
+    ends "$program waits $_", workers => 1, stack => $stack, stdout => 100 + $_ . "\n" for 3, $is_sanitized ? 100 : 1000;
 }
 
 done_testing;

@@ -12,6 +12,7 @@ use Test::More;
 use Build    qw(scratch_file);
 use Command  qw(run_command);
 use Examples qw(example_path);
+use Expect   qw(ran);
 
 # Runs its arguments with standard output on a pipe that has no reader, and SIGPIPE as the first one says.
 my $WITH_CLOSED_PIPE = <<'END';
@@ -33,8 +34,7 @@ sub ways_to_run ($name) {
 }
 
 sub says ($run, $name, $cause, $title) {
-    my $is_clear = !$run->{accident} && $run->{status} == 1 && $run->{stderr} =~ /^$name: .*: $cause$/m;
-    return ok($is_clear, $title) || diag $run->{accident} // "status $run->{status}", ": $run->{stderr}";
+    return ran $run, $title, status => 1, stderr => qr/^$name: .*: $cause$/m;
 }
 
 my @examples = grep { -f -x example_path($_) && !/mpi/ } map {m{([^/]+)\z}} glob '"' . example_path('*') . '"';
@@ -46,8 +46,8 @@ for my $name (@examples) {
         says run_command(\@command, to => '/dev/full'), $name, 'No space left on device', "$name on a full disk";
         says run_command([$^X, '-e', $WITH_CLOSED_PIPE, 'IGNORE', @command]), $name, 'Broken pipe',
             "$name on a closed pipe, with SIGPIPE ignored";
-        is run_command([$^X, '-e', $WITH_CLOSED_PIPE, 'DEFAULT', @command])->{accident},
-            'was killed by signal ' . SIGPIPE, "$name on a closed pipe ends as other filters do";
+        ran run_command([$^X, '-e', $WITH_CLOSED_PIPE, 'DEFAULT', @command]),
+            "$name on a closed pipe ends as other filters do", signal => SIGPIPE;
     }
 }
 

@@ -8,10 +8,9 @@ use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
 use Test::More;
 
-use File::Temp;
 use POSIX  qw(SIGBUS SIGINT);
-use Build  qw(sanitizer_flags);
-use Trials qw(trial_path ends is_long);
+use Build  qw(is_long sanitizer_flags scratch);
+use Trials qw(trial_path ends);
 
 # In a child, LeakSanitizer misses the C library's memory of the first thread.
 my %forking = (environment => {ASAN_OPTIONS => ($ENV{ASAN_OPTIONS} // '') . ':detect_leaks=0'});
@@ -45,7 +44,7 @@ for (1 .. (is_long() ? 200 : 2)) {
 ends 'embedded unload', path => trial_path($_), stderr => qr/\A(?:gears: the program is ending with 1 .*\n)?\z/
     for qw(plugin.so library.so);
 
-my $file = File::Temp->new;
+my $file = scratch('mapped');
 my $lost = qr/\Q$file\E: the file has shrunk since it was mapped, or cannot be read\n/;
 ends "$_ empty $file", stdout => "0\n" for qw(embedded standalone);
 for my $name (qw(shrink shrink_beside_device)) {

@@ -8,11 +8,14 @@ use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
 use Test::More;
 
-use File::Temp;
-use Trials qw(run_trial ends is_long is_sanitized);
+use Build  qw(is_long sanitizer_flags scratch);
+use Trials qw(run_trial ends);
 
-my $CAUSE  = qr/memory|allocate|thread/;
-my $STRIDE = is_sanitized() ? 23 : 3;
+my $is_sanitized = sanitizer_flags();
+
+my $ANYTHING = qr/\A/;
+my $CAUSE    = qr/memory|allocate|thread/;
+my $STRIDE   = $is_sanitized ? 23 : 3;
 
 # The embedding program itself checks its errors, that it can go on, and that nothing is left.
 sub is_sound ($run, $program) {
@@ -36,8 +39,7 @@ sub sweep ($command, $resource, $how, %options) {
     return fail "$command comes to its last call";
 }
 
-my $trace  = File::Temp->new;
-my %traced = (environment => {GEARS_TRACE => "$trace", GEARS_STATS => 1});
+my %traced = (environment => {GEARS_TRACE => scratch('trace.json'), GEARS_STATS => 1});
 
 sub sweep_at_length ($program, @fault) {
     sweep("$program workload", @fault, %traced);
@@ -60,8 +62,8 @@ for my $program (qw(embedded standalone)) {
 sweep('embedded workload', $_, 'always', %traced) for qw(memory threads);
 sweep('standalone workload', 'threads', 'always', environment => {GEARS_SEED => 1});
 
-ends 'embedded sweep', stderr => qr/\A/ if is_long() || !is_sanitized();
-ends 'embedded sweep device', stderr => qr/\A/ if is_long();
+ends 'embedded sweep', stderr => $ANYTHING if is_long() || !$is_sanitized;
+ends 'embedded sweep device', stderr => $ANYTHING if is_long();
 ends 'embedded restarts';
 
 my $FEWER = qr/\A\[fault\]\ngears: cannot start a thread \(.*\); carrying on with those there are\n\z/;
@@ -71,14 +73,14 @@ ends 'embedded waits 5000',
     inject => 'threads 3 always',
     stack  => 256,
     stdout => qr/\Aerror 1: .*no thread can be started/,
-    stderr => qr/\A/
-    if !is_sanitized();
+    stderr => $ANYTHING
+    if !$is_sanitized;
 
 my $NO_MEMORY = qr/\w+\.gear:\d+: (?:out of memory|new: cannot allocate)/;
-ends 'embedded flood_reserve', stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => qr/\A/;
+ends 'embedded flood_reserve', stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => $ANYTHING;
 ends 'standalone flood_reserve', status => 1, stderr => qr/^gears: .*$NO_MEMORY/m;
-for my $mebibytes (is_sanitized() ? () : is_long() ? (30, 60, 100, 250, 500, 2000) : 100) {
-    ends "embedded flood $mebibytes", stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => qr/\A/;
+for my $mebibytes ($is_sanitized ? () : is_long() ? (30, 60, 100, 250, 500, 2000) : 100) {
+    ends "embedded flood $mebibytes", stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => $ANYTHING;
     ends "standalone flood $mebibytes", status => 1, stderr => qr/^gears: .*$NO_MEMORY/m;
 }
 

@@ -8,8 +8,10 @@ use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
 use Test::More;
 
+use Build   qw(has_program);
 use Cases   qw(build_cases);
-use Command qw(run_command);
+use Command qw(read_file run_command);
+use Expect  qw(ran);
 
 my $PRELUDE = <<'END';
 #include <stdio.h>
@@ -76,10 +78,10 @@ sub run_case ($name, %environment) {
 }
 
 sub is_refused ($name, $variable, $value) {
-    my $run = run_case($name, $variable => $value);
-    return ok($run->{status} && !length $run->{stdout} && $run->{stderr} =~ /$variable/,
-        "$variable='$value' is an error that names it")
-        || diag explain $run;
+    return ran run_case($name, $variable => $value), "$variable='$value' is an error that names it",
+        status => 1,
+        stdout => '',
+        stderr => qr/$variable/;
 }
 
 is run_case('workers', GEARS_WORKERS => $_)->{stdout}, "$_\n", "GEARS_WORKERS=$_" for 1, 3, 64;
@@ -88,8 +90,8 @@ is_refused('workers', GEARS_STATS   => $_) for qw(yes 2);
 is_refused('chain',   GEARS_DEVICE  => $_) for 'none', 'no such device', 999;
 
 SKIP: {
-    my ($cpu) = run_command([qw(cat /proc/self/status)])->{stdout} =~ /^Cpus_allowed_list:\s*(\d+)/m;
-    skip 'taskset is missing', 1 if !grep { -x "$_/taskset" } split /:/, $ENV{PATH};
+    my ($cpu) = read_file('/proc/self/status') =~ /^Cpus_allowed_list:\s*(\d+)/m;
+    skip 'taskset is missing', 1 if !has_program('taskset');
     delete local $ENV{GEARS_WORKERS};
     is run_command(['taskset', '-c', $cpu, $program, 'workers'])->{stdout}, "1\n",
         'the default honours affinity';
@@ -100,10 +102,10 @@ is run_case($_, GEARS_DEVICE => 'none')->{stdout}, $_ eq 'anywhere' ? "1\n" : "2
 is run_case('device', GEARS_DEVICE => 'none')->{stdout}, "none\n", 'GEARS_DEVICE=none';
 
 my $first = run_case('device', GEARS_DEVICE => 0)->{stdout};
-isnt $first,                                                           "none\n", 'a device by number';
+like $first, qr/\A(?!none\n).{3,}\n\z/, 'a device by number';
 is run_case('device', GEARS_DEVICE => substr $first, 1, -2)->{stdout}, $first, 'a device by part of its name';
 
-is run_case('counted', GEARS_STATS => 0)->{stderr}, '', 'no statistics unless asked';
+ran run_case('counted', GEARS_STATS => 0), 'no statistics unless asked', stderr => '';
 like run_case('leaving', GEARS_STATS => 1)->{stderr}, qr/steals/, 'statistics after gears_exit';
 
 for my $path ([1, 1], [2, 1], [8, 0]) {
@@ -115,11 +117,10 @@ for my $path ([1, 1], [2, 1], [8, 0]) {
     like $report, qr/\b$path->[0] workers?, \d+ steals/, "$label: steals";
 
     for my $name (sort keys %TRAFFIC) {
-        my (undef, @expected) = @{$TRAFFIC{$name}};
-        my $run = run_case($name, %environment);
-        is_deeply [$run->{stdout}, $run->{stderr} =~ /(\d+) bytes to the device.* (\d+) bytes back/],
-            \@expected,
-            "$label: $name";
+        my (undef, $output, $up, $down) = @{$TRAFFIC{$name}};
+        ran run_case($name, %environment), "$label: $name",
+            stdout => $output,
+            stderr => qr/ $up bytes to the device.* $down bytes back/;
     }
 }
 

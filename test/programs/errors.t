@@ -10,6 +10,7 @@ use Test::More;
 
 use Cases   qw(build_cases);
 use Command qw(run_command);
+use Expect  qw(ran);
 
 my $PRELUDE = <<'END';
 #include <stdint.h>
@@ -187,27 +188,19 @@ my @PATHS = (
 my $program = build_cases("$DECLARATIONS$PRELUDE",
     map { $_->[0] => qq{if (getenv("WARM_UP")) $WARM_UP$_->[1]} } @CASES);
 
-sub faults_of ($run, @expectations) {
-    my %expected = (status => 1, stdout => '', map { ref eq 'HASH' ? %$_ : () } @expectations);
-    return $run->{accident} if $run->{accident};
-    return (
-        (   map  {"$_ is '$run->{$_}', not '$expected{$_}'"}
-            grep { $run->{$_} ne $expected{$_} } sort keys %expected
-        ),
-        (map {"stderr does not match $_"} grep { ref eq 'Regexp' && $run->{stderr} !~ $_ } @expectations),
-    );
-}
-
 for my $case (@CASES) {
     my ($name, undef, @expectations) = @$case;
-    my @faults;
+    my %expected = (
+        status => 1,
+        stdout => '',
+        stderr => [grep { ref eq 'Regexp' } @expectations],
+        map { ref eq 'HASH' ? %$_ : () } @expectations
+    );
     for my $path (@PATHS) {
-        my $run = run_command([$program, $name], environment => $path, timeout => 60);
-        @faults = faults_of($run, @expectations) or next;
-        diag join "\n", join(' ', map {"$_=$path->{$_}"} sort keys %$path), @faults, $run->{stderr};
-        last;
+        my $title = join ' ', $name, map {"$_=$path->{$_}"} sort keys %$path;
+        ran run_command([$program, $name], environment => $path, timeout => 60), $title, %expected
+            or last;
     }
-    ok !@faults, $name;
 }
 
 done_testing;

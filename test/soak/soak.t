@@ -9,13 +9,14 @@ use Test::More;
 
 use Build   qw(built sanitizer_flags);
 use Command qw(run_command);
+use Expect  qw(ran);
 
 my $program = built('test/soak/soak');
 my $goal    = sanitizer_flags() ? 50_000 : 400_000;
 
 for my $workers (2, 5) {
     my $run = run_command([$program, $goal, $workers], environment => {GEARS_WORKERS => $workers});
-    is $run->{accident} // $run->{status}, 0, "every job is right with $workers workers" or diag $run->{stderr};
+    ran $run, "every job is right with $workers workers" or next;
     my ($tasks, $queued, $moved) = $run->{stdout} =~ /^(\d+) tasks, (\d+) queued, (\d+) on another .*\n\z/m;
     my $is_mixed = $tasks >= $goal && $queued > $tasks / 100 && $moved;
     ok $is_mixed, 'and tasks were queued and stolen' or diag $run->{stdout};

@@ -7,15 +7,16 @@ use FindBin;
 use lib map {"$FindBin::RealBin/$_"} qw(lib ../lib);
 use Test::More;
 
-use Build   qw(has_program sanitizer_flags);
-use Command qw(run_command);
-use Trials  qw(around is_right job program_of trials_program);
+use Build      qw(has_program sanitizer_flags);
+use Command    qw(run_command);
+use DeviceJobs qw(around is_right job program_of trials_program);
+use Expect     qw(ran);
 
 my @SIZES = (0, 1, 2, around(map { 256 * $_ } 1 .. 17), '20001x5', 1_050_003);
 is_right('sizes around every tile', [map { job($_, 'i64', @SIZES) } qw(scan sort4)]);
 
 my $refusal = run_command([trials_program(), 'sort:u32:5'], environment => {GEARS_DEVICE_METHOD => 'fast'});
-like($refusal->{stderr}, qr/GEARS_DEVICE_METHOD is "fast", but must be/, 'an unknown method is an error');
+ran $refusal, 'an unknown method is an error', status => 1, stderr => qr/GEARS_DEVICE_METHOD is "fast", but must be/;
 
 if (!has_program('oclgrind') || sanitizer_flags()) {
     SKIP: { skip('the rest needs Oclgrind, which `make setup` installs, and no sanitizer', 1) }
@@ -45,8 +46,7 @@ is_right('doubles without fp64', [qw(scan:f64:450 reduce:f64:99)],
 my $generated = program_of(qw(generated generated.gear));
 my @sums = (0, 0);
 $sums[$_ % 2] += 2 * $_ * (1, 2, 1)[$_ % 3] for 0 .. 406;
-my $clean = run_command([@OCLGRIND, $generated]);
-is($clean->{stderr} . $clean->{stdout}, "@sums 812\n", 'generated kernels and their reducers');
+ran run_command([@OCLGRIND, $generated]), 'generated kernels and their reducers', stdout => "@sums 812\n", stderr => '';
 like(run_command([@OCLGRIND, $generated, 'race'])->{stderr},    qr/data race/,     'Oclgrind sees a race');
 like(run_command([@OCLGRIND, $generated, 'overrun'])->{stderr}, qr/Invalid write/, 'Oclgrind sees an overrun');
 

@@ -12,7 +12,7 @@ use FindBin;
 use lib map {"$FindBin::RealBin/$_"} qw(lib ../lib);
 use Test::More;
 
-use Trials qw(around is_right job program_of);
+use DeviceJobs qw(around is_right job program_of);
 
 sub tiles (%options) {
     my @sizes = (0, 1, 2, around(map { 256 * $_ } 1 .. 49), '1000003x5');

@@ -4,15 +4,17 @@ use experimental 'signatures';
 
 use FindBin qw($Bin);
 use lib "$Bin/../lib";
-use Build   qw(build_program built);
-use Command qw(run_command);
+use Build    qw(build_program built);
+use Command  qw(run_command);
+use Examples qw(has_example);
+use Expect   qw(faults_of ran);
 use Test::More;
 
 my @STRICT = qw(-Wall -Wextra -Werror);
 
 sub output_of ($words, %environment) {
     my $run = run_command($words, environment => \%environment);
-    return $run->{accident} || $run->{status} ? ($run->{accident} // 'failed') . ": $run->{stderr}" : $run->{stdout};
+    return faults_of($run) ? "It $run->{outcome}: $run->{stderr}" : $run->{stdout};
 }
 
 my $check = build_program(check => @STRICT, '-O1', glob qq{"$Bin/check*.c"});
@@ -48,7 +50,7 @@ like $alone, qr/\A13\.2 13\.2 /, 'floats sum to the harmonic number';
 is $together, $alone, 'and round alike on any number of workers';
 
 my %languages = (c => ['-std=c11'], 'c++' => ['-std=c++11']);
-delete $languages{'c++'} if ($ENV{GEARS_SKIPPED_EXAMPLES} // '') =~ /\bembed\b/;
+delete $languages{'c++'} if !has_example('embed');    # for want of a C++ compiler
 for my $language (sort keys %languages) {
     my $callers = build_program($language, @STRICT, '-pedantic', @{$languages{$language}}, '-x', $language, "$Bin/callers.c");
     my ($results, $error) = output_of([$callers]) =~ /\A(.*\n)(.*\n)\z/s;
@@ -58,8 +60,8 @@ for my $language (sort keys %languages) {
 
 for ([1, 'integers or floats of 32 or 64 bits'], [2, 'the same element type']) {
     my ($mistake, $message) = @$_;
-    like output_of([built('bin/gears-cc'), "-DMISTAKE=$mistake", '-fsyntax-only', "$Bin/callers.c"]), qr/\Afailed.*\Q$message/s,
-        "elements must be $message";
+    my $run = run_command([built('bin/gears-cc'), "-DMISTAKE=$mistake", '-fsyntax-only', "$Bin/callers.c"]);
+    ran $run, "elements must be $message", status => 1, stderr => qr/\Q$message/;
 }
 
 my @exported = output_of(['nm', '-g', '--defined-only', built('lib/libgears.a')]) =~ /^[0-9a-f]+ \w (\S+)/mg;

@@ -1,21 +1,19 @@
 package Trials;
 
-# Runs the trials of `embedded` and `standalone`, which make builds. GEARS_SOAK=1 asks for the long forms.
+# Runs the trials of `embedded` and `standalone`, which make builds.
 use v5.28;
 use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
-use Test::More;
 
-use Build   qw(built sanitizer_flags);
+use Build   qw(built is_long);
 use Command qw(run_command);
+use Expect  qw(ran);
 
-our @EXPORT_OK = qw(trial_path run_trial ends is_long is_sanitized);
+our @EXPORT_OK = qw(trial_path run_trial ends);
 
 sub trial_path ($name) { return built("test/harden/$name") }
-sub is_long ()         { return $ENV{GEARS_SOAK} }
-sub is_sanitized ()    { return sanitizer_flags() }
 
 # Options: workers, inject, stack (KiB), environment, path (a last argument).
 sub run_trial ($command, %options) {
@@ -34,19 +32,14 @@ sub run_trial ($command, %options) {
     );
     # LeakSanitizer says this of the threads that a fork has left behind.
     $run->{stderr} =~ s/^==\d+==Running thread \d+ was not suspended.*\n//mg;
-    $run->{title}   = join ', ', $command, map { $options{$_} ? "$_ $options{$_}" : () } qw(workers inject path);
-    $run->{outcome} = $run->{accident} // "exited with status $run->{status}";
+    $run->{title} = join ', ', $command, map { $options{$_} ? "$_ $options{$_}" : () } qw(workers inject path);
     return $run;
 }
 
-sub matches ($text, $wanted) { return ref $wanted ? $text =~ $wanted : $text eq $wanted }
-
 # Further options say what is expected: status or signal, stdout and stderr. The defaults are 0 and nothing.
 sub ends ($command, %options) {
-    my $run     = run_trial($command, %options);
-    my $outcome = $options{signal} ? "was killed by signal $options{signal}" : 'exited with status ' . ($options{status} // 0);
-    my $is_right = $run->{outcome} eq $outcome && !grep { !matches($run->{$_}, $options{$_} // '') } qw(stdout stderr);
-    return ok($is_right, $run->{title}) || diag "It $run->{outcome}.\nOutput: $run->{stdout}\nErrors: $run->{stderr}";
+    my $run = run_trial($command, %options);
+    return ran $run, $run->{title}, %options{qw(status signal)}, map { $_ => $options{$_} // '' } qw(stdout stderr);
 }
 
 1;

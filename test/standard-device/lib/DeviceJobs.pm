@@ -1,4 +1,4 @@
-package Trials;
+package DeviceJobs;
 
 # Builds the programs of this folder, and runs the jobs of trials.gear as tests.
 use v5.28;
@@ -9,13 +9,14 @@ use Exporter 'import';
 use FindBin;
 use Test::More;
 
-use Build   qw(build_program);
+use Build   qw(build_program in_tree);
 use Command qw(run_command);
+use Expect  qw(ran);
 
 our @EXPORT_OK = qw(around is_right job program_of trials_program);
 
 sub program_of ($name, @sources) {
-    my @flags = (qw(-O1 -Wall -Wextra -Werror), "-I$FindBin::RealBin/../..");
+    my @flags = (qw(-O1 -Wall -Wextra -Werror), '-I' . in_tree('.'));
     return build_program($name, @flags, map({"$FindBin::RealBin/$_"} @sources), '-lm');
 }
 
@@ -31,17 +32,17 @@ sub around (@boundaries) {
 
 sub job ($work, $type, @sizes) { return "$work:$type:" . join ',', @sizes }
 
-# Options: program (trials.gear by default), method, under (the words of a program to run it under), and those of run_command.
+# Options: program (trials.gear by default), method, under (the words of a program to run it under), and those of
+# run_command.
 sub is_right ($title, $jobs, %options) {
     my %environment = (
         GEARS_DEVICE_METHOD => $options{method} // '',
         GEARS_KERNEL_CACHE  => 0,    # Oclgrind's options are not among its keys
     );
-    my @words   = (($options{under} // [])->@*, $options{program} // trials_program(), @$jobs);
-    my $result  = run_command(\@words, %options, environment => \%environment);
-    my $outcome = $result->{accident} // $result->{stderr} . $result->{stdout};
-    note($result->{stdout});
-    return like($outcome, qr/\A[1-9]\d* right on .*\n\z/, $title);
+    my @words = (($options{under} // [])->@*, $options{program} // trials_program(), @$jobs);
+    my $run   = run_command(\@words, %options, environment => \%environment);
+    note($run->{stdout});
+    return ran $run, $title, stdout => qr/\A[1-9]\d* right on .*\n\z/, stderr => '';
 }
 
 1;
