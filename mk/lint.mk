@@ -21,8 +21,9 @@ ifneq ($(filter lint lint-tidy tidy/%,$(MAKECMDGOALS)),)
 
 HAS_TASKFLOW_HEADER := $(shell $(CXX) -std=c++20 -include taskflow/core/task_group.hpp -E -x c++ /dev/null \
 	>/dev/null 2>&1 && echo yes)
-TIDY_TARGETS := $(addprefix tidy/, \
-	$(filter-out $(if $(HAS_TASKFLOW_HEADER),,%/taskflow.cpp),$(call code_named,*.c *.cpp)))
+# The project of test/install has a build of its own.
+NOT_TIDIED := test/install/project/% $(if $(HAS_TASKFLOW_HEADER),,%/taskflow.cpp)
+TIDY_TARGETS := $(addprefix tidy/,$(filter-out $(NOT_TIDIED),$(call code_named,*.c *.cpp)))
 PEER_FLAGS := $(patsubst -I%,-isystem %,$(OPENBLAS_CFLAGS) \
 	$(shell pkg-config --cflags starpu-1.4 2>/dev/null || pkg-config --cflags starpu-1.3 2>/dev/null))
 
@@ -37,12 +38,6 @@ tidy/bench/%: TIDY_FLAGS += -fopenmp -U_GNU_SOURCE -std=gnu11 -Ibench/common -Ie
 tidy/test/generator/mixed/caller.c: $(BUILD)/obj/lint/library.h
 tidy/test/generator/mixed/caller.c: TIDY_FLAGS += -isystem $(BUILD)/obj/lint -Itest/generator/mixed
 $(BUILD)/obj/lint/library.h: test/generator/mixed/library.gear $(COMPILER)
-	@mkdir -p $(@D)
-	$(GEARS_CC) --header $< -o $@
-
-tidy/test/install/project/caller.c: $(BUILD)/obj/lint/bump.gear.h
-tidy/test/install/project/caller.c: TIDY_FLAGS += -isystem $(BUILD)/obj/lint
-$(BUILD)/obj/lint/bump.gear.h: test/install/project/bump.gear $(COMPILER)
 	@mkdir -p $(@D)
 	$(GEARS_CC) --header $< -o $@
 

@@ -3,7 +3,7 @@
 HARDEN := $(BUILD)/test/harden
 HARDEN_OBJ := $(BUILD)/obj/test/harden
 HARDEN_PROGRAMS := $(addprefix $(HARDEN)/,embedded standalone plugin.so library.so)
-HARDEN_SHARED := $(addprefix $(HARDEN_OBJ)/,inject.o trials.o workload.gear.o gear_trials.gear.o)
+HARDEN_SHARED := $(addprefix $(HARDEN_OBJ)/,inject.o trials.o workload.gear.o depth.gear.o process.gear.o)
 HARDEN_WRAPPED := malloc calloc realloc aligned_alloc strdup free mmap fopen \
 	pthread_create pthread_getattr_np pthread_setspecific
 

@@ -1,5 +1,4 @@
-/* What the trials share. Two programs are built from them, one embedding Gears and one with a `__code main`.
- */
+/* What the trials share. Two programs are built from them: one embeds Gears, and one has a `__code main`. */
 #ifndef HARDEN_TRIALS_H
 #define HARDEN_TRIALS_H
 
@@ -38,7 +37,7 @@ void start_workload(bool uses_device);
 /* Gives the first error, or 0. It waits for its tasks. */
 int use_plans(void);
 
-/* ---- gear_trials.gear: trials that are gears, so that either program can run them ---- */
+/* ---- process.gear ---- */
 
 void start_gear_trial(const char *name);
 

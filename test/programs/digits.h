@@ -4,19 +4,20 @@
 
 #include "expect.h"
 
-/* Under a sanitizer, which looks for other faults, tests of scale run a twentieth of their size. */
-#define IS_SANITIZED (__sanitizer_print_stack_trace != NULL)
-#define SCALED(count) (IS_SANITIZED ? (count) / 20 : (count))
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
-
 static __code set(out long *number, long value) { *number = value; }
-
+static __code copy(in long *from, out long *to) { *to = *from; }
+static __code increment(inout long *number) { ++*number; }
 static __code append(inout long *number, long digit) { *number = *number * 10 + digit; }
+
+/* With a pending gate, it holds back whatever comes after it on `number`. */
+static __code append_late(inout long *number, in long *gate) { *number = *number * 10 + *gate; }
 
 static __code append_to_all(inout long *numbers, long digit) {
     for (size_t i = 0; i < gears_count(numbers); i++) numbers[i] = numbers[i] * 10 + digit;
 }
+
+/* For a task that must be cancelled. */
+static __code never_reads(in long *numbers) { EXPECT(!numbers); }
 
 static __code check_all(in long *numbers, long wanted, const char *file, int line) {
     size_t i = 0;

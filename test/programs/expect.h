@@ -10,6 +10,12 @@
 /* A gear is queued at first, and run at its par goto once it has proved cheap, so scenarios are repeated. */
 enum { ROUNDS = 300, GPU_ROUNDS = 20 };
 
+/* Under a sanitizer, which looks for other faults, tests of scale run a twentieth of their size. */
+#define IS_SANITIZED (__sanitizer_print_stack_trace != NULL)
+#define SCALED(count) (IS_SANITIZED ? (count) / 20 : (count))
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+extern void __sanitizer_print_stack_trace(void) __attribute__((weak));
+
 static atomic_long expect_passes;
 
 static inline void expect_at(long long got, long long wanted, const char *text, const char *file, int line) {

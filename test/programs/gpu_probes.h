@@ -1,5 +1,8 @@
 /* For programs that run one gear on the CPU and on the GPU and compare every value it records.
  * The gear takes `out Probe *probes`, and starts with BEGIN_PROBES. */
+#ifndef GPU_PROBES_H
+#define GPU_PROBES_H
+
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -32,7 +35,7 @@ static inline uint64_t bits_of_double(double value) {
         next_probe++->line = __LINE__;                                                                       \
     } while (0)
 
-static inline void compare_probes(const char *name, const Probe *cpu, const Probe *gpu) {
+static __code compare_probes(in Probe *cpu, in Probe *gpu, const char *name) {
     int recorded = 0, differences = 0;
     for (int i = 0; i < PROBES; i++) {
         recorded += cpu[i].line != 0;
@@ -43,3 +46,5 @@ static inline void compare_probes(const char *name, const Probe *cpu, const Prob
     }
     printf("%s: %d values, %d differ\n", name, recorded, differences);
 }
+
+#endif

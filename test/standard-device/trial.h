@@ -3,11 +3,7 @@
 #ifndef TRIAL_H
 #define TRIAL_H
 
-#include "gears/element.h"
-#include "gears_types.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "../standard/reference.h"
 
 typedef enum Work { SORT, INCLUSIVE_SCAN, EXCLUSIVE_SCAN, REDUCE } Work;
 
@@ -24,7 +20,7 @@ static inline size_t array_length(const Array *array) { return array->first + ar
 /* `second` is a sort's values, a scan's output (perhaps the same as `input`) or a reduce's result. */
 typedef struct Trial {
     Work work;
-    Element element;
+    Type type;
     gears_mode operation;
     uint64_t seed;
     Array input, second;

@@ -1,33 +1,17 @@
-/* What the parts of the program `check` share. It compares the standard gears with plain references. */
+/* What the parts of the program `check` share. It compares the CPU forms with reference.h. */
 #ifndef CHECK_H
 #define CHECK_H
 
+#include "../lib/random.h"
+#include "reference.h"
+
 #include <gears_standard.h>
-#include <stdbool.h>
 
-typedef struct Type {
-    const char *name;
-    gears_kind kind;
-    size_t size;
-} Type;
-
-enum { TYPE_COUNT = 6 };
-extern const Type types[TYPE_COUNT];
-
-extern gears_options options;
+extern const gears_options options;
 extern const gears_site site;
+extern uint64_t seed;
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-
-uint64_t random_bits(void);
-
-/* An element's bits, widened with zeros. */
-uint64_t get_bits(const void *array, size_t size, size_t at);
-void set_bits(void *array, size_t size, size_t at, uint64_t bits);
-
-int64_t as_signed(Type type, uint64_t bits);
-double as_floating(Type type, uint64_t bits);
-uint64_t floating_bits(Type type, double value);
 
 /* A data gear between guards, which may be aligned to no more than its element. */
 void *array_new(size_t size, size_t count);

@@ -2,8 +2,6 @@
  * different, each leads back to its key, and neighbours are in order by key and then by value. */
 #include "check.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum Pattern {
@@ -30,15 +28,8 @@ static uint64_t number_bits(Type type, int64_t number) {
     return type.kind == GEARS_KIND_FLOATING ? floating_bits(type, (double)number) : (uint64_t)number;
 }
 
-static uint64_t special_bits(Type type, uint64_t choice) {
-    const uint64_t sign = (uint64_t)1 << (8 * type.size - 1), infinity = floating_bits(type, INFINITY);
-    const uint64_t magnitudes[] = {
-        0, 1, sign - 1, infinity, infinity + 1, infinity - 1, floating_bits(type, NAN)};
-    return magnitudes[choice / 2 % LENGTH(magnitudes)] | (choice % 2 ? sign : 0);
-}
-
 static uint64_t key_at(Type type, Pattern pattern, int64_t at, int64_t count) {
-    const uint64_t bits = random_bits(), choice = random_bits();
+    const uint64_t bits = random_bits(&seed), choice = random_bits(&seed);
     const int64_t odd_one = count > 1 << 15 ? 1 << 15 : count / 2; /* the first of a block */
     switch (pattern) {
     case SPECIALS: return special_bits(type, choice);
@@ -58,21 +49,6 @@ static uint64_t key_at(Type type, Pattern pattern, int64_t at, int64_t count) {
     case FALLING_BUT_ONE: return number_bits(type, count - at + (at < odd_one ? 0 : 2));
     default: return bits;
     }
-}
-
-/* IEEE 754's total order. */
-static bool floating_is_before(Type type, uint64_t first, uint64_t second) {
-    const double a = as_floating(type, first), b = as_floating(type, second);
-    const bool is_negative = as_signed(type, first) < 0;
-    if (is_negative != (as_signed(type, second) < 0)) return is_negative;
-    if (isnan(a) && isnan(b)) return is_negative ? first > second : first < second;
-    if (isnan(a) || isnan(b)) return is_negative ? isnan(a) : isnan(b);
-    return a < b;
-}
-
-static bool is_before(Type type, uint64_t first, uint64_t second) {
-    if (type.kind == GEARS_KIND_FLOATING) return floating_is_before(type, first, second);
-    return type.kind == GEARS_KIND_SIGNED ? as_signed(type, first) < as_signed(type, second) : first < second;
 }
 
 /* Gives the first wrong position, or `count`. An 8-byte value has its position in both halves. */
@@ -113,7 +89,7 @@ static void check_sort(Type type, Pattern pattern, size_t count, size_t value_si
     array_free(input, type.size, count);
 }
 
-static size_t any_value_size(void) { return random_bits() % 2 ? 4 : 8; }
+static size_t any_value_size(void) { return random_bits(&seed) % 2 ? 4 : 8; }
 
 /* The lengths are about where insertion, the stack, a digit's width and one task end, and about blocks. */
 void check_sorts(bool is_thorough) {

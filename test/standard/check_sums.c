@@ -7,44 +7,10 @@
 static const size_t lengths[] = {0,  1,    2,    3,    4,     5,     15,    16,    17,    31,    32,
                                  33, 8191, 8192, 8193, 16383, 16384, 16385, 32767, 32768, 32769, 100003};
 
-static uint64_t mask_of(Type type) { return UINT64_MAX >> (64 - 8 * type.size); }
-
-static uint64_t combine_floats(Type type, gears_mode operation, double a, double b) {
-    if (operation == GEARS_REDUCE_MIN) return floating_bits(type, fmin(a, b));
-    if (operation == GEARS_REDUCE_MAX) return floating_bits(type, fmax(a, b));
-    return floating_bits(type, operation == GEARS_REDUCE_ADD ? a + b : a * b);
-}
-
-static uint64_t combine(Type type, gears_mode operation, uint64_t a, uint64_t b) {
-    if (type.kind == GEARS_KIND_FLOATING)
-        return combine_floats(type, operation, as_floating(type, a), as_floating(type, b));
-    const bool is_less = type.kind == GEARS_KIND_SIGNED ? as_signed(type, a) < as_signed(type, b) : a < b;
-    switch (operation) {
-    case GEARS_REDUCE_ADD: return (a + b) & mask_of(type);
-    case GEARS_REDUCE_MULTIPLY: return a * b & mask_of(type);
-    case GEARS_REDUCE_AND: return a & b;
-    case GEARS_REDUCE_OR: return a | b;
-    case GEARS_REDUCE_XOR: return a ^ b;
-    case GEARS_REDUCE_MIN: return is_less ? a : b;
-    default: return is_less ? b : a;
-    }
-}
-
-static uint64_t identity(Type type, gears_mode operation) {
-    const bool is_floating = type.kind == GEARS_KIND_FLOATING;
-    const uint64_t greatest = mask_of(type) >> (type.kind == GEARS_KIND_SIGNED);
-    switch (operation) {
-    case GEARS_REDUCE_MULTIPLY: return is_floating ? floating_bits(type, 1) : 1;
-    case GEARS_REDUCE_AND: return mask_of(type);
-    case GEARS_REDUCE_MIN: return is_floating ? floating_bits(type, INFINITY) : greatest;
-    case GEARS_REDUCE_MAX: return is_floating ? floating_bits(type, -INFINITY) : mask_of(type) - greatest;
-    default: return 0;
-    }
-}
-
 /* Chosen so that the result does not settle after a few elements. */
 static uint64_t operand(Type type, gears_mode operation, size_t count) {
-    const uint64_t bits = random_bits(), rare_bit = bits % (count / 8 + 1) ? 0 : (uint64_t)1 << (bits >> 58);
+    const uint64_t bits = random_bits(&seed),
+                   rare_bit = bits % (count / 8 + 1) ? 0 : (uint64_t)1 << (bits >> 58);
     if (type.kind == GEARS_KIND_FLOATING && operation == GEARS_REDUCE_ADD)
         return floating_bits(type, (double)(bits % 9) - 4);
     if (type.kind == GEARS_KIND_FLOATING && operation == GEARS_REDUCE_MULTIPLY)
@@ -103,8 +69,7 @@ static void check_reduction(Type type, gears_mode operation, size_t count) {
 void check_reductions(void) {
     for (const Type *type = types; type < types + TYPE_COUNT; type++)
         for (gears_mode operation = GEARS_REDUCE_ADD; operation <= GEARS_REDUCE_MAX; operation++) {
-            const bool is_bitwise = operation >= GEARS_REDUCE_AND && operation <= GEARS_REDUCE_XOR;
-            if (is_bitwise && type->kind == GEARS_KIND_FLOATING) continue;
+            if (!has_operation(*type, operation)) continue;
             for (size_t i = 0; i < LENGTH(lengths); i++) check_reduction(*type, operation, lengths[i]);
         }
 }

@@ -17,7 +17,7 @@ sub output_of ($words, %environment) {
     return faults_of($run) ? "It $run->{outcome}: $run->{stderr}" : $run->{stdout};
 }
 
-my $check = build_program(check => @STRICT, '-O1', glob qq{"$Bin/check*.c"});
+my $check = build_program(check => @STRICT, '-O1', glob qq{"$Bin/{check*,reference}.c"});
 for (['sort', 2], ['sort-briefly', 1], ['sort-briefly', 7], ['scan', 1], ['scan', 5], ['reduce', 3]) {
     my ($name, $workers) = @$_;
     is output_of([$check, $name], GEARS_WORKERS => $workers), "right\n", "$name on $workers workers";

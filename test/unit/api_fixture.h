@@ -7,15 +7,13 @@
 
 #include "context/data.h"
 
+#include "unit.h"
+
 #include <pthread.h>
 #include <semaphore.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define assert_contains(text, part)                                                                          \
     do {                                                                                                     \

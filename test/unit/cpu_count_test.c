@@ -1,17 +1,14 @@
 #include "base/cpu_count.h"
 
+#include "unit.h"
+
 #include <ftw.h>
 #include <limits.h>
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#include <cmocka.h>
 
 #define OTHER_MOUNT "22 1 8:1 / / rw,relatime shared:1 - ext4 /dev/sda1 rw\n"
 #define V2_MOUNT(top, folder) "30 22 0:26 " top " " folder " rw,nosuid shared:4 - cgroup2 cgroup2 rw\n"

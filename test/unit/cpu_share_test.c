@@ -1,11 +1,6 @@
 #include "base/cpu_share.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 enum { PROCESSES = 3 };
 

@@ -1,6 +1,6 @@
 #include "scheduler/deque.h"
 
-#include "seeded.h"
+#include "unit.h"
 
 #include <pthread.h>
 #include <sched.h>

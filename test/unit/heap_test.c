@@ -1,6 +1,6 @@
 #include "base/heap.h"
 
-#include "seeded.h"
+#include "unit.h"
 
 #include <stdbool.h>
 

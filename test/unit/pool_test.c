@@ -1,6 +1,6 @@
 #include "base/pool.h"
 
-#include "seeded.h"
+#include "unit.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

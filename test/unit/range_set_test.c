@@ -1,18 +1,10 @@
 #include "base/range_set.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
+#include "unit.h"
+
 #include <string.h>
 
-#include <cmocka.h>
-
 enum { MODEL_BYTES = 200 };
-
-static size_t random_below(uint64_t *seed, size_t limit) {
-    *seed = *seed * UINT64_C(6364136223846793005) + 1;
-    return (size_t)(*seed >> 33) % limit;
-}
 
 static Span random_span(uint64_t *seed) {
     size_t longest = random_below(seed, 8) ? 6 : 80;

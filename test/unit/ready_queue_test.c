@@ -1,6 +1,6 @@
 #include "scheduler/ready_queue.h"
 
-#include "seeded.h"
+#include "unit.h"
 
 #include <limits.h>
 #include <pthread.h>

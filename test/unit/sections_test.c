@@ -1,7 +1,7 @@
 /* A scope's claims on sections, against a model that compares every pair of them. */
 #include "context/scope.h"
 
-#include "seeded.h"
+#include "unit.h"
 
 #include <string.h>
 

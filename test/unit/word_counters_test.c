@@ -1,11 +1,9 @@
 /* Every form of the wordcount example's inner loop that this processor can run. */
 #include "examples/wordcount/count.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <string.h>
+#include "unit.h"
 
-#include <cmocka.h>
+#include <string.h>
 
 enum { LONGEST = 200 };
 

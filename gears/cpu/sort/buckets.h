@@ -22,8 +22,8 @@ enum { CELL_BEFORE = 1 << 16 };
 typedef struct Buckets {
     Shape shape;
     uint64_t origin;
-    unsigned shift,
-        stretch; /* a height is shifted down by the first, and then for a position up by the second */
+    unsigned shift;   /* a height is shifted down by this */
+    unsigned stretch; /* and then, for a position, up by this */
     unsigned bits;
     size_t count;
     uint32_t cells[1 << CELL_BITS];

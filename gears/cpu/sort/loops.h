@@ -12,8 +12,7 @@ typedef struct SortLoops {
     /* A stable sort of `work` into `to`, which may be the same rows. It spoils `work` and `spare`. */
     void (*sort)(Rows to, Rows work, Rows spare, size_t count, bool is_streamed);
 
-    /* Copies rows in the order of their buckets, and stably. Bucket b runs from starts[b] to starts[b + 1].
-     */
+    /* Copies rows in the order of their buckets, stably. Bucket b runs from starts[b] to starts[b + 1]. */
     void (*partition)(Rows to, Rows from, size_t count, const Buckets *buckets, uint32_t *starts);
 
     /* The second serves only the shapes that have a scale. */

@@ -2,6 +2,7 @@
 #ifndef GEARS_CPU_SORT_ROWS_H
 #define GEARS_CPU_SORT_ROWS_H
 
+#include "gears/blocks.h"
 #include "gears/cpu/stream.h"
 #include "gears/element.h"
 
@@ -27,12 +28,15 @@ static inline Rows rows_from(Rows rows, size_t first) {
     return rows;
 }
 
-/* The memory for `count` rows like these. Their keys and their values each fill whole cache lines. */
-static inline size_t rows_bytes(Rows like, size_t count) { return (count + 15) / 16 * 16 * row_size(like); }
+/* So many keys, and so many values, each fill whole cache lines. */
+static inline size_t padded_count(size_t count) { return block_count(count, 16) * 16; }
+
+/* The memory for `count` rows like these. */
+static inline size_t rows_bytes(Rows like, size_t count) { return padded_count(count) * row_size(like); }
 
 static inline Rows rows_in(char *memory, Rows like, size_t count) {
     like.keys = memory;
-    like.values = memory + (count + 15) / 16 * 16 * element_size(like.element);
+    like.values = memory + padded_count(count) * element_size(like.element);
     return like;
 }
 

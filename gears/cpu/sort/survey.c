@@ -7,7 +7,7 @@ static void take_sample(Rows rows, size_t count, uint64_t *sample) {
     const size_t stretch = count / SAMPLES;
     uint64_t state = count;
     for (size_t i = 0; i < SAMPLES; i++) {
-        state = state * 6364136223846793005 + 1442695040888963407;
+        state = state * 6364136223846793005 + 1442695040888963407; /* a linear congruential generator */
         sample[i] = loops_for(rows)->rank_at(rows, i * stretch + (state >> 24) % stretch);
     }
 }

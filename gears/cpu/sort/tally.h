@@ -24,6 +24,7 @@ typedef struct Tally {
     bool has_overflowed; /* and so the counts mean nothing */
 } Tally;
 
+/* The factor is 2^64 over the golden ratio. */
 static inline size_t tally_home(uint64_t key) { return key * 0x9e3779b97f4a7c15 >> (64 - TALLY_BITS); }
 
 void tally_clear(Tally *tally);

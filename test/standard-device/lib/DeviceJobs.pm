@@ -21,7 +21,7 @@ sub program_of ($name, @sources) {
 }
 
 sub trials_program () {
-    state $program = program_of(qw(trials trials.gear trial.c));
+    state $program = program_of(qw(trials trials.gear trial.c ../standard/reference.c));
     return $program;
 }
 

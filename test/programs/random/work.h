@@ -2,7 +2,7 @@
 #ifndef RANDOM_WORK_H
 #define RANDOM_WORK_H
 
-#include "random_plan.h"
+#include "plan.h"
 
 typedef struct Result {
     Word a[MOST_WORDS], b[MOST_WORDS];
@@ -46,8 +46,8 @@ static void work(const Node *node, Word *a, Word *b, Result *result) {
     result->seen[node->id] += key;
     spend(node->cost);
     if (node->shape == WRITE) memset(a, 0, node->a.count * sizeof *a);
-    if (has_a) change(right[0], a, node->a.count, mix(key));
-    if (has_b) change(right[1], b, node->b.count, mix(key + 1));
+    if (has_a) change(right[0], a, node->a.count, scrambled(key));
+    if (has_b) change(right[1], b, node->b.count, scrambled(key + 1));
 }
 
 static void work_after_wait(const Node *node, Word *a, Word *b, const Word *temporary, Result *result) {

@@ -2,8 +2,9 @@
 #ifndef RANDOM_PLAN_H
 #define RANDOM_PLAN_H
 
+#include "../../lib/random.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 typedef uint64_t Word;
@@ -73,15 +74,7 @@ typedef struct Plan {
     Node nodes[MOST_NODES];
 } Plan;
 
-static Word mix(Word value) {
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return value ^ value >> 31;
-}
-
-static unsigned below(Plan *plan, size_t limit) {
-    return (unsigned)(mix(plan->state += 0x9e3779b97f4a7c15) % limit);
-}
+static unsigned below(Plan *plan, size_t limit) { return (unsigned)random_below(&plan->state, limit); }
 
 static bool one_in(Plan *plan, unsigned odds) { return below(plan, odds) == 0; }
 
@@ -168,7 +161,7 @@ static void draw_family(Plan *plan, Node *parent, int depth) {
 /* The root is node 0. Its a and b are two whole data gears. */
 static void draw_plan(Plan *plan, uint64_t seed) {
     plan->seed = seed;
-    plan->state = mix(seed);
+    plan->state = scrambled(seed);
     plan->shapes = one_in(plan, 2) ? ~0U : below(plan, 1U << SHAPES) | 1U << UPDATE;
     plan->most_cost = one_in(plan, 2) ? 0 : 3000;
     plan->uses_gpu = one_in(plan, 12);

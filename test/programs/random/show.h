@@ -2,7 +2,7 @@
 #ifndef RANDOM_SHOW_H
 #define RANDOM_SHOW_H
 
-#include "random_plan.h"
+#include "plan.h"
 
 #include <stdio.h>
 
