@@ -9,8 +9,13 @@
 
 typedef struct Item {
     struct Item *next;
-    Want want;
-    Delivery delivery;
+    Data *data;
+    char *address;
+    size_t bytes;
+    /* As in Delivery. */
+    Event *receipt;
+    Failure *refusal;
+    bool is_read_only;
 } Item;
 
 typedef struct Queue {
@@ -24,25 +29,34 @@ typedef struct KeyUse {
     Queue *queue;
     unsigned index;
     bool is_peek;
+    Item *item;     /* what it would get, while the call is being served */
     Data *taken;    /* its keep is released after the lock */
     Event *receipt; /* likewise signalled */
 } KeyUse;
 
 struct Keys {
     HeapNode by_age;
-    Call *call; /* NULL if the call was cancelled, and only its place in a heap is left */
-    bool is_cancelled;
+    Call *call;       /* NULL if the call was cancelled, and only its place in a heap is left */
     Failure *refusal; /* of the items that it was to get; its outcome has it too */
     Keys *next_served;
     const KeyUse *lacked; /* NULL unless parked */
     Asking *asking;       /* if it names keys of other ranks */
     Keys **handle;        /* see keys_give_handle */
     uint32_t to_meet;
-    unsigned count;
+    uint8_t count;
+    bool is_cancelled;
     KeyUse uses[];
 };
 
+/* Those of up to so many keys come from the pool. */
+enum { MOST_POOLED_USES = 3 };
+typedef struct PooledKeys {
+    char bytes[sizeof(Keys) + MOST_POOLED_USES * sizeof(KeyUse)];
+} PooledKeys;
+_Static_assert(POOL_CLASS_OF(PooledKeys) < POOL_RECORD_CLASSES, "the pool has cells of that size");
+
 static NameTable queues;
+static Queue *latest_used; /* or NULL; it saves most calls a hash */
 static uint64_t next_serial;
 
 uintptr_t key_mark(const char *key) { return (uintptr_t)name_hash(0, key) | 1; }
@@ -54,9 +68,10 @@ static const char *shown_key(const Queue *queue) {
 }
 
 static Queue *use_queue(const char *key) {
-    Queue *queue = name_table_get(&queues, 0, key, sizeof *queue);
-    queue->user_count++;
-    return queue;
+    if (!latest_used || strcmp(latest_used->name.text, key) != 0)
+        latest_used = name_table_get(&queues, 0, key, sizeof(Queue));
+    latest_used->user_count++;
+    return latest_used;
 }
 
 static void leave_queue(Queue *queue) {
@@ -64,36 +79,54 @@ static void leave_queue(Queue *queue) {
     if (--queue->user_count || queue->head || queue == lingering) return;
     Queue *older = lingering;
     lingering = queue;
-    if (older && !older->user_count && !older->head) name_table_remove(&queues, &older->name);
+    if (!older || older->user_count || older->head) return;
+    if (older == latest_used) latest_used = NULL;
+    name_table_remove(&queues, &older->name);
 }
 
 static Data *drop_head(Local *local, Queue *queue) {
     Item *item = queue->head;
-    Data *data = item->want.data;
+    Data *data = item->data;
     if (data) data_note_take(data, (uintptr_t)queue->name.hash | 1);
-    failure_release(item->delivery.refusal);
+    if (item->refusal) failure_release(item->refusal);
     queue->head = item->next;
     POOL_FREE(&local->pools, item);
     return data;
 }
 
-Keys *keys_new(Call *call, const gears_argument *arguments, unsigned count) {
-    Keys *keys = memory_resize(NULL, sizeof *keys + count * sizeof(KeyUse));
-    *keys = (Keys){.call = call};
+static Keys *keys_allocate(Local *local, Call *call, unsigned use_count) {
+    Keys *keys = use_count <= MOST_POOLED_USES
+                     ? (Keys *)POOL_NEW(&local->pools, PooledKeys)
+                     : memory_resize(NULL, sizeof *keys + use_count * sizeof(KeyUse));
+    *keys = (Keys){.call = call, .count = (uint8_t)use_count};
+    return keys;
+}
+
+static void keys_free(Local *local, Keys *keys) {
+    if (keys->count <= MOST_POOLED_USES)
+        POOL_FREE(&local->pools, (PooledKeys *)keys);
+    else
+        memory_free(keys);
+}
+
+Keys *keys_new(Local *local, Call *call, const gears_argument *arguments, unsigned count) {
     const char *names[count];
+    unsigned use_count = 0;
     bool names_rank = false;
     for (unsigned index = 0; index < count; index++) {
         names[index] = arguments[index].form >= GEARS_TAKE ? arguments[index].address : NULL;
+        use_count += names[index] != NULL;
         names_rank |= names[index] && *names[index] == KEY_RANK_MARK;
     }
+    Keys *keys = keys_allocate(local, call, use_count);
     if (names_rank && rank_hooks) keys->asking = rank_hooks->plan_asking(call, arguments, count, names);
     claims_note_open_end();
+    KeyUse *use = keys->uses;
     root_lock_shared();
     for (unsigned index = 0; index < count; index++) {
         if (!names[index]) continue;
         const bool is_peek = arguments[index].form == GEARS_PEEK && !keys->asking;
-        keys->uses[keys->count++] =
-            (KeyUse){.queue = use_queue(names[index]), .index = index, .is_peek = is_peek};
+        *use++ = (KeyUse){.queue = use_queue(names[index]), .index = index, .is_peek = is_peek};
         call->claims[index] = (Claim){0};
     }
     root_unlock_shared();
@@ -116,17 +149,18 @@ static bool types_match(const gears_type *wanted, const gears_type *held) {
            !strcmp(wanted->name, held->name);
 }
 
-static Failure *check_item(const Call *call, const KeyUse *use, const Item *item) {
-    if (item->delivery.refusal) return failure_retain(item->delivery.refusal);
+static Failure *check_item(const Call *call, const KeyUse *use) {
+    const Item *item = use->item;
+    if (item->refusal) return failure_retain(item->refusal);
     const gears_parameter *parameter = call->gear->data_parameters[use->index];
-    const gears_type held = item->want.data ? data_type(item->want.data) : parameter->type;
+    const gears_type held = item->data ? data_type(item->data) : parameter->type;
     if (!types_match(&parameter->type, &held))
         return failure_in_gear(
             GEARS_MISUSE, call->site, call->gear->name,
             "key \"%s\" holds elements of %s (size %zu), but parameter '%s' needs %s (size %zu)",
             shown_key(use->queue), held.name ? held.name : "another type", held.size, parameter->name,
             parameter->type.name ? parameter->type.name : "its own", parameter->type.size);
-    if (item->delivery.is_read_only && mode_writes(parameter->mode))
+    if (item->is_read_only && mode_writes(parameter->mode))
         return failure_in_gear(GEARS_MISUSE, call->site, call->gear->name,
                                "key \"%s\" was put from an in parameter, but parameter '%s' would write it",
                                shown_key(use->queue), parameter->name);
@@ -161,15 +195,19 @@ static Failure *wish_for_items(const Keys *keys, Wish *wishes) {
     for (unsigned index = 0; index < call->gear->data_count; index++)
         wishes[index] = (Wish){.is_absent = true};
     for (const KeyUse *use = keys->uses; use < keys->uses + keys->count; use++) {
-        const Item *item = item_for(keys, use);
-        Failure *failure = check_item(call, use, item);
+        Failure *failure = check_item(call, use);
         if (failure) return failure;
-        wishes[use->index] = wish_for(call->gear->data_parameters[use->index]);
-        wishes[use->index].want = item->want;
-        failure = ride_if_overlapping(call, use, &wishes[use->index]);
+        Wish *wish = &wishes[use->index];
+        wish_start(wish, call->gear->data_parameters[use->index]);
+        wish->want = (Want){use->item->data, use->item->address, use->item->bytes, NULL};
+        failure = ride_if_overlapping(call, use, wish);
         if (failure) return failure;
     }
     return wishes_merge(call->gear, call->site, wishes, call->gear->data_count);
+}
+
+static void leave_queues(const Keys *keys) {
+    for (unsigned index = 0; index < keys->count; index++) leave_queue(keys->uses[index].queue);
 }
 
 static void part_from_call(Keys *keys) {
@@ -181,14 +219,14 @@ static void part_from_call(Keys *keys) {
 static void drop_answers(Local *local, Keys *keys) {
     for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++) {
         if (!use->queue->head) continue;
-        use->receipt = use->queue->head->delivery.receipt;
+        use->receipt = use->queue->head->receipt;
         use->taken = drop_head(local, use->queue);
     }
 }
 
 static void stop_waiting(Local *local, Keys *keys, Keys **served) {
     if (keys->asking) drop_answers(local, keys);
-    for (unsigned index = 0; index < keys->count; index++) leave_queue(keys->uses[index].queue);
+    leave_queues(keys);
     part_from_call(keys);
     keys->to_meet++;
     keys->next_served = *served;
@@ -198,11 +236,11 @@ static void stop_waiting(Local *local, Keys *keys, Keys **served) {
 /* An item's memory counts against its sender until the first call that got it has done with it. */
 static void take_receipts(Local *local, Keys *keys) {
     for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++) {
-        Item *item = item_for(keys, use);
-        use->receipt = item->delivery.receipt;
-        item->delivery.receipt = NULL;
-        if (use->receipt && item->want.bytes > sizeof(Call))
-            scope_order_before(local, &item->want.data->root, use->receipt);
+        Item *item = use->item;
+        use->receipt = item->receipt;
+        item->receipt = NULL;
+        if (use->receipt && item->bytes > sizeof(Call))
+            scope_order_before(local, &item->data->root, use->receipt);
     }
 }
 
@@ -225,9 +263,10 @@ static void serve(Local *local, Keys *keys, Keys **served) {
     stop_waiting(local, keys, served);
 }
 
-static const KeyUse *first_lacked(const Keys *keys) {
-    for (const KeyUse *use = keys->uses; use < keys->uses + keys->count; use++)
-        if (!item_for(keys, use)) return use;
+/* Gives the first use that lacks one, or NULL. */
+static const KeyUse *find_items(Keys *keys) {
+    for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++)
+        if (!(use->item = item_for(keys, use))) return use;
     return NULL;
 }
 
@@ -250,7 +289,7 @@ static void finish_serving(Local *local, Keys *served) {
         if (keys->asking) rank_hooks->end_asking(keys->asking, keys->is_cancelled);
         if (keys->refusal) pass_on_refusal(keys);
         call_meet(local, keys->call, keys->to_meet);
-        memory_free(keys);
+        keys_free(local, keys);
     }
 }
 
@@ -266,7 +305,7 @@ void keys_wait(Local *local, Call *call) {
     if (keys->asking) ask_unless_cancelled(keys);
     root_lock_shared();
     keys->by_age.serial = next_serial++;
-    keys->lacked = first_lacked(keys);
+    keys->lacked = find_items(keys);
     if (keys->is_cancelled)
         stop_waiting(local, keys, &served);
     else if (keys->lacked)
@@ -332,11 +371,11 @@ static Keys *serve_parked(Local *local, Queue *queue) {
     while (queue->head && queue->parked) {
         Keys *keys = CONTAINER_OF(heap_pop(&queue->parked), Keys, by_age);
         if (!keys->call) {
-            for (unsigned index = 0; index < keys->count; index++) leave_queue(keys->uses[index].queue);
-            memory_free(keys);
+            leave_queues(keys);
+            keys_free(local, keys);
             continue;
         }
-        keys->lacked = first_lacked(keys);
+        keys->lacked = find_items(keys);
         if (!keys->lacked)
             serve(local, keys, &served);
         else
@@ -347,35 +386,44 @@ static Keys *serve_parked(Local *local, Queue *queue) {
     return served;
 }
 
-void named_deliver(Local *local, const char *key, const Want *want, bool replaces_head, Delivery delivery) {
-    Item *item = POOL_NEW(&local->pools, Item), dropped = {0};
-    *item = (Item){.want = *want, .delivery = delivery};
-    item->want.source = NULL;
-    if (want->data && !delivery.brings_keep) {
+static Item *item_new(Local *local, const Want *want, const Delivery *delivery) {
+    if (want->data && !delivery->brings_keep) {
         frame_record_loans(local, local->frame, want->data);
         root_keep(want->data);
         root_share(want->data);
     }
+    Item *item = POOL_NEW(&local->pools, Item);
+    *item = (Item){NULL,
+                   want->data,
+                   want->address,
+                   want->bytes,
+                   delivery->receipt,
+                   delivery->refusal,
+                   delivery->is_read_only};
+    return item;
+}
+
+void named_deliver(Local *local, const char *key, const Want *want, const Delivery *delivery) {
+    Item *item = item_new(local, want, delivery);
     root_lock_shared();
     Queue *queue = use_queue(key);
-    const bool is_too_late = delivery.is_answer && queue->user_count == 1;
-    const bool drops_head = (replaces_head && queue->head) || is_too_late;
+    const bool is_too_late = delivery->is_answer && queue->user_count == 1;
+    const bool drops_head = (delivery->replaces_head && queue->head) || is_too_late;
     *(queue->head ? &queue->tail->next : &queue->head) = item;
     queue->tail = item;
-    if (drops_head) {
-        dropped = *queue->head;
-        drop_head(local, queue);
-    }
+    Event *dropped_receipt = drops_head ? queue->head->receipt : NULL;
+    Data *dropped = drops_head ? drop_head(local, queue) : NULL;
     Keys *served = serve_parked(local, queue);
     leave_queue(queue);
     root_unlock_shared();
-    if (dropped.want.data) root_release(local, dropped.want.data);
-    if (dropped.delivery.receipt) event_signal(local, dropped.delivery.receipt);
+    if (dropped) root_release(local, dropped);
+    if (dropped_receipt) event_signal(local, dropped_receipt);
     finish_serving(local, served);
 }
 
 void named_put(Local *local, const char *key, const Want *want, bool replaces_head) {
-    named_deliver(local, key, want, replaces_head, (Delivery){.is_read_only = want_is_read_only(want)});
+    named_deliver(local, key, want,
+                  &(Delivery){.is_read_only = want_is_read_only(want), .replaces_head = replaces_head});
 }
 
 Demand named_demand(const char *key) {

@@ -9,7 +9,7 @@
 #include "context/claims.h"
 
 /* Notes the takes and peeks among the first `count` arguments, and empties their claims. */
-Keys *keys_new(Call *call, const gears_argument *arguments, unsigned count);
+Keys *keys_new(Local *local, Call *call, const gears_argument *arguments, unsigned count);
 
 /* Starts to wait for the call's keys. When they are there, makes their claims and meets one count. */
 void keys_wait(Local *local, Call *call);
@@ -26,7 +26,7 @@ void call_cancel(Local *local, Call *call, Outcome outcome);
 
 void named_put(Local *local, const char *key, const Want *want, bool replaces_head);
 
-/* ---- For items that come from other ranks ---- */
+/* ---- For src/remote/ ---- */
 
 ALWAYS_INLINE bool want_is_read_only(const Want *want) {
     return want->source && want->source->mode == GEARS_IN;
@@ -38,10 +38,11 @@ typedef struct Delivery {
     Failure *refusal; /* what its call gets in place of an answer; or NULL */
     bool is_answer;   /* one call alone uses the key; if that no longer waits, the item is dropped */
     bool is_read_only;
+    bool replaces_head;
     bool brings_keep; /* on a data gear whose root scope is shared */
 } Delivery;
 
-void named_deliver(Local *local, const char *key, const Want *want, bool replaces_head, Delivery delivery);
+void named_deliver(Local *local, const char *key, const Want *want, const Delivery *delivery);
 
 /* Before the call waits: lets one who cannot know whether it has ended withdraw it later. If it still waits
  * for keys then, it ends without running and takes nothing. */

@@ -151,7 +151,7 @@ Failure *draft_from(Local *local, const gears_request *request, Intent intent, D
     copy_values(request, call);
     if (intent >= TO_GO_ON && !next && !gear->continuation_count)
         move_passed_holds(local, call, wishes, count);
-    if (UNLIKELY(has_keys)) call_extra(call)->keys = keys_new(call, request->arguments, given);
+    if (UNLIKELY(has_keys)) call_extra(call)->keys = keys_new(local, call, request->arguments, given);
     uint32_t waiting = claims_make(local, call, call->claims, wishes, count);
     if (UNLIKELY(next)) waiting += closure_move_claims(local, closure_of(next), call, wishes);
     if (UNLIKELY(gear->continuation_count))

@@ -16,7 +16,6 @@ enum { CALL_CHARGE = 1024 }; /* for the records of a call, beside its data */
 
 typedef struct Outing {
     Parcel parcel;
-    Errand errand;
     Courier courier; /* its call is `call`, unless that has a `pass` parameter */
     struct Outing *next;
     Call *call;
@@ -137,7 +136,7 @@ static void send_held(Callee *callee) {
 }
 
 static void queue_up(Errand *errand) {
-    Outing *outing = CONTAINER_OF(errand, Outing, errand);
+    Outing *outing = CONTAINER_OF(errand, Outing, parcel.errand);
     Callee *callee = &callees[outing->parcel.rank];
     *(callee->first_held ? &callee->last_held->next : &callee->first_held) = outing;
     callee->last_held = outing;
@@ -190,16 +189,16 @@ static void set_out(Outing *outing) {
         if (part->is_sent) parcel_add_payload(parcel, span_address(outing, index), part->span_bytes);
     }
     parcel_seal(parcel);
-    post_hand_in(&outing->errand, queue_up);
+    post_hand_in(&outing->parcel.errand, queue_up);
 }
 
-static void give_up(Errand *errand) { conclude(CONTAINER_OF(errand, Outing, errand)); }
+static void give_up(Errand *errand) { conclude(CONTAINER_OF(errand, Outing, parcel.errand)); }
 
 static void depart_after_passing(Courier *courier, Failure *failure) {
     Outing *outing = CONTAINER_OF(courier, Outing, courier);
     outing->outcome = failure ? (Outcome){failure, false} : (Outcome){courier_find_poison(courier), true};
     if (outing->outcome.failure) {
-        post_hand_in(&outing->errand, give_up);
+        post_hand_in(&outing->parcel.errand, give_up);
         return;
     }
     set_out(outing);

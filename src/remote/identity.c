@@ -150,11 +150,13 @@ const gears_site *identity_of_site(gears_site site) {
 /* A type's size, alignment and kind in one word. */
 enum { KIND_BITS = 3, ALIGNMENT_BITS = 6, SIZE_SHIFT = KIND_BITS + ALIGNMENT_BITS };
 
+static gears_kind kind_in(uint64_t shape) { return (gears_kind)(shape % (1 << KIND_BITS)); }
+
 void parcel_add_type(Parcel *parcel, const gears_type *type) {
     const uint64_t alignment_log = type->alignment ? (uint64_t)__builtin_ctzl(type->alignment) : 0;
     const uint64_t shape = (uint64_t)type->size << SIZE_SHIFT | alignment_log << KIND_BITS | type->kind;
     parcel_add_number(parcel, shape);
-    parcel_add_text(parcel, type->kind == GEARS_KIND_OTHER && type->name ? type->name : "");
+    if (type->kind == GEARS_KIND_OTHER) parcel_add_text(parcel, type->name ? type->name : "");
 }
 
 typedef struct KeptType {
@@ -178,7 +180,7 @@ static void describe_type(KeptType *kept) {
     const uint64_t shape = kept->name.number;
     gears_type *type = &kept->type;
     type->size = shape >> SIZE_SHIFT;
-    type->kind = (gears_kind)(shape % (1 << KIND_BITS));
+    type->kind = kind_in(shape);
     type->name = *kept->name.text ? kept->name.text : name_of_number(type);
     /* A type from the C API does not know its alignment, which divides its size. */
     const size_t told = (size_t)1 << (shape >> KIND_BITS) % (1 << ALIGNMENT_BITS),
@@ -191,8 +193,10 @@ const gears_type *inbound_read_type(Inbound *inbound) {
     static NameTable types;
     static KeptType *latest;
     const uint64_t shape = inbound_read_number(inbound);
-    const char *name = inbound_read_text(inbound);
-    if (latest && latest->name.number == shape && !strcmp(latest->name.text, name)) return &latest->type;
+    const bool is_named = kind_in(shape) == GEARS_KIND_OTHER;
+    const char *name = is_named ? inbound_read_text(inbound) : "";
+    if (latest && latest->name.number == shape && !(is_named && strcmp(latest->name.text, name) != 0))
+        return &latest->type;
     latest = name_table_get(&types, shape, name, sizeof *latest);
     if (!latest->type.alignment) describe_type(latest);
     return &latest->type;

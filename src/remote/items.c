@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/name_table.h"
-#include "context/named.h"
 #include "context/poison.h"
 #include "remote/identity.h"
 #include "remote/job.h"
@@ -24,10 +23,11 @@ typedef struct Offer {
 } Offer;
 
 typedef struct Incoming {
-    ItemHead head;
     const char *key;
+    size_t charge;
     Data *data;
     Failure *failure;
+    unsigned marks;
     bool was_pulled;
 } Incoming;
 
@@ -64,7 +64,7 @@ static void note_use(Local *local, Action *action) {
 
 static Event *receipt_for(Local *local, int sender, const Incoming *item) {
     Action *action = action_new(local, note_use);
-    action->range = (Range){NULL, (size_t)sender, item_charge(item->head.bytes, item->key)};
+    action->range = (Range){NULL, (size_t)sender, item->charge};
     action->argument = receipt_mark(item->was_pulled);
     return &action->event;
 }
@@ -133,17 +133,20 @@ void items_pull_awaited(void) {
 
 /* ---- Items ---- */
 
-static bool is_small(const Incoming *item) { return item->head.bytes <= PARCEL_MOST_COPIED; }
+static bool is_small(size_t bytes) { return bytes <= PARCEL_MOST_COPIED; }
 
 void items_open_item(Inbound *inbound) {
     Incoming *item = inbound->state = POOL_NEW(&thread_current()->local.pools, Incoming);
-    item->head = item_head_from_number(inbound_read_number(inbound));
-    item->key = inbound_read_text(inbound);
-    item->data =
-        storage_new(inbound_read_type(inbound), item->head.bytes, is_small(item) ? 2 : 1, inbound->rank);
-    item->failure = inbound_read_failure(inbound);
-    inbound_read_payload(inbound, item->data->memory, item->head.bytes);
-    Offer *offer = name_table_find(&offers, (uint64_t)inbound->rank, item->key);
+    const uint64_t size_and_marks = inbound_read_number(inbound);
+    const size_t bytes = size_and_marks >> ITEM_MARK_BITS;
+    size_t key_length = 0;
+    item->marks = size_and_marks % (1 << ITEM_MARK_BITS);
+    item->key = inbound_read_counted_text(inbound, &key_length);
+    item->charge = item_charge(bytes, key_length);
+    item->data = storage_new(inbound_read_type(inbound), bytes, is_small(bytes) ? 2 : 1, inbound->rank);
+    item->failure = item->marks & ITEM_HAS_FAILURE ? inbound_read_failure(inbound) : NULL;
+    inbound_read_payload(inbound, item->data->memory, bytes);
+    Offer *offer = offers.count ? name_table_find(&offers, (uint64_t)inbound->rank, item->key) : NULL;
     item->was_pulled = offer && offer->is_pulled;
     if (offer) remove_offer(offer);
 }
@@ -167,33 +170,37 @@ void items_tidy(void) {
     fetch_dropped_wraps(thread);
 }
 
+static void leave_untidy(Data *data, Event *receipt) {
+    items_tidy();
+    atomic_store_explicit(&receipt->count, 2, memory_order_relaxed);
+    /* In case the program gives up a keep that it never took. */
+    atomic_store_explicit(&data->holds, 2, memory_order_relaxed);
+    untidy.data = data;
+    untidy.receipt = receipt;
+}
+
+/* Takes over the failure. */
+static void poison(Data *data, Failure *failure) {
+    failure->is_foreign = true;
+    poison_add(&(Range){data, 0, data->bytes}, failure);
+    failure_release(failure);
+}
+
 void items_deliver_item(Inbound *inbound) {
     Thread *thread = thread_current();
     Local *local = &thread->local;
     Incoming *item = inbound->state;
     Data *data = item->data;
-    Delivery delivery = {.receipt = receipt_for(local, inbound->rank, item),
-                         .is_answer = item->head.is_answer,
-                         .is_read_only = item->head.is_read_only,
-                         .brings_keep = true};
-    if (item->head.is_refusal) {
+    Delivery delivery = item_delivery(item->marks);
+    delivery.receipt = receipt_for(local, inbound->rank, item);
+    delivery.brings_keep = true;
+    if (item->marks & ITEM_IS_REFUSAL)
         delivery.refusal = item->failure;
-    } else if (item->failure) {
-        item->failure->is_foreign = true;
-        poison_add(&(Range){data, 0, data->bytes}, item->failure);
-        failure_release(item->failure);
-    }
-    if (is_small(item)) {
-        items_tidy();
-        atomic_store_explicit(&delivery.receipt->count, 2, memory_order_relaxed);
-        /* In case the program gives up a keep that it never took. */
-        atomic_store_explicit(&data->holds, 2, memory_order_relaxed);
-        untidy.data = data;
-        untidy.receipt = delivery.receipt;
-    }
+    else if (item->failure)
+        poison(data, item->failure);
+    if (is_small(data->bytes)) leave_untidy(data, delivery.receipt);
     if (trace_is_on()) trace_put(item->key, data);
-    named_deliver(local, item->key, &(Want){data, data->memory, data->bytes, NULL}, item->head.replaces_head,
-                  delivery);
+    named_deliver(local, item->key, &(Want){data, data->memory, data->bytes, NULL}, &delivery);
     POOL_FREE(&local->pools, item);
     fetch_dropped_wraps(thread);
 }

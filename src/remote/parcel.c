@@ -93,10 +93,9 @@ void parcel_seal(Parcel *parcel) {
                            (label->trace_id ? LABEL_IS_TRACED : 0));
 }
 
-Inbound inbound_from(int rank, const char *head, size_t count) {
-    Inbound inbound = {.rank = rank,
-                       .label = {(ParcelKind)(*head & LABEL_KIND), *head & LABEL_HAS_BODIES, 0, 0},
-                       .unread = head + 1};
-    if (*head & LABEL_IS_TRACED) memcpy(&inbound.label, head + count - sizeof(Label), sizeof(Label));
-    return inbound;
+void inbound_start(Inbound *inbound, int rank, const char *head, size_t count) {
+    inbound->rank = rank;
+    inbound->unread = head + 1;
+    inbound->label = (Label){(ParcelKind)(*head & LABEL_KIND), *head & LABEL_HAS_BODIES, 0, 0};
+    if (*head & LABEL_IS_TRACED) memcpy(&inbound->label, head + count - sizeof(Label), sizeof(Label));
 }

@@ -30,6 +30,8 @@ static inline bool parcel_keeps_order(ParcelKind kind) { return kind < PARCEL_CR
 /* Larger payloads are bodies. */
 enum { PARCEL_MOST_COPIED = 3072 };
 
+enum { MOST_NUMBER_BYTES = 10 };
+
 typedef struct Label {
     ParcelKind kind;
     bool has_bodies;
@@ -64,21 +66,37 @@ Parcel *parcel_new(int rank, ParcelKind kind);
 
 void parcel_grow(Parcel *parcel, size_t bytes);
 
-static inline void parcel_add(Parcel *parcel, const void *bytes, size_t count) {
-    if (count > parcel->capacity - parcel->length) parcel_grow(parcel, count);
-    if (count) memcpy(parcel->head + parcel->length, bytes, count);
+/* Where the next field goes, with room for `count` bytes. */
+ALWAYS_INLINE char *parcel_room(Parcel *parcel, size_t count) {
+    if (UNLIKELY(count > parcel->capacity - parcel->length)) parcel_grow(parcel, count);
+    return parcel->head + parcel->length;
+}
+
+ALWAYS_INLINE void parcel_add(Parcel *parcel, const void *bytes, size_t count) {
+    char *room = parcel_room(parcel, count);
     parcel->length += count;
+    if (count) memcpy(room, bytes, count);
 }
 
 /* Seven bits a byte. */
-static inline void parcel_add_number(Parcel *parcel, uint64_t number) {
-    for (; number >= 0x80; number >>= 7) parcel_add(parcel, &(uint8_t){(uint8_t)(number | 0x80)}, 1);
-    parcel_add(parcel, &(uint8_t){(uint8_t)number}, 1);
+ALWAYS_INLINE void parcel_add_number(Parcel *parcel, uint64_t number) {
+    char *room = parcel_room(parcel, MOST_NUMBER_BYTES);
+    size_t count = 0;
+    for (; number >= 0x80; number >>= 7) room[count++] = (char)(number | 0x80);
+    room[count++] = (char)number;
+    parcel->length += count;
+}
+
+/* Its length goes first, so that the reader need not search for its end. */
+static inline void parcel_add_counted_text(Parcel *parcel, const char *text, size_t length) {
+    parcel_add_number(parcel, length);
+    if (length) parcel_add(parcel, text, length + 1);
 }
 
 static inline void parcel_add_text(Parcel *parcel, const char *text) {
-    parcel_add(parcel, text, strlen(text) + 1);
+    parcel_add_counted_text(parcel, text, strlen(text));
 }
+
 void parcel_add_payload(Parcel *parcel, const void *bytes, size_t count);
 
 /* Accepts NULL. */
@@ -98,7 +116,7 @@ typedef struct Inbound {
 } Inbound;
 
 /* Starts to read the head of `count` bytes. */
-Inbound inbound_from(int rank, const char *head, size_t count);
+void inbound_start(Inbound *inbound, int rank, const char *head, size_t count);
 
 static inline void inbound_read(Inbound *inbound, void *bytes, size_t count) {
     if (count) memcpy(bytes, inbound->unread, count);
@@ -114,11 +132,16 @@ static inline uint64_t inbound_read_number(Inbound *inbound) {
     }
 }
 
-/* It lasts as long as the parcel. */
+/* These last as long as the parcel. */
+static inline const char *inbound_read_counted_text(Inbound *inbound, size_t *length) {
+    *length = inbound_read_number(inbound);
+    if (!*length) return "";
+    inbound->unread += *length + 1;
+    return inbound->unread - *length - 1;
+}
+
 static inline const char *inbound_read_text(Inbound *inbound) {
-    const char *text = inbound->unread;
-    inbound->unread += strlen(text) + 1;
-    return text;
+    return inbound_read_counted_text(inbound, &(size_t){0});
 }
 
 /* Only while it is being opened. The bytes are there when it is delivered. */

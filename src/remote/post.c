@@ -151,7 +151,8 @@ static void deliver_later(const Inbound *seen, size_t unread_bytes) {
 }
 
 static void receive(int rank, const void *bytes, size_t count) {
-    Inbound inbound = inbound_from(rank, bytes, count);
+    Inbound inbound;
+    inbound_start(&inbound, rank, bytes, count);
     if (inbound.label.has_bodies || (parcel_keeps_order(inbound.label.kind) && post.inboxes[rank].first)) {
         deliver_later(&inbound, count - 1);
         return;

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/name_table.h"
+#include "base/numbers.h"
 #include "context/loan.h"
-#include "context/named.h"
 #include "remote/courier.h"
 #include "remote/identity.h"
 #include "remote/job.h"
@@ -20,12 +20,13 @@ typedef struct Lane Lane;
 typedef struct Put {
     Parcel parcel;
     Courier courier; /* with no call if the value was copied at the put */
-    Errand joining, readying;
+    Errand readying; /* the parcel's own errand joins the lane */
     struct Put *next;
     Lane *lane;
-    ItemHead head;
     void *copy; /* of the body, once the claim has been released */
-    bool is_ready, has_usual_size;
+    size_t charge, key_length;
+    unsigned marks;
+    bool is_ready;
     char key[];
 } Put;
 
@@ -50,6 +51,7 @@ static _Atomic(Put *) spare_put; /* saves most small puts a malloc */
 
 /* ---- Lanes ---- */
 
+static bool is_update(const Put *put) { return put->marks & ITEM_REPLACES_HEAD; }
 static Receiver *receiver_of(const Lane *lane) { return &receivers[lane->name.number]; }
 static bool has_room(const Receiver *receiver) { return receiver->charged < job.window; }
 
@@ -69,7 +71,7 @@ static void block_in(Lane *lane, Lanes *list) {
 
 static void send_put(Put *put) {
     Receiver *receiver = &receivers[put->parcel.rank];
-    set_charged(receiver, receiver->charged + item_charge(put->head.bytes, put->key));
+    set_charged(receiver, receiver->charged + put->charge);
     post_send(&put->parcel);
 }
 
@@ -103,8 +105,7 @@ static void serve(Receiver *receiver) {
     for (Lane *lane;
          receiver->offer_count < receiver->offer_limit && (lane = TAILQ_FIRST(&receiver->unoffered));) {
         block_in(lane, &receiver->offered);
-        post_send_note((int)lane->name.number, PARCEL_OFFER, lane->first->head.replaces_head,
-                       lane->name.text);
+        post_send_note((int)lane->name.number, PARCEL_OFFER, is_update(lane->first), lane->name.text);
     }
 }
 
@@ -115,7 +116,7 @@ static void advance(Lane *lane) {
 }
 
 static void join_lane(Errand *errand) {
-    Put *put = CONTAINER_OF(errand, Put, joining);
+    Put *put = CONTAINER_OF(errand, Put, parcel.errand);
     const int rank = put->parcel.rank;
     if (put->is_ready && has_room(&receivers[rank]) && !name_table_find(&lanes, (uint64_t)rank, put->key)) {
         send_put(put);
@@ -154,7 +155,7 @@ void puts_flush_updates(Address address) {
     size_t count = 0, through_last_update = 0;
     for (const Put *put = lane ? lane->first : NULL; put && put->is_ready; put = put->next) {
         count++;
-        if (put->head.replaces_head) through_last_update = count;
+        if (is_update(put)) through_last_update = count;
     }
     if (!through_last_update) return;
     while (through_last_update--) send_put(pop_first(lane));
@@ -163,63 +164,72 @@ void puts_flush_updates(Address address) {
 
 /* ---- Making puts ---- */
 
+static const char *function_of(unsigned marks) {
+    return marks & ITEM_REPLACES_HEAD ? "gears_update" : "gears_put";
+}
+
+static unsigned marks_of(const Want *want) { return want_is_read_only(want) ? ITEM_IS_READ_ONLY : 0; }
+
+static bool has_usual_size(size_t key_length) { return key_length < USUAL_KEY_BYTES; }
+
 static void end_put(Transfer *transfer) {
     Put *put = CONTAINER_OF(transfer, Put, parcel.transfer);
-    courier_conclude(&put->courier, NULL);
+    if (put->courier.call) courier_conclude(&put->courier, NULL);
     parcel_clear(&put->parcel);
     if (put->copy) free(put->copy);
-    if (put->has_usual_size) put = atomic_exchange(&spare_put, put);
+    if (has_usual_size(put->key_length)) put = atomic_exchange(&spare_put, put);
     if (put) memory_free(put);
 }
 
-static Put *put_new(Address address, const Want *want, bool replaces_head) {
-    const size_t key_bytes = strlen(address.key) + 1;
-    const bool has_usual_size = key_bytes <= USUAL_KEY_BYTES;
-    Put *put = has_usual_size ? atomic_exchange(&spare_put, NULL) : NULL;
-    if (!put) put = memory_resize(NULL, sizeof *put + (has_usual_size ? USUAL_KEY_BYTES : key_bytes));
-    memset(&put->courier, 0, offsetof(Put, key) - offsetof(Put, courier));
-    memcpy(put->key, address.key, key_bytes);
-    put->has_usual_size = has_usual_size;
-    put->head.bytes = want->bytes;
-    put->head.replaces_head = replaces_head;
-    put->head.is_read_only = want_is_read_only(want);
+/* Field by field, because gcc would clear it with a slow `rep stos`. */
+static Put *put_new(Address address, unsigned marks) {
+    const size_t key_length = strlen(address.key);
+    Put *put = has_usual_size(key_length) ? atomic_exchange(&spare_put, NULL) : NULL;
+    if (!put) put = memory_resize(NULL, sizeof *put + larger_size(key_length + 1, USUAL_KEY_BYTES));
     parcel_start(&put->parcel, address.rank, PARCEL_ITEM, end_put);
+    put->courier.call = NULL;
+    put->next = NULL;
+    put->copy = NULL;
+    put->key_length = key_length;
+    put->marks = marks;
+    put->is_ready = false;
+    memcpy(put->key, address.key, key_length + 1);
     return put;
 }
 
-static void pack(Put *put, const Data *data, const char *address, const Failure *failure) {
-    const gears_type type = data ? data_type(data) : (gears_type){.size = 1};
+static void pack(Put *put, const Want *want, const Failure *failure) {
+    const gears_type type = want->data ? data_type(want->data) : (gears_type){.size = 1};
     Parcel *parcel = &put->parcel;
-    parcel_add_number(parcel, item_head_as_number(put->head));
-    parcel_add_text(parcel, put->key);
+    put->charge = item_charge(want->bytes, put->key_length);
+    parcel_add_number(parcel, want->bytes << ITEM_MARK_BITS | put->marks | (failure ? ITEM_HAS_FAILURE : 0));
+    parcel_add_counted_text(parcel, put->key, put->key_length);
     parcel_add_type(parcel, &type);
-    parcel_add_failure(parcel, failure);
-    parcel_add_payload(parcel, address, put->head.bytes);
+    if (failure) parcel_add_failure(parcel, failure);
+    parcel_add_payload(parcel, want->address, want->bytes);
     parcel_seal(parcel);
 }
 
 static void depart(Courier *courier, Failure *failure) {
     Put *put = CONTAINER_OF(courier, Put, courier);
     const Claim claim = courier->call ? courier->call->claims[0] : (Claim){0};
-    put->head.bytes = claim.bytes;
     if (!failure) failure = courier_find_poison(courier);
-    pack(put, claim.data, claim.address, failure);
+    pack(put, &(Want){claim.data, claim.address, claim.bytes, NULL}, failure);
     failure_release(failure);
     post_hand_in(&put->readying, become_ready);
 }
 
 static void send_now(Put *put, const Want *want, const Failure *failure) {
-    pack(put, want->data, want->address, failure);
+    pack(put, want, failure);
     put->is_ready = true;
-    post_hand_in(&put->joining, join_lane);
+    post_hand_in(&put->parcel.errand, join_lane);
 }
 
 static void send_when_ready(Put *put, const Want *want, const gears_site *site, Task *parent) {
     put->courier.depart = depart;
-    const gears_gear *gear = courier_gear(put->head.replaces_head ? "gears_update" : "gears_put", GEARS_IN);
+    const gears_gear *gear = courier_gear(function_of(put->marks), GEARS_IN);
     const Draft draft = courier_draft(&put->courier, gear, site, want, parent);
     if (parent && trace_is_on()) trace_child(draft.call);
-    post_hand_in(&put->joining, join_lane);
+    post_hand_in(&put->parcel.errand, join_lane);
     draft_submit(&thread_current()->local, draft);
 }
 
@@ -239,10 +249,10 @@ static bool may_copy(Local *local, int rank, const Want *want) {
            !atomic_load_explicit(&receivers[rank].is_full, memory_order_relaxed) && is_at_hand(local, want);
 }
 
-static void put_here(const char *key, const Want *want, bool replaces_head, bool is_answer) {
+static void put_here(const char *key, const Want *want, unsigned marks) {
+    const Delivery delivery = item_delivery(marks);
     if (trace_is_on()) trace_put(key, want->data);
-    named_deliver(&thread_current()->local, key, want, replaces_head,
-                  (Delivery){.is_answer = is_answer, .is_read_only = want_is_read_only(want)});
+    named_deliver(&thread_current()->local, key, want, &delivery);
 }
 
 /* Such a gear has no children, and no order of its own on its parameters. */
@@ -265,43 +275,35 @@ static Failure *check_put(Address address, const Want *want, const char *functio
 Failure *puts_from_program(const char *key, const Want *want, bool replaces_head, gears_site site) {
     Local *local = &thread_current()->local;
     const Address address = key_address(key);
-    Failure *failure = address.key == key
-                           ? NULL
-                           : check_put(address, want, replaces_head ? "gears_update" : "gears_put", &site);
+    const unsigned marks = marks_of(want) | (replaces_head ? ITEM_REPLACES_HEAD : 0);
+    Failure *failure = address.key == key ? NULL : check_put(address, want, function_of(marks), &site);
     if (failure) return failure;
     if (address.rank == job.rank)
-        put_here(address.key, want, replaces_head, false);
+        put_here(address.key, want, marks);
     else if (may_copy(local, address.rank, want))
-        send_now(put_new(address, want, replaces_head), want, NULL);
+        send_now(put_new(address, marks), want, NULL);
     else
-        send_when_ready(put_new(address, want, replaces_head), want, identity_of_site(site),
+        send_when_ready(put_new(address, marks), want, identity_of_site(site),
                         is_in_leaf() ? NULL : frame_count_child(local, local->frame));
     return NULL;
 }
 
-static Put *answer_new(Address address, const Want *want) {
-    Put *put = put_new(address, want, false);
-    put->head.is_answer = true;
-    return put;
-}
-
 void puts_answer(Address address, const Want *want, const gears_site *site) {
+    const unsigned marks = marks_of(want) | ITEM_IS_ANSWER;
     if (address.rank == job.rank)
-        put_here(address.key, want, false, true);
+        put_here(address.key, want, marks);
     else
-        send_when_ready(answer_new(address, want), want, site, NULL);
+        send_when_ready(put_new(address, marks), want, site, NULL);
 }
 
 void puts_refuse(Address address, Failure *failure) {
     const Want nothing = {0};
     if (address.rank == job.rank) {
-        named_deliver(&thread_current()->local, address.key, &nothing, false,
-                      (Delivery){.refusal = failure, .is_answer = true});
+        named_deliver(&thread_current()->local, address.key, &nothing,
+                      &(Delivery){.refusal = failure, .is_answer = true});
         return;
     }
-    Put *put = answer_new(address, &nothing);
-    put->head.is_refusal = true;
-    send_now(put, &nothing, failure);
+    send_now(put_new(address, ITEM_IS_ANSWER | ITEM_IS_REFUSAL), &nothing, failure);
     failure_release(failure);
 }
 

@@ -13,27 +13,29 @@
 #ifndef GEARS_PUTS_H
 #define GEARS_PUTS_H
 
+#include "context/named.h"
 #include "remote/keys.h"
 #include "remote/post.h"
 
-/* What leads an item's parcel; then come the key, the type, a failure and the payload. */
-typedef struct ItemHead {
-    size_t bytes;
-    bool replaces_head, is_read_only, is_answer;
-    bool is_refusal; /* the failure stands in place of the item; otherwise it poisons it */
-} ItemHead;
-
-static inline uint64_t item_head_as_number(ItemHead head) {
-    return head.bytes << 4 | (unsigned)(head.replaces_head << 3 | head.is_read_only << 2 |
-                                        head.is_answer << 1 | head.is_refusal);
-}
-
-static inline ItemHead item_head_from_number(uint64_t number) {
-    return (ItemHead){number >> 4, number & 8, number & 4, number & 2, number & 1};
-}
+/* An item's parcel has its size and these marks in one number, the key, the type, a failure if it is marked
+ * so, and the payload. */
+enum {
+    ITEM_REPLACES_HEAD = 1,
+    ITEM_IS_READ_ONLY = 2,
+    ITEM_IS_ANSWER = 4,
+    ITEM_HAS_FAILURE = 8,
+    ITEM_IS_REFUSAL = 16, /* the failure stands in place of the item; otherwise it poisons it */
+    ITEM_MARK_BITS = 5
+};
 
 /* Beside its bytes, for the receiver's records. */
-static inline size_t item_charge(size_t bytes, const char *key) { return bytes + strlen(key) + 512; }
+static inline size_t item_charge(size_t bytes, size_t key_length) { return bytes + key_length + 512; }
+
+static inline Delivery item_delivery(unsigned marks) {
+    return (Delivery){.is_answer = marks & ITEM_IS_ANSWER,
+                      .is_read_only = marks & ITEM_IS_READ_ONLY,
+                      .replaces_head = marks & ITEM_REPLACES_HEAD};
+}
 
 /* ---- From any thread ---- */
 

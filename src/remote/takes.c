@@ -229,6 +229,7 @@ static void depart(Courier *courier, Failure *failure) {
 }
 
 void takes_answer(Inbound *inbound) {
+    Local *local = &thread_current()->local;
     Asking *question = read_question(inbound);
     const unsigned count = question->gear->data_count;
     gears_argument arguments[count];
@@ -244,9 +245,9 @@ void takes_answer(Inbound *inbound) {
     proxy->courier.depart = depart;
     const Draft draft = courier_draft(&proxy->courier, courier_gear_like(question->gear, LIKENESS_PASSING),
                                       question->site, nothing, NULL);
-    call_extra(draft.call)->keys = keys_new(draft.call, arguments, count);
+    call_extra(draft.call)->keys = keys_new(local, draft.call, arguments, count);
     keys_give_handle(call_extra(draft.call)->keys, &proxy->keys);
-    draft_submit(&thread_current()->local, draft);
+    draft_submit(local, draft);
 }
 
 void takes_withdraw(Inbound *inbound) {

@@ -19,7 +19,6 @@ typedef struct Copy {
 
 typedef struct Visit {
     Parcel result;
-    Errand errand;
     Courier courier;
     CallHead head;
     const gears_gear *gear;
@@ -95,7 +94,7 @@ static void pack_result(Courier *courier, Failure *failure) {
 
 /* What it wrote may be on the device. */
 static void collect_result(Errand *errand) {
-    Visit *visit = CONTAINER_OF(errand, Visit, errand);
+    Visit *visit = CONTAINER_OF(errand, Visit, result.errand);
     Want wants[visit->gear->data_count + 1];
     for (unsigned index = 0; index < visit->gear->data_count; index++) {
         Data *data = visit->spans[index].data;
@@ -115,7 +114,7 @@ static void on_finished(Local *local, Task *task) {
     visit->ending.has_failed = unhandled;
     visit->ending.is_cancelled = visit->failure && !unhandled;
     failure_release(unhandled);
-    post_hand_in(&visit->errand, collect_result);
+    post_hand_in(&visit->result.errand, collect_result);
 }
 
 void visits_forewarn(const Task *task, const Failure *failure) {

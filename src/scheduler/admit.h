@@ -4,8 +4,14 @@
 
 #include "scheduler/runtime.h"
 
+/* A call that has only waited for keys, for `after` or for a join needs nothing more. */
+ALWAYS_INLINE bool admit_has_to_see(const CallExtra *extra) {
+    return extra->place || extra->iterates || extra->role || extra->outcome.failure;
+}
+
 ALWAYS_INLINE bool admit_is_needed(const Call *call) {
-    return call->has_extra || (call->gear->kernel && call->gear->kernel->host) || data_any_irregular() ||
+    return (call->has_extra && admit_has_to_see(call_sure_extra(call))) ||
+           (call->gear->kernel && call->gear->kernel->host) || data_any_irregular() ||
            atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL);
 }
 
