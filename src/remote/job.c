@@ -2,6 +2,7 @@
 
 #include "base/cpu_count.h"
 #include "device/device.h"
+#include "remote/backlog.h"
 #include "remote/calls.h"
 #include "remote/collectives.h"
 #include "remote/courier.h"
@@ -95,6 +96,7 @@ static Failure *open_job(const int *communicator) {
     post_open(recipients);
     puts_open();
     items_open();
+    backlog_open();
     calls_open();
     collectives_open();
     waves_open();

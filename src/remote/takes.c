@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "context/named.h"
 #include "context/poison.h"
+#include "remote/backlog.h"
 #include "remote/courier.h"
 #include "remote/identity.h"
 #include "remote/job.h"
@@ -28,6 +29,7 @@ typedef struct Wanted {
 /* A question, wherever it is. */
 struct Asking {
     Errand asking, ending;
+    Petition petition;
     const gears_gear *gear;
     const gears_site *site;
     int asker;
@@ -51,6 +53,8 @@ static NameTable proxies;
 /* ---- Questions ---- */
 
 static const char *key_of(const Wanted *wanted) { return strchr(wanted->answer_key, ':') + 1; }
+
+static Address key_address_of(const Wanted *wanted) { return (Address){wanted->rank, key_of(wanted)}; }
 
 static Address answer_address(const Asking *question, const Wanted *wanted) {
     return (Address){question->asker, wanted->answer_key};
@@ -149,11 +153,21 @@ static void refuse_from(const Asking *question, int rank, Failure *failure) {
     failure_release(failure);
 }
 
-static void send_question(Errand *errand) {
-    const Asking *question = CONTAINER_OF(errand, Asking, asking);
+static void send_question(Petition *petition) {
+    const Asking *question = CONTAINER_OF(petition, Asking, petition);
     for (const Wanted *wanted = question->wanted; wanted < question->wanted + question->count; wanted++)
-        puts_flush_updates((Address){wanted->rank, key_of(wanted)});
+        puts_flush_updates(key_address_of(wanted));
     send_on(question, PARCEL_ASK, NO_RANK);
+}
+
+static void ask_in_turn(Errand *errand) {
+    Asking *question = CONTAINER_OF(errand, Asking, asking);
+    if (question->count == 1) {
+        backlog_enter(&question->petition, key_address_of(question->wanted), send_question);
+        return;
+    }
+    for (unsigned at = 0; at < question->count; at++) backlog_flush(key_address_of(&question->wanted[at]));
+    send_question(&question->petition);
 }
 
 void takes_ask(Asking *asking) {
@@ -162,13 +176,18 @@ void takes_ask(Asking *asking) {
     if (failure)
         refuse_from(asking, INT_MIN, failure);
     else
-        post_hand_in(&asking->asking, send_question);
+        post_hand_in(&asking->asking, ask_in_turn);
 }
 
-static void forget_question(Errand *errand) { question_free(CONTAINER_OF(errand, Asking, ending)); }
+static void forget_question(Errand *errand) {
+    Asking *question = CONTAINER_OF(errand, Asking, ending);
+    backlog_leave(&question->petition);
+    question_free(question);
+}
 
 static void withdraw_question(Errand *errand) {
-    send_on(CONTAINER_OF(errand, Asking, ending), PARCEL_WITHDRAW, NO_RANK);
+    const Asking *question = CONTAINER_OF(errand, Asking, ending);
+    if (!question->petition.is_held) send_on(question, PARCEL_WITHDRAW, NO_RANK);
     forget_question(errand);
 }
 

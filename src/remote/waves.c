@@ -1,6 +1,7 @@
 #include "remote/waves.h"
 
 #include "base/clock.h"
+#include "remote/backlog.h"
 #include "remote/calls.h"
 #include "remote/collectives.h"
 #include "remote/items.h"
@@ -65,7 +66,8 @@ static void join(void) {
     if (!sums[EXITING]) {
         sums[UNFINISHED] = is_unfinished();
         sums[HOLDING_CLAIMS] = puts_hold_claims();
-        sums[HOLDING_BACK] = puts_are_unoffered() || calls_are_held_back() || items_are_awaited();
+        sums[HOLDING_BACK] =
+            puts_are_unoffered() || calls_are_held_back() || items_are_awaited() || backlog_holds_any();
     }
     waves.has_joined = true;
     link_start_sum(sums, SUMS);
@@ -92,6 +94,7 @@ static void give_way(bool is_anyone_waiting) {
     puts_offer_more();
     calls_widen_windows();
     items_pull_awaited();
+    backlog_widen();
 }
 
 static void end_job(void) {

@@ -15,12 +15,12 @@ need_mpi();
 my $scenes = built('test/mpi/scenes');
 my @all    = qw(order sizes slow_key updates far_takes philosophers withdrawal poison far_supply calls sections
     modes passing partly_spoilt mixed_types loop_puts bound recursion hops handled late_handlers late_supplier
-    collectives last_first many_keys reused_buffer full_table overlap untaken);
+    collectives last_first many_keys reused_buffer full_table many_takes overlap untaken);
 my %known = (
     order        => 199 * 100, slow_key => 42,  updates => 100, far_takes => 5050,
     philosophers => 2 * 5 * 20, withdrawal => 7, poison => 1, passing => 834, recursion => 55,
     hops         => 1000 + 820, handled => 4, collectives => 10, many_keys => 599 * 300, overlap => 1,
-    loop_puts    => 39 * 20, bound => 11, mixed_types => 15, partly_spoilt => 3, far_supply => 4, late_handlers => 15,
+    loop_puts    => 39 * 20, bound => 11, mixed_types => 15, partly_spoilt => 3, far_supply => 4, late_handlers => 15, many_takes => 151,
 );
 
 my $alone = on_ranks(0, [$scenes, @all]);
@@ -46,7 +46,7 @@ for my $run (@runs) {
 }
 
 my ($cpus) = on_ranks(0, [$scenes, 'cores'], environment => {GEARS_WORKERS => ''})->{stdout} =~ /(\d+)/;
-my @floods = qw(dropped_answers flood eager_takers call_flood);
+my @floods = qw(peek_flood dropped_answers flood eager_takers call_flood);
 my $limited = on_ranks(2, [$scenes, @floods, qw(idle cores)], environment => {GEARS_MPI_WINDOW => '8M', GEARS_WORKERS => '', GEARS_STATS => 1});
 ran($limited, 'a slow receiver stays small, an idle rank rests, and two ranks share out the cores',
     stdout => join('', map { "$_ 200\n" } @floods) . "idle 1\ncores " . ($cpus > 2 ? $cpus : 2) . "\n");
