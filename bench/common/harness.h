@@ -6,6 +6,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Gives a peer's loop AVX2 where there is any, as a gear's stub has. */
+#ifdef __x86_64__
+#define VECTOR_CLONES __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTOR_CLONES
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
