@@ -15,6 +15,7 @@ $(BENCH)/mpi-plain: bench/mpi/plain.c $(MPI_EXCHANGE)
 	$(CC) $(BENCH_CFLAGS) $(MPI_INCLUDES) $(BENCH_INPUTS) $(MPI_LIBS)
 
 $(BENCH)/mpi-starpu: bench/mpi/starpu.c $(MPI_EXCHANGE)
-	$(CC) $(BENCH_CFLAGS) $(MPI_INCLUDES) $(STARPU_CFLAGS) $(BENCH_INPUTS) $(shell pkg-config --libs $(STARPU_MPI)) $(MPI_LIBS)
+	$(CC) $(BENCH_CFLAGS) $(MPI_INCLUDES) $(STARPU_CFLAGS) $(BENCH_INPUTS) \
+		$(shell pkg-config --libs $(STARPU_MPI)) $(MPI_LIBS)
 
 endif

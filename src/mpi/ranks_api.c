@@ -4,10 +4,10 @@
 #include "context/refusal.h"
 #include "context/resolve.h"
 #include "debug/check.h"
-#include "remote/calls.h"
 #include "remote/collectives.h"
 #include "remote/job.h"
 #include "remote/keys.h"
+#include "remote/places.h"
 #include "scheduler/active.h"
 #include "scheduler/run.h"
 
@@ -20,7 +20,7 @@ static bool has_ranks(void) { return !status_of(job_join_by_default()); }
 int gears_current_rank(void) { return has_ranks() ? job.rank : -1; }
 int gears_rank_count(void) { return has_ranks() ? job.rank_count : -1; }
 
-gears_place gears_rank(int rank) { return calls_place_on(rank); }
+gears_place gears_rank(int rank) { return places_on_rank(rank); }
 
 const char *gears_rank_key(int rank, const char *key) {
     return key && has_ranks() ? key_on_rank((Address){rank, key}) : NULL;

@@ -2,6 +2,7 @@
 #ifndef GEARS_MPI_SESSION_H
 #define GEARS_MPI_SESSION_H
 
+#include "base/numbers.h"
 #include "remote/link.h"
 
 #include <mpi.h>
@@ -33,6 +34,6 @@ MPI_Request *messages_track(Transfer *transfer);
 
 void all_ranks_close(void);
 
-static inline int piece_of(size_t rest, size_t piece) { return (int)(rest < piece ? rest : piece); }
+static inline int piece_of(size_t rest, size_t piece) { return (int)smaller(rest, piece); }
 
 #endif

@@ -8,8 +8,7 @@
 
 #include "remote/post.h"
 
-/* What leads a call's parcel; then come the gear, its values, a Part for each data parameter, and payloads.
- */
+/* It leads a call's parcel. Then come the gear, its values, a Part for each data parameter, and payloads. */
 typedef struct CallHead {
     void *token;
     gears_place place;
@@ -18,7 +17,7 @@ typedef struct CallHead {
     size_t extent[3];
 } CallHead;
 
-/* What leads the result's parcel. Then come one failure, for both the ending and any poison; and with
+/* It leads the result's parcel. Then come one failure, for both the ending and any poison; and with
  * `has_values`, whether each data parameter is poisoned, and payloads. */
 typedef struct ResultHead {
     void *token;
@@ -38,10 +37,9 @@ typedef struct Part {
     bool is_sent, is_returned;
 } Part;
 
-/* ---- From any thread, as in RankHooks ---- */
+/* ---- From any thread ---- */
 
-gears_place calls_place_on(int rank);
-Failure *calls_check(const gears_request *request, const gears_gear *gear);
+/* As in RankHooks. */
 void calls_depart(Call *call);
 
 /* If so, a call of it departs only to wait again, for what it passes. */

@@ -22,9 +22,9 @@ static _Atomic(Module *) known_modules;
 
 static SpinLock tables_lock;
 
-static uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes, size_t count)
-    __attribute__((no_sanitize("address")));
-static uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes, size_t count) {
+/* It reads whole segments, with the sanitizer's gaps between variables. */
+__attribute__((no_sanitize("address"))) static uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes,
+                                                                   size_t count) {
     while (count--) hash = (hash ^ *bytes++) * UINT64_C(1099511628211) + 1;
     return hash;
 }

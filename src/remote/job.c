@@ -11,6 +11,7 @@
 #include "remote/identity.h"
 #include "remote/items.h"
 #include "remote/parting.h"
+#include "remote/places.h"
 #include "remote/progress.h"
 #include "remote/puts.h"
 #include "remote/settings.h"
@@ -189,10 +190,6 @@ static bool is_transferring(void) { return job.travelling; }
 
 static const char *label(void) { return job.label; }
 
-static gears_place settle_place(gears_place place) {
-    return place_rank(place) == job.rank ? place_within_rank(place) : place;
-}
-
 static void depart(Call *call) {
     job.travelling++;
     if (trace_is_on()) trace_departure_begin(call, call_is_courier(call) || !calls_pass_any(call->gear));
@@ -214,8 +211,8 @@ __attribute__((constructor(101))) static void set_hooks(void) {
         .expects_message = progress_expects_message,
         .watches_for_stalls = is_open,
         .wait = progress_wait,
-        .check_call = calls_check,
-        .settle_place = settle_place,
+        .check_call = places_check_call,
+        .settle_place = places_settle,
         .depart = depart,
         .is_transferring = is_transferring,
         .put = puts_from_program,

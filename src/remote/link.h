@@ -48,8 +48,7 @@ int64_t link_clock_offset(void);
 
 /* ---- Calls that do not ---- */
 
-/* A group of operations. Their memory stays in use until `done` is called, within link_poll or transfer_seal.
- */
+/* A group of operations. Their memory is in use until link_poll or transfer_seal calls `done`. */
 typedef struct Transfer {
     void (*done)(struct Transfer *transfer);
     size_t unfinished;

@@ -1,7 +1,6 @@
 /* Messages between ranks. A parcel has a head of fields, which the reader takes in the order they were added;
  * large payloads travel behind it as bodies, straight from and to the data gears' memory. Every rank runs the
- * same binary, so fields are plain bytes. Heads are kept short, as each further cache line delays a message.
- */
+ * same binary, so fields are plain bytes. Heads are kept short, as each cache line delays a message. */
 #ifndef GEARS_PARCEL_H
 #define GEARS_PARCEL_H
 

@@ -1,6 +1,7 @@
 #include "remote/progress.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "remote/homes.h"
 #include "remote/items.h"
 #include "remote/job.h"
@@ -188,9 +189,8 @@ static uint64_t nap_for(bool is_behind_worker) {
     if (is_behind_worker) return progress.is_link_busy ? SHORTEST_NAP_IF_BUSY : LONGEST_NAP;
     const bool is_in_the_way = !sleep_has_sleepers() && !progress.is_link_busy && !job.is_exiting;
     const uint64_t shortest = is_in_the_way ? SHORTEST_NAP_IF_BUSY : SHORTEST_NAP;
-    const uint64_t moved_at = post_last_moved(), hurried_at = progress.hurried_at;
-    const uint64_t nap = ticks_since(moved_at > hurried_at ? moved_at : hurried_at) / SILENCE_A_NAP;
-    return nap < shortest ? shortest : nap < LONGEST_NAP ? nap : LONGEST_NAP;
+    const uint64_t silence = ticks_since(larger(post_last_moved(), progress.hurried_at));
+    return larger(shortest, smaller(silence / SILENCE_A_NAP, LONGEST_NAP));
 }
 
 /* Gives how long to nap, in ticks. */

@@ -1,6 +1,7 @@
 #include "remote/settings.h"
 
 #include "base/environment.h"
+#include "base/numbers.h"
 #include "remote/link.h"
 
 enum { USUAL_WINDOW = 64 << 20, LEAST_WINDOW = 4096, LEAST_PIECE = 64, MOST_PIECE = 1 << 30 };
@@ -25,6 +26,6 @@ Failure *settings_agree(int rank_count, Settings *settings) {
     link_share(&reading, sizeof reading);
     *settings = reading.settings;
     if (rank_count > 1) settings->window /= (size_t)rank_count - 1;
-    if (settings->window < LEAST_WINDOW) settings->window = LEAST_WINDOW;
+    settings->window = larger(settings->window, LEAST_WINDOW);
     return *reading.error ? failure_new(GEARS_MISUSE, NULL, "%s", reading.error) : NULL;
 }

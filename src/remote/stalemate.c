@@ -1,6 +1,7 @@
 #include "remote/stalemate.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "remote/collectives.h"
 #include "remote/job.h"
@@ -13,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_REPORT_BYTES = 4 * WAIT_REPORT_BYTES };
+enum { MOST_REPORT_BYTES = 4 * WAIT_REPORT_BYTES, INDENT = 2 };
 
 typedef struct Report {
     Text lines;
@@ -30,11 +31,12 @@ static void add_rank(int rank, const char *text, void *argument) {
         report->ranks_left_out++;
         return;
     }
-    for (size_t length; *line; line += length) {
-        const size_t indent = 1 + strspn(line + 1, " ");
-        length = indent + strcspn(line + indent, "\n");
-        text_add(&report->lines, "\n  rank %d: %.*s", rank, (int)(length - (indent < 3 ? indent : 3)),
-                 line + (indent < 3 ? indent : 3));
+    while (*line) {
+        /* The rank goes after the line break and the first level of indentation. */
+        line += 1 + smaller(strspn(line + 1, " "), INDENT);
+        const size_t length = strcspn(line, "\n");
+        text_add(&report->lines, "\n  rank %d: %.*s", rank, (int)length, line);
+        line += length;
     }
 }
 

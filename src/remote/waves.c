@@ -1,6 +1,7 @@
 #include "remote/waves.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "remote/backlog.h"
 #include "remote/calls.h"
 #include "remote/collectives.h"
@@ -112,7 +113,7 @@ static void abandon_collective(uint64_t entered) {
 
 static void act_on_verdict(void) {
     const uint64_t *sums = waves.sums, ranks = (uint64_t)job.rank_count;
-    const uint64_t entered = (sums[ENTERED] + ranks - 1) / ranks;
+    const uint64_t entered = divide_up(sums[ENTERED], ranks);
     if (sums[EXITING] && sums[EXITING] < ranks) return;
     if (sums[HOLDING_CLAIMS] || (sums[HOLDING_BACK] && sums[UNFINISHED])) {
         if (!job.is_exiting) give_way(sums[UNFINISHED]);
@@ -126,9 +127,7 @@ static void act_on_verdict(void) {
 }
 
 static bool has_held_too_long(void) {
-    const uint64_t moved_at = post_last_moved(),
-                   since = moved_at > waves.released_at ? moved_at : waves.released_at;
-    return clock_ticks() > since + LONGEST_HOLD && puts_hold_claims();
+    return clock_ticks() > larger(post_last_moved(), waves.released_at) + LONGEST_HOLD && puts_hold_claims();
 }
 
 void waves_attend(void) {

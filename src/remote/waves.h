@@ -22,7 +22,7 @@
 
 #include <stdbool.h>
 
-/* All but the last two are called at the desk. */
+/* Unless it says otherwise, each is called at the desk. */
 void waves_open(void);
 
 /* For a thread that is not counted as an activity. It acts on a wave that has ended, and joins the next if it
@@ -32,6 +32,7 @@ void waves_attend(void);
 /* Calls `on_done` at the desk, when the job is done. From any thread, once this rank has finished. */
 void waves_finish(void (*on_done)(void));
 
+/* From any thread. */
 bool waves_are_over(void);
 
 #endif

@@ -20,30 +20,57 @@ sub example ($ranks, $name, @arguments) { return on_ranks($ranks, [built("exampl
 srand 7;
 my $lines = join '', map { 'w' . int(rand(rand 3000)) . ($_ % 9 ? ' ' : "\n\t") } 1 .. 30_001;
 my $text  = $lines x 10 . 'x' x 600_000 . $lines x 18;
-my @files = (scratch_file(large => $text), scratch_file(empty => ''), scratch_file(small => 'w1 w1 end'), '-');
+my @files =
+    (scratch_file(large => $text), scratch_file(empty => ''), scratch_file(small => 'w1 w1 end'), '-');
 my $piped = substr $text, 1_000_000, 1_400_000;
 
-my @counts = ([qw(--top 4000 -lwc), @files], [@files], [qw(--top 5 -w), @files], [qw(--top 9 -c --workers 2), @files]);
+my @counts = (
+    [qw(--top 4000 -lwc), @files],
+    [@files],
+    [qw(--top 5 -w),             @files],
+    [qw(--top 9 -c --workers 2), @files]
+);
 for my $ranks (1 .. 4) {
     my $arguments = $counts[4 - $ranks];
     my $expected  = run_command([built('examples/wordcount'), @$arguments], input => $piped)->{stdout};
     like $expected, qr/ total\n/, 'wordcount runs';
-    ran(on_ranks($ranks, [built('examples/wordcount-mpi'), @$arguments], input => $piped), "wordcount-mpi on $ranks", stdout => $expected);
+    ran(
+        on_ranks($ranks, [built('examples/wordcount-mpi'), @$arguments], input => $piped),
+        "wordcount-mpi on $ranks",
+        stdout => $expected
+    );
 }
-ran(example(2, 'wordcount-mpi', scratch('missing')), 'a missing file', status => 1, stderr => qr/missing: No such file/);
-ran(example(3, 'wordcount-mpi', '--help'), 'the help, once', stdout => run_command([built('examples/wordcount'), '--help'])->{stdout});
+ran(
+    example(2, 'wordcount-mpi', scratch('missing')), 'a missing file',
+    status => 1,
+    stderr => qr/missing: No such file/
+);
+ran(
+    example(3, 'wordcount-mpi', '--help'),
+    'the help, once',
+    stdout => run_command([built('examples/wordcount'), '--help'])->{stdout}
+);
 
 for my $command ([qw(sort-mpi --length 30011 --on cpu)], [qw(stencil-mpi --rows 7 --length 500 --steps 40)]) {
     my ($result) = example(0, @$command)->{stdout} =~ /\A(.* checksum \w+\n)/;
     ok $result, "$command->[0] in one process";
     ran(example($_, @$command), "$command->[0] on $_", stdout => qr/\A\Q$result\Eranks: $_\n/) for 2 .. 4;
 }
-ran(example(4, qw(sort-mpi --length 2 --on cpu)), 'more ranks than numbers', stdout => qr/\Asorted 2 numbers/);
+ran(example(4, qw(sort-mpi --length 2 --on cpu)), 'more ranks than numbers',
+    stdout => qr/\Asorted 2 numbers/);
 
 my ($trace, $merged) = map { scratch($_) } qw(t.json all.json);
-ran(on_ranks(3, [built('examples/stencil-mpi'), qw(--rows 3 --length 8 --steps 5)], environment => {GEARS_TRACE => $trace}),
-    'a traced job', stdout => qr/checksum/);
-my $merging = run_command([built('bin/gears-trace'), '--merge', $merged, map { scratch("t.rank$_.json") } 0 .. 2]);
+ran(
+    on_ranks(
+        3,
+        [built('examples/stencil-mpi'), qw(--rows 3 --length 8 --steps 5)],
+        environment => {GEARS_TRACE => $trace}
+    ),
+    'a traced job',
+    stdout => qr/checksum/
+);
+my $merging =
+    run_command([built('bin/gears-trace'), '--merge', $merged, map { scratch("t.rank$_.json") } 0 .. 2]);
 ran($merging, 'its traces merge', stderr => '');
 my $timeline = decode_json(read_file($merged));
 my @events   = ref $timeline eq 'HASH' ? $timeline->{traceEvents}->@* : @$timeline;
