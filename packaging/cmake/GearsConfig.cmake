@@ -39,7 +39,8 @@ if(NOT TARGET Gears::gears)
   if(EXISTS "${Gears_PREFIX}/lib/gears-mpi.flags")
     file(READ "${Gears_PREFIX}/lib/gears-mpi.flags" _gears_flags)
     string(REGEX MATCH "^([^\n]*)\n([^\n]*)" _gears_flags "${_gears_flags}")
-    separate_arguments(_gears_compile UNIX_COMMAND "${CMAKE_MATCH_1}")
+    # As one option, or CMake would drop a second -isystem.
+    set(_gears_compile "SHELL:${CMAKE_MATCH_1}")
     separate_arguments(_gears_link UNIX_COMMAND "${CMAKE_MATCH_2}")
     _gears_import(mpi STATIC libgears-mpi.a ${_gears_link})
     set_target_properties(Gears::mpi PROPERTIES

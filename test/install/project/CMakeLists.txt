@@ -11,3 +11,8 @@ set_property(TARGET scale PROPERTY C_COMPILER_LAUNCHER env)
 add_subdirectory(library)
 add_executable(caller caller.cpp)
 target_link_libraries(caller PRIVATE bump)
+
+if(TARGET Gears::mpi)
+  add_executable(ranks)
+  gears_target_sources(ranks MPI ranks.gear)
+endif()
