@@ -81,7 +81,7 @@ static Failure *open_job(const int *communicator) {
     }
     job.rank = member.rank;
     job.rank_count = member.rank_count;
-    snprintf(job.label, sizeof job.label, job.rank_count > 1 ? "rank %d: " : "", job.rank);
+    snprintf(job.label, sizeof job.label, "rank %d: ", job.rank);
     job.is_funnelled = member.is_funnelled;
     job.is_guest = member.is_guest;
     job.is_crowded = !member.cpus;
@@ -188,7 +188,7 @@ Failure *job_check_rank(long rank, const gears_site *site, const char *subject) 
 static bool is_open(void) { return job.is_open; }
 static bool is_transferring(void) { return job.travelling; }
 
-static const char *label(void) { return job.label; }
+static const char *label(void) { return job.rank_count > 1 ? job.label : ""; }
 
 static void depart(Call *call) {
     job.travelling++;

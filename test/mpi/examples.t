@@ -75,7 +75,7 @@ ran($merging, 'its traces merge', stderr => '');
 my $timeline = decode_json(read_file($merged));
 my @events   = ref $timeline eq 'HASH' ? $timeline->{traceEvents}->@* : @$timeline;
 my %steps;
-$steps{$_->{pid}}++ for grep { $_->{ph} eq 'X' && $_->{name} eq 'step' } @events;
+$steps{$_->{pid}}++ for grep { $_->{ph} =~ /^[XB]$/ && $_->{name} eq 'step' } @events;
 is_deeply [values %steps], [6, 6, 6], 'with the steps of each rank';
 my %starts   = map  { $_->{id} => $_ } grep { $_->{ph} eq 's' } @events;
 my @crossing = grep { $_->{ph} eq 'f' && $starts{$_->{id}}{pid} != $_->{pid} } @events;

@@ -59,11 +59,8 @@ for my $run (@runs) {
     my $is_serial = $settings->{GEARS_CHECK} || $settings->{GEARS_SEED};
     my @scenes    = grep { !$is_serial || $_ ne 'overlap' } @all;
     my $title     = join ' ', "$ranks ranks", map { "$_=$settings->{$_}" } sort keys %$settings;
-    ran(
-        on_ranks($ranks, [$scenes, @scenes], environment => $settings), $title,
-        stdout => join '',
-        map { "$_ $results{$_}\n" } @scenes
-    );
+    my $expected  = join '', map { "$_ $results{$_}\n" } @scenes;
+    ran(on_ranks($ranks, [$scenes, @scenes], environment => $settings), $title, stdout => $expected);
 }
 
 my ($cpus)  = on_ranks(0, [$scenes, 'cores'], environment => {GEARS_WORKERS => ''})->{stdout} =~ /(\d+)/;
