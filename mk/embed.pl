@@ -19,5 +19,5 @@ my @lines = lines_of($path);
 
 # `?` is escaped because of trigraphs.
 s/([^ -~]|["\\?])/sprintf '\\%03o', ord $1/ge for @lines;
-print qq{const char $name\[] = ""\n}, (map {qq{    "$_"\n}} @lines), ";\n";
+print qq{const char $name\[] = ""\n}, (map { qq{    "$_"\n} } @lines), ";\n";
 close STDOUT or die "cannot write: $!\n";

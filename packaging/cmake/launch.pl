@@ -15,7 +15,7 @@ sub flags_in ($path) {
     open my $file, '<', $path or die "$path: $!\n";
     chomp(my @lines = <$file>);
     close $file;
-    return map { /\ASHELL:(.*)/ ? shellwords($1) : $_ } grep {length} @lines;
+    return map { /\ASHELL:(.*)/ ? shellwords($1) : $_ } grep { length } @lines;
 }
 
 sub for_gears_cc (@words) {

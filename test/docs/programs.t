@@ -13,15 +13,16 @@ use Test::More;
 use Text::ParseWords qw(shellwords);
 
 chdir in_tree('') or die "cannot enter the project: $!\n";
-my $starpu = run_command(['sh', '-c', 'pkg-config --cflags --libs starpu-1.4 || pkg-config --cflags --libs starpu-1.3']);
+my $starpu = run_command(
+    ['sh', '-c', 'pkg-config --cflags --libs starpu-1.4 || pkg-config --cflags --libs starpu-1.3']);
 
 # Gives nothing if what the program needs is not installed.
 sub compiler_for ($code) {
-    return ('gcc', '-fopenmp') if $code =~ /#pragma omp/;
+    return ('gcc', '-fopenmp')                                            if $code =~ /#pragma omp/;
     return $starpu->{status} ? () : ('cc', shellwords($starpu->{stdout})) if $code =~ /<starpu\.h>/;
     my @gears_cc = (built('bin/gears-cc'), qw(-Wall -Werror -lm), sanitizer_flags());
     return -e built('lib/libgears-mpi.a') ? (@gears_cc, '--mpi') : () if $code =~ /gears_(?:rank|mpi)/;
-    return @gears_cc if $code !~ /<clblast/;
+    return @gears_cc                                                  if $code !~ /<clblast/;
     my $has_clblast = !run_command([qw(pkg-config --exists clblast)])->{status};
     return $has_clblast ? (@gears_cc, qw(-lclblast -lOpenCL)) : ();
 }
@@ -32,11 +33,12 @@ sub try_program ($title, $folder, $name, $output) {
     return note "$title is skipped" if !$compiler;
     ran run_command([$compiler, $name, @flags, qw(-o program)], folder => $folder), "$title builds" or return;
     my %settings = (STARPU_HOME => $folder, STARPU_SILENT => 1, STARPU_NOPENCL => 0);
-    my @expected
-        = !defined $output       ? ()
+    my @expected =
+          !defined $output       ? ()
         : $output =~ /\Agears: / ? (status => 1, stdout => '', stderr => $output)
         :                          (stdout => $output);
-    return ran run_command(['./program'], folder => $folder, environment => \%settings), 'and runs', @expected;
+    return ran run_command(['./program'], folder => $folder, environment => \%settings), 'and runs',
+        @expected;
 }
 
 sub name_for ($language, $code) {

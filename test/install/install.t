@@ -43,7 +43,7 @@ sub builds_gpu_program ($prefix, $origin) {
 sub follows_header ($project, $program, @build) {
     is output_in($project, $program), "300\n", 'the program runs';
     my $earlier = time - 10;
-    utime $earlier, $earlier, map {"$project$_"} files_in($project)->@*;
+    utime $earlier, $earlier, map { "$project$_" } files_in($project)->@*;
     write_file("$project/include/length.h", "#define LENGTH 50\n");
     output_in($project, @build);
     return is output_in($project, $program), "150\n", 'and follows a change to a header';
@@ -62,7 +62,8 @@ output_in($source, @make, @settings, 'install', "PREFIX=$scratch/first prefix");
 rename "$scratch/first prefix", $prefix or die "cannot move the installation: $!\n";
 output_in($source, @make, @settings, 'install', 'PREFIX=/opt/gears', "DESTDIR=$scratch/it's staged");
 is_deeply files_in("$scratch/it's staged/opt/gears"), files_in($prefix), 'DESTDIR stages the same files';
-like read_file("$scratch/it's staged/opt/gears/lib/pkgconfig/gears.pc"), qr{^prefix=/opt/gears$}m, 'and is not recorded';
+like read_file("$scratch/it's staged/opt/gears/lib/pkgconfig/gears.pc"), qr{^prefix=/opt/gears$}m,
+    'and is not recorded';
 write_file("$scratch/it's staged/opt/gears/bin/other", '');
 output_in($source, @make, 'uninstall', 'PREFIX=/opt/gears', "DESTDIR=$scratch/it's staged");
 is output_in("$scratch/it's staged/opt/gears", 'find'), ".\n./bin\n./bin/other\n",
@@ -70,8 +71,9 @@ is output_in("$scratch/it's staged/opt/gears", 'find'), ".\n./bin\n./bin/other\n
 
 if (has_program('dpkg-deb')) {
     output_in($source, @make, @settings, 'deb');
-    my ($package) = grep {/\.deb\z/} files_in("$source/build")->@*;
-    is output_in($source, qw(dpkg-deb -f), "build$package", 'Version'), "$version\n", 'the package has a version';
+    my ($package) = grep { /\.deb\z/ } files_in("$source/build")->@*;
+    is output_in($source, qw(dpkg-deb -f), "build$package", 'Version'), "$version\n",
+        'the package has a version';
     output_in($source, qw(dpkg-deb -x), "build$package", "$scratch/unpacked");
 }
 remove_tree($source);
@@ -81,14 +83,15 @@ builds_gpu_program("$scratch/unpacked/usr", 'package') if has_program('dpkg-deb'
 
 subtest 'the libraries and tools' => sub {
     my $dynamic = output_in($prefix, qw(readelf -d lib/libgears.so));
-    like $dynamic,                             qr/soname: \[libgears\.so\.\d+\]/, 'the shared library is versioned';
-    like $dynamic,                             qr/BIND_NOW/,                      'LDFLAGS counts';
-    like read_file("$prefix/lib/libgears.so"), qr/GNU C.* -O0/,                   'CC and CFLAGS count';
-    unlike output_in($prefix, qw(nm -gj --defined-only lib/libgears.a)), qr/^(?!gears_)\w+$/m, '-flto bares no internal name';
+    like $dynamic, qr/soname: \[libgears\.so\.\d+\]/,           'the shared library is versioned';
+    like $dynamic, qr/BIND_NOW/,                                'LDFLAGS counts';
+    like read_file("$prefix/lib/libgears.so"), qr/GNU C.* -O0/, 'CC and CFLAGS count';
+    unlike output_in($prefix, qw(nm -gj --defined-only lib/libgears.a)), qr/^(?!gears_)\w+$/m,
+        '-flto bares no internal name';
     for my $tool (map { substr $_, 1 } files_in("$prefix/bin")->@*) {
         is output_in('/', "$prefix/bin/$tool", '--version'), "$tool $version\n", "$tool --version";
         like output_in('/', "$prefix/bin/$tool", '--help'), qr/\AUsage: $tool/, "$tool --help";
-        like read_file("$prefix/share/man/man1/$tool.1"), qr/\\-\\-help/, "$tool has a manual page";
+        like read_file("$prefix/share/man/man1/$tool.1"),   qr/\\-\\-help/,     "$tool has a manual page";
     }
 };
 
@@ -101,7 +104,8 @@ subtest 'Make' => sub {
     symlink $prefix, "$scratch/first prefix" or die "cannot link to the installation: $!\n";
     my $flags = output_in('/', "PKG_CONFIG_PATH=$prefix/lib/pkgconfig", qw(pkg-config --cflags --libs gears));
     output_in($project, 'sh', '-c', "c++ -Ilibrary caller.cpp library/bump.o -o shared $flags");
-    is output_in($project, "LD_LIBRARY_PATH=$prefix/lib", './shared'), "1 with $version\n", 'and so with pkg-config';
+    is output_in($project, "LD_LIBRARY_PATH=$prefix/lib", './shared'), "1 with $version\n",
+        'and so with pkg-config';
 };
 
 subtest 'CMake' => sub {
@@ -115,8 +119,18 @@ subtest 'CMake' => sub {
 
 subtest 'a clone' => sub {
     plan skip_all => 'this is no git checkout' if !-e "$checkout/.git";
-    output_in($scratch, qw(git clone -q --depth 1), "file://$checkout" =~ s/([^\w\/.:-])/sprintf '%%%02X', ord $1/ger, 'a clone');
-    output_in("$scratch/a clone", @make, qw(install CFLAGS=-O0 THREAD_LIBRARY=), "PREFIX=$scratch/from a clone");
+    output_in(
+        $scratch,
+        qw(git clone -q --depth 1),
+        "file://$checkout" =~ s/([^\w\/.:-])/sprintf '%%%02X', ord $1/ger,
+        'a clone'
+    );
+    output_in(
+        "$scratch/a clone",
+        @make,
+        qw(install CFLAGS=-O0 THREAD_LIBRARY=),
+        "PREFIX=$scratch/from a clone"
+    );
     remove_tree("$scratch/a clone");
     builds_gpu_program("$scratch/from a clone", 'clone');
 };

@@ -28,7 +28,7 @@ my ($abi)  = $header =~ /^#define GEARS_ABI (\d+)$/m;
 my %found  = (GEARS_ABI => $abi, map { digests_in($_) } glob '"' . built('include/*.h') . '"');
 is_deeply \%found, {split ' ', read_file("$FindBin::Bin/abi.txt")}, 'no layout has changed'
     or diag "Raise GEARS_ABI unless compiled programs still work, as after a new type or last enumerator.\n",
-    "Then make this abi.txt:\n", map {"$_ $found{$_}\n"} sort keys %found;
+    "Then make this abi.txt:\n", map { "$_ $found{$_}\n" } sort keys %found;
 
 # The gears-cc of a release with the next ABI.
 my $next = $abi + 1;
@@ -38,8 +38,10 @@ symlink built($_), scratch("next/$_") or die "cannot link to $_: $!\n" for qw(li
 write_file(scratch('next/include/gears.h'), $header =~ s/GEARS_ABI $abi/GEARS_ABI $next/r);
 
 my $source = scratch_file('stale.gear', "__code main(void) {}\n");
-ran run_command([scratch('next/bin/gears-cc'), sanitizer_flags(), '-c', $source, '-o', scratch('stale.o')]), 'it compiles';
-ran run_command([build_program('stale', scratch('stale.o'), '-Wl,--gc-sections')]), 'an object of another ABI is refused',
+ran run_command([scratch('next/bin/gears-cc'), sanitizer_flags(), '-c', $source, '-o', scratch('stale.o')]),
+    'it compiles';
+ran run_command([build_program('stale', scratch('stale.o'), '-Wl,--gc-sections')]),
+    'an object of another ABI is refused',
     status => 1,
     stderr => qr/stale\.gear was compiled for ABI $next .* has ABI $abi;/;
 

@@ -28,7 +28,7 @@ sub _help ($options) {
 
 sub _chosen ($options) {
     my @benchmarks = grep { $_->{name} =~ $options->{rows} } Bench::Suites::benchmarks($options);
-    my $is_wanted = sub ($entry) { $entry->{contestant} =~ /\A$options->{contestants}\z/ };
+    my $is_wanted  = sub ($entry) { $entry->{contestant} =~ /\A$options->{contestants}\z/ };
     my @chosen;
     for my $benchmark (@benchmarks) {
         my @entries = $benchmark->{entries}->@*;
@@ -97,7 +97,8 @@ sub _results ($options, $benchmarks) { return Bench::Results::of($benchmarks, !$
 sub _save ($options, $benchmarks) {
     my $caption = "$options->{workers} workers on " . Bench::Machine::description();
     my %texts   = (
-        'results.md'     => Bench::Markdown::render([_heading($options, $benchmarks)], _results($options, $benchmarks)),
+        'results.md' =>
+            Bench::Markdown::render([_heading($options, $benchmarks)], _results($options, $benchmarks)),
         'medians.tsv'    => Bench::Medians::render($benchmarks),
         'efficiency.svg' => scalar Bench::Plot::render([grep { $_->{plot_title} } @$benchmarks], $caption),
     );

@@ -5,7 +5,8 @@ use v5.36;
 use Exporter qw(import);
 use Bench::Machine;
 
-our @EXPORT_OK = qw(device_argument entry example_entry gears_entries openmp_entries openmp_settings starpu_entries);
+our @EXPORT_OK =
+    qw(device_argument entry example_entry gears_entries openmp_entries openmp_settings starpu_entries);
 
 my %ROLES = (gears => 'gears', queued => 'queued');
 
@@ -22,7 +23,12 @@ sub entry ($options, $contestant, $program, $arguments, %more) {
 
 # An entry for one of the examples.
 sub example_entry ($options, $name, $arguments, %more) {
-    return {contestant => 'gears', role => 'gears', command => ["$options->{build}/examples/$name", @$arguments], %more};
+    return {
+        contestant => 'gears',
+        role       => 'gears',
+        command    => ["$options->{build}/examples/$name", @$arguments],
+        %more
+    };
 }
 
 sub device_argument ($options) { return 'on=' . ($options->{'any-device'} ? 'any-device' : 'gpu') }

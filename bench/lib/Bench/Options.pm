@@ -35,6 +35,7 @@ sub parse (@arguments) {
     $options{repeats} //= $options{smoke} ? 1 : 5;
     $options{output}  //= "$options{build}/bench";
     $options{$_} > 0 or die "--$_ must be more than 0\n" for qw(workers repeats timeout);
+
     for my $name (qw(rows contestants)) {
         $options{$name} = eval { qr/$options{$name}/ } // die "--$name is not a regular expression\n";
     }

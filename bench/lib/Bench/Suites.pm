@@ -29,7 +29,9 @@ sub _names () {
 sub _benchmarks_of ($name, $options) {
     my %headings = @HEADINGS;
     load "Bench::Suite::$name";
-    return map { +{%$_, heading => $headings{$name} // $name} } "Bench::Suite::$name"->can('benchmarks')->($options);
+    return
+        map { +{%$_, heading => $headings{$name} // $name} }
+        "Bench::Suite::$name"->can('benchmarks')->($options);
 }
 
 sub benchmarks ($options) {

@@ -68,7 +68,8 @@ sub benchmarks ($options) {
         _twice($options, $power),
         _resident($options, twice      => twice => $power),
         _resident($options, vector_add => add   => $power),
-        _short_iterate($options), _fir($options)
+        _short_iterate($options),
+        _fir($options)
     );
 }
 

@@ -21,9 +21,9 @@ sub benchmarks ($options) {
     my ($power, $links, $steps) = $options->{smoke} ? (16, 200, 10_000) : (28, 10_000, 100_000_000);
     my @array = ('length=' . 2**$power, 'rounds=3');
     my %rows  = (
-        trip   => row("twice 2^$power on the GPU, host to host", seconds => speed_at_least(4)),
-        blocks => row('the same in 256 tasks',                   seconds => for_reference()),
-        chain  => row("$links dependent small GPU gears",        seconds => cost_at_most(1.3)),
+        trip   => row("twice 2^$power on the GPU, host to host", seconds           => speed_at_least(4)),
+        blocks => row('the same in 256 tasks',                   seconds           => for_reference()),
+        chain  => row("$links dependent small GPU gears",        seconds           => cost_at_most(1.3)),
         wait   => row('CPU time during one long kernel',         processor_seconds => for_reference()),
     );
     return (

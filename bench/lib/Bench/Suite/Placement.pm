@@ -15,9 +15,9 @@ sub _sweep ($options, $work) {
     return {
         name          => "any-$work",
         repeat_factor => 0,
-        entries =>
+        entries       =>
             [entry($options, gears => 'placement-gears', \@arguments, is_essential => 1, takes_limit => 0)],
-        rows    => [
+        rows => [
             {
                 title  => "GEARS_ANY on $work, worst of 2^10 to 2^$last",
                 figure => 'worst',

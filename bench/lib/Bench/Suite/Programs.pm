@@ -55,8 +55,9 @@ sub _gzip_output ($options, $name, $text) {
     my $unpacker = Bench::Process::is_installed('pigz') ? 'pigz' : 'gzip';
     my $read     = sub ($result) {
         if (compare($packed, $verified) != 0) {
-            my %job      = (command => [$unpacker, '-dc', $packed], output_path => $unpacked);
-            my $is_right = Bench::Process::succeeds(%job, $options->%{timeout}) && compare($unpacked, $text) == 0;
+            my %job = (command => [$unpacker, '-dc', $packed], output_path => $unpacked);
+            my $is_right =
+                Bench::Process::succeeds(%job, $options->%{timeout}) && compare($unpacked, $text) == 0;
             $is_right or die "its output does not unpack to its input\n";
         }
         rename $packed, $verified or die "cannot rename $packed: $!\n";
@@ -98,7 +99,11 @@ sub _cholesky ($options, $tile) {
         entries => [
             openmp_entries($options, cholesky => \@arguments, 'priorities'),
             starpu_entries($options, cholesky => \@arguments),
-            example_entry($options, cholesky => ['--length', $order, '--tile', $tile], read => \&_read_cholesky),
+            example_entry(
+                $options,
+                cholesky => ['--length', $order, '--tile', $tile],
+                read     => \&_read_cholesky
+            ),
         ],
         rows => [row("cholesky $order, tiles of $tile", seconds => speed_at_least(1))],
     };

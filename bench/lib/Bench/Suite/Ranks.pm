@@ -23,7 +23,7 @@ sub _entry ($options, $contestant, $launcher, @arguments) {
     return {
         contestant  => $contestant,
         role        => $contestant eq 'gears' ? 'gears' : 'peer',
-        command     => [-x $program           ? ('sh', @$launcher) : (), $program, @arguments],
+        command     => [-x $program ? ('sh', @$launcher) : (), $program, @arguments],
         environment => $contestant eq 'starpu-mpi' ? \%STARPU : {},
     };
 }
@@ -32,18 +32,27 @@ sub _entry ($options, $contestant, $launcher, @arguments) {
 sub _trips ($options, $contestant, $bytes, $trips) {
     my @work  = ("bytes=$bytes", 'trips=' . ($options->{smoke} ? 2 : $trips));
     my $entry = sub ($setting, $binding, $workers) {
-        my @launcher = ("$ROOT/test/mpi/mpirun.sh", 2, '--timeout', int($options->{timeout}) || 1, '--bind-to', $binding);
-        return {_entry($options, $contestant, \@launcher, "workers=$workers", @work)->%*, setting => $setting};
+        my @launcher = (
+            "$ROOT/test/mpi/mpirun.sh", 2, '--timeout', int($options->{timeout}) || 1,
+            '--bind-to', $binding
+        );
+        return {_entry($options, $contestant, \@launcher, "workers=$workers", @work)->%*,
+            setting => $setting};
     };
     my $workers = $contestant eq 'gears' ? max(1, int($options->{workers} / 2)) : 1;
     return (
-        $contestant eq 'starpu-mpi'                    ? () : $entry->(bound => 'core:overload-allowed', 1),
+        $contestant eq 'starpu-mpi'                      ? () : $entry->(bound => 'core:overload-allowed', 1),
         $options->{smoke} && $contestant ne 'starpu-mpi' ? () : $entry->(unbound => 'none', $workers)
     );
 }
 
 sub _round_trip ($name, $title, $target, @entries) {
-    return {name => $name, cost => 'trip_seconds', entries => \@entries, rows => [row($title, trip_seconds => $target)]};
+    return {
+        name    => $name,
+        cost    => 'trip_seconds',
+        entries => \@entries,
+        rows    => [row($title, trip_seconds => $target)]
+    };
 }
 
 # A tile for each core, so no task has another to hide a message behind. Plain MPI has a rank for each.
@@ -54,7 +63,8 @@ sub _stencil ($options) {
     my @work  = ("tiles=$cores", 'steps=' . ($options->{smoke} ? 10 : 1000));
     my $entry = sub ($contestant, $few) {
         my $workers = $contestant eq 'starpu-mpi' ? max(1, $cores - 1) : $cores;
-        my @launcher = ("$ROOT/bench/mpi/weak-scaling.sh", $few, $few * $ranks, int($options->{timeout} / 2) || 1);
+        my @launcher =
+            ("$ROOT/bench/mpi/weak-scaling.sh", $few, $few * $ranks, int($options->{timeout} / 2) || 1);
         return _entry($options, $contestant, \@launcher, "workers=$workers", @work);
     };
     my $target = efficiency_at_least(0.85);
@@ -62,19 +72,31 @@ sub _stencil ($options) {
         name    => 'mpi-stencil',
         entries => [$entry->(mpi => $cores), $entry->(gears => 1), $entry->('starpu-mpi' => 1)],
         rows    => [
-            row("stencil of 100 us tasks, 1 to $ranks ranks",
-                efficiency => {%$target, text => '>= 85%', is_met => sub ($, $gears) { $gears >= 0.85 }})
+            row(
+                "stencil of 100 us tasks, 1 to $ranks ranks",
+                efficiency => {%$target, text => '>= 85%', is_met => sub ($, $gears) { $gears >= 0.85 }}
+            )
         ],
     };
 }
 
 sub benchmarks ($options) {
-    my $small = sub ($contestant) { _trips($options, $contestant, 8, $contestant eq 'starpu-mpi' ? 100 : 20_000) };
+    my $small =
+        sub ($contestant) { _trips($options, $contestant, 8, $contestant eq 'starpu-mpi' ? 100 : 20_000) };
     my $large = sub ($contestant) { _trips($options, $contestant, $options->{smoke} ? 2**16 : 2**24, 10) };
     return (
-        _round_trip('mpi-round-trip', 'round trip of 8 bytes', cost_at_most(3), map { $small->($_) } qw(mpi gears)),
-        _round_trip('mpi-round-trip-starpu', 'round trip of 8 bytes', cost_at_most(1), map { $small->($_) } qw(starpu-mpi gears)),
-        _round_trip('mpi-bandwidth', 'round trip of 16 MiB', speed_at_least(0.9), map { $large->($_) } qw(mpi starpu-mpi gears)),
+        _round_trip(
+            'mpi-round-trip', 'round trip of 8 bytes',
+            cost_at_most(3),  map { $small->($_) } qw(mpi gears)
+        ),
+        _round_trip(
+            'mpi-round-trip-starpu', 'round trip of 8 bytes',
+            cost_at_most(1),         map { $small->($_) } qw(starpu-mpi gears)
+        ),
+        _round_trip(
+            'mpi-bandwidth',     'round trip of 16 MiB',
+            speed_at_least(0.9), map { $large->($_) } qw(mpi starpu-mpi gears)
+        ),
         _stencil($options),
     );
 }

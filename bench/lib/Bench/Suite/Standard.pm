@@ -42,7 +42,7 @@ sub _scan ($options, $power) {
 
 # Every run must write what the first wrote, which is GNU sort's unless it was left out.
 sub _same_output ($options) {
-    my ($output, $expected) = map {"$options->{scratch}/$_.txt"} qw(sorted expected);
+    my ($output, $expected) = map { "$options->{scratch}/$_.txt" } qw(sorted expected);
     my $read = sub ($result) {
         -e $expected or link $output, $expected or die "cannot keep $output: $!\n";
         compare($output, $expected) == 0 or die "its output differs from the first\n";
