@@ -30,7 +30,7 @@ char *data_memory(const Data *data) { return data->memory; }
 size_t data_bytes(const Data *data) { return data->bytes; }
 
 Copies *data_copies(const Data *data) {
-    const DataExtra *extra = data->extra;
+    const DataExtra *extra = data_find_extra(data);
     return extra ? extra->copies : NULL;
 }
 
@@ -45,12 +45,23 @@ void data_set_irregular(Data *data, uint32_t flag, bool is_set) {
 }
 
 DataExtra *data_extra(Data *data) {
-    DataExtra *extra = data->extra;
-    if (extra) return extra;
-    DataExtra *fresh = memory_new(sizeof *fresh);
-    if (atomic_compare_exchange_strong(&data->extra, &extra, fresh)) return fresh;
-    memory_free(fresh);
-    return extra;
+    for (char *attached = data->attached;;) {
+        if (attached && !is_lone_history(attached)) return (void *)attached;
+        DataExtra *fresh = memory_new(sizeof *fresh);
+        if (attached) atomic_init(&fresh->history, (struct History *)(void *)(attached - 1));
+        if (atomic_compare_exchange_strong(&data->attached, &attached, (char *)fresh)) return fresh;
+        memory_free(fresh);
+    }
+}
+
+void (*data_drop_history)(struct History *history);
+
+bool data_attach_history(Data *data, struct History *history) {
+    char *attached = NULL;
+    if (atomic_compare_exchange_strong(&data->attached, &attached, (char *)history + 1)) return true;
+    struct History *none = NULL;
+    return !is_lone_history(attached) &&
+           atomic_compare_exchange_strong(&((DataExtra *)(void *)attached)->history, &none, history);
 }
 
 gears_type data_type(const Data *data) {
@@ -135,8 +146,6 @@ Data *data_at(const void *address) {
 static void free_extra(Local *local, Data *data, DataExtra *extra) {
     Copies *copies = extra->copies;
     if (copies) copies->destroy(copies);
-    Attachment *history = extra->history;
-    if (history) history->destroy(history);
     Attachment *watch = extra->watch;
     if (watch) watch->destroy(watch);
     data_set_irregular(data, DATA_HAS_COPIES, false);
@@ -146,8 +155,15 @@ static void free_extra(Local *local, Data *data, DataExtra *extra) {
     memory_free(extra);
 }
 
+static void free_attached(Local *local, Data *data) {
+    struct History *history = data_history(data);
+    if (history) data_drop_history(history);
+    DataExtra *extra = data_find_extra(data);
+    if (extra) free_extra(local, data, extra);
+}
+
 static void free_data(Local *local, Data *data) {
-    if (data->extra) free_extra(local, data, data->extra);
+    if (data->attached) free_attached(local, data);
     scope_clear(local, &data->root);
     if (data->storage != STORAGE_CELL) address_map_remove(data);
     if (data->storage == STORAGE_HEAP) free(data->allocation);

@@ -28,7 +28,7 @@ typedef enum Storage {
     STORAGE_RECEIVED
 } Storage;
 
-/* The head of what the trace or the checker knows of a data gear. */
+/* The head of what the checker knows of a data gear. */
 typedef struct Attachment {
     void (*destroy)(struct Attachment *attachment);
 } Attachment;
@@ -36,7 +36,8 @@ typedef struct Attachment {
 /* What few data gears need. */
 typedef struct DataExtra {
     _Atomic(Copies *) copies;
-    _Atomic(Attachment *) history, watch;
+    _Atomic(struct History *) history;
+    _Atomic(Attachment *) watch;
     RangeSet poisoned;
     Failure *poison;
     Data *next_poisoned, **poisoned_link;
@@ -59,8 +60,8 @@ struct Data {
     bool is_handed_on; /* the root scope may not be empty; unless it is kept, only the maker reads this */
 
     _Atomic(uint32_t) holds, keeps;
-    uintptr_t type; /* see data_type */
-    _Atomic(DataExtra *) extra;
+    uintptr_t type;           /* see data_type */
+    _Atomic(char *) attached; /* its DataExtra; or, in place of one that held only that, its history + 1 */
     union {
         _Atomic(Event *) gate; /* has a count for the first task to write all of a pending data gear */
         Data *next_to_free;
@@ -125,7 +126,7 @@ ALWAYS_INLINE Data *data_record_new(Local *local, uintptr_t type, size_t bytes, 
     atomic_init(&data->holds, 1);
     atomic_init(&data->keeps, 0);
     data->type = type;
-    atomic_init(&data->extra, NULL);
+    atomic_init(&data->attached, NULL);
     return data;
 }
 
@@ -153,7 +154,26 @@ typedef struct DataPages {
 } DataPages;
 void data_use_pages(const DataPages *pages);
 
+ALWAYS_INLINE bool is_lone_history(const char *attached) { return (uintptr_t)attached & 1; }
+
+/* The first makes one if there is none, and the second gives NULL. */
 DataExtra *data_extra(Data *data);
+ALWAYS_INLINE DataExtra *data_find_extra(const Data *data) {
+    char *attached = data->attached;
+    return is_lone_history(attached) ? NULL : (void *)attached;
+}
+
+/* What the trace knows of it, or NULL. */
+ALWAYS_INLINE struct History *data_history(const Data *data) {
+    char *attached = data->attached;
+    if (is_lone_history(attached)) return (void *)(attached - 1);
+    return attached ? ((DataExtra *)(void *)attached)->history : NULL;
+}
+
+/* Gives false if it has one already. The trace sets the hook first, which is called as a data gear is freed.
+ */
+bool data_attach_history(Data *data, struct History *history);
+extern HIDDEN void (*data_drop_history)(struct History *history);
 
 /* Finds the data gear that starts exactly here. */
 Data *data_at(const void *address);
@@ -182,7 +202,8 @@ void data_free(Local *local, Data *data);
 
 /* For a data gear that no other thread has seen, that has no flag set, and whose root scope is empty. */
 ALWAYS_INLINE bool data_try_free_quickly(Local *local, Data *data) {
-    if (UNLIKELY(data->storage != STORAGE_CELL || atomic_load_explicit(&data->extra, memory_order_relaxed)))
+    if (UNLIKELY(data->storage != STORAGE_CELL ||
+                 atomic_load_explicit(&data->attached, memory_order_relaxed)))
         return false;
     data->memory = NULL;
     data_set_private_to(data, NULL);

@@ -12,9 +12,9 @@ static Data *poisoned; /* linked through their extras */
 static size_t bytes_of(const Range *range) { return range->bytes ? range->bytes : 1; }
 
 static void make_sound(Data *data) {
-    DataExtra *extra = data->extra;
+    DataExtra *extra = data_find_extra(data);
     *extra->poisoned_link = extra->next_poisoned;
-    if (extra->next_poisoned) extra->next_poisoned->extra->poisoned_link = extra->poisoned_link;
+    if (extra->next_poisoned) data_find_extra(extra->next_poisoned)->poisoned_link = extra->poisoned_link;
     range_set_clear(&extra->poisoned);
     failure_release(extra->poison);
     extra->poison = NULL;
@@ -28,7 +28,7 @@ void poison_add(const Range *range, Failure *failure) {
     if (!extra->poison) {
         extra->next_poisoned = poisoned;
         extra->poisoned_link = &poisoned;
-        if (poisoned) poisoned->extra->poisoned_link = &extra->next_poisoned;
+        if (poisoned) data_find_extra(poisoned)->poisoned_link = &extra->next_poisoned;
         poisoned = range->data;
     }
     if (!extra->poison || failure_is_handled(extra->poison)) {
@@ -42,7 +42,7 @@ void poison_add(const Range *range, Failure *failure) {
 
 void poison_remove(const Range *range) {
     if (!(data_flags(range->data) & DATA_POISONED)) return;
-    DataExtra *extra = range->data->extra;
+    DataExtra *extra = data_find_extra(range->data);
     pthread_mutex_lock(&lock);
     if (!range_set_remove(&extra->poisoned, range->offset, bytes_of(range))) memory_exhausted();
     if (extra->poison && range_set_is_empty(&extra->poisoned)) make_sound(range->data);
@@ -51,7 +51,7 @@ void poison_remove(const Range *range) {
 
 Failure *poison_find(const Range *range) {
     if (!(data_flags(range->data) & DATA_POISONED)) return NULL;
-    const DataExtra *extra = range->data->extra;
+    const DataExtra *extra = data_find_extra(range->data);
     pthread_mutex_lock(&lock);
     const bool is_poisoned = range_set_intersects(&extra->poisoned, range->offset, bytes_of(range));
     Failure *failure = is_poisoned ? failure_retain(extra->poison) : NULL;
@@ -85,8 +85,9 @@ void poison_forgive(const Failure *failure, bool (*is_given_back)(Data *data, vo
                     void *argument) {
     pthread_mutex_lock(&lock);
     for (Data *data = poisoned, *next; data; data = next) {
-        next = data->extra->next_poisoned;
-        if (failure_chief(data->extra->poison) == failure_chief(failure) && is_given_back(data, argument))
+        next = data_find_extra(data)->next_poisoned;
+        if (failure_chief(data_find_extra(data)->poison) == failure_chief(failure) &&
+            is_given_back(data, argument))
             make_sound(data);
     }
     pthread_mutex_unlock(&lock);
@@ -94,6 +95,6 @@ void poison_forgive(const Failure *failure, bool (*is_given_back)(Data *data, vo
 
 void poison_forget(Data *data) {
     pthread_mutex_lock(&lock);
-    if (data->extra->poison) make_sound(data);
+    if (data_find_extra(data)->poison) make_sound(data);
     pthread_mutex_unlock(&lock);
 }

@@ -70,7 +70,7 @@ bool guard_has_company(const Guard *guard) {
 }
 
 static Watch *find_watch(const Data *data) {
-    const DataExtra *extra = data->extra;
+    const DataExtra *extra = data_find_extra(data);
     return extra && extra->watch ? CONTAINER_OF(extra->watch, Watch, base) : NULL;
 }
 

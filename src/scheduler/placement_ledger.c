@@ -171,7 +171,7 @@ static Habit *habit_of(GearModel *gear, size_t size) {
 }
 
 static void mark_written(Data *data, Habit *habit) {
-    DataExtra *extra = habit ? data_extra(data) : data->extra;
+    DataExtra *extra = habit ? data_extra(data) : data_find_extra(data);
     if (extra && atomic_load_explicit(&extra->placed_by, memory_order_relaxed) != habit)
         atomic_store_explicit(&extra->placed_by, habit, memory_order_release);
 }
@@ -230,7 +230,8 @@ void ledger_end_launch(const Ticket *ticket, bool has_run, uint64_t kernel_time)
 
 Debt ledger_begin_fetch(const gears_gear *gear, const DeviceUse *uses, size_t use_count) {
     for (const DeviceUse *use = uses; use < uses + use_count; use++) {
-        const DataExtra *extra = use->range.data && mode_reads(use->mode) ? use->range.data->extra : NULL;
+        const DataExtra *extra =
+            use->range.data && mode_reads(use->mode) ? data_find_extra(use->range.data) : NULL;
         Habit *habit = extra ? atomic_load_explicit(&extra->placed_by, memory_order_acquire) : NULL;
         if (habit)
             return (Debt){habit, device_forecast(gear, uses, use_count).bytes_down, clock_nanoseconds()};

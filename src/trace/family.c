@@ -11,7 +11,10 @@ enum { NAME_BITS = 17, NAME_SLOTS = 1 << NAME_BITS, NAMES_A_TABLE = NAME_SLOTS /
 struct Family {
     SpinLock lock;
     bool is_closed;
-    int64_t staying; /* while it is open, less than that by the number started */
+    /* While it is open, less than that by the number started; and those who leave by a seat of the crowd
+     * count there instead. So it is positive only once it is closed. */
+    _Atomic(int64_t) staying;
+    _Atomic(Crowd *) crowd; /* has the ends beyond the first MOST_SOURCES */
     Sources ends;
     Family *parent;
     gears_task name;
@@ -98,6 +101,7 @@ void children_join(Children *children, Sources *found) {
     Family *family = children->family;
     if (!family) return;
     spin_lock(&family->lock);
+    if (family->crowd) crowd_gather(family->crowd, &family->ends);
     sources_include_all(found, &family->ends, ARROW_JOIN);
     sources_empty(&family->ends);
     spin_unlock(&family->lock);
@@ -106,39 +110,59 @@ void children_join(Children *children, Sources *found) {
 /* Frees it, and gives its parent. */
 static Family *dissolve(Family *family, Sources *ends) {
     Family *parent = family->parent;
+    if (family->crowd) crowd_gather(family->crowd, &family->ends);
     if (family->name) remember(family);
     sources_absorb(ends, &family->ends);
+    crowd_free(family->crowd);
     memory_free(family);
     return parent;
 }
 
-static void leave(Family *family, Sources *ends) {
-    for (; family; family = dissolve(family, ends)) {
-        spin_lock(&family->lock);
-        sources_absorb(&family->ends, ends);
-        const bool is_last = --family->staying == 0 && family->is_closed;
-        spin_unlock(&family->lock);
-        if (!is_last) return;
-    }
-    sources_free(ends);
+/* Gives whether the seat has counted the member. */
+static bool leave_by_seat(Crowd *crowd, Sources *ends) {
+    Seat *seat = crowd_take_seat(crowd);
+    sources_absorb(&seat->sources, ends);
+    const bool is_counted = seat->is_open;
+    seat->visits += is_counted;
+    seat_leave(seat);
+    return is_counted;
 }
 
-static bool waits_only_for_caller(Family *family) {
+static void leave_ends(Family *family, Sources *ends) {
     spin_lock(&family->lock);
-    const bool is_relay = family->is_closed && family->staying == 1 && !family->name;
+    sources_absorb(&family->ends, ends);
+    /* A recursion brings many ends with few members, which are no crowd. */
+    const bool is_crowded = family->ends.count == MOST_SOURCES && llabs(family->staying) >= CROWD_BEGINS_AT;
+    if (is_crowded && !family->crowd) {
+        Crowd *crowd = crowd_new();
+        if (!family->is_closed) crowd_open(crowd);
+        family->crowd = crowd;
+    }
     spin_unlock(&family->lock);
-    return is_relay;
+}
+
+static void leave(Family *family, Sources *ends) {
+    for (; family; family = dissolve(family, ends)) {
+        Crowd *crowd = family->crowd;
+        if (!crowd)
+            leave_ends(family, ends);
+        else if (leave_by_seat(crowd, ends))
+            return;
+        if (atomic_fetch_sub(&family->staying, 1) != 1) return;
+    }
+    sources_free(ends);
 }
 
 void children_close(Children *children, Family *parent, Sources *ends) {
     Family *family = children->family;
     if (family) {
         /* So that a task that starts its own successor for ever stays small. */
-        while (parent && waits_only_for_caller(parent)) parent = dissolve(parent, ends);
+        while (parent && parent->staying == 1 && !parent->name) parent = dissolve(parent, ends);
         spin_lock(&family->lock);
         family->parent = parent;
         family->is_closed = true;
-        family->staying += (int64_t)children->started + 1;
+        const uint64_t left_by_seat = family->crowd ? crowd_close(family->crowd) : 0;
+        family->staying += (int64_t)(children->started - left_by_seat) + 1;
         spin_unlock(&family->lock);
     }
     *children = (Children){0};

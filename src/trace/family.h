@@ -7,7 +7,7 @@
 #define GEARS_TRACE_FAMILY_H
 
 #include "context/gears_types.h"
-#include "trace/sources.h"
+#include "trace/crowd.h"
 
 typedef struct Family Family;
 
@@ -19,6 +19,8 @@ typedef struct Children {
 
 /* Gives the family that the new member must leave. */
 Family *children_add(Children *children);
+
+ALWAYS_INLINE bool children_are_many(const Children *children) { return children->started > MOST_SOURCES; }
 
 /* For a member that will soon leave. Accepts NULL. */
 void family_prefetch(const Family *family);

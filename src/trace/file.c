@@ -1,5 +1,6 @@
 #include "trace/file.h"
 
+#include "base/clock.h"
 #include "base/memory.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 3, TRIES_FOR_A_READER = 200, NANOSECONDS_BETWEEN_TRIES = 10000000 };
+enum { TAIL_BYTES = 3, TRIES_FOR_A_READER = 200, MICROSECONDS_BETWEEN_TRIES = 10000 };
 
 static const char tail[] = "\n]\n";
 
@@ -119,7 +120,7 @@ static int open_descriptor(void) {
     for (int tries = 0; tries < TRIES_FOR_A_READER; tries++) {
         file.descriptor = open(file.path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOCTTY, 0666);
         if (file.descriptor >= 0 || errno != ENXIO) break;
-        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_TRIES}, NULL);
+        clock_nap(MICROSECONDS_BETWEEN_TRIES);
     }
     if (file.descriptor < 0 || fstat(file.descriptor, &status) || fcntl(file.descriptor, F_SETFL, 0))
         return errno;

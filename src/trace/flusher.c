@@ -54,11 +54,7 @@ void flusher_wake(void) { sem_post(&flusher.wake); }
 static bool must_end(void) { return flusher.signal || flusher.must_stop; }
 
 static void rest(void) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += FLUSH_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000;
-    until.tv_nsec %= 1000000000;
+    const struct timespec until = clock_deadline(CLOCK_REALTIME, FLUSH_NANOSECONDS);
     while (!must_end() && !sem_timedwait(&flusher.wake, &until)) spool_write();
 }
 

@@ -35,6 +35,7 @@ static void descend(Note *note, Stint *parent, uint64_t time) {
     note->origin = stint_moment(parent, time, ARROW_PAR);
     note->starter = parent->slice.start + INSET;
     note->family = children_add(&parent->note.children);
+    note->is_in_crowd = children_are_many(&parent->note.children);
 }
 
 void trace_child(Call *call) {
@@ -225,5 +226,6 @@ void trace_thread_end(void) {
     }
     events_free(&recorder->events);
     recorder_unlock(recorder);
+    history_free_dropped();
     recorder_give_back(recorder);
 }

@@ -6,16 +6,7 @@
 #ifndef GEARS_TRACE_HISTORY_H
 #define GEARS_TRACE_HISTORY_H
 
-#include "context/data.h"
-#include "trace/sources.h"
-
-typedef struct Use {
-    Range range;
-    gears_mode mode;
-} Use;
-
-/* Commuting tasks take turns, so they are a chain, in the order that they happened to take. */
-ALWAYS_INLINE bool use_is_shared(const Use *use) { return use->mode == GEARS_IN || mode_reduces(use->mode); }
+#include "trace/users.h"
 
 /* The lines are most likely in another core's cache, so a gear asks for all of its own at once. */
 void history_prefetch(const Data *data);
@@ -33,7 +24,8 @@ void history_replace(const Use *use, Source old, Source fresh);
 void history_put(Data *data, uint64_t key, Source put);
 void history_take(Data *data, uint64_t key, bool leaves_it, Sources *found);
 
-/* Whether any history has had to forget sections, since the last call. */
-bool history_has_forgotten(void);
+/* As its data gear is freed. The thread holds the last few back, until it calls the second. */
+void history_drop(struct History *history);
+void history_free_dropped(void);
 
 #endif

@@ -33,6 +33,7 @@ typedef struct Note {
     Children children;
     NoteExtra *extra;
     bool joins;
+    bool is_in_crowd; /* it has so many siblings that their family is only read */
 } Note;
 
 ALWAYS_INLINE Note *note_of(const Call *call) { return call_note(call); }

@@ -19,7 +19,7 @@ Recorder *recorder_take(void) {
     while (recorder && recorder->is_taken) recorder = recorder->later;
     if (!recorder) {
         recorder = memory_new(sizeof *recorder);
-        recorder->number = newest ? (newest->number + 1) % THREAD_LANES : 0;
+        recorder->belongings.number = newest ? (newest->belongings.number + 1) % THREAD_LANES : 0;
         recorder->later = newest;
         recorders = recorder;
     }
@@ -28,7 +28,7 @@ Recorder *recorder_take(void) {
     return this_recorder = recorder;
 }
 
-PoolCache *trace_pools(void) { return &recorder_current()->pools; }
+Belongings *own_belongings(void) { return &recorder_current()->belongings; }
 
 void recorder_give_back(Recorder *recorder) {
     this_recorder = NULL;
@@ -39,9 +39,9 @@ void recorder_give_back(Recorder *recorder) {
 
 static void place(Recorder *recorder, Stint *stint) {
     const int worker = recorder_find_worker();
-    stint->slice.lane = worker >= 0
-                            ? (unsigned)worker + 1
-                            : recorder->number + (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
+    stint->slice.lane =
+        worker >= 0 ? (unsigned)worker + 1
+                    : recorder->belongings.number + (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
     events_name_lane(&recorder->events, stint->slice.lane);
     stint->slice.start = recorder_stamp(recorder);
     stint->nested = 0;

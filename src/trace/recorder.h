@@ -6,6 +6,7 @@
 #ifndef GEARS_TRACE_RECORDER_H
 #define GEARS_TRACE_RECORDER_H
 
+#include "trace/belongings.h"
 #include "trace/events.h"
 #include "trace/note.h"
 
@@ -26,16 +27,15 @@ typedef struct Recorder {
     APART SpinLock lock;
     atomic_int owner_depth; /* see recorder_is_inside */
     Events events;
-    PoolCache pools;
     Stint *stints;
     size_t stint_count, stint_capacity;
     uint64_t last_stamp;
     Sources found;
     Note next;         /* between two gears of a chain that goes on directly */
     Detail message[3]; /* of the receipt that is running */
-    unsigned number;
     bool is_taken;
     struct Recorder *later;
+    Belongings belongings;
 } Recorder;
 
 extern HIDDEN _Thread_local Recorder *this_recorder __attribute__((tls_model("initial-exec")));
@@ -111,7 +111,8 @@ ALWAYS_INLINE void stint_settle(Recorder *recorder, Stint *stint) {
 ALWAYS_INLINE void stint_prefetch(const Stint *stint) {
     for (unsigned index = 0; index < stint->slice.gear->data_count; index++)
         if (stint->frame->holds[index].data) history_prefetch(stint->frame->holds[index].data);
-    family_prefetch((stint->unread ? stint->unread : &stint->note)->family);
+    const Note *note = stint->unread ? stint->unread : &stint->note;
+    if (!note->is_in_crowd) family_prefetch(note->family);
 }
 
 /* Draws arrows from all that a gear's uses, and its note, say that it waits for. */

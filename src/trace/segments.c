@@ -1,6 +1,7 @@
 #include "trace/segments.h"
 
 #include "base/numbers.h"
+#include "trace/belongings.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,6 +10,9 @@ enum { MOST_SEGMENTS = 1 << 17, COUNTED_TOGETHER = 64, STEPS_FROM_FINGER = 6 };
 
 /* Of all histories, each rounded down. */
 static atomic_size_t total;
+static atomic_bool has_forgotten;
+
+bool segments_were_forgotten(void) { return has_forgotten && atomic_exchange(&has_forgotten, false); }
 
 static uint64_t weight_of(const Segment *segment) {
     const uint64_t mixed = scatter(segment->first);
@@ -69,7 +73,7 @@ static void copy(Sources *to, Sources *from) {
 Segment *segments_cut(Segments *segments, Segment *segment, size_t offset) {
     if (segment->first == offset) return segment;
     Users *users = &segment->users;
-    Segment *upper = POOL_NEW(trace_pools(), Segment);
+    Segment *upper = POOL_NEW(&own_belongings()->pools, Segment);
     upper->first = offset;
     upper->next = segment->next;
     upper->users.mode = users->mode;
@@ -81,19 +85,13 @@ Segment *segments_cut(Segments *segments, Segment *segment, size_t offset) {
     return upper;
 }
 
-static void forget(Users *users) {
-    sources_free(&users->before);
-    sources_free(&users->current);
-    users->mode = 0;
-}
-
 void segments_swallow_next(Segments *segments, Segment *segment) {
     Segment *next = segment->next;
     take_out(&segments->tree, next);
     segment->next = next->next;
     segments->finger = segment;
-    forget(&next->users);
-    POOL_FREE(trace_pools(), next);
+    users_forget(&next->users);
+    POOL_FREE(&own_belongings()->pools, next);
     if (segments->count-- % COUNTED_TOGETHER == 0) total -= COUNTED_TOGETHER;
 }
 
@@ -117,23 +115,23 @@ static uint64_t median_use(Segments *segments) {
     return count ? sample[count / 2] : 0;
 }
 
-bool segments_limit(Segments *segments) {
-    if (segments->count < COUNTED_TOGETHER || total < MOST_SEGMENTS) return false;
+void segments_limit(Segments *segments) {
+    if (segments->count < COUNTED_TOGETHER || total < MOST_SEGMENTS) return;
     const uint64_t median = median_use(segments);
     for (Segment *segment = &segments->lowest; segment; segment = segment->next) {
         if (last_used(segment) > median) continue;
-        forget(&segment->users);
+        users_forget(&segment->users);
         while (segment->next && last_used(segment->next) <= median) segments_swallow_next(segments, segment);
     }
-    return true;
+    has_forgotten = true;
 }
 
 void segments_free(Segments *segments) {
-    forget(&segments->lowest.users);
+    users_forget(&segments->lowest.users);
     for (Segment *segment = segments->lowest.next, *next; segment; segment = next) {
         next = segment->next;
-        forget(&segment->users);
-        POOL_FREE(trace_pools(), segment);
+        users_forget(&segment->users);
+        POOL_FREE(&own_belongings()->pools, segment);
     }
     if (segments->count >= COUNTED_TOGETHER) total -= segments->count / COUNTED_TOGETHER * COUNTED_TOGETHER;
 }

@@ -3,16 +3,7 @@
 #ifndef GEARS_TRACE_SEGMENTS_H
 #define GEARS_TRACE_SEGMENTS_H
 
-#include "base/pool.h"
-#include "trace/sources.h"
-
-#include <stddef.h>
-
-/* Neighbouring uses that may run together, such as readers, and the uses that they came after. */
-typedef struct Users {
-    unsigned char mode; /* of `current`: a gears_mode */
-    Sources current, before;
-} Users;
+#include "trace/users.h"
 
 typedef struct Segment {
     size_t first;
@@ -29,9 +20,6 @@ typedef struct Segments {
     Segment lowest;
 } Segments;
 
-/* The calling thread's. */
-PoolCache *trace_pools(void);
-
 Segment *segments_find(Segments *segments, size_t offset);
 
 /* Gives a segment that starts at `offset`, which `segment` holds. */
@@ -39,8 +27,11 @@ Segment *segments_cut(Segments *segments, Segment *segment, size_t offset);
 
 void segments_swallow_next(Segments *segments, Segment *segment);
 
-/* If all histories together have too many, forgets the older half of these. Gives whether it has. */
-bool segments_limit(Segments *segments);
+/* If all histories together have too many, forgets the older half of these. */
+void segments_limit(Segments *segments);
+
+/* Whether any have been forgotten since the last call. */
+bool segments_were_forgotten(void);
 
 void segments_free(Segments *segments);
 

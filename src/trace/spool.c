@@ -1,51 +1,91 @@
 #include "trace/spool.h"
 
 #include "base/clock.h"
+#include "base/hints.h"
+#include "base/spin.h"
 #include "trace/file.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ROOM = 4 << 20, DUE_AT = 1 << 20, BUFFER_BYTES = ROOM + 2 * FILE_BLOCK };
+enum { HUGE_PAGE = 2 << 20, BUFFER_BYTES = 4 << 20, ROOM = BUFFER_BYTES - 2 * FILE_BLOCK };
+enum { DUE_AT = 1 << 20, BEHIND_AT = 5 << 19, SLOW_WRITE_NANOSECONDS = 5000000 };
 
-static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER, filling = PTHREAD_MUTEX_INITIALIZER;
+typedef struct Buffer {
+    char *text;
+    size_t bytes, kept;  /* it starts with what the file's last block has already */
+    atomic_uint copiers; /* threads that have taken room in it, and not yet filled that */
+} Buffer;
+
+static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
-    char *memory; /* NULL if it is closed */
-    char *buffer;
-    size_t bytes, kept; /* the buffer starts with what the file's last block has already */
+    APART SpinLock filling;
+    Buffer *current; /* NULL if it is closed */
+    Buffer buffers[2];
     void (*on_due)(void);
+    atomic_bool is_behind;
     _Atomic(uint64_t) time_lost;
 } spool;
 
+/* Gives the buffer that was being filled, or NULL if it has nothing new. */
+static Buffer *change_buffers(void) {
+    spin_lock(&spool.filling);
+    Buffer *full = spool.current && spool.current->bytes > spool.current->kept ? spool.current : NULL;
+    if (full) {
+        spool.current = &spool.buffers[full == spool.buffers];
+        spool.current->bytes = spool.current->kept = full->bytes % FILE_BLOCK;
+    }
+    spin_unlock(&spool.filling);
+    return full;
+}
+
+static void await_copiers(const Buffer *buffer) {
+    while (buffer->copiers) sched_yield();
+}
+
+/* The caller has `writing`. */
+static void write_buffer(void) {
+    const Buffer *full = change_buffers();
+    if (!full) return;
+    await_copiers(full);
+    memcpy(spool.current->text, full->text + full->bytes - spool.current->kept, spool.current->kept);
+    file_write(full->text, full->kept, full->bytes, full->bytes >= DUE_AT / 4 && !spool.is_behind);
+}
+
 void spool_write(void) {
     pthread_mutex_lock(&writing);
-    pthread_mutex_lock(&filling);
-    char *full = spool.buffer;
-    const size_t bytes = spool.bytes, kept = spool.kept;
-    if (spool.memory && bytes > kept) {
-        spool.buffer = full == spool.memory ? full + BUFFER_BYTES : spool.memory;
-        spool.bytes = spool.kept = bytes % FILE_BLOCK;
-        memcpy(spool.buffer, full + bytes - spool.kept, spool.kept);
-    }
-    pthread_mutex_unlock(&filling);
-    /* The page cache costs more than all the rest of tracing, but it is needed if the disk falls behind. */
-    if (bytes > kept)
-        file_write(full, kept, bytes, bytes >= DUE_AT / 4 && bytes < ROOM / 2 && !spool.time_lost);
+    write_buffer();
     pthread_mutex_unlock(&writing);
 }
 
+static void write_unless_another_is(void) {
+    if (pthread_mutex_trylock(&writing)) return;
+    const uint64_t start = clock_nanoseconds();
+    write_buffer();
+    pthread_mutex_unlock(&writing);
+    const uint64_t took = clock_nanoseconds() - start;
+    if (took > SLOW_WRITE_NANOSECONDS) spool.time_lost += took;
+}
+
 static bool try_to_add(const char *events, size_t bytes) {
-    pthread_mutex_lock(&filling);
-    const bool has_room = spool.bytes + bytes <= ROOM;
-    if (spool.memory && has_room) {
-        memcpy(spool.buffer + spool.bytes, events, bytes);
-        if (spool.bytes < DUE_AT && spool.bytes + bytes >= DUE_AT) spool.on_due();
-        spool.bytes += bytes;
+    spin_lock(&spool.filling);
+    Buffer *buffer = spool.current;
+    const size_t at = buffer ? buffer->bytes : 0;
+    const bool fits = buffer && at + bytes <= ROOM;
+    if (fits) {
+        buffer->bytes += bytes;
+        buffer->copiers++;
     }
-    pthread_mutex_unlock(&filling);
-    return has_room;
+    spin_unlock(&spool.filling);
+    if (!fits) return !buffer;
+    memcpy(buffer->text + at, events, bytes);
+    buffer->copiers--;
+    if (at >= BEHIND_AT) spool.is_behind = true;
+    if (at < DUE_AT && at + bytes >= DUE_AT) spool.on_due();
+    return true;
 }
 
 void spool_add(const char *events, size_t bytes) {
@@ -54,32 +94,39 @@ void spool_add(const char *events, size_t bytes) {
         spool_write();
         spool.time_lost += clock_nanoseconds() - start;
     }
+    if (spool.is_behind) write_unless_another_is();
 }
 
 uint64_t spool_time_lost(void) { return spool.time_lost; }
 
-static void use_memory(char *memory) {
-    pthread_mutex_lock(&filling);
-    free(spool.memory);
-    spool.memory = spool.buffer = memory;
-    spool.bytes = spool.kept = 0;
-    pthread_mutex_unlock(&filling);
+static void set_current(Buffer *buffer) {
+    spin_lock(&spool.filling);
+    spool.current = buffer;
+    spin_unlock(&spool.filling);
+}
+
+static void free_buffers(void) {
+    free(spool.buffers[0].text);
+    spool.buffers[0] = spool.buffers[1] = (Buffer){0};
 }
 
 Failure *spool_open(const char *path, int rank, const char *first_event, void (*on_due)(void)) {
-    char *memory = aligned_alloc(FILE_BLOCK, 2 * BUFFER_BYTES);
+    char *memory = aligned_alloc(HUGE_PAGE, 2 * (size_t)BUFFER_BYTES);
     if (!memory) return failure_new(GEARS_NO_MEMORY, NULL, "GEARS_TRACE: there is no memory for its buffers");
-    spool.on_due = on_due;
-    spool.time_lost = 0;
+    /* A disk takes a few large pieces of memory much faster than many small ones. */
+    madvise(memory, 2 * (size_t)BUFFER_BYTES, MADV_HUGEPAGE);
     const size_t bytes = (size_t)(stpcpy(stpcpy(memory, "["), first_event) - memory);
     pthread_mutex_lock(&writing);
+    spool.on_due = on_due;
+    spool.is_behind = false;
+    spool.time_lost = 0;
+    spool.buffers[0] = (Buffer){.text = memory, .bytes = bytes, .kept = bytes};
+    spool.buffers[1] = (Buffer){.text = memory + BUFFER_BYTES};
     Failure *failure = file_open(path, rank, memory, bytes);
-    if (failure) {
-        free(memory);
-    } else {
-        use_memory(memory);
-        spool.bytes = spool.kept = bytes;
-    }
+    if (failure)
+        free_buffers();
+    else
+        set_current(spool.buffers);
     pthread_mutex_unlock(&writing);
     return failure;
 }
@@ -87,13 +134,18 @@ Failure *spool_open(const char *path, int rank, const char *first_event, void (*
 void spool_close(void) {
     spool_write();
     pthread_mutex_lock(&writing);
+    const Buffer *last = spool.current;
+    set_current(NULL);
+    if (last) await_copiers(last);
     file_close();
-    use_memory(NULL);
+    free_buffers();
     pthread_mutex_unlock(&writing);
 }
 
 void spool_forget_after_fork(void) {
-    writing = filling = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    writing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    spin_unlock(&spool.filling);
+    spool.current = NULL;
     file_forget_after_fork();
-    use_memory(NULL);
+    free_buffers();
 }

@@ -2,10 +2,12 @@
 #include "trace/trace.h"
 
 #include "base/memory.h"
+#include "trace/crowd.h"
 #include "trace/file.h"
 #include "trace/flusher.h"
 #include "trace/launches.h"
 #include "trace/recorder.h"
+#include "trace/segments.h"
 #include "trace/spool.h"
 
 #include <errno.h>
@@ -52,7 +54,7 @@ static void write_news(void) {
         snprintf(origin, sizeof origin, "%" PRId64, (int64_t)event_settings.origin + clock_offset);
         write_metadata("gears_clock", (Detail[]){{"origin", origin, 0}, {0}});
     }
-    if (history_has_forgotten()) write_metadata("gears_forgot", (Detail[]){{"what", "sections", 0}, {0}});
+    if (segments_were_forgotten()) write_metadata("gears_forgot", (Detail[]){{"what", "sections", 0}, {0}});
 }
 
 static void flush(void) {
@@ -111,6 +113,8 @@ Failure *trace_start(int worker_count, int (*find_worker)(void)) {
     pthread_mutex_lock(&lock);
     if (is_barred || (path && !*path)) path = NULL;
     recorder_find_worker = find_worker;
+    crowd_expect(worker_count);
+    if (!data_drop_history) data_drop_history = history_drop;
     Failure *failure = start(path, worker_count);
     trace_on = path && !failure;
     call_note_bytes = trace_on ? sizeof(Note) + 7 : 0;
@@ -123,6 +127,7 @@ bool trace_pause(void) {
     flusher_stop();
     if (open_path) flush();
     family_forget_names();
+    if (this_recorder) history_free_dropped();
     pthread_mutex_unlock(&lock);
     return !file_has_failed();
 }
