@@ -42,16 +42,10 @@ ALWAYS_INLINE char *write_word(char *to, const Word *word) {
     return to + word->length;
 }
 
-ALWAYS_INLINE char *write_small(char *to, unsigned number) {
-    if (number > 9) return json_number(to, number);
-    *to = (char)('0' + number);
-    return to + 1;
-}
-
 /* Perfetto takes process 0 for the kernel's idle one. */
 ALWAYS_INLINE char *write_lane(char *to, unsigned lane) {
-    to = write_small(JSON_LITERAL(to, ",\"pid\":"), event_settings.rank + 1);
-    return write_small(JSON_LITERAL(to, ",\"tid\":"), lane);
+    to = json_small_number(JSON_LITERAL(to, ",\"pid\":"), event_settings.rank + 1);
+    return json_small_number(JSON_LITERAL(to, ",\"tid\":"), lane);
 }
 
 ALWAYS_INLINE char *write_place(char *to, unsigned lane, uint64_t time) {

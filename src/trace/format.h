@@ -1,8 +1,13 @@
-/* The words of a trace file, which the runtime writes and gears-trace reads. See docs/tracing.md. */
+/* The words of a trace file, which the runtime writes and gears-trace reads. See docs/tracing.md.
+ *
+ * Users keep traces, so gears-trace must go on reading every word and number here as it does now. */
 #ifndef GEARS_FORMAT_H
 #define GEARS_FORMAT_H
 
 #include <stdbool.h>
+
+/* It goes up when the last gears-trace would misread the file, as with a new kind of slice or arrow. */
+enum { FORMAT_VERSION = 1 };
 
 /* A slice's "cat". A gear has none, to keep the commonest event short. */
 typedef enum SliceKind {

@@ -9,6 +9,7 @@
 typedef struct History {
     SpinLock lock;
     atomic_bool is_sectioned; /* once set, it stays, and `sectioned` may be read without the lock */
+    uint32_t bytes;           /* of the data gear, or UINT32_MAX if it has more */
     union {
         Users whole;
         Sectioned *sectioned;
@@ -26,7 +27,7 @@ ALWAYS_INLINE void prefetch(const History *history) {
 
 static NEVER_INLINE History *attach(Data *data) {
     History *fresh = POOL_NEW(&own_belongings()->pools, History);
-    *fresh = (History){0};
+    *fresh = (History){.bytes = (uint32_t)smaller(data->bytes, UINT32_MAX)};
     if (data_attach_history(data, fresh)) return fresh;
     POOL_FREE(&own_belongings()->pools, fresh);
     return data_history(data);
@@ -68,7 +69,8 @@ static Sectioned *sectioned_of(History *history) {
 
 /* The same. */
 ALWAYS_INLINE bool stays_whole(const History *history, const Use *use) {
-    return !history->is_sectioned && use->range.bytes == use->range.data->bytes &&
+    const size_t whole = history->bytes < UINT32_MAX ? history->bytes : use->data->bytes;
+    return !history->is_sectioned && use->bytes == whole &&
            (!use_is_shared(use) || history->whole.current.count < CROWD_BEGINS_AT);
 }
 
@@ -85,7 +87,7 @@ void history_prefetch(const Data *data) {
 /* ---- Uses ---- */
 
 void history_enter(const Use *use, Source user, Sources *found) {
-    History *history = history_of(use->range.data);
+    History *history = history_of(use->data);
     if (history->is_sectioned && sectioned_try_enter(history->sectioned, use, found)) {
         *place_among_crowded(history) = history;
         return;
@@ -104,7 +106,7 @@ void history_enter(const Use *use, Source user, Sources *found) {
 }
 
 void history_peek(const Use *use, Sources *found) {
-    History *history = history_of(use->range.data);
+    History *history = history_of(use->data);
     spin_lock(&history->lock);
     if (history->is_sectioned)
         sectioned_peek(history->sectioned, use, found);
@@ -114,7 +116,7 @@ void history_peek(const Use *use, Sources *found) {
 }
 
 void history_add(const Use *use, Source user) {
-    History *history = history_of(use->range.data);
+    History *history = history_of(use->data);
     if (history->is_sectioned && sectioned_try_add(history->sectioned, use, user)) return;
     spin_lock(&history->lock);
     if (history->is_sectioned)
@@ -125,7 +127,7 @@ void history_add(const Use *use, Source user) {
 }
 
 void history_replace(const Use *use, Source old, Source fresh) {
-    History *history = history_of(use->range.data);
+    History *history = history_of(use->data);
     spin_lock(&history->lock);
     if (history->is_sectioned)
         sectioned_replace(history->sectioned, use, old, fresh);

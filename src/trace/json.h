@@ -43,6 +43,15 @@ ALWAYS_INLINE char *json_number(char *to, uint64_t number) {
     return json_last_digits(to, digits, 8 - (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }
 
+/* Quicker for one or two digits, with no branch between those. */
+ALWAYS_INLINE char *json_small_number(char *to, unsigned number) {
+    if (UNLIKELY(number > 99)) return json_number(to, number);
+    *to = (char)('0' + number / 10);
+    to += number > 9;
+    *to = (char)('0' + number % 10);
+    return to + 1;
+}
+
 /* The format's unit, to the nanosecond. */
 ALWAYS_INLINE char *json_microseconds(char *to, uint64_t nanoseconds) {
     const unsigned rest = (unsigned)(nanoseconds % 1000);

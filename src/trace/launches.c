@@ -4,6 +4,7 @@
 #include "trace/trace.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { COMMANDS = TRACE_DOWNLOAD + 1, ROWS = 64, RECENT_LAUNCHES = 4096 };
 
@@ -27,7 +28,7 @@ static SpinLock command_lock;
 void launches_reset(void) {
     spin_unlock(&command_lock);
     spin_unlock(&device.lock);
-    __builtin_memset(device.busy_until, 0, sizeof device.busy_until);
+    memset(device.busy_until, 0, sizeof device.busy_until);
 }
 
 void trace_name_device(const char *name) {

@@ -5,18 +5,14 @@
 
 void trace_loop_begin(Call *call) {
     Recorder *recorder = recorder_current();
-    Note *note = note_of(call);
     const Uses uses = uses_of_call(call);
     const size_t *extent = call_sure_extra(call)->extent;
     recorder_lock(recorder);
-    Stint *stint = stint_push(recorder, call->gear, NULL, SLICE_LOOP);
-    note_gather(note, &uses, stint_source(stint, stint->slice.start), &recorder->found);
-    stint_depend(recorder, stint, note->origin);
-    stint_depend_on_all(recorder, stint, &recorder->found);
+    stint_push_call(recorder, call, &uses, SLICE_LOOP);
     const Detail details[] = {{"indices", NULL, extent[0] * extent[1] * extent[2]}, {0}};
     const Source start = stint_pop(recorder, recorder_stamp(recorder), details);
     recorder_unlock(recorder);
-    note_extra(note)->self = source_with(start, ARROW_LOOP);
+    note_extra(note_of(call))->self = source_with(start, ARROW_LOOP);
 }
 
 void trace_chunk_begin(Call *call) {

@@ -56,17 +56,13 @@ void message_release(Call *call) {
 /* The call may be gone by the end, so all is done here. */
 void trace_departure_begin(Call *call, bool uses_data) {
     Recorder *recorder = recorder_current();
-    Note *note = note_of(call);
     const Uses uses = uses_data ? uses_of_call(call) : (Uses){&gears_no_gear, NULL, NULL};
     recorder_lock(recorder);
-    Stint *stint = stint_push(recorder, call->gear, NULL, SLICE_RUNTIME);
-    note_gather(note, &uses, stint_source(stint, stint->slice.start), &recorder->found);
-    stint_depend(recorder, stint, note->origin);
-    stint_depend_on_all(recorder, stint, &recorder->found);
+    const Stint *stint = stint_push_call(recorder, call, &uses, SLICE_RUNTIME);
     recorder_unlock(recorder);
     const Source self = stint_source(stint, stint->slice.start);
     uses_leave(&uses, self, self);
-    sources_add(&note_extra(note)->front, self);
+    sources_add(&note_extra(note_of(call))->front, self);
 }
 
 void trace_departure_end(void) { end_stint(this_recorder, NULL); }

@@ -38,25 +38,13 @@ void note_request(Note *note, const gears_request *request) {
     }
 }
 
-static Range range_at(const Uses *uses, unsigned index) {
-    if (uses->holds)
-        return range_of(uses->holds[index].data, uses->holds[index].address, uses->holds[index].bytes);
-    return range_of(uses->claims[index].data, uses->claims[index].address, uses->claims[index].bytes);
-}
-
-bool uses_get(const Uses *uses, unsigned index, Use *use) {
-    const gears_parameter *parameter = uses->gear->data_parameters[index];
-    *use = (Use){range_at(uses, index), parameter->mode};
-    return use->range.data && !parameter->is_passed;
-}
-
 static void gather_wanted(NoteExtra *extra, const Uses *uses, Sources *found) {
     for (const Wanted *wanted = extra->wanted; wanted < extra->wanted + extra->wanted_count; wanted++) {
         if (wanted->form == GEARS_WHOLE) {
             if (wanted->value) family_find_named(wanted->value, found);
             continue;
         }
-        Data *data = wanted->index < uses->gear->data_count ? range_at(uses, wanted->index).data : NULL;
+        Data *data = wanted->index < uses->gear->data_count ? uses_at(uses, wanted->index).data : NULL;
         if (data) history_take(data, wanted->value, wanted->form == GEARS_PEEK, found);
     }
     extra->wanted_count = 0;

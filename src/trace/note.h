@@ -53,8 +53,18 @@ typedef struct Uses {
 
 ALWAYS_INLINE Uses uses_of_call(const Call *call) { return (Uses){call->gear, NULL, call->claims}; }
 
+ALWAYS_INLINE Use uses_at(const Uses *uses, unsigned index) {
+    const gears_mode mode = uses->gear->data_parameters[index]->mode;
+    if (uses->holds)
+        return (Use){uses->holds[index].data, uses->holds[index].address, uses->holds[index].bytes, mode};
+    return (Use){uses->claims[index].data, uses->claims[index].address, uses->claims[index].bytes, mode};
+}
+
 /* Gives false for a parameter that is empty or only passed. */
-bool uses_get(const Uses *uses, unsigned index, Use *use);
+ALWAYS_INLINE bool uses_get(const Uses *uses, unsigned index, Use *use) {
+    *use = uses_at(uses, index);
+    return use->data && !uses->gear->data_parameters[index]->is_passed;
+}
 
 /* Fills `found` with all that a gear depends on as it starts, but for its origin. */
 void note_gather(Note *note, const Uses *uses, Source self, Sources *found);

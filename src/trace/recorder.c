@@ -83,6 +83,14 @@ void stint_enter(Recorder *recorder, Stint *stint) {
     stint_depend_on_all(recorder, stint, &recorder->found);
 }
 
+Stint *stint_push_call(Recorder *recorder, Call *call, const Uses *uses, SliceKind kind) {
+    Stint *stint = stint_push(recorder, call->gear, NULL, kind);
+    note_gather(note_of(call), uses, stint_source(stint, stint->slice.start), &recorder->found);
+    stint_depend(recorder, stint, note_of(call)->origin);
+    stint_depend_on_all(recorder, stint, &recorder->found);
+    return stint;
+}
+
 void stint_settle_now(Recorder *recorder, Stint *stint) {
     const gears_gear *gear = stint->slice.gear;
     if (stint->unread) stint->note = *stint->unread;

@@ -97,6 +97,9 @@ ALWAYS_INLINE Source stint_moment(const Stint *stint, uint64_t time, ArrowKind a
 /* The rest need the lock. A push may move the stints. */
 Stint *stint_push(Recorder *recorder, const gears_gear *gear, const char *name, SliceKind kind);
 
+/* The same for a call that has no frame, with its arrows. The note stays in the call. */
+Stint *stint_push_call(Recorder *recorder, Call *call, const Uses *uses, SliceKind kind);
+
 /* Draws an arrow to the stint's start, and deepens it to match. */
 void stint_depend(Recorder *recorder, Stint *stint, Source source);
 void stint_depend_on_all(Recorder *recorder, Stint *stint, Sources *sources);

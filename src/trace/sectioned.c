@@ -15,8 +15,8 @@ enum { MOST_NARROW = 16, FEW_SOURCES = 4, MOST_PUTS = 32 };
  *
  * While it is crowded, only `readers` changes. */
 typedef struct Shared {
+    Use use;
     size_t first, end;
-    gears_mode mode;
     bool is_wide, is_crowded;
     Sources before, readers;
 } Shared;
@@ -63,9 +63,11 @@ void sectioned_free(Sectioned *history) {
 
 /* ---- Stretches ---- */
 
+static size_t offset_of(const Use *use) { return (size_t)(use->address - use->data->memory); }
+
 static size_t end_of(const Use *use) {
-    const size_t end = use->range.offset + use->range.bytes;
-    return end == use->range.data->bytes ? SIZE_MAX : end;
+    const size_t end = offset_of(use) + use->bytes;
+    return end == use->data->bytes ? SIZE_MAX : end;
 }
 
 ALWAYS_INLINE bool starts_before(const Segment *segment, size_t end) {
@@ -73,7 +75,7 @@ ALWAYS_INLINE bool starts_before(const Segment *segment, size_t end) {
 }
 
 static Segment *first_of(Sectioned *history, const Use *use) {
-    return segments_find(&history->segments, use->range.offset);
+    return segments_find(&history->segments, offset_of(use));
 }
 
 static Segment *cut_out(Segments *segments, size_t first, size_t end) {
@@ -93,12 +95,12 @@ static bool is_wide(const Segment *segment, size_t end) {
 /* ---- The shared stretch ---- */
 
 static bool is_for(const Shared *shared, const Use *use) {
-    return shared && shared->mode == use->mode && shared->first == use->range.offset &&
-           shared->end == end_of(use);
+    return shared && shared->use.mode == use->mode && shared->use.address == use->address &&
+           shared->use.bytes == use->bytes;
 }
 
 static bool overlaps(const Shared *shared, const Use *use) {
-    return shared && shared->first < end_of(use) && use->range.offset < shared->end;
+    return shared && shared->first < end_of(use) && offset_of(use) < shared->end;
 }
 
 static void begin_crowd(Sectioned *history) {
@@ -148,13 +150,13 @@ static void spread_shared(Sectioned *history) {
     if (shared->is_wide) sources_thin(&shared->readers, FEW_SOURCES);
     for (Segment *segment = segments_find(&history->segments, shared->first);
          starts_before(segment, shared->end); segment = segment->next)
-        if (segment->users.mode == shared->mode)
+        if (segment->users.mode == shared->use.mode)
             sources_include_all(&segment->users.current, &shared->readers, ARROW_DATA);
     drop_shared(history);
 }
 
 static void spread_if_in_conflict(Sectioned *history, const Use *use) {
-    if (overlaps(history->shared, use) && history->shared->mode != use->mode) spread_shared(history);
+    if (overlaps(history->shared, use) && history->shared->use.mode != use->mode) spread_shared(history);
 }
 
 /* ---- Uses ---- */
@@ -162,14 +164,14 @@ static void spread_if_in_conflict(Sectioned *history, const Use *use) {
 /* Gives a new shared stretch, or NULL if the use needs none. A wide one displaces another. */
 static Shared *shared_for(const Sectioned *history, const Use *use, const Segment *lowest) {
     const bool is_popular = lowest->users.mode == use->mode && lowest->users.current.count >= CROWD_BEGINS_AT;
-    const Shared value = {use->range.offset, end_of(use), use->mode, .is_wide = is_wide(lowest, end_of(use))};
+    const Shared value = {*use, offset_of(use), end_of(use), .is_wide = is_wide(lowest, end_of(use))};
     if (!value.is_wide && (!is_popular || history->shared)) return NULL;
     return memcpy(memory_new(sizeof value), &value, sizeof value);
 }
 
 static void enter_shared(Sectioned *history, const Use *use, Sources *found) {
     const size_t end = end_of(use);
-    Segment *lowest = cut_out(&history->segments, use->range.offset, end);
+    Segment *lowest = cut_out(&history->segments, offset_of(use), end);
     Shared *shared = shared_for(history, use, lowest);
     for (Segment *segment = lowest; starts_before(segment, end); segment = segment->next) {
         users_collect(&segment->users, use, shared ? &shared->before : found);
@@ -184,7 +186,7 @@ static void enter_shared(Sectioned *history, const Use *use, Sources *found) {
 
 static void enter_alone(Sectioned *history, const Use *use, Source user, Sources *found) {
     const size_t end = end_of(use);
-    Segment *segment = cut_out(&history->segments, use->range.offset, end);
+    Segment *segment = cut_out(&history->segments, offset_of(use), end);
     users_collect(&segment->users, use, found);
     while (starts_before(segment->next, end)) {
         users_collect(&segment->next->users, use, found);

@@ -81,10 +81,10 @@ static Failure *open_file(const char *path) {
     const uint64_t now = clock_nanoseconds(), origin = event_settings.origin ? event_settings.origin : now;
     event_settings = (EventSettings){origin, now - origin, next_rank, next_rank_count};
     char first_event[160], name[128];
-    snprintf(
-        first_event, sizeof first_event,
-        "{\"ph\":\"M\",\"name\":\"gears_trace\",\"pid\":%u,\"tid\":0,\"args\":{\"rank\":%u,\"ranks\":%u}}",
-        next_rank + 1, next_rank, next_rank_count);
+    snprintf(first_event, sizeof first_event,
+             "{\"ph\":\"M\",\"name\":\"gears_trace\",\"pid\":%u,\"tid\":0,"
+             "\"args\":{\"version\":%d,\"rank\":%u,\"ranks\":%u}}",
+             next_rank + 1, FORMAT_VERSION, next_rank, next_rank_count);
     Failure *failure = spool_open(path, next_rank_count > 1 ? (int)next_rank : -1, first_event, flusher_wake);
     if (failure) return failure;
     open_path = memory_copy_text(path);

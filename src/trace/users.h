@@ -5,8 +5,11 @@
 #include "context/data.h"
 #include "trace/sources.h"
 
+/* It has no offset, since that takes the line of the data gear that its starter is writing. */
 typedef struct Use {
-    Range range;
+    Data *data;
+    const char *address;
+    size_t bytes;
     gears_mode mode;
 } Use;
 

@@ -36,7 +36,6 @@ static Token *member_named(Event *event, Token name) {
     if (token_is(name, "ph")) return &event->ph;
     if (token_is(name, "ts")) return &event->ts;
     if (token_is(name, "id")) return &event->id;
-    if (token_is(name, "bp")) return &event->bp;
     if (token_is(name, "pid")) return &event->pid;
     if (token_is(name, "tid")) return &event->tid;
     if (token_is(name, "dur")) return &event->dur;

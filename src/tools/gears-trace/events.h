@@ -10,7 +10,7 @@ enum { MOST_ARGUMENTS = 8 };
 typedef struct Event {
     Scanner *scanner;
     Token whole;
-    Token ph, name, cat, pid, tid, ts, dur, id, bp;
+    Token ph, name, cat, pid, tid, ts, dur, id;
     Token argument_names[MOST_ARGUMENTS], arguments[MOST_ARGUMENTS]; /* the first few of "args" */
     unsigned argument_count;
 } Event;

@@ -21,8 +21,9 @@ typedef struct Reader {
     LIST(Site) sites;
     uint32_t input;
     int64_t rank_count;
+    int64_t unended_count; /* of the ranks in this input */
     uint64_t foreign_count;
-    bool is_ours, has_end, has_forgotten;
+    bool has_forgotten;
 } Reader;
 
 void trace_warn(Trace *trace, const char *format, ...) {
@@ -187,9 +188,21 @@ static void read_workers(Reader *reader, const Event *event) {
         checked_lane(reader, event, number, ++process->workers);
 }
 
+static void read_first(Reader *reader, const Event *event) {
+    const int64_t version = count_argument(event, "version");
+    if (version > FORMAT_VERSION)
+        scanner_fail(event->scanner, event_argument(event, "version").start,
+                     "the trace has format version %" PRId64
+                     ", but this gears-trace reads only up to version %d; "
+                     "use that of a newer Gears",
+                     version, FORMAT_VERSION);
+    reader->rank_count = count_argument(event, "ranks");
+    reader->unended_count++;
+}
+
 static void read_last(Reader *reader, const Event *event) {
     const double lost = (double)count_argument(event, "lost");
-    reader->has_end = true;
+    reader->unended_count--;
     if (lost)
         trace_warn(reader->trace,
                    "threads waited %s in all for the trace to be written, which its times include",
@@ -215,8 +228,7 @@ static void read_metadata(Reader *reader, const Event *event) {
         const uint32_t process = process_number(reader, event);
         trace->processes.items[process].name = text_number(reader, event_argument(event, "name"));
     } else if (token_is(name, "gears_trace")) {
-        reader->is_ours = true;
-        reader->rank_count = count_argument(event, "ranks");
+        read_first(reader, event);
     } else if (token_is(name, "gears_clock")) {
         input->origin = event_number(event, event_argument(event, "origin"), "origin");
         input->has_origin = true;
@@ -255,10 +267,10 @@ static void read_event(const Event *event, void *argument) {
 static void read_input(Reader *reader, const char *path) {
     reader->input = reader->trace->inputs.count;
     *APPEND(reader->trace->inputs) = (Input){.path = path};
-    reader->is_ours = reader->has_end = false;
+    reader->unended_count = 0;
     reader->foreign_count = 0;
     const bool is_whole = events_each(path, false, read_event, reader);
-    if (!is_whole || (reader->is_ours && !reader->has_end))
+    if (!is_whole || reader->unended_count > 0)
         trace_warn(reader->trace, "%s: the program had not ended, so its last gears are missing", path);
     if (reader->foreign_count)
         trace_warn(reader->trace,
