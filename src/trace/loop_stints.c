@@ -44,8 +44,11 @@ void loop_stint_end(Call *call) {
     sources_include_all(&extra->front, &extra->commands, ARROW_LOOP);
     if (!extra->front.count) sources_add(&extra->front, extra->self);
     recorder_lock(recorder);
-    stint_depend_on_all(recorder, stint_push(recorder, call->gear, NULL, SLICE_LOOP_END), &extra->front);
-    const Source end = stint_pop(recorder, recorder_stamp(recorder), NULL);
+    Stint *stint = stint_push(recorder, call->gear, NULL, SLICE_LOOP_END);
+    /* Writing the arrows is no work of the loop's. */
+    const uint64_t time = recorder_stamp(recorder);
+    stint_depend_on_all(recorder, stint, &extra->front);
+    const Source end = stint_pop(recorder, time, NULL);
     recorder_unlock(recorder);
     const Uses uses = uses_of_call(call);
     uses_leave(&uses, extra->self, end);

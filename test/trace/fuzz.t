@@ -7,16 +7,16 @@ use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
-use File::Temp qw(tempdir);
 use JSON::PP;
 use Test::More;
 
-use Command   qw(read_file write_file);
+use Build qw(scratch scratch_file);
+use Command qw(read_file);
+use Random qw(any_of);
 use Samples   qw(diamond nested offloaded rank hostile);
 use TraceFile qw(gears_trace trace_text);
 
 my ($seed, $rounds) = ($ENV{FUZZ_SEED} // 1, $ENV{FUZZ_ROUNDS} // 150);
-my $folder = tempdir(CLEANUP => 1);
 
 my @SAMPLES = map { trace_text(@$_) } [diamond()], [nested()], [offloaded()], [rank(0), rank(1)], [hostile()];
 my @NUMBERS = qw(0 1 2 3 11 41 61 -1 0.0005 9999 4294967296 1e12 2e15 -2e15 1999999999999999999 1e999 null "7" []);
@@ -29,8 +29,6 @@ my @SCRAPS = (
     "\0", "\n", '\u12', '[' x 80, '"args":{"failed":"","bytes":1,"end":3},',
     '"cat":"chunk",'
 );
-
-sub any_of (@items) { return $items[rand @items] }
 
 sub replace_one ($text, $pattern, $replacement) {
     my @places;
@@ -58,7 +56,7 @@ sub complaint ($result) {
         if $result->{status} == 1;
     return "status $result->{status}" if $result->{status};
     return 'figures that are no numbers' if $result->{stdout} =~ /\b(nan|inf)\b|^(work|span|idle) +-/m;
-    my ($figures) = read_file("$folder/page.html") =~ m{type="application/json">(.*?)</script>}s;
+    my ($figures) = read_file(scratch('page.html')) =~ m{type="application/json">(.*?)</script>}s;
     return eval { decode_json($figures) } ? '' : "the page's figures are not JSON";
 }
 
@@ -67,8 +65,8 @@ my ($refused, $accepted, @faults) = (0, 0);
 for my $round (1 .. $rounds) {
     my $text = any_of(@SAMPLES);
     $text = any_of(@MUTATIONS)->($text) for 0 .. rand 5;
-    my @outputs = ('--table', '--html', "$folder/page.html", '--dot', '/dev/null', '--merge', "$folder/all.json");
-    my $result  = eval { gears_trace(@outputs, '--most-tasks', any_of(1, 300), write_file("$folder/t.json", $text)) };
+    my @outputs = ('--table', '--html', scratch('page.html'), '--dot', '/dev/null', '--merge', scratch('all.json'));
+    my $result  = eval { gears_trace(@outputs, '--most-tasks', any_of(1, 300), scratch_file('t.json', $text)) };
     my $fault   = $result ? complaint($result) : $@;
     $result && $result->{status} ? $refused++ : $accepted++;
     push @faults, "round $round: $fault\n" . ($result->{stderr} // '') . $text if $fault;

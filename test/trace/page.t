@@ -6,36 +6,35 @@ use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
-use File::Temp qw(tempdir);
 use JSON::PP;
 use List::Util qw(first);
 use Test::More;
 
-use Command   qw(read_file run_command write_file);
+use Build qw(has_program scratch scratch_file);
+use Command qw(read_file run_command);
 use Samples   qw(diamond hostile $HOSTILE);
 use TraceFile qw(gears_trace trace_text);
 
-my $chromium = first { -x } map { ("$_/chromium", "$_/chromium-browser") } split /:/, $ENV{PATH};
+my $chromium = first { has_program($_) } qw(chromium chromium-browser);
 plan skip_all => 'Chromium is not installed' if !$chromium;
 
-my $folder = tempdir(CLEANUP => 1);
 
 sub page_of (@events) {
-    gears_trace('--html', "$folder/page.html", write_file("$folder/<img src=x>.json", trace_text(@events)));
-    return read_file("$folder/page.html");
+    gears_trace('--html', scratch('page.html'), scratch_file('<img src=x>.json', trace_text(@events)));
+    return read_file(scratch('page.html'));
 }
 
 sub seen_in ($page) {
-    write_file("$folder/probed.html", "$page<script>" . read_file("$FindBin::RealBin/page_probe.js") . '</script>');
+    my $probed = scratch_file('probed.html', "$page<script>" . read_file("$FindBin::RealBin/page_probe.js") . '</script>');
     my @flags = (
         qw(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking),
         qw(--disable-component-update --disable-sync --enable-logging=stderr --dump-dom),
         '--window-size=1400,900',
-        "--user-data-dir=$folder/profile",
+        '--user-data-dir=' . scratch('profile'),
         $> == 0 ? '--no-sandbox' : ()
     );
-    my %environment = map { ($_ => $folder) } qw(HOME XDG_CONFIG_HOME XDG_CACHE_HOME);
-    my $result      = run_command([$chromium, @flags, "file://$folder/probed.html"], environment => \%environment);
+    my %environment = map { ($_ => scratch('')) } qw(HOME XDG_CONFIG_HOME XDG_CACHE_HOME);
+    my $result      = run_command([$chromium, @flags, "file://$probed"], environment => \%environment);
     if ($result->{stderr} =~ /No usable sandbox/) {
         Test::More->builder->skip('Chromium has no sandbox here, and so does not start');
         done_testing;

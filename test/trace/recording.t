@@ -7,18 +7,17 @@ use experimental 'signatures';
 use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
 use Encode     qw(decode);
-use File::Temp qw(tempdir);
 use List::Util qw(any first sum);
 use POSIX      qw(mkfifo SIGINT SIGKILL SIGTERM);
 use Test::More;
 
-use Build     qw(build_program sanitizer_flags);
+use Build     qw(build_program built sanitizer_flags scratch);
 use Command   qw(run_command);
+use Expect    qw(ran);
 use TraceFile qw(read_trace arrows_of count_of gears_trace);
 
-my $folder  = tempdir(CLEANUP => 1);
 my $program = build_program('cases', "$FindBin::RealBin/cases.gear");
-my $path    = "$folder/t.json";
+my $path    = scratch('t.json');
 
 sub run_case ($words, %environment) {
     unlink $path;
@@ -72,6 +71,7 @@ sub slices_are_known () {
             'each add has its goto and both its parts';
         ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested') if $workers == 1;
     }
+    is_deeply read_trace($path)->{events}[0]{args}, {version => 1, rank => 0, ranks => 1}, 'the first event has the version';
     my @chunks = sort { $a->{first} <=> $b->{first} } map { $_->{args} } slices_of(trace_of(['loops']), 'chunk');
     is_deeply [0, map { $_->{end} } @chunks], [(map { $_->{first} } @chunks), 1000], 'chunks cover the loop once';
     like((first { $_->{name} eq 'i1' } trace_of(['waits'])->{slices}->@*)->{lane}, qr/^blocking \d/, 'a blocking lane');
@@ -82,12 +82,31 @@ sub slices_are_known () {
     return;
 }
 
+sub arrow_counts ($trace) {
+    my %counts;
+    $counts{"$_->{from}{name} $_->{kind} $_->{to}{name}"}++ for $trace->{arrows}->@*;
+    return \%counts;
+}
+
+sub crowds_keep_their_arrows () {
+    for my $elements (1, 2) {
+        my $counts = arrow_counts(trace_of([popular => $elements], GEARS_WORKERS => 3));
+        is_deeply [$counts->@{'w1 data r1', 'c1 data r2', 'r2 data c2', 'r2 join popular'}], [150, 40, 40, 40],
+            "a crowd that reads $elements of 2 elements";
+        is_deeply [$counts->@{'slow_reader data c1', 'c1 join popular', 'r1 data c2'}], [1, 1, undef],
+            'keeps its longest path, and is then forgotten';
+    }
+    is arrow_counts(trace_of(['orphanage'], GEARS_WORKERS => 1))->{'slow_reader join last'}, 1,
+        'a crowd that outlives its starter is joined';
+    return;
+}
+
 sub kernels_are_traced () {
     my $result = run_case(
         ['kernels'],
         GEARS_DEVICE_COPY  => 1,
         GEARS_KERNEL_CACHE => 0,
-        POCL_CACHE_DIR     => $ENV{POCL_CACHE_DIR} // "$folder/cache"
+        POCL_CACHE_DIR     => $ENV{POCL_CACHE_DIR} // scratch('cache')
     );
 SKIP: {
         skip 'there is no OpenCL device', 3 if $result->{status} && $result->{stderr} =~ /no OpenCL/i;
@@ -153,23 +172,21 @@ sub random_graphs_match () {
 }
 
 sub endings_leave_it_whole () {
-    for my $ending ([[leaves => 3], 3], [[leaves => 0], 0], [[dies => SIGINT]], [[dies => SIGTERM]]) {
-        my ($words, $status) = @$ending;
-        my $result = run_case($words);
-        is $result->{accident} // $result->{status}, $status // "was killed by signal $words->[1]",
-            "@$words ends as usual";
+    for my $ending ([leaves => status => 3], [leaves => status => 0], [dies => signal => SIGINT], [dies => signal => SIGTERM]) {
+        my ($case, $how, $number) = @$ending;
+        ran run_case([$case => $number]), "it still ends with $how $number", $how => $number;
         my ($rest) = slices_of(read_trace($path), 'resumed');
         ok $rest->{args}{unfinished}, 'the gear that was running is there';
     }
     run_case([dies => SIGKILL]);
     is count_of(read_trace($path, is_cut => 1), 'i1'), 1, 'a killed program leaves JSON, with what had ended';
     like gears_trace($path)->{stderr}, qr/had not ended/, 'and gears-trace says that some is missing';
-    is run_case(['stalls'])->{status},               1, 'a stall';
-    is count_of(read_trace($path), '(program)') > 0, 1, 'leaves a whole file';
+    ran run_case(['stalls']), 'a stall', status => 1;
+    ok count_of(read_trace($path), '(program)'), 'leaves a whole file';
     is_deeply [map { count_of(trace_of([$_]), 'i1') + count_of(read_trace($path), 'i2') } qw(restart fork)], [2, 2],
         'a restart and a fork go on in the same file';
     is count_of(read_trace($path), 'last'), 0, 'which the child leaves alone';
-    my @both = (trace_of([restart => "$folder/next.json"]), read_trace("$folder/next.json"));
+    my @both = (trace_of([restart => scratch('next.json')]), read_trace(scratch('next.json')));
     is_deeply [map { (count_of($_, 'i1'), count_of($_, 'i2')) } @both], [1, 0, 0, 1], 'a restart with another name';
     return;
 }
@@ -183,26 +200,32 @@ SKIP: {
     return;
 }
 
-sub is_clear_error ($result, $pattern, $title) {
-    is_deeply [$result->{accident}, $result->{status}], [undef, 1], "$title is an error";
-    like $result->{stderr}, qr/GEARS_TRACE: cannot write ".*": $pattern/, 'that names the variable and the cause';
-    return;
-}
+sub cannot_write ($cause) { return (status => 1, stderr => qr/GEARS_TRACE: cannot write ".*": $cause/) }
 
 sub flood_under ($script) {
     return run_command(['sh', '-c', "$script; exec \"\$0\" flood", $program], environment => {GEARS_TRACE => $path});
 }
 
 sub writing_fails_clearly () {
-    is_clear_error(run_case(['joins'], GEARS_TRACE => "$folder/no/t.json"), 'No such file', 'a missing folder');
-    is_clear_error(run_case(['joins'], GEARS_TRACE => '/dev/full'),         'No space',     'a full disk');
-    my $limited = flood_under('ulimit -f 100');
-    is_clear_error($limited, 'File too large', 'a file that stops growing');
-    is $limited->{stdout}, "done\n", 'the program runs to its end';
-    ok read_trace($path, is_cut => 1), 'and the file is still JSON';
+    ran run_case(['joins'], GEARS_TRACE => scratch('no/t.json')), 'a missing folder', cannot_write('No such file');
+    ran run_case(['joins'], GEARS_TRACE => '/dev/full'), 'a full disk', cannot_write('No space');
+    ran flood_under('ulimit -f 100'), 'a file that stops growing', cannot_write('File too large'), stdout => "done\n";
+    ok read_trace($path, is_cut => 1), 'is still JSON';
     unlink $path;
     mkfifo $path, oct 600;
-    is_clear_error(flood_under('head -c 100 "$GEARS_TRACE" >/dev/null & :'), 'Broken pipe', 'a closed pipe');
+    ran flood_under('head -c 100 "$GEARS_TRACE" >/dev/null & :'), 'a closed pipe', cannot_write('Broken pipe');
+    return;
+}
+
+# The trace is larger than its buffers, so the workers have to write it, and wait.
+sub a_slow_reader_gets_it_all () {
+    unlink $path;
+    mkfifo $path, oct 600;
+    my $script = '"$0" flood >/dev/null & { sleep 0.3; exec "$1" -; } <"$GEARS_TRACE"';
+    ran run_command(['sh', '-c', $script, $program, built('bin/gears-trace')], environment => {GEARS_TRACE => $path}),
+        'a slow reader gets every gear and arrow',
+        stdout => qr/^i1 +cpu +50000 /m,
+        stderr => qr/\A(?:.*threads waited.*\n)?\z/;
     return;
 }
 
@@ -223,10 +246,12 @@ sub text_stays_text () {
 
 arrows_are_known();
 slices_are_known();
+crowds_keep_their_arrows();
 kernels_are_traced();
 random_graphs_match();
 endings_leave_it_whole();
 exit_in_a_handler_does_not_hang();
 writing_fails_clearly();
+a_slow_reader_gets_it_all();
 text_stays_text();
 done_testing;

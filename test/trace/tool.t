@@ -6,20 +6,20 @@ use experimental 'signatures';
 
 use FindBin;
 use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
-use File::Temp qw(tempdir);
 use JSON::PP;
-use List::Util qw(any max);
+use List::Util qw(max);
 use Test::More;
 
+use Build qw(has_program scratch scratch_file);
 use Command   qw(read_file run_command write_file);
+use Expect qw(ran);
 use Samples   qw(diamond nested offloaded rank hostile $HOSTILE);
 use TraceFile qw(arrow gears_trace slice trace_text);
 
-my $folder = tempdir(CLEANUP => 1);
 
 sub file_of (@events) {
     state $count = 0;
-    return write_file("$folder/" . ++$count . '.json', trace_text(@events));
+    return scratch_file(++$count . '.json', trace_text(@events));
 }
 
 sub figures (@paths) {
@@ -62,18 +62,20 @@ sub ranks_merge () {
     my @ranks    = map { file_of(rank($_)) } 0, 1;
     my $expected = '130.00 us; 80.00 us; 70.00 us; 1.14; 180.00 us; 512 B';
     is figures(reverse @ranks),                                      $expected, 'two ranks';
-    is gears_trace('--merge', "$folder/all.json", @ranks)->{status}, 0,         'merge';
-    is figures("$folder/all.json"),                                  $expected, 'into a file with the same figures';
-    is_deeply [map { $_->{ts} } grep { $_->{ph} =~ /[Xf]/ } decode_json(read_file("$folder/all.json"))->@*],
+    is gears_trace('--merge', scratch('all.json'), @ranks)->{status}, 0,         'merge';
+    is figures(scratch('all.json')),                                  $expected, 'into a file with the same figures';
+    is_deeply [map { $_->{ts} } grep { $_->{ph} =~ /[Xf]/ } decode_json(read_file(scratch('all.json')))->@*],
         [0, 100, 101], 'and one clock';
+    my $unended = file_of(rank(0), grep { $_->{name} ne 'gears_end' } rank(1));
+    like gears_trace($unended)->{stderr}, qr/had not ended/, 'a merged rank that had not ended';
     like gears_trace($ranks[1])->{stderr},    qr/2 ranks, and only 1/,                    'a missing rank';
     like gears_trace(@ranks[0, 0])->{stderr}, qr/:3:1: this rank is also in \Q$ranks[0]/, 'a rank twice';
     return;
 }
 
 sub laid_out (@words) {
-    gears_trace('--dot', "$folder/graph.dot", @words);
-    my $result = run_command([qw(dot -Tjson), "$folder/graph.dot"]);
+    gears_trace('--dot', scratch('graph.dot'), @words);
+    my $result = run_command([qw(dot -Tjson), scratch('graph.dot')]);
     die "dot: $result->{stderr}\n" if $result->{status} || $result->{stderr};
     return decode_json($result->{stdout});
 }
@@ -91,7 +93,7 @@ sub edges_of ($graph) {
 
 sub graphs_are_drawn () {
 SKIP: {
-        skip 'Graphviz is not installed', 5 if !any { -x "$_/dot" } split /:/, $ENV{PATH};
+        skip 'Graphviz is not installed', 5 if !has_program('dot');
         is edges_of(laid_out(file_of(diamond()))),
             'left data bottom, main par left, main par right!, right data bottom!', 'the graph, with its critical path';
         my @joins = map { arrow(join => $_, [1, 301]) } [2, 6], [1, 181];
@@ -125,7 +127,7 @@ sub other_spellings_are_read () {
         'a begin and an end'   => $text =~ s/"dur":10,(.*)"X"(.*)}/$1"B"$2},{"ph":"E","pid":1,"tid":1,"ts":10}/r,
         'spaces past a window' => $text =~ s/,\n/',' . ' ' x 5e6/er,
     );
-    is figures(write_file("$folder/form.json", $forms{$_})), $expected, $_ for sort keys %forms;
+    is figures(scratch_file('form.json', $forms{$_})), $expected, $_ for sort keys %forms;
     return;
 }
 
@@ -146,8 +148,8 @@ sub bad_input_is_refused () {
         ['[' . join(',', ("$event}") x 1002) . ']', ': slices are nested over 1000 deep'],
     );
     for my $refusal (@refusals) {
-        my $result = gears_trace(write_file("$folder/bad.json", $refusal->[0]));
-        like "$result->{status} $result->{stderr}", qr/^1 gears-trace: \S*bad[.]json\Q$refusal->[1]/, $refusal->[1];
+        my $result = gears_trace(scratch_file('bad.json', $refusal->[0]));
+        ran $result, $refusal->[1], status => 1, stderr => qr/\Agears-trace: .*bad[.]json\Q$refusal->[1]/;
     }
     my $cycle = file_of(slice(a => 1, 0, 5), slice(b => 2, 0, 5), arrow(join => [1, 1], [2, 1]),
         arrow(join => [2, 1], [1, 1]));
@@ -170,7 +172,7 @@ sub the_command_line_is_checked () {
     like gears_trace('--version')->{stdout}, qr/^gears-trace \d/,     '--version';
     is gears_trace(@$_)->{status}, 2, "misuse: @$_"
         for [], ['--what'], ['--most-tasks', '-1', $trace], ['--html', $trace, $trace], ['--html', $other, $trace];
-    like gears_trace("$folder/none")->{stderr},                qr/none: No such file/,        'a missing trace';
+    like gears_trace(scratch('none'))->{stderr},                qr/none: No such file/,        'a missing trace';
     like gears_trace('--html', '/dev/full', $trace)->{stderr}, qr{write /dev/full: No space}, 'a full disk';
     return;
 }
