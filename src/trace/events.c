@@ -73,8 +73,9 @@ void events_metadata(Events *events, const char *name, unsigned lane, const Deta
     finish(events, write_lane(to, lane), details);
 }
 
+/* Its scope is the process, since Perfetto would take one of a thread for a slice that never ends. */
 void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const Detail *details) {
-    char *to = json_string(JSON_LITERAL(begin(events), ",\n{\"ph\":\"i\",\"s\":\"t\",\"name\":"), name);
+    char *to = json_string(JSON_LITERAL(begin(events), ",\n{\"ph\":\"i\",\"s\":\"p\",\"name\":"), name);
     finish(events, write_place(to, lane, time), details);
 }
 
@@ -102,17 +103,29 @@ static const KnownGear *know(Events *events, const gears_gear *gear) {
     return known;
 }
 
-void events_slice(Events *events, const Slice *slice, const Detail *details) {
-    const KnownGear *known = slice->name ? NULL : know(events, slice->gear);
-    char *to = JSON_LITERAL(begin(events), ",\n{\"ph\":\"X\",\"name\":");
+ALWAYS_INLINE char *write_title(char *to, const KnownGear *known, const Slice *slice) {
     if (known && known->length)
         to = (char *)memcpy(to, known->quoted, sizeof known->quoted) + known->length;
     else
         to = json_string(to, known ? known->name : slice->name);
-    if (slice->kind != SLICE_GEAR)
-        to = JSON_LITERAL(write_word(JSON_LITERAL(to, ",\"cat\":\""), &slice_words[slice->kind]), "\"");
-    to = JSON_LITERAL(write_place(to, slice->lane, slice->start), ",\"dur\":");
-    finish(events, json_microseconds(to, slice->end - slice->start), details);
+    if (slice->kind == SLICE_GEAR) return to;
+    return JSON_LITERAL(write_word(JSON_LITERAL(to, ",\"cat\":\""), &slice_words[slice->kind]), "\"");
+}
+
+/* Perfetto binds an arrow to the last slice that began and has had no end event. So a nested slice needs one,
+ * or it would get the later arrows of the slice around it. */
+void events_slice(Events *events, const Slice *slice, const Detail *details) {
+    const KnownGear *known = slice->name ? NULL : know(events, slice->gear);
+    char *to = begin(events);
+    to = slice->is_nested ? JSON_LITERAL(to, ",\n{\"ph\":\"B\",\"name\":")
+                          : JSON_LITERAL(to, ",\n{\"ph\":\"X\",\"name\":");
+    to = write_place(write_title(to, known, slice), slice->lane, slice->start);
+    if (!slice->is_nested) {
+        finish(events, json_microseconds(JSON_LITERAL(to, ",\"dur\":"), slice->end - slice->start), details);
+        return;
+    }
+    if (details) to = write_details(to, details);
+    finish(events, write_place(JSON_LITERAL(to, "},\n{\"ph\":\"E\""), slice->lane, slice->end), NULL);
 }
 
 /* "bp" binds the head to the slice around it, and not to the next one. */

@@ -37,6 +37,7 @@ typedef struct Slice {
     SliceKind kind;
     unsigned lane;
     uint64_t start, end;
+    bool is_nested; /* in another of its lane */
 } Slice;
 
 /* An entry of "args", with a text or else a number. A list of them ends with no name. */

@@ -44,6 +44,7 @@ static void place(Recorder *recorder, Stint *stint) {
                     : recorder->belongings.number + (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
     events_name_lane(&recorder->events, stint->slice.lane);
     stint->slice.start = recorder_stamp(recorder);
+    stint->slice.is_nested = stint != recorder->stints && !stint[-1].is_paused;
     stint->nested = 0;
     stint->is_paused = false;
 }
@@ -110,7 +111,7 @@ void stint_pause(Recorder *recorder, Stint *stint, uint64_t time, const Detail *
     stint->is_paused = true;
     stint->slice.end = time;
     events_slice(&recorder->events, &stint->slice, details);
-    if (stint != recorder->stints) stint[-1].nested += stint[-1].is_paused ? 0 : time - stint->slice.start;
+    if (stint->slice.is_nested) stint[-1].nested += time - stint->slice.start;
 }
 
 Source stint_pop(Recorder *recorder, uint64_t time, const Detail *details) {

@@ -10,17 +10,18 @@ use lib "$FindBin::RealBin/lib", "$FindBin::RealBin/../lib";
 use JSON::PP;
 use Test::More;
 
-use Build qw(scratch scratch_file);
-use Command qw(read_file);
-use Random qw(any_of);
+use Build     qw(scratch scratch_file);
+use Command   qw(read_file);
+use Random    qw(any_of);
 use Samples   qw(diamond nested offloaded rank hostile);
 use TraceFile qw(gears_trace trace_text);
 
 my ($seed, $rounds) = ($ENV{FUZZ_SEED} // 1, $ENV{FUZZ_ROUNDS} // 150);
 
 my @SAMPLES = map { trace_text(@$_) } [diamond()], [nested()], [offloaded()], [rank(0), rank(1)], [hostile()];
-my @NUMBERS = qw(0 1 2 3 11 41 61 -1 0.0005 9999 4294967296 1e12 2e15 -2e15 1999999999999999999 1e999 null "7" []);
-my @WORDS   = (
+my @NUMBERS =
+    qw(0 1 2 3 11 41 61 -1 0.0005 9999 4294967296 1e12 2e15 -2e15 1999999999999999999 1e999 null "7" []);
+my @WORDS = (
     qw(X B E s f M i par goto resume loop put message join chunk pause thread kernel upload gears_clock gears_workers),
     'loop end', '', '\ud800', '\ud83d\ude00', '\u0000', "\xf0\x9f", 'x' x 3000
 );
@@ -42,7 +43,7 @@ sub replace_one ($text, $pattern, $replacement) {
 my @MUTATIONS = (
     (sub ($text) { replace_one($text, qr/(?<=":)-?[\d.]+/,      any_of(@NUMBERS)) }) x 5,
     (sub ($text) { replace_one($text, qr/(?<=":")[^"\\]*(?=")/, any_of(@WORDS)) }) x 3,
-    (sub ($text) { replace_one($text, qr/^(?=[{])/m,            any_of(any_of(@SAMPLES) =~ /^([{].*,\n)/mg)) }) x 3,
+    (sub ($text) { replace_one($text, qr/^(?=[{])/m, any_of(any_of(@SAMPLES) =~ /^([{].*,\n)/mg)) }) x 3,
     sub ($text) { replace_one($text, qr/^[{].*,\n/m,               '') },
     sub ($text) { replace_one($text, qr/(?<=[{,])"\w+":[^,{}]+,/,  '') },
     sub ($text) { replace_one($text, any_of(qr/./s, qr/(?<=[{])/), any_of(@SCRAPS, chr rand 256)) },
@@ -65,9 +66,11 @@ my ($refused, $accepted, @faults) = (0, 0);
 for my $round (1 .. $rounds) {
     my $text = any_of(@SAMPLES);
     $text = any_of(@MUTATIONS)->($text) for 0 .. rand 5;
-    my @outputs = ('--table', '--html', scratch('page.html'), '--dot', '/dev/null', '--merge', scratch('all.json'));
-    my $result  = eval { gears_trace(@outputs, '--most-tasks', any_of(1, 300), scratch_file('t.json', $text)) };
-    my $fault   = $result ? complaint($result) : $@;
+    my @outputs =
+        ('--table', '--html', scratch('page.html'), '--dot', '/dev/null', '--merge', scratch('all.json'));
+    my $result =
+        eval { gears_trace(@outputs, '--most-tasks', any_of(1, 300), scratch_file('t.json', $text)) };
+    my $fault = $result ? complaint($result) : $@;
     $result && $result->{status} ? $refused++ : $accepted++;
     push @faults, "round $round: $fault\n" . ($result->{stderr} // '') . $text if $fault;
 }

@@ -21,12 +21,14 @@ my $path    = scratch('t.json');
 
 sub run_case ($words, %environment) {
     unlink $path;
-    return run_command([$program, @$words], environment => {GEARS_TRACE => $path, GEARS_WORKERS => 2, %environment});
+    return run_command([$program, @$words],
+        environment => {GEARS_TRACE => $path, GEARS_WORKERS => 2, %environment});
 }
 
 sub trace_of ($words, %environment) {
     my $result = run_case($words, %environment);
-    die "@$words: " . ($result->{accident} // '') . "$result->{stderr}\n" if $result->{accident} || $result->{status};
+    die "@$words: " . ($result->{accident} // '') . "$result->{stderr}\n"
+        if $result->{accident} || $result->{status};
     return read_trace($path);
 }
 
@@ -41,19 +43,22 @@ my %ARROWS = (
         . 'i1 join last, spawner join last, i2 join last',
     afters => 'afters par spawner, afters par i1, afters par last, spawner par i2, '
         . 'spawner after last, i2 after last, i1 after last',
-    waits    => 'waits par i1, waits goto waiter, waiter par i2, waiter resume waiter:resumed, i2 join waiter:resumed',
+    waits =>
+        'waits par i1, waits goto waiter, waiter par i2, waiter resume waiter:resumed, i2 join waiter:resumed',
     named    => 'named par r1, named par r2, named par putter, named par w1, putter put r1, w1 data r2',
     reducers => join(', ', map { "reducers par $_" } qw(w1 add1 add2 r1))
         . ', w1 data add1, w1 data add2, add1 data r1, add2 data r1',
     handlers => 'handlers par breaks, handlers par i1, handlers par i2, handlers goto last, '
         . 'breaks join i1, i1 join i2, i2 join last',
-    loops => 'loops par c1, loops par bump:loop, loops goto r1, c1 data bump:loop, bump:loop loop bump:chunk, '
+    loops =>
+        'loops par c1, loops par bump:loop, loops goto r1, c1 data bump:loop, bump:loop loop bump:chunk, '
         . 'bump:chunk loop bump:loop end, bump:loop end data r1',
 );
 
 sub arrows_are_known () {
     for my $case (sort keys %ARROWS) {
-        is_deeply arrows_of(trace_of([$case], GEARS_WORKERS => $_)), [sort split /, /, $ARROWS{$case}], "$case on $_"
+        is_deeply arrows_of(trace_of([$case], GEARS_WORKERS => $_)), [sort split /, /, $ARROWS{$case}],
+            "$case on $_"
             for 1, 3;
     }
     return;
@@ -66,17 +71,31 @@ sub slices_of ($trace, $kind) {
 sub slices_are_known () {
     for my $workers (1, 3) {
         my $trace = trace_of([fib => 8], GEARS_WORKERS => $workers);
-        is_deeply [map { count_of($trace, $_) } qw(fib add)], [67, 33], "every gear of a recursion on $workers";
+        is_deeply [map { count_of($trace, $_) } qw(fib add)], [67, 33],
+            "every gear of a recursion on $workers";
         is scalar(grep { $_->{to}{name} eq 'add' && $_->{kind} ne 'join' } $trace->{arrows}->@*), 3 * 33,
             'each add has its goto and both its parts';
-        ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested') if $workers == 1;
+        ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested')
+            if $workers == 1;
     }
-    is_deeply read_trace($path)->{events}[0]{args}, {version => 1, rank => 0, ranks => 1}, 'the first event has the version';
-    my @chunks = sort { $a->{first} <=> $b->{first} } map { $_->{args} } slices_of(trace_of(['loops']), 'chunk');
-    is_deeply [0, map { $_->{end} } @chunks], [(map { $_->{first} } @chunks), 1000], 'chunks cover the loop once';
-    like((first { $_->{name} eq 'i1' } trace_of(['waits'])->{slices}->@*)->{lane}, qr/^blocking \d/, 'a blocking lane');
-    ok((any { $_->{from}{lane} =~ /^thread \d/ && $_->{to}{name} eq 'waits' } read_trace($path)->{arrows}->@*),
-        "an arrow from the program's own thread");
+    is_deeply read_trace($path)->{events}[0]{args}, {version => 1, rank => 0, ranks => 1},
+        'the first event has the version';
+    my @chunks =
+        sort { $a->{first} <=> $b->{first} } map { $_->{args} } slices_of(trace_of(['loops']), 'chunk');
+    is_deeply [0, map { $_->{end} } @chunks], [(map { $_->{first} } @chunks), 1000],
+        'chunks cover the loop once';
+    like(
+        (first { $_->{name} eq 'i1' } trace_of(['waits'])->{slices}->@*)->{lane},
+        qr/^blocking \d/,
+        'a blocking lane'
+    );
+    ok(
+        (
+            any { $_->{from}{lane} =~ /^thread \d/ && $_->{to}{name} eq 'waits' }
+                read_trace($path)->{arrows}->@*
+        ),
+        "an arrow from the program's own thread"
+    );
     my $crowd = arrows_of(trace_of(['crowd'], GEARS_WORKERS => 1));
     ok((any { $_ eq 'slow join last' } @$crowd), 'a crowded join keeps the arrow that makes its span');
     return;
@@ -91,7 +110,8 @@ sub arrow_counts ($trace) {
 sub crowds_keep_their_arrows () {
     for my $elements (1, 2) {
         my $counts = arrow_counts(trace_of([popular => $elements], GEARS_WORKERS => 3));
-        is_deeply [$counts->@{'w1 data r1', 'c1 data r2', 'r2 data c2', 'r2 join popular'}], [150, 40, 40, 40],
+        is_deeply [$counts->@{'w1 data r1', 'c1 data r2', 'r2 data c2', 'r2 join popular'}],
+            [150, 40, 40, 40],
             "a crowd that reads $elements of 2 elements";
         is_deeply [$counts->@{'slow_reader data c1', 'c1 join popular', 'r1 data c2'}], [1, 1, undef],
             'keeps its longest path, and is then forgotten';
@@ -114,9 +134,11 @@ SKIP: {
         my %arrows   = map { ($_ => 1) } arrows_of($trace)->@*;
         my @transfer = map { slices_of($trace, $_) } qw(upload download);
         my @chain    = qw[c1 (upload) bump:kernel again:kernel (download) r1];
-        is_deeply [grep { !$arrows{"$chain[$_ - 1] data $chain[$_]"} } 1 .. $#chain], [], "arrows along @chain";
+        is_deeply [grep { !$arrows{"$chain[$_ - 1] data $chain[$_]"} } 1 .. $#chain], [],
+            "arrows along @chain";
         is sum(0, map { $_->{args}{bytes} } @transfer), 8000, 'the bytes moved';
-        is_deeply [grep { $_->{kind} eq 'data' && $_->{from}{end} > $_->{to}{start} + 1e6 } $trace->{arrows}->@*], [],
+        is_deeply [grep { $_->{kind} eq 'data' && $_->{from}{end} > $_->{to}{start} + 1e6 }
+                $trace->{arrows}->@*], [],
             'the device and the host share one time axis';
     }
     return;
@@ -125,7 +147,9 @@ SKIP: {
 sub conflict ($first, $second) {
     for my $one (@$first) {
         return 1 if any {
-            $one->{first} < $_->{end} && $_->{first} < $one->{end} && ($one->{mode} ne $_->{mode} || $_->{mode} eq 'o')
+                   $one->{first} < $_->{end}
+                && $_->{first} < $one->{end}
+                && ($one->{mode} ne $_->{mode} || $_->{mode} eq 'o')
         } @$second;
     }
     return 0;
@@ -156,23 +180,29 @@ sub random_graphs_match () {
         srand $seed;
         my @tasks = map { random_uses() } 1 .. 40;
         my @words = map {
-            join ',', "t$_",
-                map { "$_->{mode}$_->{first}+" . ($_->{end} - $_->{first}) }
-                $tasks[$_]->@*
+            join ',', "t$_", map { "$_->{mode}$_->{first}+" . ($_->{end} - $_->{first}) } $tasks[$_]->@*
         } keys @tasks;
-        my %arrows = map { ($_ => 1) } arrows_of(trace_of([listed => @words], GEARS_WORKERS => 1 + $seed % 3))->@*;
+        my %arrows =
+            map { ($_ => 1) } arrows_of(trace_of([listed => @words], GEARS_WORKERS => 1 + $seed % 3))->@*;
         is_deeply closure(40, sub ($from, $to) { $arrows{"t$from data t$to"} }),
             closure(40, sub ($from, $to) { conflict(@tasks[$from, $to]) }),
             "arrows give the order of random sections, seed $seed";
     }
     my %wide = map { ($_ => 1) }
         arrows_of(trace_of([listed => (map { "w$_,o$_+1" } 0 .. 19), 'all,i0+20', 'next,o5+1']))->@*;
-    is_deeply [grep { !$wide{$_} } 'all data next', map { "w$_ data all" } 0 .. 19], [], 'a reader of many sections';
+    is_deeply [grep { !$wide{$_} } 'all data next', map { "w$_ data all" } 0 .. 19], [],
+        'a reader of many sections';
     return;
 }
 
 sub endings_leave_it_whole () {
-    for my $ending ([leaves => status => 3], [leaves => status => 0], [dies => signal => SIGINT], [dies => signal => SIGTERM]) {
+    for my $ending (
+        [leaves => status => 3],
+        [leaves => status => 0],
+        [dies   => signal => SIGINT],
+        [dies   => signal => SIGTERM]
+        )
+    {
         my ($case, $how, $number) = @$ending;
         ran run_case([$case => $number]), "it still ends with $how $number", $how => $number;
         my ($rest) = slices_of(read_trace($path), 'resumed');
@@ -183,11 +213,13 @@ sub endings_leave_it_whole () {
     like gears_trace($path)->{stderr}, qr/had not ended/, 'and gears-trace says that some is missing';
     ran run_case(['stalls']), 'a stall', status => 1;
     ok count_of(read_trace($path), '(program)'), 'leaves a whole file';
-    is_deeply [map { count_of(trace_of([$_]), 'i1') + count_of(read_trace($path), 'i2') } qw(restart fork)], [2, 2],
+    is_deeply [map { count_of(trace_of([$_]), 'i1') + count_of(read_trace($path), 'i2') } qw(restart fork)],
+        [2, 2],
         'a restart and a fork go on in the same file';
     is count_of(read_trace($path), 'last'), 0, 'which the child leaves alone';
     my @both = (trace_of([restart => scratch('next.json')]), read_trace(scratch('next.json')));
-    is_deeply [map { (count_of($_, 'i1'), count_of($_, 'i2')) } @both], [1, 0, 0, 1], 'a restart with another name';
+    is_deeply [map { (count_of($_, 'i1'), count_of($_, 'i2')) } @both], [1, 0, 0, 1],
+        'a restart with another name';
     return;
 }
 
@@ -203,17 +235,21 @@ SKIP: {
 sub cannot_write ($cause) { return (status => 1, stderr => qr/GEARS_TRACE: cannot write ".*": $cause/) }
 
 sub flood_under ($script) {
-    return run_command(['sh', '-c', "$script; exec \"\$0\" flood", $program], environment => {GEARS_TRACE => $path});
+    return run_command(['sh', '-c', "$script; exec \"\$0\" flood", $program],
+        environment => {GEARS_TRACE => $path});
 }
 
 sub writing_fails_clearly () {
-    ran run_case(['joins'], GEARS_TRACE => scratch('no/t.json')), 'a missing folder', cannot_write('No such file');
+    ran run_case(['joins'], GEARS_TRACE => scratch('no/t.json')), 'a missing folder',
+        cannot_write('No such file');
     ran run_case(['joins'], GEARS_TRACE => '/dev/full'), 'a full disk', cannot_write('No space');
-    ran flood_under('ulimit -f 100'), 'a file that stops growing', cannot_write('File too large'), stdout => "done\n";
+    ran flood_under('ulimit -f 100'), 'a file that stops growing', cannot_write('File too large'),
+        stdout => "done\n";
     ok read_trace($path, is_cut => 1), 'is still JSON';
     unlink $path;
     mkfifo $path, oct 600;
-    ran flood_under('head -c 100 "$GEARS_TRACE" >/dev/null & :'), 'a closed pipe', cannot_write('Broken pipe');
+    ran flood_under('head -c 100 "$GEARS_TRACE" >/dev/null & :'), 'a closed pipe',
+        cannot_write('Broken pipe');
     return;
 }
 
@@ -222,7 +258,8 @@ sub a_slow_reader_gets_it_all () {
     unlink $path;
     mkfifo $path, oct 600;
     my $script = '"$0" flood >/dev/null & { sleep 0.3; exec "$1" -; } <"$GEARS_TRACE"';
-    ran run_command(['sh', '-c', $script, $program, built('bin/gears-trace')], environment => {GEARS_TRACE => $path}),
+    ran run_command(['sh', '-c', $script, $program, built('bin/gears-trace')],
+        environment => {GEARS_TRACE => $path}),
         'a slow reader gets every gear and arrow',
         stdout => qr/^i1 +cpu +50000 /m,
         stderr => qr/\A(?:.*threads waited.*\n)?\z/;
@@ -234,10 +271,10 @@ sub text_stays_text () {
     run_case([hostile => $text]);
     my $expected = decode('UTF-8', qq{a"b\\c\n</script>\x01\xc3\xa9}) . "\x{fffd}" x 4;
     my $events   = read_trace($path)->{events};
-    my $failed   = first { $_->{args}           && $_->{args}{failed} } @$events;
-    my $site     = first { $_->{name} eq 'gear' && $_->{args}{name} eq 'fail_with' } @$events;
-    my $slice    = first { $_->{ph} eq 'X'      && $_->{name} =~ /^a/ } @$events;
-    my $put      = first { $_->{ph} eq 'i' } @$events;
+    my $failed   = first { $_->{args} && $_->{args}{failed} } @$events;
+    my $site  = first { $_->{ph} eq 'M' && $_->{name} eq 'gear' && $_->{args}{name} eq 'fail_with' } @$events;
+    my $slice = first { $_->{name} =~ /^a/ } read_trace($path)->{slices}->@*;
+    my $put   = first { $_->{ph} eq 'i' } @$events;
     is_deeply [$slice->{name}, $failed->{args}{failed}, $put->{args}{key}, $site->{args}{file}],
         [($expected) x 3, 'a"<b>\\c.gear'],
         'a hostile name, failure, key and path';

@@ -10,12 +10,11 @@ use JSON::PP;
 use List::Util qw(max);
 use Test::More;
 
-use Build qw(has_program scratch scratch_file);
+use Build     qw(has_program scratch scratch_file);
 use Command   qw(read_file run_command write_file);
-use Expect qw(ran);
+use Expect    qw(ran);
 use Samples   qw(diamond nested offloaded rank hostile $HOSTILE);
 use TraceFile qw(arrow gears_trace slice trace_text);
-
 
 sub file_of (@events) {
     state $count = 0;
@@ -23,19 +22,22 @@ sub file_of (@events) {
 }
 
 sub figures (@paths) {
-    my %figures
-        = gears_trace(@paths)->{stdout} =~ m{^(wall|work|span|work/span|idle|moved)(?: time)? +(\S+(?: \S+)?)}mg;
+    my %figures = gears_trace(@paths)->{stdout} =~
+        m{^(wall|work|span|work/span|idle|moved)(?: time)? +(\S+(?: \S+)?)}mg;
     return join '; ', @figures{qw(wall work span work/span idle moved)};
 }
 
 sub figures_are_right () {
-    is figures(file_of(diamond())),   '200.00 us; 100.00 us; 72.00 us; 1.39; 500.00 us; 0 B',   'a diamond';
-    is figures(file_of(nested())),    '160.00 us; 130.00 us; 69.00 us; 1.88; 190.00 us; 0 B',   'nested gears';
+    is figures(file_of(diamond())),   '200.00 us; 100.00 us; 72.00 us; 1.39; 500.00 us; 0 B', 'a diamond';
+    is figures(file_of(nested())),    '160.00 us; 130.00 us; 69.00 us; 1.88; 190.00 us; 0 B', 'nested gears';
     is figures(file_of(offloaded())), '50.00 us; 40.00 us; 40.00 us; 1.00; 40.00 us; 3.00 KiB', 'a kernel';
     my ($row) = gears_trace(file_of(diamond()))->{stdout} =~ /^(right .*)/m;
     is $row =~ s/ +/ /gr, 'right cpu 1 50.00 us 50.00 us 50.00 us 50.0% 69.4% d.gear:9', 'a row of the table';
-    my $waiter
-        = file_of(slice(w => 1, 0, 10), slice(w => 2, 20, 25, cat => 'resumed'), arrow(resume => [1, 1], [2, 21]));
+    my $waiter = file_of(
+        slice(w => 1, 0,  10),
+        slice(w => 2, 20, 25, cat => 'resumed'),
+        arrow(resume => [1, 1], [2, 21])
+    );
     like gears_trace($waiter)->{stdout}, qr/^w +cpu +1( +15.00 us){3}/m, 'a gear that waits is one run';
     is figures(file_of()), '0 ns; 0 ns; 0 ns; 0.00; 0 ns; 0 B', 'an empty trace';
     return;
@@ -53,7 +55,8 @@ sub random_spans_are_right () {
             $depth[$task] = $time + max(0, @depth[@sources]);
         }
         my $span = max(@depth);
-        like gears_trace(file_of(reverse @events))->{stdout}, qr/^span +$span.00 us/m, "a random graph, seed $seed";
+        like gears_trace(file_of(reverse @events))->{stdout}, qr/^span +$span.00 us/m,
+            "a random graph, seed $seed";
     }
     return;
 }
@@ -61,14 +64,14 @@ sub random_spans_are_right () {
 sub ranks_merge () {
     my @ranks    = map { file_of(rank($_)) } 0, 1;
     my $expected = '130.00 us; 80.00 us; 70.00 us; 1.14; 180.00 us; 512 B';
-    is figures(reverse @ranks),                                      $expected, 'two ranks';
+    is figures(reverse @ranks),                                       $expected, 'two ranks';
     is gears_trace('--merge', scratch('all.json'), @ranks)->{status}, 0,         'merge';
-    is figures(scratch('all.json')),                                  $expected, 'into a file with the same figures';
+    is figures(scratch('all.json')), $expected, 'into a file with the same figures';
     is_deeply [map { $_->{ts} } grep { $_->{ph} =~ /[Xf]/ } decode_json(read_file(scratch('all.json')))->@*],
         [0, 100, 101], 'and one clock';
     my $unended = file_of(rank(0), grep { $_->{name} ne 'gears_end' } rank(1));
-    like gears_trace($unended)->{stderr}, qr/had not ended/, 'a merged rank that had not ended';
-    like gears_trace($ranks[1])->{stderr},    qr/2 ranks, and only 1/,                    'a missing rank';
+    like gears_trace($unended)->{stderr},     qr/had not ended/,       'a merged rank that had not ended';
+    like gears_trace($ranks[1])->{stderr},    qr/2 ranks, and only 1/, 'a missing rank';
     like gears_trace(@ranks[0, 0])->{stderr}, qr/:3:1: this rank is also in \Q$ranks[0]/, 'a rank twice';
     return;
 }
@@ -95,15 +98,17 @@ sub graphs_are_drawn () {
 SKIP: {
         skip 'Graphviz is not installed', 5 if !has_program('dot');
         is edges_of(laid_out(file_of(diamond()))),
-            'left data bottom, main par left, main par right!, right data bottom!', 'the graph, with its critical path';
+            'left data bottom, main par left, main par right!, right data bottom!',
+            'the graph, with its critical path';
         my @joins = map { arrow(join => $_, [1, 301]) } [2, 6], [1, 181];
         like edges_of(laid_out(file_of(diamond(), slice(last => 1, 300, 310), @joins))),
             qr/^bottom join last!, (?!.*join)/,
             'a join has no edge that others imply';
-        my $chain
-            = file_of(
-            map { (slice(step => 1, 2 * $_, 2 * $_ + 1), $_ ? arrow(goto => [1, 2 * $_ - 2], [1, 2 * $_]) : ()) }
-                0 .. 4);
+        my $chain = file_of(
+            map {
+                (slice(step => 1, 2 * $_, 2 * $_ + 1), $_ ? arrow(goto => [1, 2 * $_ - 2], [1, 2 * $_]) : ())
+            } 0 .. 4
+        );
         is_deeply [map { [lines_of($_)] } laid_out('--most-tasks', 4, $chain)->{objects}->@*],
             [['step', '5 runs', '5.00 us']], 'a large graph has a node for each gear';
         my $graph = laid_out(file_of(hostile()));
@@ -119,12 +124,13 @@ sub other_spellings_are_read () {
     my $text     = trace_text(diamond());
     my $expected = figures(file_of(diamond()));
     my %forms    = (
-        'an object'            => qq({"other": [1, {"a": null}], "traceEvents": $text, "unit": "ns"}),
-        'a mark and CRLF'      => "\xef\xbb\xbf" . $text =~ s/\n/\r\n/gr,
-        'no closing bracket'   => $text                  =~ s/\n]\n/,\n/r,
-        'a cut in an event'    => $text                  =~ s/\n]\n/,\n{"ph":"X","na/r,
-        'exponents'            => $text                  =~ s/"ts":180\b/"ts":1.8E+2/r,
-        'a begin and an end'   => $text =~ s/"dur":10,(.*)"X"(.*)}/$1"B"$2},{"ph":"E","pid":1,"tid":1,"ts":10}/r,
+        'an object'          => qq({"other": [1, {"a": null}], "traceEvents": $text, "unit": "ns"}),
+        'a mark and CRLF'    => "\xef\xbb\xbf" . $text =~ s/\n/\r\n/gr,
+        'no closing bracket' => $text                  =~ s/\n]\n/,\n/r,
+        'a cut in an event'  => $text                  =~ s/\n]\n/,\n{"ph":"X","na/r,
+        'exponents'          => $text                  =~ s/"ts":180\b/"ts":1.8E+2/r,
+        'a begin and an end' => $text =~
+            s/"dur":10,(.*)"X"(.*)}/$1"B"$2},{"ph":"E","pid":1,"tid":1,"ts":10}/r,
         'spaces past a window' => $text =~ s/,\n/',' . ' ' x 5e6/er,
     );
     is figures(scratch_file('form.json', $forms{$_})), $expected, $_ for sort keys %forms;
@@ -151,8 +157,12 @@ sub bad_input_is_refused () {
         my $result = gears_trace(scratch_file('bad.json', $refusal->[0]));
         ran $result, $refusal->[1], status => 1, stderr => qr/\Agears-trace: .*bad[.]json\Q$refusal->[1]/;
     }
-    my $cycle = file_of(slice(a => 1, 0, 5), slice(b => 2, 0, 5), arrow(join => [1, 1], [2, 1]),
-        arrow(join => [2, 1], [1, 1]));
+    my $cycle = file_of(
+        slice(a => 1, 0, 5),
+        slice(b => 2, 0, 5),
+        arrow(join => [1, 1], [2, 1]),
+        arrow(join => [2, 1], [1, 1])
+    );
     like gears_trace($cycle)->{stderr}, qr/1 arrows close a cycle/, 'a cycle';
     return;
 }
@@ -171,8 +181,9 @@ sub the_command_line_is_checked () {
     like gears_trace('--help')->{stdout},    qr/^Usage: gears-trace/, '--help';
     like gears_trace('--version')->{stdout}, qr/^gears-trace \d/,     '--version';
     is gears_trace(@$_)->{status}, 2, "misuse: @$_"
-        for [], ['--what'], ['--most-tasks', '-1', $trace], ['--html', $trace, $trace], ['--html', $other, $trace];
-    like gears_trace(scratch('none'))->{stderr},                qr/none: No such file/,        'a missing trace';
+        for [], ['--what'], ['--most-tasks', '-1', $trace], ['--html', $trace, $trace],
+        ['--html', $other, $trace];
+    like gears_trace(scratch('none'))->{stderr},               qr/none: No such file/, 'a missing trace';
     like gears_trace('--html', '/dev/full', $trace)->{stderr}, qr{write /dev/full: No space}, 'a full disk';
     return;
 }

@@ -83,7 +83,7 @@ sub hostile () {
         {metadata('thread_name', 1, name => $HOSTILE)->%*, tid => 1},
         metadata('gear', 1, name => $HOSTILE, file => $HOSTILE, line => 1),
         slice($HOSTILE => 1, 0, 10),
-        {ph => 'i', s => 't', name => 'put', pid => 1, tid => 1, ts => 4.998, args => {key => $HOSTILE}},
+        {ph => 'i', s => 'p', name => 'put', pid => 1, tid => 1, ts => 4.998, args => {key => $HOSTILE}},
         slice("\e[31m\n" => 1, 20, 30, args => {failed => $HOSTILE}),
         arrow(put => [1, 5], [1, 21]),
     );

@@ -18,7 +18,10 @@ sub nest ($slices) {
     my @open;
     for my $slice (@$slices) {
         pop @open while @open && $open[-1]{end} <= $slice->{start};
-        die "$slice->{name} outlasts $open[-1]{name}, in which it starts\n" if @open && $slice->{end} > $open[-1]{end};
+        die "$slice->{name} outlasts $open[-1]{name}, in which it starts\n"
+            if @open && $slice->{end} > $open[-1]{end};
+        die "$slice->{name} has no end event, and would get the arrows of $open[-1]{name}\n"
+            if @open && $slice->{ph} ne 'B';
         $slice->{level} = @open;
         push @open, $slice;
     }
@@ -27,8 +30,9 @@ sub nest ($slices) {
 
 # Strictly inside, since viewers differ at the edges.
 sub slice_around ($lanes, $event) {
-    my $time   = nanoseconds($event->{ts});
-    my @around = grep { $_->{start} < $time && $time < $_->{end} } $lanes->{"$event->{pid} $event->{tid}"}->@*;
+    my $time = nanoseconds($event->{ts});
+    my @around =
+        grep { $_->{start} < $time && $time < $_->{end} } $lanes->{"$event->{pid} $event->{tid}"}->@*;
     return $around[-1] // die "no slice is around the $event->{ph} of $event->{name} $event->{id}\n";
 }
 
@@ -40,16 +44,30 @@ sub find_arrows ($events, $lanes) {
         my ($start, $head, @more) = sort { $a->{ts} <=> $b->{ts} } $ends{$name}->@*;
         die "arrow $name is not one start and then one head\n"
             if @more || !$head || "$start->{ph}$head->{ph}" ne 'sf' || $head->{bp} ne 'e';
-        push @arrows, {kind => $start->{name}, from => slice_around($lanes, $start), to => slice_around($lanes, $head)};
+        push @arrows,
+            {kind => $start->{name}, from => slice_around($lanes, $start), to => slice_around($lanes, $head)};
     }
     return \@arrows;
+}
+
+# A "B" is followed at once by its "E".
+sub slices_in ($events) {
+    for my $at (grep { $events->[$_]{ph} eq 'B' } keys @$events) {
+        my ($begin, $end) = $events->@[$at, $at + 1];
+        die "$begin->{name} does not end\n" if "@$end{qw(ph pid tid)}" ne "E @$begin{qw(pid tid)}";
+        $begin->{dur} = $end->{ts} - $begin->{ts};
+    }
+    die "an instant would get the arrows of its thread\n"
+        if grep { $_->{ph} eq 'i' && $_->{s} ne 'p' } @$events;
+    return grep { $_->{ph} =~ /^[BX]$/ } @$events;
 }
 
 # Gives {events, slices, arrows}. Each slice has its start, end and level, and its lane's name.
 sub read_trace ($path, %options) {
     my $events = decode_json(read_file($path));
-    my %names  = map  { ("$_->{pid} $_->{tid}" => $_->{args}{name}) } grep { $_->{name} eq 'thread_name' } @$events;
-    my @slices = sort { $a->{ts} <=> $b->{ts} } grep                       { $_->{ph} eq 'X' } @$events;
+    my @names  = grep { $_->{ph} eq 'M' && $_->{name} eq 'thread_name' } @$events;
+    my %names  = map  { ("$_->{pid} $_->{tid}" => $_->{args}{name}) } @names;
+    my @slices = sort { $a->{ts} <=> $b->{ts} } slices_in($events);
     my %lanes;
     for my $slice (@slices) {
         my $lane = "$slice->{pid} $slice->{tid}";
@@ -59,14 +77,21 @@ sub read_trace ($path, %options) {
         push $lanes{$lane}->@*, $slice;
     }
     nest($_) for values %lanes;
-    return {events => $events, slices => \@slices, arrows => $options{is_cut} ? [] : find_arrows($events, \%lanes)};
+    return {
+        events => $events,
+        slices => \@slices,
+        arrows => $options{is_cut} ? [] : find_arrows($events, \%lanes)
+    };
 }
 
-sub title_of ($slice) { return $slice->{name} . ($slice->{cat} && $slice->{name} !~ /^[(]/ ? ":$slice->{cat}" : '') }
+sub title_of ($slice) {
+    return $slice->{name} . ($slice->{cat} && $slice->{name} !~ /^[(]/ ? ":$slice->{cat}" : '');
+}
 
 # The distinct arrows between gears, as "from kind to".
 sub arrows_of ($trace) {
-    my %seen = map { (join(' ', title_of($_->{from}), $_->{kind}, title_of($_->{to})) => 1) } $trace->{arrows}->@*;
+    my %seen =
+        map { (join(' ', title_of($_->{from}), $_->{kind}, title_of($_->{to})) => 1) } $trace->{arrows}->@*;
     return [sort grep { !/[(]program[)]/ } keys %seen];
 }
 
@@ -88,7 +113,9 @@ sub arrow ($kind, $from, $to) {
     );
 }
 
-sub metadata ($name, $pid, %arguments) { return {ph => 'M', name => $name, pid => $pid, tid => 0, args => \%arguments} }
+sub metadata ($name, $pid, %arguments) {
+    return {ph => 'M', name => $name, pid => $pid, tid => 0, args => \%arguments};
+}
 
 sub trace_text (@events) {
     state $json = JSON::PP->new->utf8->canonical;

@@ -24,8 +24,13 @@ sub _traced ($options, $program, $arguments, $tasks) {
         unlink $path;
         return Bench::Contest::printed_records($result);
     };
-    return entry($options, gears => $program, $arguments, environment => {GEARS_TRACE => $path},
-        read => $read);
+    return entry(
+        $options,
+        gears => $program,
+        $arguments,
+        environment => {GEARS_TRACE => $path},
+        read        => $read
+    );
 }
 
 sub _cost ($options, $title, $program, $tasks, @arguments) {
