@@ -29,7 +29,7 @@ Filter filter_read(int argc, char **argv) {
                      .passes = option_count("passes", 1000),
                      .rounds = option_count("rounds", 3),
                      .has_new_input = option_choice("input", (const char *const[]){"same", "new", NULL})};
-    if (filter.rounds > MOST_ROUNDS) fail("at most %d rounds", MOST_ROUNDS);
+    if (!filter.rounds || filter.rounds > MOST_ROUNDS) fail("rounds must be from 1 to %d", MOST_ROUNDS);
     filter.signal_length = filter.length + filter.tap_count - 1;
     filter.taps = noise(filter.tap_count, SIGNALS);
     for (uint32_t i = 0; i < SIGNALS; i++) {

@@ -1,7 +1,7 @@
 /* The filter in hand-written OpenCL: write from pinned memory, run, and read into pinned memory, at the best
  * work-group size. */
-#include "../loops/plain_opencl.h"
 #include "filter.h"
+#include "plain_opencl.h"
 
 #include <stdio.h>
 

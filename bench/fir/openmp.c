@@ -7,12 +7,6 @@
 
 enum { LARGEST_BLOCK = 128, TRIAL_PASSES = 20 };
 
-#if defined(__x86_64__)
-#define VECTOR_CLONES __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTOR_CLONES
-#endif
-
 static inline __attribute__((always_inline)) void filter_block(const Filter *filter, const float *signal,
                                                                float *filtered, const size_t block) {
     float sums[LARGEST_BLOCK];

@@ -1,6 +1,6 @@
 /* The data path in plain OpenCL: one queue, ordinary host memory, and arguments that are set once. */
-#include "../loops/plain_opencl.h"
 #include "pipeline.h"
+#include "plain_opencl.h"
 
 static const char source[] =
     "kernel void twice(global uint4 *values) { values[get_global_id(0)] *= 2; }\n"
