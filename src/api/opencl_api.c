@@ -1,6 +1,7 @@
 /* The calls of gears_opencl.h. They act on the __gpu(host) gear that this thread is running. */
 #include "include/gears_opencl.h"
 
+#include "base/numbers.h"
 #include "device/driving.h"
 #include "device/fleet.h"
 #include "scheduler/runtime.h"
@@ -32,11 +33,11 @@ static uintptr_t address_of(const DeviceUse *use) {
 }
 
 /* Of the parameters that hold the address, the longest one that starts nearest to it. */
-static gears_opencl_region buffer_at(const Drive *drive, uintptr_t address) {
+static gears_opencl_region region_at(const Drive *drive, uintptr_t address) {
     gears_opencl_region best = {0};
     size_t nearest = SIZE_MAX;
     for (size_t i = 0; i < drive->job->use_count; i++) {
-        const gears_opencl_region *whole = &drive->buffers[i];
+        const gears_opencl_region *whole = &drive->regions[i];
         if (!whole->bytes) continue;
         size_t inset = address - address_of(&drive->job->uses[i]);
         if (inset >= whole->bytes || inset > nearest ||
@@ -50,18 +51,18 @@ static gears_opencl_region buffer_at(const Drive *drive, uintptr_t address) {
 
 static bool has_empty_parameter(const Drive *drive) {
     for (size_t i = 0; i < drive->job->use_count; i++)
-        if (!drive->buffers[i].bytes) return true;
+        if (!drive->regions[i].bytes) return true;
     return false;
 }
 
 gears_opencl_region gears_opencl_buffer(const void *parameter) {
     Drive *drive = enter(__func__);
     if (!drive) return (gears_opencl_region){0};
-    gears_opencl_region buffer = buffer_at(drive, (uintptr_t)parameter);
-    if (!buffer.bytes && !has_empty_parameter(drive))
+    gears_opencl_region region = region_at(drive, (uintptr_t)parameter);
+    if (!region.bytes && !has_empty_parameter(drive))
         settle(drive, __func__,
                problem_set(drive->problem, "the pointer is not one of the gear's data parameters"));
-    return buffer;
+    return region;
 }
 
 gears_opencl_region gears_opencl_scratch(size_t bytes) {
@@ -97,9 +98,9 @@ size_t gears_opencl_largest_group(const gears_opencl_kernel *kernel) {
     Drive *drive = enter(__func__);
     if (!drive) return 0;
     const Kernel *found = find(drive, kernel);
-    if (!found) return settle(drive, __func__, programs_refused(drive->problem)), 0;
-    size_t side = drive->device->info.most_local[0];
-    return found->most_group < side ? found->most_group : side;
+    if (found) return smaller(found->most_group, drive->device->info.most_local[0]);
+    settle(drive, __func__, programs_refused(drive->problem));
+    return 0;
 }
 
 static bool set_arguments(const Kernel *kernel, const gears_opencl_argument *arguments, size_t count,
@@ -137,18 +138,18 @@ int gears_opencl_launch(const gears_opencl_kernel *kernel, size_t groups, size_t
 }
 
 /* Drivers fill slowly with a short pattern. */
-static size_t widest_pattern(gears_opencl_region buffer, size_t most) {
-    size_t bits = buffer.offset | buffer.bytes | most;
+static size_t widest_pattern(gears_opencl_region region, size_t most) {
+    size_t bits = region.offset | region.bytes | most;
     return bits & -bits;
 }
 
-int gears_opencl_clear(gears_opencl_region buffer) {
+int gears_opencl_clear(gears_opencl_region region) {
     static const uint32_t zero;
     Drive *drive = enter(__func__);
-    if (drive && buffer.bytes)
+    if (drive && region.bytes)
         settle(drive, __func__,
-               OPENCL_TRY(drive->problem, EnqueueFillBuffer, driving_queue(drive), buffer.memory, &zero,
-                          widest_pattern(buffer, sizeof zero), buffer.offset, buffer.bytes, 0, NULL, NULL));
+               OPENCL_TRY(drive->problem, EnqueueFillBuffer, driving_queue(drive), region.memory, &zero,
+                          widest_pattern(region, sizeof zero), region.offset, region.bytes, 0, NULL, NULL));
     return current_status();
 }
 

@@ -2,12 +2,12 @@
  */
 #include "api/plain_gear.h"
 
+#include "base/numbers.h"
 #include "base/text.h"
-
-enum { VALUES_PADDING = 8 };
+#include "device/device.h"
 
 static void write_head(Text *text, const PlainSignature *signature) {
-    const size_t padded = (signature->parameter_bytes + VALUES_PADDING - 1) / VALUES_PADDING * VALUES_PADDING;
+    const size_t padded = round_up(signature->parameter_bytes, DEVICE_VALUES_PADDING);
     if (padded)
         text_add(text,
                  "typedef struct __attribute__((aligned(8))) { uchar gears_bytes[%zu]; } gears_values;\n",

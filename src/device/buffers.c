@@ -1,5 +1,6 @@
 #include "device/buffers.h"
 
+#include "base/numbers.h"
 #include "device/fleet.h"
 #include "device/waiting.h"
 
@@ -26,7 +27,7 @@ static Buffer *unlink_spare(BufferPool *pool, Buffer **link) {
 
 static Buffer *take_spare(Device *device, BufferWish wish) {
     BufferPool *pool = &device->pool;
-    unsigned first = class_of(wish.bytes < GRANULE ? GRANULE : wish.bytes);
+    unsigned first = class_of(larger(wish.bytes, GRANULE));
     for (unsigned size_class = first; size_class <= first + 1 && size_class < BUFFER_CLASSES; size_class++) {
         Buffer **link = &pool->spare[size_class];
         for (int looks = 0; *link && looks < MOST_LOOKS; looks++, link = &(*link)->next)
@@ -62,8 +63,7 @@ static bool make_room(Device *device, BufferWish wish, Problem *problem) {
         return false;
     }
     size_t left = room > wish.bytes ? room - wish.bytes : 0;
-    size_t most_spare = device->limit / SPARE_FRACTION;
-    shrink_spare(device, left < most_spare ? left : most_spare);
+    shrink_spare(device, smaller(left, device->limit / SPARE_FRACTION));
     return true;
 }
 

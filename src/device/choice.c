@@ -1,6 +1,8 @@
 /* Which devices run the gears: those that GEARS_DEVICE names, or else the most promising. */
 #include "device/discovery.h"
 
+#include "base/environment.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -8,10 +10,7 @@
 /* A number this long is a model, such as 4090, and no place in the list. */
 enum { DIGITS_IN_A_MODEL = 3 };
 
-const char *choice_wish(void) {
-    const char *wish = getenv("GEARS_DEVICE");
-    return wish && *wish ? wish : NULL;
-}
+const char *choice_wish(void) { return environment_text("GEARS_DEVICE"); }
 
 bool choice_allows_opencl(const char *wish, Problem *problem) {
     return !wish || strcasecmp(wish, "none") != 0 ||

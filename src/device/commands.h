@@ -26,7 +26,8 @@ typedef struct Move {
     size_t offset, bytes, part_bytes;
     char *host;
     bool is_staged;
-    bool is_nominal; /* the buffer is that host memory, so the command only tells the driver */
+    bool is_one_of_many; /* so that keeping everything busy matters more than its own delay */
+    bool is_nominal;     /* the buffer is that host memory, so the command only tells the driver */
 } Move;
 
 /* Queues one part of a kernel. `event` may be NULL; if not, it is to be that of all that was queued. */

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/cpu_count.h"
+#include "base/numbers.h"
 #include "base/spin.h"
 
 #include <pthread.h>
@@ -20,6 +21,9 @@
 #endif
 
 enum { PIECE_BYTES = 256 << 10, MOST_COPIERS = 14, PATIENCE_NANOSECONDS = 100000 };
+
+/* Up to this, handing copies over gains nothing. */
+enum { TRIFLING_BYTES = 64 << 10 };
 
 /* Some cores are left to the workers, since a copier that loses its core holds up a whole stream. */
 enum { SPARED_FRACTION = 4 };
@@ -41,7 +45,7 @@ static struct {
 static void copy_past_cache(char *to, const char *from, size_t bytes) {
     size_t done = 0;
 #ifdef __SSE2__
-    done = -(uintptr_t)to % sizeof(__m128i) < bytes ? -(uintptr_t)to % sizeof(__m128i) : bytes;
+    done = smaller(-(uintptr_t)to % sizeof(__m128i), bytes);
     memcpy(to, from, done);
 #pragma GCC unroll 4
     for (; done + sizeof(__m128i) <= bytes; done += sizeof(__m128i))
@@ -75,7 +79,7 @@ bool copiers_help(void) {
     size_t start = copy ? copy->taken : 0;
     size_t bytes = 0;
     if (copy) {
-        bytes = copy->bytes - start < PIECE_BYTES ? copy->bytes - start : PIECE_BYTES;
+        bytes = smaller(copy->bytes - start, PIECE_BYTES);
         copy->taken += bytes;
         if (copy->taken == copy->bytes) copiers.oldest = copy->next;
     }
@@ -118,9 +122,9 @@ static void start(void) {
         copiers.count++;
 }
 
-void copiers_begin(Copy *copy) {
+void copiers_begin(Copy *copy, bool is_busy) {
     atomic_store_explicit(&copy->left, copy->bytes, memory_order_relaxed);
-    if (copy->bytes <= PIECE_BYTES) {
+    if (copy->bytes <= (is_busy ? TRIFLING_BYTES : PIECE_BYTES)) {
         copy_piece(copy, 0, copy->bytes);
         return;
     }

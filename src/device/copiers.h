@@ -18,8 +18,9 @@ typedef struct Copy {
     atomic_size_t left;
 } Copy;
 
-/* The caller sets the first four members. A small copy is made here and now. */
-void copiers_begin(Copy *copy);
+/* The caller sets the first four members. A small copy is made here and now, which is soonest, unless the
+ * caller `is_busy` with other work. */
+void copiers_begin(Copy *copy, bool is_busy);
 
 /* Acquire: pairs with the release in copy_piece. */
 static inline bool copy_is_done(const Copy *copy) {

@@ -23,6 +23,9 @@ typedef struct DeviceUse {
     size_t whole_bytes;
 } DeviceUse;
 
+/* A generated kernel takes the gear's values as one argument, padded to a multiple of this. */
+enum { DEVICE_VALUES_PADDING = 8 };
+
 typedef struct DeviceJob DeviceJob;
 
 /* The job and all that it points to stay valid until `done` is called. Both callbacks run on a thread
@@ -34,7 +37,8 @@ struct DeviceJob {
     const DeviceUse *uses;
     size_t use_count;
     /* For a kernel with a `host`: runs its body, in which the calls of gears_opencl.h act on this job. Gives
-     * NULL, or a message that lasts until `done`. */
+     * NULL, or a message that lasts until `done`. A run that lacked room and queued nothing may be repeated.
+     */
     const char *(*drive)(DeviceJob *job);
     /* Launches only, and at most once, before `done`: later uses may now be handed over. */
     void (*issued)(DeviceJob *job);

@@ -18,17 +18,16 @@ static gears_opencl_facts facts_of(const DeviceInfo *info) {
                                 .largest_group = info->most_group};
 }
 
-bool driving_run(Device *device, DeviceJob *job, const KernelCall *call, Buffer **scratch, Problem *problem) {
-    Drive drive = {.device = device,
-                   .job = job,
-                   .buffers = call->buffers,
-                   .facts = facts_of(&device->info),
-                   .problem = problem};
-    current = &drive;
-    const char *message = job->drive(job);
+bool driving_run(Drive *drive, Device *device, const KernelCall *call, Problem *problem) {
+    *drive = (Drive){.device = device,
+                     .job = call->job,
+                     .regions = call->regions,
+                     .facts = facts_of(&device->info),
+                     .problem = problem};
+    current = drive;
+    const char *message = call->job->drive(call->job);
     current = NULL;
-    *scratch = drive.scratch;
-    if (drive.status) return false;
+    if (drive->status) return false;
     return !message || problem_set(problem, "%s", message);
 }
 
@@ -38,7 +37,11 @@ cl_command_queue driving_queue(const Drive *drive) {
 }
 
 cl_mem driving_scratch(Drive *drive, size_t bytes) {
-    Buffer *buffer = lodging_scratch(drive->device, bytes, false, drive->problem);
+    if (__builtin_add_overflow(drive->scratch_bytes, bytes, &drive->scratch_bytes))
+        drive->scratch_bytes = SIZE_MAX;
+    if (!lodging_check_limit(drive->device, drive->job, drive->scratch_bytes, drive->problem)) return NULL;
+    Buffer *buffer = lodging_scratch(drive->device, bytes, drive->problem);
+    drive->is_cramped = !buffer && buffers_ran_out(drive->problem);
     if (!buffer) return NULL;
     buffer->next = drive->scratch;
     drive->scratch = buffer;

@@ -7,16 +7,18 @@
 typedef struct Drive {
     Device *device;
     DeviceJob *job;
-    const gears_opencl_region *buffers; /* by use */
-    Buffer *scratch;
+    const gears_opencl_region *regions; /* by use */
+    Buffer *scratch;                    /* a list */
+    size_t scratch_bytes;               /* as asked for */
+    bool is_cramped; /* scratch memory was refused, though the limit allows all that the gear needs */
     gears_opencl_facts facts;
     int status; /* a gears_status; once it is not 0, `problem` says why and stays as it is */
     Problem *problem;
 } Drive;
 
-/* Calls job->drive on the device's thread. A false means that the gear has failed, perhaps half way.
- * Either way `scratch` is then the list of the buffers that it took. */
-bool driving_run(Device *device, DeviceJob *job, const KernelCall *call, Buffer **scratch, Problem *problem);
+/* Fills in the drive, and calls the job's `drive` on the device's thread. A false means that the gear has
+ * failed, perhaps half way. Either way the caller recycles the scratch memory. */
+bool driving_run(Drive *drive, Device *device, const KernelCall *call, Problem *problem);
 
 /* The body that this thread is running, or NULL. */
 Drive *driving_current(void);

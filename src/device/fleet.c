@@ -1,5 +1,6 @@
 #include "device/fleet.h"
 
+#include "base/numbers.h"
 #include "device/forecast.h"
 #include "device/lodging.h"
 #include "device/process.h"
@@ -19,8 +20,7 @@ void device_share(int index, int count) { share = (Share){(size_t)index, (size_t
 
 static size_t limit_of(const DeviceInfo *info, size_t sharers) {
     size_t usable = info->memory - info->memory / DRIVERS_FRACTION;
-    if (!fleet.settings.memory) return usable / sharers;
-    return fleet.settings.memory < usable ? fleet.settings.memory : usable;
+    return fleet.settings.memory ? smaller(fleet.settings.memory, usable) : usable / sharers;
 }
 
 static bool enlist(const DeviceList *list, const Choice *choice, Problem *problem) {

@@ -100,6 +100,7 @@ void job_inbox_open(void) {
 DeviceJob *job_inbox_next_fetch(void) { return take_oldest(&inbox.fetches); }
 DeviceJob *job_inbox_next_other(void) { return take_oldest(&inbox.others); }
 bool job_inbox_has_fetches(void) { return inbox.fetches.oldest != NULL; }
+bool job_inbox_has_others(void) { return inbox.others.oldest != NULL; }
 bool job_inbox_is_empty(void) { return !inbox.arrivals && !inbox.fetches.oldest && !inbox.others.oldest; }
 
 static void sleep_for(uint64_t nanoseconds) {

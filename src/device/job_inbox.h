@@ -22,6 +22,7 @@ void job_inbox_open(void);
 DeviceJob *job_inbox_next_fetch(void);
 DeviceJob *job_inbox_next_other(void);
 bool job_inbox_has_fetches(void);
+bool job_inbox_has_others(void);
 bool job_inbox_is_empty(void);
 
 /* Sleeps until there may be something to open, or for so many nanoseconds. */

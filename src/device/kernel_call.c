@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { VALUES_PADDING = 8, MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
+enum { MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
 
 typedef struct Arguments {
     cl_kernel kernel;
@@ -31,12 +31,12 @@ static bool add(Arguments *arguments, size_t size, const void *value) {
 static bool add_size(Arguments *arguments, cl_ulong size) { return add(arguments, sizeof size, &size); }
 
 static bool add_data(Arguments *arguments, const KernelCall *call, size_t index) {
-    const gears_opencl_region *buffer = &call->buffers[index];
+    const gears_opencl_region *region = &call->regions[index];
     size_t whole = call->job->uses[index].whole_bytes;
     size_t size = call->job->gear->data_parameters[index]->type.size;
-    return add(arguments, sizeof(cl_mem), (const void *)&buffer->memory) &&
-           add_size(arguments, buffer->offset) &&
-           add_size(arguments, size ? (whole ? whole : buffer->bytes) / size : 0);
+    return add(arguments, sizeof(cl_mem), (const void *)&region->memory) &&
+           add_size(arguments, region->offset) &&
+           add_size(arguments, size ? (whole ? whole : region->bytes) / size : 0);
 }
 
 static bool add_each_value(Arguments *arguments, const DeviceJob *job) {
@@ -56,10 +56,10 @@ static bool add_values(Arguments *arguments, const DeviceJob *job) {
     if (size > MOST_VALUES_BYTES)
         return problem_set(arguments->problem, "its values take %zu bytes, and a kernel's at most %d", size,
                            MOST_VALUES_BYTES);
-    char padded[MOST_VALUES_BYTES + VALUES_PADDING];
+    char padded[MOST_VALUES_BYTES + DEVICE_VALUES_PADDING];
     memcpy(padded, job->values, size);
-    memset(padded + size, 0, VALUES_PADDING);
-    return add(arguments, round_up(size, VALUES_PADDING), padded);
+    memset(padded + size, 0, DEVICE_VALUES_PADDING);
+    return add(arguments, round_up(size, DEVICE_VALUES_PADDING), padded);
 }
 
 static bool set_arguments(const KernelCall *call, size_t nx, Problem *problem) {

@@ -13,7 +13,7 @@ typedef struct KernelCall {
     Shape shape;
     size_t part_items;             /* indices in each slice, or 0 if there are none */
     const PrivateCopies *copies;   /* NULL if there is no reducer, as in every host gear */
-    gears_opencl_region buffers[]; /* by use */
+    gears_opencl_region regions[]; /* by use */
 } KernelCall;
 
 /* Whether a hand-written kernel takes as many arguments as the gear gives. */

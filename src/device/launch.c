@@ -2,7 +2,6 @@
 
 #include "device/driving.h"
 #include "device/forecast.h"
-#include "device/job_inbox.h"
 #include "device/launch_plan.h"
 #include "device/routing.h"
 #include "device/transfers.h"
@@ -61,13 +60,14 @@ static bool has_come(const void *argument) {
 /* Takes the command over. A body that fails may have queued some of its work, which must be waited for. */
 static bool run_and_send(Launch *launch, Stream *stream, Command *command, Stopwatch stopwatch) {
     DeviceJob *job = launch->job;
-    Buffer *scratch = NULL;
+    Drive drive = {0};
     const bool has_run =
-        launch->chosen || driving_run(launch->device, job, command->plan, &scratch, &launch->problem);
+        launch->chosen || driving_run(&drive, launch->device, command->plan, &launch->problem);
+    launch->was_cramped = !has_run && drive.is_cramped;
     Problem second_problem;
     const bool is_sent = stream_end_direct(stream, command, stopwatch, launch->flight,
                                            has_run ? &launch->problem : &second_problem);
-    buffers_recycle_scratch(launch->device, scratch);
+    buffers_recycle_scratch(launch->device, drive.scratch);
     if (!is_sent) command_free(command, job->has_changed_data);
     if (is_sent && has_run) return true;
     if (job->has_changed_data && (!note_writes(launch) || !is_sent)) break_fleet(launch);
@@ -113,10 +113,9 @@ static void note_habits(Launch *launch) {
     launch->flight->is_round_trip = launch->awaited != 0;
 }
 
-/* Only a guess, so it gives way to a fetch that has come already, and a failure is left for one to find. */
+/* Only a guess, so a failure is left for a fetch to find. */
 static void download_ahead(Launch *launch) {
-    job_inbox_open();
-    for (uint64_t left = job_inbox_has_fetches() ? 0 : launch->awaited; left; left &= left - 1) {
+    for (uint64_t left = launch->awaited; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
         transfers_bring_out(launch->flight, launch->windows[i], span_of(&launch->job->uses[i].range),
                             &launch->problem);
@@ -131,6 +130,15 @@ static bool run(Launch *launch) {
     return is_submitted;
 }
 
+/* A host gear's scratch memory is not known beforehand, so only its refusal shows that the windows are too
+ * large. */
+static bool run_or_make_room(Launch *launch) {
+    if (run(launch)) return true;
+    if (!launch->was_cramped || launch->job->has_changed_data) return false;
+    launch->is_tight = true;
+    return run(launch);
+}
+
 static bool issue(Launch *launch) {
     const DeviceJob *job = launch->job;
     if (!fleet_check_health(&launch->problem)) return false;
@@ -138,7 +146,7 @@ static bool issue(Launch *launch) {
     if (is_built || programs_refused(&launch->problem)) forecast_note_build(job->gear->kernel, is_built);
     if (!is_built || !private_copies_plan(launch->device, &launch->copies, job, &launch->problem))
         return false;
-    if (job->extent[0] && job->extent[1] && job->extent[2]) return run(launch);
+    if (job->extent[0] && job->extent[1] && job->extent[2]) return run_or_make_room(launch);
     private_copies_fold_none(&launch->copies);
     return true;
 }
@@ -153,20 +161,30 @@ static bool route_and_issue(Launch *launch) {
            problem_prepend(&launch->problem, "cannot run %s on %s: ", gear->name, launch->device->info.name);
 }
 
-/* `issued` goes before the driver is called, so that the next link of a chain is made ready meanwhile. */
+static void send_commands(Launch *launch) {
+    stream_send_soon(&launch->device->streams[LANE_RUN]);
+    download_ahead(launch);
+}
+
+/* A chain's next link is made ready while this one is sent. In a round trip nothing is as urgent as that. */
+static void announce_and_send(Launch *launch) {
+    DeviceJob *job = launch->job;
+    if (launch->awaited) send_commands(launch);
+    if (job->issued) job->issued(job);
+    if (!launch->awaited) send_commands(launch);
+}
+
 void launch_plan(DeviceJob *job) {
     Launch launch; /* too large to clear for every job */
     launch.job = job;
     launch.awaited = 0;
+    launch.is_tight = launch.was_cramped = false;
     launch.flight = flight_create(job);
     if (!launch.flight) return;
     job->nanoseconds = 0;
-    if (route_and_issue(&launch)) {
-        if (job->issued) job->issued(job);
-        stream_send_soon(&launch.device->streams[LANE_RUN]);
-        if (launch.awaited) download_ahead(&launch);
-    } else {
+    if (route_and_issue(&launch))
+        announce_and_send(&launch);
+    else
         flight_fail(launch.flight, &launch.problem);
-    }
     flight_release(launch.flight);
 }

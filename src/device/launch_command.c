@@ -2,10 +2,10 @@
 #include "device/routing.h"
 #include "trace/trace.h"
 
-/* A kernel on more than this is worth an event of its own.  */
+/* A kernel on more than this is worth an event of its own. */
 enum { BRIEF_BYTES = 4 << 20 };
 
-static gears_opencl_region buffer_of(const Launch *launch, size_t index) {
+static gears_opencl_region region_of(const Launch *launch, size_t index) {
     const DeviceUse *use = &launch->job->uses[index];
     const Window *window = launch->windows[index];
     if (window)
@@ -33,10 +33,10 @@ static void describe_call(const Launch *launch, Command *command) {
                          .kernel = launch->chosen,
                          .shape = launch->shape,
                          .part_items = launch->part_items};
-    for (size_t i = 0; i < launch->job->use_count; i++) call->buffers[i] = buffer_of(launch, i);
+    for (size_t i = 0; i < launch->job->use_count; i++) call->regions[i] = region_of(launch, i);
     Buffer *scratch = launch->copies.scratch;
     if (!scratch) return;
-    PrivateCopies *copies = (PrivateCopies *)(call->buffers + launch->job->use_count);
+    PrivateCopies *copies = (PrivateCopies *)(call->regions + launch->job->use_count);
     *copies = launch->copies;
     call->copies = copies;
     command_touch_buffer(command, launch->device,

@@ -72,7 +72,9 @@ static bool find_shape_and_room(Launch *launch) {
     if (__builtin_mul_overflow(launch->copies.bytes_per_item, shape_items(&launch->shape), &reserve) ||
         reserve > SIZE_MAX / 2)
         reserve = SIZE_MAX / 2;
-    if (!lodging_find(launch->device, job, reserve, launch->windows, problem)) return false;
+    if (launch->is_tight ? !lodging_find_tightly(launch->device, job, launch->windows, problem)
+                         : !lodging_find(launch->device, job, reserve, launch->windows, problem))
+        return false;
     if (launch->each && !kernel->entry) choose_generated(launch);
     return private_copies_lay_out(&launch->copies, shape_items(&launch->shape), problem);
 }
@@ -101,7 +103,7 @@ static void choose_slices(Launch *launch) {
         return;
     size_t bytes = 0;
     for (size_t i = 0; i < job->use_count; i++) bytes += bytes_to_upload(launch, i);
-    size_t slices = bytes / SMALLEST_SLICE_BYTES < MOST_SLICES ? bytes / SMALLEST_SLICE_BYTES : MOST_SLICES;
+    const size_t slices = smaller(bytes / SMALLEST_SLICE_BYTES, MOST_SLICES);
     if (slices < 2) return;
     launch->part_items = round_up(divide_up(job->extent[0], slices), SLICE_GRANULE_ITEMS);
     choose(launch, launch->each, (size_t[3]){launch->part_items, 1, 1});

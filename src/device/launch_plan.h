@@ -15,6 +15,8 @@ typedef struct Launch {
     size_t part_items; /* as in KernelCall */
     Window *windows[GEARS_MOST_DATA_PARAMETERS];
     uint64_t awaited; /* a bit for each use that the host is expected to read next */
+    bool is_tight;    /* it has the device to itself, in the smallest windows */
+    bool was_cramped; /* a host gear was refused scratch memory that would fit in that case */
     PrivateCopies copies;
     Problem problem;
 } Launch;

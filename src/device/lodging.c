@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "device/fleet.h"
-#include "device/shape.h"
 #include "device/transfers.h"
 
 #include <stdlib.h>
@@ -24,15 +23,19 @@ typedef struct Request {
     Problem *problem;
 } Request;
 
-/* The launch that is being planned, and the bytes of its windows. */
-static uint64_t holder;
-static size_t held_bytes;
+/* The launch that is being planned. */
+static struct {
+    uint64_t number;
+    size_t bytes;      /* of its windows */
+    bool is_room_sure; /* its scratch memory is reserved, or its windows are tight; so only rounding is in the
+                          way */
+} held;
 
 /* ---- What a launch needs ---- */
 
 static Span span_around(Span a, Span b) {
-    size_t first = a.offset < b.offset ? a.offset : b.offset;
-    return (Span){first, (span_end(a) > span_end(b) ? span_end(a) : span_end(b)) - first};
+    const size_t first = smaller(a.offset, b.offset);
+    return (Span){first, larger(span_end(a), span_end(b)) - first};
 }
 
 /* The stretch that a use covers together with all that overlap it. `leader` is the first of those. */
@@ -62,11 +65,17 @@ size_t lodging_least_bytes(const DeviceUse *uses, size_t count) {
     return bytes;
 }
 
-static bool refuse(const Device *device, size_t bytes, Problem *problem) {
-    return problem_set(problem, "it needs %zu bytes of device memory at once, and %s %zu", bytes,
-                       device->limit == fleet.settings.memory ? "GEARS_DEVICE_MEMORY allows"
-                                                              : "the device has room for",
-                       device->limit);
+bool lodging_check_limit(const Device *device, const DeviceJob *job, size_t scratch, Problem *problem) {
+    size_t bytes;
+    if (__builtin_add_overflow(lodging_least_bytes(job->uses, job->use_count), scratch, &bytes))
+        bytes = SIZE_MAX;
+    if (bytes <= device->limit) return true;
+    problem_set(problem, "it needs %zu bytes of device memory at once, and %s %zu", bytes,
+                device->limit == fleet.settings.memory ? "GEARS_DEVICE_MEMORY allows"
+                                                       : "the device has room for",
+                device->limit);
+    problem->code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return false;
 }
 
 /* ---- Making room ---- */
@@ -102,7 +111,7 @@ static bool evict(Window *window, Problem *problem) {
 static Window *next_victim(const Device *device) {
     Window *window = TAILQ_FIRST(&device->windows);
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see TAILQ_REMOVE change the head */
-    return window && window->holder != holder ? window : NULL;
+    return window && window->holder != held.number ? window : NULL;
 }
 
 static bool is_victim_idle(const void *device) {
@@ -129,16 +138,11 @@ static Buffer *take_evicting(Device *device, BufferWish wish, Waiting waiting, P
     return buffer;
 }
 
-Buffer *lodging_scratch(Device *device, size_t bytes, bool is_reserved, Problem *problem) {
-    if (!is_reserved && bytes > lodging_room(device)) {
-        refuse(device, bytes + held_bytes < bytes ? SIZE_MAX : bytes + held_bytes, problem);
-        problem->code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-        return NULL;
-    }
+Buffer *lodging_scratch(Device *device, size_t bytes, Problem *problem) {
     BufferWish wish = {.bytes = bytes, .is_scratch = true};
     Buffer *buffer = take_evicting(device, wish, WAIT_QUIETLY, problem);
     wish.may_exceed = true;
-    if (!buffer && is_reserved && buffers_ran_out(problem))
+    if (!buffer && held.is_room_sure && buffers_ran_out(problem))
         buffer = take_evicting(device, wish, WAIT_QUIETLY, problem);
     if (!buffer && buffers_ran_out(problem))
         problem_prepend(problem, "the device cannot allocate %zu bytes of scratch memory: ", bytes);
@@ -146,7 +150,7 @@ Buffer *lodging_scratch(Device *device, size_t bytes, bool is_reserved, Problem 
 }
 
 size_t lodging_room(const Device *device) {
-    return held_bytes < device->limit ? device->limit - held_bytes : 0;
+    return held.bytes < device->limit ? device->limit - held.bytes : 0;
 }
 
 /* ---- Finding windows ---- */
@@ -184,8 +188,7 @@ static Span span_for(const Request *request, size_t whole, Span hull) {
     const size_t granule = limit / GRANULE_FRACTION / ALIGNMENT * ALIGNMENT;
     if (hull.bytes >= granule) return hull;
     const size_t first = hull.offset / granule * granule;
-    const size_t end = round_up(span_end(hull), granule);
-    return (Span){first, (end < whole ? end : whole) - first};
+    return (Span){first, smaller(round_up(span_end(hull), granule), whole) - first};
 }
 
 /* If the host's memory cannot be borrowed, it is copied after all. */
@@ -227,9 +230,9 @@ static Window *open_window(const Request *request, Residency *residency, Span hu
 }
 
 static void hold(Window *window) {
-    if (window->holder == holder) return;
-    window->holder = holder;
-    held_bytes += window->buffer->bytes;
+    if (window->holder == held.number) return;
+    window->holder = held.number;
+    held.bytes += window->buffer->bytes;
     TAILQ_REMOVE(&window->device->windows, window, by_use);
     TAILQ_INSERT_TAIL(&window->device->windows, window, by_use);
 }
@@ -255,37 +258,43 @@ static bool lodge_uses(const Request *request, bool may_open, bool *are_all_lodg
 }
 
 static void let_go(const Request *request) {
-    holder++;
-    held_bytes = 0;
+    held.number++;
+    held.bytes = 0;
     for (size_t i = 0; i < request->job->use_count; i++) request->windows[i] = NULL;
 }
 
-static bool lodge_tightly(Request *request) {
+static bool lodge_alone(const Request *request) {
     Device *device = request->device;
     let_go(request);
     while (next_victim(device))
         if (!give_up_some(device, WAIT_ATTENDING, request->problem)) return false;
     buffers_free_spare(device);
-    request->is_tight = true;
     bool are_all_lodged;
     return lodge_uses(request, true, &are_all_lodged);
 }
 
+bool lodging_find_tightly(Device *device, const DeviceJob *job, Window *windows[], Problem *problem) {
+    const Request request = {
+        .device = device, .job = job, .windows = windows, .is_tight = true, .problem = problem};
+    held.is_room_sure = true;
+    if (lodge_alone(&request)) return true;
+    return buffers_ran_out(problem) && problem_prepend(problem, "the device cannot allocate its %zu bytes: ",
+                                                       lodging_least_bytes(job->uses, job->use_count));
+}
+
 bool lodging_find(Device *device, const DeviceJob *job, size_t reserve, Window *windows[], Problem *problem) {
-    Request request = {.device = device, .job = job, .windows = windows, .problem = problem};
+    const Request request = {.device = device, .job = job, .windows = windows, .problem = problem};
     let_go(&request);
+    held.is_room_sure = reserve > 0;
     lodging_collect();
     bool are_all_lodged;
     if (!lodge_uses(&request, false, &are_all_lodged)) return false;
     if (are_all_lodged && reserve <= lodging_room(device)) return true;
-    const size_t least = lodging_least_bytes(job->uses, job->use_count) + reserve;
-    if (least > device->limit) return refuse(device, least, problem);
+    if (!lodging_check_limit(device, job, reserve, problem)) return false;
     if (lodge_uses(&request, true, &are_all_lodged)) {
         if (reserve <= lodging_room(device)) return true;
     } else if (!buffers_ran_out(problem)) {
         return false;
     }
-    if (lodge_tightly(&request)) return true;
-    return buffers_ran_out(problem) &&
-           problem_prepend(problem, "the device cannot allocate its %zu bytes: ", least);
+    return lodging_find_tightly(device, job, windows, problem);
 }

@@ -7,15 +7,22 @@
 /* The bytes of device memory that these uses cannot do without, reducers aside. Any thread may call. */
 size_t lodging_least_bytes(const DeviceUse *uses, size_t count);
 
+/* Whether the limit allows those of the job, and so much scratch memory. */
+bool lodging_check_limit(const Device *device, const DeviceJob *job, size_t scratch, Problem *problem);
+
 /* Gives each resident use of the job a window, and the others NULL. Overlapping uses share one. `reserve`
  * bytes are left for scratch. The windows are safe from eviction until the next call. It waits attending. */
 bool lodging_find(Device *device, const DeviceJob *job, size_t reserve, Window *windows[], Problem *problem);
 
-/* What the limit leaves beside the windows of the last lodging_find. */
+/* The same, but it empties the device first, and each window is as small as can be. */
+bool lodging_find_tightly(Device *device, const DeviceJob *job, Window *windows[], Problem *problem);
+
+/* What the limit leaves beside the windows that were found last. */
 size_t lodging_room(const Device *device);
 
-/* `is_reserved` if it is within lodging_room. It waits quietly. */
-Buffer *lodging_scratch(Device *device, size_t bytes, bool is_reserved, Problem *problem);
+/* For the launch whose windows were found last, within its reserve or lodging_check_limit. It waits quietly.
+ */
+Buffer *lodging_scratch(Device *device, size_t bytes, Problem *problem);
 
 /* Takes back the windows of data gears that have been freed. */
 void lodging_collect(void);

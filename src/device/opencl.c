@@ -3,6 +3,7 @@
 #include "device/problem.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -40,7 +41,20 @@ static bool load(Problem *problem) {
     return false;
 }
 
+/* The first object is the program. Gives 1 if it names a dynamic linker, and otherwise -1; either ends the
+ * walk. */
+static int has_interpreter(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_INTERP) return 1;
+    return -1;
+}
+
+/* A static program's dlopen succeeds, and the driver then crashes. */
 bool opencl_load(Problem *problem) {
+    if (dl_iterate_phdr(has_interpreter, NULL) < 0)
+        return problem_set(problem,
+                           "a statically linked program cannot load OpenCL; link it without -static");
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool is_loaded;
     pthread_mutex_lock(&lock);

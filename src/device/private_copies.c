@@ -31,13 +31,11 @@ size_t private_copies_most_items(const PrivateCopies *copies) {
     if (copies->bytes_per_item == 0) return SHAPE_MOST_ITEMS;
     const Device *device = copies->device;
     const DeviceInfo *info = &device->info;
-    size_t budget = info->is_gpu ? GPU_SCRATCH_BYTES : OTHER_SCRATCH_BYTES;
-    if (budget > device->limit / SCRATCH_FRACTION) budget = device->limit / SCRATCH_FRACTION;
-    if (budget > lodging_room(device)) budget = lodging_room(device);
-    size_t items = (size_t)info->compute_units * ITEMS_PER_COMPUTE_UNIT;
-    if (items < FEWEST_ITEMS_TO_FILL) items = FEWEST_ITEMS_TO_FILL;
-    if (items > budget / copies->bytes_per_item) items = budget / copies->bytes_per_item;
-    return items ? items : 1;
+    const size_t most_bytes = info->is_gpu ? GPU_SCRATCH_BYTES : OTHER_SCRATCH_BYTES;
+    const size_t budget =
+        smaller(most_bytes, smaller(device->limit / SCRATCH_FRACTION, lodging_room(device)));
+    const size_t wanted = larger((size_t)info->compute_units * ITEMS_PER_COMPUTE_UNIT, FEWEST_ITEMS_TO_FILL);
+    return larger(smaller(wanted, budget / copies->bytes_per_item), 1);
 }
 
 bool private_copies_lay_out(PrivateCopies *copies, size_t items, Problem *problem) {
@@ -50,7 +48,7 @@ bool private_copies_lay_out(PrivateCopies *copies, size_t items, Problem *proble
         copies->offsets[i] = round_up(bytes, SCRATCH_ALIGNMENT);
         bytes = copies->offsets[i] + job->uses[i].range.bytes * items;
     }
-    copies->scratch = lodging_scratch(copies->device, bytes, true, problem);
+    copies->scratch = lodging_scratch(copies->device, bytes, problem);
     return copies->scratch != NULL;
 }
 

@@ -1,6 +1,7 @@
 /* Costs are in bytes: those that would have to move, and the weight of the kernels that are ahead. */
 #include "device/routing.h"
 
+#include "base/numbers.h"
 #include "device/fleet.h"
 #include "device/lodging.h"
 
@@ -48,8 +49,7 @@ static size_t cost_of_moving(const Device *device, const DeviceJob *job) {
     for (const DeviceUse *use = job->uses; use < job->uses + job->use_count; use++) {
         if (!use_is_resident(use)) continue;
         size_t missing = use->range.bytes - residency_bytes_on(&use->range, device);
-        size_t away = residency_bytes_only_on_device(&use->range);
-        if (away > missing) away = missing;
+        size_t away = smaller(residency_bytes_only_on_device(&use->range), missing);
         if (mode_reads(use->mode)) cost += missing + away;
         migrates |= away && mode_writes(use->mode);
     }

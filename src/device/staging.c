@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "device/fleet.h"
-#include "device/shape.h"
 
 #include <stdlib.h>
 

@@ -75,7 +75,7 @@ void part_begin_copy(Part *part) {
     part->copy.from = is_upload ? move->host + span.offset : part->staged;
     part->copy.bytes = span.bytes;
     part->copy.bypasses_cache = !is_upload && move->bytes >= BYPASSING_BYTES;
-    copiers_begin(&part->copy);
+    copiers_begin(&part->copy, move->is_one_of_many);
 }
 
 Part *stream_next_part(Stream *stream, Command *command) {

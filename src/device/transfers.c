@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "device/fleet.h"
-#include "device/shape.h"
+#include "device/job_inbox.h"
 #include "trace/trace.h"
 
 #include <stdatomic.h>
@@ -33,22 +33,34 @@ static void count(const Command *command) {
     atomic_fetch_add_explicit(&tally->count, 1, memory_order_relaxed);
 }
 
-/* A small transfer goes with the kernels unless that would put it behind one that it need not wait for. */
+static Lane own_lane(CommandKind kind) { return kind == COMMAND_UPLOAD ? LANE_UP : LANE_DOWN; }
+
+static bool is_one_of_many(const Device *device, CommandKind kind, const Move *move) {
+    if (move->is_nominal || move->bytes <= TINY_BYTES) return false;
+    const Command *before = device->streams[own_lane(kind)].newest;
+    return before ? before->move.bytes <= TRANSFERS_SMALL_BYTES : job_inbox_has_others();
+}
+
+/* A lone small transfer goes with the kernels unless that would put it behind one that it need not wait for.
+ */
 static Lane lane_for(const Device *device, CommandKind kind, const Move *move, const Access *access) {
     const Command *newest = device->streams[LANE_RUN].newest;
-    const Lane own = kind == COMMAND_UPLOAD ? LANE_UP : LANE_DOWN;
     if (kind == COMMAND_UPLOAD && (move->is_nominal || move->bytes <= TINY_BYTES)) return LANE_RUN;
-    if (move->bytes > TRANSFERS_SMALL_BYTES && !move->is_nominal) return own;
-    return !newest || newest->kind == kind || command_is_in_the_way(newest, access) ? LANE_RUN : own;
+    if (move->is_one_of_many || (move->bytes > TRANSFERS_SMALL_BYTES && !move->is_nominal))
+        return own_lane(kind);
+    return !newest || newest->kind == kind || command_is_in_the_way(newest, access) ? LANE_RUN
+                                                                                    : own_lane(kind);
 }
 
 static size_t largest_part(Lane lane) { return lane == LANE_RUN ? SMALLEST_PART * 2 : LARGEST_PART; }
 
-/* Staged parts are filled while earlier ones travel, so even a middling transfer has a few. */
+/* Staged parts are filled while earlier ones travel, so even a middling transfer has a few, if it is alone.
+ */
 static size_t part_bytes_for(const Move *move, Lane lane) {
     if (move->is_nominal || (lane == LANE_RUN && !move->is_staged)) return move->bytes;
     size_t bytes = largest_part(lane);
-    while (bytes > SMALLEST_PART && move->bytes < FEWEST_PARTS * bytes && move->is_staged) bytes /= 2;
+    if (!move->is_staged || move->is_one_of_many) return bytes;
+    while (bytes > SMALLEST_PART && move->bytes < FEWEST_PARTS * bytes) bytes /= 2;
     return bytes;
 }
 
@@ -102,6 +114,7 @@ static bool move_span(Flight *flight, CommandKind kind, Window *window, Span spa
     transfer.move.is_staged = !transfer.move.is_nominal && !fleet.is_broken &&
                               !pins_cover(residency_pin(window->residency), window->device, data_memory(data),
                                           data_bytes(data), span.bytes);
+    transfer.move.is_one_of_many = is_one_of_many(window->device, kind, &transfer.move);
     transfer.lane = lane_for(window->device, kind, &transfer.move, &transfer.buffer);
     if (!submit(flight, &transfer, problem)) return false;
     return (is_upload ? residency_note_upload : residency_note_download)(window, span) ||

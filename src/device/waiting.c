@@ -1,19 +1,32 @@
 #include "device/waiting.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
+#include "base/spin.h"
 #include "device/fetch.h"
+#include "device/fleet.h"
 #include "device/job_inbox.h"
 #include "device/process.h"
 
 #include <sched.h>
 
-enum { SPIN_NANOSECONDS = 200000, LONGEST_NAP = 2000000, NAP_FRACTION = 16, MOST_COMMANDS = 768 };
+enum { SPIN_NANOSECONDS = 200000, SPINS_PER_YIELD = 64, LONGEST_NAP = 2000000, NAP_FRACTION = 16 };
+enum { MOST_COMMANDS = 768 };
+
+/* A yield takes microseconds under a sandbox, so it is rare unless the device needs the core. */
+static void spin(void) {
+    static unsigned spins;
+    if (fleet.devices && !fleet.devices->info.is_cpu && ++spins % SPINS_PER_YIELD)
+        spin_pause();
+    else
+        sched_yield();
+}
 
 void wait_pause(uint64_t waited) {
     if (waited < SPIN_NANOSECONDS)
-        sched_yield();
+        spin();
     else
-        job_inbox_wait(waited / NAP_FRACTION < LONGEST_NAP ? waited / NAP_FRACTION : LONGEST_NAP);
+        job_inbox_wait(smaller(waited / NAP_FRACTION, LONGEST_NAP));
 }
 
 bool wait_is_crowded(void) { return streams_command_count() >= MOST_COMMANDS; }

@@ -5,7 +5,7 @@
 
 #include "device/streams.h"
 
-/* Yields or sleeps. That adds at most a sixteenth to a wait, and ends early if a job comes. */
+/* Spins or sleeps. That adds at most a sixteenth to a wait, and ends early if a job comes. */
 void wait_pause(uint64_t waited);
 
 /* Whether a wait also plans fetches and calls `done`. Then any data gear may be freed, but for those of

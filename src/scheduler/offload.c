@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "scheduler/active.h"
 #include "scheduler/admit.h"
+#include "scheduler/precedence.h"
 #include "scheduler/run.h"
 #include "scheduler/sleep.h"
 #include "trace/trace.h"
@@ -86,11 +87,13 @@ static Outcome device_outcome(const Call *call, const char *error) {
 static void on_fetched(DeviceJob *device, const char *error) {
     Job *job = CONTAINER_OF(device, Job, device);
     Thread *thread = thread_current();
-    if (!error) ledger_end_fetch(&job->debt);
-    if (error)
+    if (error) {
         run_conclude(thread, job->call, device_outcome(job->call, error));
-    else
+    } else {
+        ledger_end_fetch(&job->debt);
+        precedence_grant();
         call_make_ready(&thread->local, job->call);
+    }
     job_end(thread, job);
 }
 
@@ -278,6 +281,7 @@ static bool list_reducers_away(Job *job) {
 /* A portion's reducers are on the host already, for the sake of the rest of its loop. */
 void offload_launch(Call *call, const Ticket *ticket, Portion *portion) {
     if (trace_is_on() && !portion) trace_launch_begin(call);
+    precedence_note_launch(thread_current()->worker);
     Job *job = job_new(call);
     job->ticket = *ticket;
     job->portion = portion;

@@ -14,6 +14,11 @@ bool placement_needs_device(const Call *call) {
     return place == GEARS_GPU || (place == GEARS_ANY && call->gear->traits & GEARS_GEAR_DRIVES_DEVICE);
 }
 
+bool placement_needs_host(const Call *call) {
+    const gears_place place = call_place(call);
+    return place == GEARS_ANY ? !call->gear->kernel : place != GEARS_GPU;
+}
+
 static bool iterates(const Call *call) { return call->has_extra && call_sure_extra(call)->iterates; }
 
 static size_t size_of(const Call *call) {

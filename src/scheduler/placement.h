@@ -8,6 +8,9 @@
 /* Whether the call's place, or its gear, leaves no choice but the device. */
 bool placement_needs_device(const Call *call);
 
+/* Whether its place, or its having no kernel, leaves no choice but the host. */
+bool placement_needs_host(const Call *call);
+
 /* A ticket that has a gear must be started or cancelled. */
 Ticket placement_choose(Call *call);
 

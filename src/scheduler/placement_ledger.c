@@ -39,6 +39,8 @@ static struct {
     unsigned unplaced_before_run;
 } launches;
 
+void ledger_reset_lock(void) { pthread_mutex_init(&lock, NULL); }
+
 static Book *book_of(const gears_gear *gear) {
     return atomic_load_explicit(&profile_of(gear)->book, memory_order_acquire);
 }

@@ -17,6 +17,9 @@ typedef struct Ticket {
     bool is_on_host_already; /* nobody placed it, and the host has what it needs */
 } Ticket;
 
+/* In the child of a fork. A change that another thread left half made only spoils an estimate. */
+void ledger_reset_lock(void);
+
 /* Fills in what the question says of the machine. */
 Ticket ledger_ask(const gears_gear *gear, Question *question);
 Answer ledger_ask_again(const Ticket *ticket, const Question *rest, double time_left);

@@ -335,22 +335,15 @@ static void evicts_when_the_driver_has_no_room(void **state) {
     stop_and_check_for_leaks();
 }
 
-enum { LONG_CHAIN = 300 };
-static Job links[LONG_CHAIN];
-
-static void launch_next_link(DeviceJob *job) {
-    if ((Job *)job + 1 < links + LONG_CHAIN) device_launch(&((Job *)job + 1)->job);
-}
-
 /* On a card, a thread of their own queues the kernels of a long chain. `state` names the call that fails. */
 static void a_long_chain_ends_well_or_names_the_error(void **state) {
+    enum { LONG_CHAIN = 300 };
+    static Job links[LONG_CHAIN];
     Data data = counting_ints(100);
-    for (int i = 0; i < LONG_CHAIN; i++) {
+    for (int i = 0; i < LONG_CHAIN; i++)
         prepare_add(&links[i], whole(&data, GEARS_IN), whole(&data, GEARS_INOUT), 1);
-        links[i].job.issued = launch_next_link;
-    }
     arm(*state, 40, CL_OUT_OF_HOST_MEMORY);
-    device_launch(&links[0].job);
+    launch_chain(links, LONG_CHAIN);
     int link = 0;
     while (link < LONG_CHAIN && !has_failed(&links[link])) link++;
     catch_up();

@@ -5,16 +5,13 @@
 
 #include "device/device.h"
 #include "device/problem.h"
+#include "unit.h"
 
 #include <semaphore.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 /* ---- Data gears ---- */
 
@@ -175,6 +172,14 @@ static inline void add(DeviceUse from, DeviceUse to, int step) {
 
 static inline void increase(Data *data, size_t first, size_t count, int step) {
     add(section(data, first, count, GEARS_IN), section(data, first, count, GEARS_INOUT), step);
+}
+
+static inline void launch_next_job(DeviceJob *job) { device_launch(&((Job *)job + 1)->job); }
+
+/* Each is handed over as the one before is issued, as the scheduler does. It returns at once. */
+static inline void launch_chain(Job *jobs, size_t count) {
+    for (size_t i = 0; i + 1 < count; i++) jobs[i].job.issued = launch_next_job;
+    device_launch(&jobs[0].job);
 }
 
 static inline void start_fetch(Job *job, DeviceUse use) {

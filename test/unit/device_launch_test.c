@@ -87,24 +87,16 @@ static void goes_wide_only_when_it_may(void **state) {
     assert_false(runs_wide(16, 16, 101));
 }
 
-enum { LINKS = 2000 };
-static Job links[LINKS];
-
-static void launch_next_link(DeviceJob *job) {
-    Job *next = (Job *)job + 1;
-    if (next < links + LINKS) device_launch(&next->job);
-}
-
 static void a_chain_runs_in_order_and_builds_once(void **state) {
     (void)state;
+    enum { LINKS = 2000 };
+    static Job links[LINKS];
     Data data[2] = {counting_ints(33), counting_ints(33)};
-    for (int i = 0; i < LINKS; i++) {
+    for (int i = 0; i < LINKS; i++)
         prepare_add(&links[i], whole(&data[i % 2], GEARS_IN), whole(&data[1 - i % 2], GEARS_OUT), 1);
-        links[i].job.issued = launch_next_link;
-    }
     int builds_before = builds;
     traffic_since_last_call();
-    device_launch(&links[0].job);
+    launch_chain(links, LINKS);
     for (int i = 0; i < LINKS; i++) assert_string_equal(finish(&links[i]), "");
     assert_in_range(builds - builds_before, 0, 1);
     assert_ints_moved(33, 0);

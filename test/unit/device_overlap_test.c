@@ -9,7 +9,7 @@ enum { MOST_KERNELS = 256, BLOCK = 1 << 19, LARGE = 3 << 20 };
 
 static atomic_bool are_kernels_held;
 static atomic_size_t kernel_count, uploads_queued, uploads_before_first_kernel, buffers_created;
-static _Atomic(cl_command_queue) kernel_queues[MOST_KERNELS];
+static _Atomic(cl_command_queue) kernel_queues[MOST_KERNELS], first_upload_queue;
 static _Atomic(cl_event) kernel_events[MOST_KERNELS];
 
 static cl_int noted_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *origin,
@@ -25,6 +25,7 @@ static cl_int noted_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dim
 
 static cl_int noted_upload(cl_command_queue queue, cl_mem memory, cl_uint blocks, size_t offset, size_t bytes,
                            const void *host, OPENCL_EVENTS) {
+    if (bytes > 1 && !first_upload_queue) first_upload_queue = queue;
     uploads_queued += bytes;
     return driver.EnqueueWriteBuffer(queue, memory, blocks, offset, bytes, host, wait_count, wait_for, event);
 }
@@ -50,6 +51,7 @@ static int watch(void **state) {
     device_share(0, 2);
     kernel_count = 0;
     uploads_queued = 0;
+    first_upload_queue = NULL;
     buffers_created = 0;
     traffic_since_last_call();
     return 0;
@@ -111,6 +113,32 @@ static void the_host_gets_one_section_while_a_kernel_has_another(void **state) {
     check_and_drop(&data, 1);
 }
 
+/* On the device's thread, so that they all arrive together. */
+static void launch_all(DeviceJob *job, const char *error) {
+    (void)error;
+    for (size_t i = 0; i < job->extent[0]; i++) device_launch(&((Job *)job->values)[i].job);
+}
+
+/* In one stream, each upload would wait for the kernel before it. */
+static void many_small_uploads_keep_out_of_the_kernels_way(void **state) {
+    (void)state;
+    enum { PIECES = 8, PIECE = 1 << 16 };
+    Data data = counting_ints(PIECES * PIECE);
+    Job jobs[PIECES];
+    for (size_t i = 0; i < PIECES; i++)
+        prepare_add(&jobs[i], section(&data, i * PIECE, PIECE, GEARS_IN),
+                    section(&data, i * PIECE, PIECE, GEARS_INOUT), 1);
+    Job first;
+    prepare(&first, NULL, 0, NULL, 0);
+    first.job.done = launch_all;
+    first.job.values = jobs;
+    first.job.extent[0] = PIECES;
+    device_fetch(&first.job);
+    for (size_t i = 0; i < PIECES; i++) assert_string_equal(finish(&jobs[i]), "");
+    assert_ptr_not_equal(first_upload_queue, kernel_queues[0]);
+    check_and_drop(&data, 1);
+}
+
 static void a_large_loop_runs_in_slices_and_the_trace_sees_every_byte(void **state) {
     (void)state;
     Data data = counting_ints(3 * LARGE + 7);
@@ -165,6 +193,7 @@ int main(void) {
         TEST(data_comes_and_goes_while_a_kernel_runs),
         TEST(the_host_gets_one_section_while_a_kernel_has_another),
         TEST(a_large_loop_runs_in_slices_and_the_trace_sees_every_byte),
+        TEST(many_small_uploads_keep_out_of_the_kernels_way),
         TEST(large_buffers_are_used_again),
         TEST(chains_share_the_devices_and_each_stays_on_its_own),
     };

@@ -1,7 +1,6 @@
 /* Random sections, modes and places give what a serial run gives. Launches are not waited for, so the host
  * meets transfers and kernels in flight. GEARS_TEST_SEED varies the runs, and GEARS_TEST_ROUNDS adds more. */
 #include "device_fixture.h"
-#include "unit.h"
 
 #include "device/driving.h"
 
@@ -26,7 +25,7 @@ typedef struct Run {
 static const char *drive_copy(DeviceJob *job) {
     (void)job;
     Drive *drive = driving_current();
-    const gears_opencl_region from = drive->buffers[0], to = drive->buffers[1];
+    const gears_opencl_region from = drive->regions[0], to = drive->regions[1];
     if (!to.bytes) return NULL;
     if (from.offset % sizeof(int) || to.offset % sizeof(int)) return "an offset is not in elements";
     cl_mem scratch = driving_scratch(drive, to.bytes);

@@ -1,9 +1,5 @@
 #include "device/shape.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 static const DeviceInfo gpu = {.is_gpu = true, .compute_units = 132, .most_local = {1024, 1024, 64}};
 static const DeviceInfo cpu = {.is_cpu = true, .compute_units = 2, .most_local = {4096, 4096, 4096}};

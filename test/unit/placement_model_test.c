@@ -1,12 +1,6 @@
 /* The model against an imagined machine, whose true costs it has to find out. Times are in nanoseconds. */
 #include "scheduler/placement_model.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <stdlib.h>
-
-#include <cmocka.h>
+#include "unit.h"
 
 #define MS 1e6
 #define LATENCY 25e3
