@@ -69,21 +69,22 @@ GEARS_INLINE ulong gears_bytes_at(const gears_call *here, global uchar *address)
 }
 
 /* ---- The C library. A kernel defines each function for the type T and the address spaces A and B that it
- * needs. Nothing here may name double, which a device need not have. ---- */
+ * needs, and one that needs none is cut off at this comment. Nothing here may name double, which a device need
+ * not have. ---- */
 
 #define GEARS_DEFINE_MEMCPY(name, A, B)                                                                      \
-    GEARS_INLINE A void *name(A void *to, B void *from, ulong size) {                         \
-        for (ulong i = 0; i < size; i++) ((A uchar *)to)[i] = ((B uchar *)from)[i];                    \
+    GEARS_INLINE A void *name(A void *to, B void *from, ulong size) {                                        \
+        for (ulong i = 0; i < size; i++) ((A uchar *)to)[i] = ((B uchar *)from)[i];                          \
         return to;                                                                                           \
     }
 
 /* Between two spaces nothing overlaps, so there either direction is right. */
 #define GEARS_DEFINE_MEMMOVE(name, A, B)                                                                     \
-    GEARS_INLINE A void *name(A void *to, B void *from, ulong size) {                                  \
+    GEARS_INLINE A void *name(A void *to, B void *from, ulong size) {                                        \
         if ((uintptr_t)to <= (uintptr_t)from)                                                                \
-            for (ulong i = 0; i < size; i++) ((A uchar *)to)[i] = ((B uchar *)from)[i];                \
+            for (ulong i = 0; i < size; i++) ((A uchar *)to)[i] = ((B uchar *)from)[i];                      \
         else                                                                                                 \
-            for (ulong i = size; i-- > 0;) ((A uchar *)to)[i] = ((B uchar *)from)[i];                  \
+            for (ulong i = size; i-- > 0;) ((A uchar *)to)[i] = ((B uchar *)from)[i];                        \
         return to;                                                                                           \
     }
 
@@ -102,18 +103,18 @@ GEARS_INLINE ulong gears_bytes_at(const gears_call *here, global uchar *address)
 
 #define GEARS_COMPARE_BYTES(A, B, limit, stops_at_zero)                                                      \
     for (ulong i = 0; i < limit; i++) {                                                                      \
-        int x = ((A uchar *)one)[i], y = ((B uchar *)other)[i];                                  \
+        int x = ((A uchar *)one)[i], y = ((B uchar *)other)[i];                                              \
         if (x != y || (stops_at_zero && x == 0)) return x - y;                                               \
     }                                                                                                        \
     return 0
 
 #define GEARS_DEFINE_MEMCMP(name, A, B)                                                                      \
-    GEARS_INLINE int name(A void *one, B void *other, ulong size) {                              \
+    GEARS_INLINE int name(A void *one, B void *other, ulong size) {                                          \
         GEARS_COMPARE_BYTES(A, B, size, 0);                                                                  \
     }
 
 #define GEARS_DEFINE_STRNCMP(name, A, B)                                                                     \
-    GEARS_INLINE int name(A void *one, B void *other, ulong size) {                              \
+    GEARS_INLINE int name(A void *one, B void *other, ulong size) {                                          \
         GEARS_COMPARE_BYTES(A, B, size, 1);                                                                  \
     }
 
@@ -121,9 +122,9 @@ GEARS_INLINE ulong gears_bytes_at(const gears_call *here, global uchar *address)
     GEARS_INLINE int name(A void *one, B void *other) { GEARS_COMPARE_BYTES(A, B, ULONG_MAX, 1); }
 
 #define GEARS_DEFINE_STRLEN(name, A)                                                                         \
-    GEARS_INLINE ulong name(A void *text) {                                                            \
+    GEARS_INLINE ulong name(A void *text) {                                                                  \
         ulong size = 0;                                                                                      \
-        while (((A uchar *)text)[size]) size++;                                                        \
+        while (((A uchar *)text)[size]) size++;                                                              \
         return size;                                                                                         \
     }
 

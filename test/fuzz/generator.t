@@ -1,11 +1,11 @@
 # Damaged programs end in C or in a message with a position: never a Perl warning, a crash or a hang.
 # GEARS_FUZZ_SECONDS asks for a long run over the project's tests and examples, which also has the C compiler read
 # some of what is generated. GEARS_FUZZ_SEED varies it. A case that fails is kept in the build folder.
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 
-use File::Basename qw(basename dirname);
+use File::Basename qw(basename);
 use File::Path     qw(make_path);
 use FindBin;
 use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../generator/lib ../../src/generator);
@@ -13,18 +13,18 @@ use List::Util                         qw(shuffle);
 use POSIX                              ();
 use Test::More;
 
-use Build   qw(scratch);
+use Build   qw(built in_tree scratch_file);
 use Command qw(run_command write_file);
 use Excerpt;
 use Mutation;
 use Outcome   qw(outcome);
-use Toolchain qw(compilers gears_cc gears_cc_path);
+use Toolchain qw(compilers gears_cc);
 
-my $ROOT    = dirname(dirname($FindBin::RealBin));
+my $ROOT    = in_tree('.');
 my $SECONDS = $ENV{GEARS_FUZZ_SECONDS};
 my $SEED    = $ENV{GEARS_FUZZ_SEED} // 1;
 my $ROUNDS  = $SECONDS ? 60 : 30;
-my $LARGEST = 9000;                                  # bytes; a larger program finds no more, and takes longer
+my $LARGEST = 9000;                         # bytes; a larger program finds no more, and takes longer
 my @TRIALS  = (('plain') x 9, 'header', $SECONDS ? qw(compile share) : ());
 my ($CC)    = compilers();
 
@@ -37,7 +37,7 @@ sub preprocessed ($source) {
 
 # A fault that the generator leaves to the C compiler must be reported on a line of the user's too.
 sub compiler_accident ($text) {
-    my $path   = write_file(scratch('generated.i'), $text);
+    my $path   = scratch_file('generated.i', $text);
     my $run    = run_command([split(' ', $CC), qw(-w -fsyntax-only), $path], environment => {LC_ALL => 'C'});
     my @errors = $run->{stderr} =~ /^(.*\berror: .*)/gm;
     return @errors && !grep({ !/\A<gears stub>/ } @errors) ? $errors[0] : undef;
@@ -52,7 +52,7 @@ sub accident ($input, $trial) {
 }
 
 sub keep ($input, $name, $accident) {
-    my $folder = dirname(dirname(gears_cc_path())) . '/fuzz';
+    my $folder = built('fuzz');
     make_path($folder);
     diag(write_file("$folder/$name.i", $input) . ": $accident");
     return;

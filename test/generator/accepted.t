@@ -1,6 +1,6 @@
 # Each program in accepted/ builds without a warning, and prints what its .out file holds.
 # A comment `flags: ...` in its first line replaces the strict flags.
-use v5.26;
+use v5.28;
 use warnings;
 
 use File::Basename qw(basename);
@@ -10,6 +10,7 @@ use Test::More;
 
 use Build     qw(sanitizer_flags scratch);
 use Command   qw(read_file run_command);
+use Expect    qw(ran);
 use Toolchain qw(compilers gears_cc strict_flags);
 
 for my $source (glob "'$FindBin::RealBin/accepted/*.gear'") {
@@ -20,14 +21,10 @@ for my $source (glob "'$FindBin::RealBin/accepted/*.gear'") {
             my @flags =
                 (@$variant, defined $own_flags ? split(' ', $own_flags) : strict_flags(), sanitizer_flags());
             my $build = gears_cc($compiler, @flags, $source, '-o', scratch('program'));
-            is("$build->{status} $build->{stderr}", '0 ', "$name builds") or next;
+            ran($build, "$name builds", stderr => '') or next;
             my $run =
                 run_command([scratch('program'), 'word'], environment => {GEARS_WORKERS => 2}, timeout => 30);
-            is(
-                "$run->{stdout}$run->{stderr}" . ($run->{accident} // $run->{status} || ''),
-                read_file($source =~ s/gear\z/out/r),
-                "$name runs"
-            );
+            ran($run, "$name runs", stdout => read_file($source =~ s/gear\z/out/r), stderr => '');
         }
     }
 }

@@ -1,5 +1,5 @@
 # What __gpu(host), __gpu(variant: ...) and __gpu(kernel: ...) tell the runtime, and how kernel files are found.
-use v5.26;
+use v5.28;
 use warnings;
 
 use FindBin;
@@ -8,6 +8,7 @@ use Test::More;
 
 use Build     qw(sanitizer_flags scratch);
 use Command   qw(read_file run_command write_file);
+use Expect    qw(ran);
 use Toolchain qw(compilers gears_cc strict_flags);
 
 mkdir scratch($_) for 'source', 'my kernels';
@@ -55,9 +56,12 @@ TEXT
 my @INPUT = ('-I', 'my kernels', 'source/a.gear');
 my $RULE  = qr{\A\S+: source/a\.gear(?:.*\\\n)+ my\\ kernels/far\.cl \\\n source/near\.cl\n};
 for my $cc (compilers()) {
-    is(gears_cc($cc, strict_flags(), sanitizer_flags(), qw(-MMD -MP -o a), @INPUT)->{stderr},
-        '', "$cc builds them");
-    is(run_command(['./a'])->{stdout}, "1 1 8 2\nnear_float 8 4 1\n$SOURCE", 'their descriptions');
+    ran(
+        gears_cc($cc, strict_flags(), sanitizer_flags(), qw(-MMD -MP -o a), @INPUT),
+        "$cc builds them",
+        stderr => ''
+    );
+    ran(run_command(['./a']), 'their descriptions', stdout => "1 1 8 2\nnear_float 8 4 1\n$SOURCE");
     like(read_file('a.d'), qr{$RULE.*^source/near\.cl:$}ms, '-MMD -MP list the kernel files');
 }
 my ($cc) = compilers();

@@ -1,14 +1,15 @@
 # gears-cc behaves as cc does, and cleans up after itself.
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 
 use FindBin;
-use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
+use lib map { "$FindBin::RealBin/$_" } qw(../lib ../../src/generator);
 use Test::More;
 
-use Build   qw(has_program sanitizer_flags scratch);
+use Build   qw(has_program in_tree sanitizer_flags scratch);
 use Command qw(read_file run_command write_file);
+use Expect  qw(ran);
 use Gears::Driver::Runtime;
 use Toolchain qw(compilers gears_cc gears_cc_path);
 
@@ -20,7 +21,7 @@ local $ENV{TMPDIR} = scratch('tmp');
 sub leftovers () { return join ' ', glob "'$ENV{TMPDIR}/gears-cc*'" }
 
 write_file('word.h', qq{#define WORD "hello"\n});
-write_file('a.gear', <<'GEAR' );
+write_file('a.gear', <<'GEAR');
 #define _GNU_SOURCE
 #include <stdio.h>
 #include <string.h>
@@ -28,7 +29,7 @@ write_file('a.gear', <<'GEAR' );
 __code main(void) { printf("%s %d %s\n", strchrnul(WORD, 'e'), NUMBER, __FILE__); }
 GEAR
 
-my ($version) = read_file("$FindBin::RealBin/../../src/include/gears.h") =~ /GEARS_VERSION "(.*)"/;
+my ($version) = read_file(in_tree('src/include/gears.h')) =~ /GEARS_VERSION "(.*)"/;
 is(gears_cc($cc, '--version')->{stdout}, "gears-cc $version\n", '--version');
 like(gears_cc($cc, '--help')->{stdout}, qr/^Usage: gears-cc/, '--help');
 
@@ -38,7 +39,7 @@ for my $compiler (compilers()) {
     like(gears_cc($compiler, qw(-w -c drops.gear))->{stderr},
         qr/^drops\.gear:2:.*error/m, "-w does not let $compiler drop the const of an in");
     my $quiet = gears_cc($compiler, qw(-w -Wall -Werror -c warns.gear));
-    is("$quiet->{status} $quiet->{stderr}", '0 ', 'but it silences warnings');
+    ran($quiet, 'but it silences warnings', stderr => '');
 }
 
 for my $case (
@@ -52,7 +53,7 @@ for my $case (
     )
 {
     my $result = gears_cc($cc, @{$case->[0]});
-    like("$result->{status} $result->{stderr}", qr/^1 gears-cc: error: .*\Q$case->[1]/, $case->[1]);
+    ran($result, $case->[1], status => 1, stderr => qr/^gears-cc: error: .*\Q$case->[1]/);
 }
 like(gears_cc('no-such-compiler', 'a.gear')->{stderr}, qr/cannot run no-such-compiler/, 'a wrong CC');
 
@@ -62,7 +63,7 @@ for my $compiler (compilers()) {
     write_file('flags', qq{-Werror '-DUNUSED=a b'\n-o "my program"});
     is(gears_cc("$compiler -DNUMBER=4", sanitizer_flags(), '@flags', $odd)->{stderr},
         '', "$compiler: odd names, \@file, words in CC");
-    is(run_command(['./my program'])->{stdout}, "ello 4 odd\n", 'the program runs');
+    ran(run_command(['./my program']), 'the program runs', stdout => "ello 4 odd\n");
 
     gears_cc($compiler, qw(-c -D NUMBER=1 -MMD -MP a.gear));
     ok(unlink('a.o'), '-c names its object');
@@ -90,17 +91,13 @@ is(gears_cc(gears_cc_path(), qw(-c -DNUMBER=1 a.gear))->{status}, 0,  'CC may na
 is(leftovers(),                                                   '', 'no temporary file is left');
 
 # This compiler starts its output, and then has gears-cc interrupted.
-write_file('interrupting', <<"SCRIPT" );
+write_file('interrupting', <<"SCRIPT");
 #!/bin/sh
 case "\$*" in *cpp-output*) echo half >cut.o; kill -TERM \$PPID; exec sleep 20;; esac
 exec $cc "\$@"
 SCRIPT
 chmod oct 755, 'interrupting';
-is(
-    gears_cc('./interrupting', qw(-c -DNUMBER=1 a.gear -o cut.o))->{accident},
-    'was killed by signal 15',
-    'a signal is passed on'
-);
+ran(gears_cc('./interrupting', qw(-c -DNUMBER=1 a.gear -o cut.o)), 'a signal is passed on', signal => 15);
 ok(!-e 'cut.o' && !leftovers(), 'and leaves nothing behind');
 
 # The library's choice depends on which files there are, so this is a tree with only some of them.

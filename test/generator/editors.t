@@ -1,5 +1,5 @@
 # Vim marks the words of Gears where they are that, and not where they are C's. The TextMate grammar is well formed.
-use v5.26;
+use v5.28;
 use warnings;
 
 use FindBin;
@@ -7,15 +7,15 @@ use JSON::PP qw(decode_json);
 use lib "$FindBin::RealBin/../lib";
 use Test::More;
 
-use Build     qw(has_program scratch);
-use Command   qw(read_file run_command write_file);
+use Build   qw(has_program in_tree scratch scratch_file);
+use Command qw(read_file run_command);
 
-my $editors = "$FindBin::RealBin/../../editors";
+my $editors = in_tree('editors');
 my $sample  = "$FindBin::RealBin/highlighted.gear";
 
 SKIP: {
     skip 'no vim', 1 if !has_program('vim');
-    my $script = write_file(scratch('words.vim'), <<'VIM');
+    my $script = scratch_file('words.vim', <<'VIM');
 let &runtimepath = escape($EDITORS, ',') . '/vim,' . $VIMRUNTIME
 filetype on
 syntax on

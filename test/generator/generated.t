@@ -1,5 +1,5 @@
 # What the generated code tells the runtime, and what the C compilers make of its loops.
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 
@@ -11,9 +11,10 @@ use Build     qw(sanitizer_flags scratch);
 use Command   qw(run_command write_file);
 use Toolchain qw(compilers gears_cc);
 
+my ($cc) = compilers();
 my ($source, $program) = map { scratch($_) } qw(case.gear program);
 
-write_file($source, <<'GEAR' );
+write_file($source, <<'GEAR');
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/uio.h>
@@ -43,7 +44,7 @@ int main(void) {
     }
 }
 GEAR
-gears_cc((compilers())[0], sanitizer_flags(), '-funsigned-char', $source, '-o', $program);
+gears_cc($cc, sanitizer_flags(), '-funsigned-char', $source, '-o', $program);
 is(run_command([$program])->{stdout}, <<'TEXT', 'traits, offsets and element types');
 4 17 3 0 1
 a 0 0 4 5 struct point
@@ -85,7 +86,7 @@ __attribute__((constructor($_ + 200))) static void show$_(void) {
     printf("%d", !!(gears_gear_g$_.traits & GEARS_GEAR_ONLY_COMPUTES));
 }
 CASE
-gears_cc((compilers())[0], sanitizer_flags(), $source, '-o', $program);
+gears_cc($cc, sanitizer_flags(), $source, '-o', $program);
 is(run_command([$program])->{stdout}, join('', map { $_->[0] } @ONLY_COMPUTES), 'which gears only compute');
 
 my %VECTORISES = (
@@ -121,12 +122,12 @@ write_file($source, <<'GEAR');
 __code g(double x) { errno = 0; x = sqrt(x - gears_index(0)); printf("%d %d", isnan(x) != 0, errno == EDOM); }
 __code main(void) { goto g(-1) iterate(1); }
 GEAR
-gears_cc((compilers())[0], sanitizer_flags(), '-O2', $source, '-o', $program);
+gears_cc($cc, sanitizer_flags(), '-O2', $source, '-o', $program);
 is(run_command([$program])->{stdout}, '1 1', 'sqrt still sets errno for a file that can read it');
 
 sub generated ($text) {
-    write_file($source, $text);
-    return gears_cc((compilers())[0], qw(-O2 --emit-c), $source)->{stdout};
+    my $run = gears_cc($cc, qw(-O2 --emit-c), write_file($source, $text));
+    return $run->{status} ? die "it $run->{outcome}\n$run->{stderr}\n" : $run->{stdout};
 }
 
 my $INDEPENDENT = qr/ivdep|assume_safety/;
@@ -139,6 +140,14 @@ unlike(
     $INDEPENDENT,
     'but not when they would share a local array'
 );
+unlike(
+    generated(
+        'struct s { int t[2]; }; __code g(inout int *p) { p[gears_index(0)] = (struct s){{*p, 1}}.t[*p]; }'),
+    $INDEPENDENT,
+    'or one in a compound literal'
+);
+like(generated('__code g(out int *p, int n) { for (int k = 0; k < n - 1; k++) p[gears_index(0)] += k; }'),
+    qr/gears_lanes_g/, 'a bound that only ends in a small number is not short');
 unlike(generated($VECTORISES{'an unsigned index and a helper'}),
     qr/gears_index_storage/, 'the index is not stored if nothing can ask');
 like(generated('void elsewhere(void); __code g(void) { elsewhere(); }'),

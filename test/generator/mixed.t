@@ -1,5 +1,5 @@
 # Programs of several files and languages, and the header that --header writes for them.
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 
@@ -9,6 +9,7 @@ use Test::More;
 
 use Build     qw(has_program sanitizer_flags scratch);
 use Command   qw(read_file run_command);
+use Expect    qw(ran);
 use Toolchain qw(compilers gears_cc strict_flags);
 
 my $mixed = "$FindBin::RealBin/mixed";
@@ -17,7 +18,7 @@ my ($header, $library, $object, $program) = map { scratch($_) } qw(library.h lib
 sub builds ($name, $compiler, @arguments) {
     unlink $arguments[-1];
     my $result = gears_cc($compiler, strict_flags(), sanitizer_flags(), @arguments);
-    return is("$result->{status} $result->{stderr}", '0 ', "$name with $compiler");
+    return ran($result, "$name with $compiler", stderr => '');
 }
 
 for my $compiler (compilers()) {
@@ -29,21 +30,21 @@ for my $compiler (compilers()) {
     );
 
     builds('two .gear files', $compiler, "$mixed/caller.gear", "$mixed/library.gear", '-o', $program);
-    is(run_command([$program])->{stdout}, "0\ndone\n", 'one goes to a gear of the other');
+    ran(run_command([$program]), 'one goes to a gear of the other', stdout => "0\ndone\n");
 
     builds('an object', $compiler, '-c', "$mixed/library.gear", '-o', $library);
     builds(
         'a C caller', $compiler, '-std=c11', '-I', scratch(''), "$mixed/caller.c",
         $library,     '-o',      $program
     );
-    is(run_command([$program])->{stdout}, "31\n", 'C starts gears');
+    ran(run_command([$program]), 'C starts gears', stdout => "31\n");
 
 SKIP: {
         skip 'no C++ compiler', 3 if !has_program('g++');
         builds('a C++ object', $compiler, qw(-c -std=c++17 -x c++ -I),
             scratch(''), "$mixed/caller.c", '-o', $object);
         builds('linking it', $compiler, $object, $library, '-o', $program);
-        is(run_command([$program])->{stdout}, "31\n", 'C++ starts gears');
+        ran(run_command([$program]), 'C++ starts gears', stdout => "31\n");
     }
 }
 

@@ -1,13 +1,13 @@
 # The generator's warnings: where they come, and the flags that they follow.
-use v5.26;
+use v5.28;
 use warnings;
 
 use FindBin;
 use lib "$FindBin::RealBin/../lib";
 use Test::More;
 
-use Build     qw(scratch);
-use Command   qw(read_file write_file);
+use Build     qw(scratch_file);
+use Command   qw(read_file);
 use Toolchain qw(compilers gears_cc);
 
 my ($cc)   = compilers();
@@ -23,7 +23,7 @@ for my $line (split /\n/, read_file($path)) {
 }
 is_deeply(\%warning, {}, 'there are no others');
 
-my $source = write_file(scratch('case.gear'), '__code f(out int *p) {}');
+my $source = scratch_file('case.gear', '__code f(out int *p) {}');
 for my $case (
     ['-Werror',                            qr/\A1 \S+:1: error: .*\[-Werror=gears-unwritten\]\n\z/],
     ['-Werror=gears',                      qr/\A1 \S+:1: error: /],

@@ -1,18 +1,21 @@
 # The translator's own arithmetic and layouts against the host's compiler, on seeded random programs.
-use v5.26;
+use v5.28;
 use warnings;
-use experimental qw(signatures);
-use FindBin      qw($Bin);
-use lib "$Bin/lib";
+use experimental 'signatures';
+
+use FindBin;
+use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
-use File::Temp  ();
-use Translation qw(compile_errors device_errors has_clang translated unit_of);
+
+use Build       qw(has_program scratch);
 use Command     qw(run_command);
+use Random      qw(any_of);
+use Translation qw(compile_errors device_errors translated unit_of);
 
 local $SIG{__WARN__} = sub ($warning) { fail "Perl warned: $warning" };
 srand($ENV{GEARS_TEST_SEED} // 1);
 
-sub any_of (@choices) { return $choices[rand @choices] }
+my $OPTIONS = {unsigned_char => !compile_errors('int a[(char)-1 > 0 ? 1 : -1];')};
 
 my @INTEGER_TYPES =
     (qw(_Bool char short int long), 'long long', map { "unsigned $_" } qw(char short int long));
@@ -44,10 +47,8 @@ sub floating_expression ($depth) {
 
 # What the translator makes of each expression, as a line that C's printf would give; undefined if not folded.
 sub folded (@expressions) {
-    my $unit = unit_of('int list[] = {' . join(',', @expressions) . '};');
-    my $parser =
-        Gears::Kernel::File->new($unit, {unsigned_char => !compile_errors('int a[(char)-1 > 0 ? 1 : -1];')})
-        ->parser(($unit->declarations('list'))[0]);
+    my $unit   = unit_of('int list[] = {' . join(',', @expressions) . '};');
+    my $parser = Gears::Kernel::File->new($unit, $OPTIONS)->parser($unit->declarations('list'));
     $parser->advance until $parser->at('{');
     return map { $parser->advance && shown($parser->assignment) } @expressions;
 }
@@ -60,16 +61,16 @@ sub shown ($node) {
 }
 
 sub computed (@expressions) {
-    my $program = File::Temp->newdir;
-    my $calls   = join q{}, map { "SHOW($_);\n" } @expressions;
-    is compile_errors(
-        <<"END", '-fwrapv', '-ffp-contract=off', '-o', "$program/show"), q{}, 'the oracle builds';
+    my $program = scratch('show');
+    my $calls   = join '', map { "SHOW($_);\n" } @expressions;
+    my $source  = <<"END";
 #include "gpu_probes.h"
 #define BITS(x) _Generic(x, float: bits_of_double, double: bits_of_double, default: bits_of_integer)(x)
 #define SHOW(x) printf("%zu %lld\\n", sizeof(x), (long long)BITS(x))
 int main(void) { $calls }
 END
-    return split /\n/, run_command(["$program/show"])->{stdout};
+    is compile_errors($source, qw(-fwrapv -ffp-contract=off -o), $program), '', 'the oracle builds';
+    return split /\n/, run_command([$program])->{stdout};
 }
 
 subtest 'constants' => sub {
@@ -94,27 +95,27 @@ sub member ($name, @earlier) {
     my $type = any_of(@INTEGER_TYPES, qw(float double), @earlier ? any_of(@earlier) : ());
     return
           "$type $name"
-        . any_of((q{}) x 3, '[3]',                      '[2][1]')
-        . any_of((q{}) x 6, ' __attribute__((packed))', q{ } . alignment()) . ';';
+        . any_of(('') x 3, '[3]',                      '[2][1]')
+        . any_of(('') x 6, ' __attribute__((packed))', ' ' . alignment()) . ';';
 }
 
 sub definition ($name, @earlier) {
-    my $members    = join q{ }, map { member("m$_", @earlier) } 0 .. rand 4;
-    my $attributes = any_of((q{}) x 3, '__attribute__((packed))', alignment());
+    my $members    = join ' ', map { member("m$_", @earlier) } 0 .. rand 4;
+    my $attributes = any_of(('') x 3, '__attribute__((packed))', alignment());
     my $text       = 'typedef ' . any_of(qw(struct struct union)) . " { $members } $attributes $name;\n";
     return rand() < 0.8 ? $text : '#pragma pack(push, ' . any_of(1, 2, 4) . ")\n$text#pragma pack(pop)\n";
 }
 
 subtest 'layouts' => sub {
     my @names       = map { "T$_" } 0 .. 59;
-    my $definitions = join q{},  map { definition($names[$_], @names[0 .. $_ - 1]) } keys @names;
+    my $definitions = join '',   map { definition($names[$_], @names[0 .. $_ - 1]) } keys @names;
     my $parameters  = join ', ', map { "in $_ *p$_" } @names;
-    my $unsigned    = !compile_errors('int a[(char)-1 > 0 ? 1 : -1];');
-    my $kernel      = translated("$definitions __gpu __code g($parameters) {}", {unsigned_char => $unsigned});
-    is compile_errors("$definitions$kernel->{host_checks}"), q{}, "the host's compiler agrees";
-    like compile_errors("$definitions$kernel->{host_checks}", '-fsyntax-only', '-fpack-struct'),
+    my $kernel      = translated("$definitions __gpu __code g($parameters) {}", $OPTIONS);
+    my $checked     = "$definitions@{$kernel->{host_checks}}";
+    is compile_errors($checked), '', "the host's compiler agrees";
+    like compile_errors($checked, '-fsyntax-only', '-fpack-struct'),
         qr/GPU gear g: the layout of pT\d+ is not the same/, 'and says so when a flag changes its mind';
-    is device_errors($kernel->{source}), q{}, "a device's compiler agrees" if has_clang();
+    is device_errors($kernel->{source}), '', "a device's compiler agrees" if has_program('clang');
 };
 
 done_testing;

@@ -1,45 +1,47 @@
 # Whatever tokens it is given, the translator gives a kernel or a positioned message.
-use v5.26;
+use v5.28;
 use warnings;
-use experimental qw(signatures);
-use FindBin      qw($Bin);
-use lib "$Bin/lib";
+use experimental 'signatures';
+
+use FindBin;
+use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
+
 use Translation qw(gears_of program_text translated unit_of);
 
 my @warnings;
 local $SIG{__WARN__} = sub ($warning) { push @warnings, $warning };
-srand( $ENV{GEARS_TEST_SEED} // 1 );
+srand($ENV{GEARS_TEST_SEED} // 1);
 my $ROUNDS = $ENV{GEARS_TEST_ROUNDS} // 25;
 
-# Gives two of the program's tokens the text of others. The unit has paired the brackets, so they stay.
-sub outcome_of_damage ( $unit, $gear, $tokens ) {
-    my @damaged = map { $tokens->[ rand @$tokens ] } 0 .. rand 2;
+# Gives one or two of the program's tokens the text of others. The unit has paired the brackets, so they stay.
+sub outcome_of_damage ($unit, $gear, $tokens) {
+    my @damaged = map { $tokens->[rand @$tokens] } 0 .. rand 2;
     my @saved   = map { +{%$_} } @damaged;
-    @{$_}{qw(kind text)} = @{ $tokens->[ rand @$tokens ] }{qw(kind text)} for @damaged;
-    my $outcome = eval { Gears::Kernel::translate( $unit, $gear, {} ); 'accepted' } // $@;
-    %{ $damaged[$_] } = %{ $saved[$_] } for keys @damaged;
+    @{$_}{qw(kind text)} = @{$tokens->[rand @$tokens]}{qw(kind text)} for @damaged;
+    my $outcome = eval { Gears::Kernel::translate($unit, $gear, {}); 'accepted' } // $@;
+    %{$damaged[$_]} = %{$saved[$_]} for keys @damaged;
     return $outcome;
 }
 
 for my $name (qw(arithmetic pointers types)) {
-    my $unit = unit_of( program_text("gpu_$name.gear") );
+    my $unit = unit_of(program_text("gpu_$name.gear"));
     my @tokens =
-      grep { $_->{file} eq 'test.gear' && $_->{kind} ne 'system' && $_->{text} !~ /\A[][(){}]\z/ }
-      map { @{ $_->{tokens} } } $unit->items;
+        grep { $_->{file} eq 'test.gear' && $_->{kind} ne 'system' && $_->{text} !~ /\A[][(){}]\z/ }
+        map { @{$_->{tokens}} } $unit->items;
     my @gears    = gears_of($unit);
-    my @outcomes = map { outcome_of_damage( $unit, $gears[ $_ % @gears ], \@tokens ) } 1 .. $ROUNDS;
-    is_deeply [ grep { !/\Aaccepted\z|\A\S+:\d+: error: / } @outcomes ], [], "damaged $name";
+    my @outcomes = map { outcome_of_damage($unit, $gears[$_ % @gears], \@tokens) } 1 .. $ROUNDS;
+    is_deeply [grep { !/\Aaccepted\z|\A\S+:\d+: error: / } @outcomes], [], "damaged $name";
 }
 
 my %LONG = (
-    sum         => '*p = ' . join( ' + ', ('*p') x 2000 ) . ';',
+    sum         => '*p = ' . join(' + ', ('*p') x 2000) . ';',
     parentheses => '*p = ' . '(' x 500 . '*p' . ')' x 500 . ';',
-    branches    => join( ' else ', map { "if (*p == $_) *p = 0;" } 1 .. 300 ),
-    cases       => 'switch (*p) { ' . join( q{ }, map { "case $_:" } 1 .. 300 ) . ' *p = 0; }',
+    branches    => join(' else ', map { "if (*p == $_) *p = 0;" } 1 .. 300),
+    cases       => 'switch (*p) { ' . join(' ', map { "case $_:" } 1 .. 300) . ' *p = 0; }',
 );
 like translated("__gpu __code g(inout int *p) { $LONG{$_} }")->{source}, qr/gears_each/, "very long: $_"
-  for sort keys %LONG;
+    for sort keys %LONG;
 
 is_deeply \@warnings, [], 'Perl never warned';
 done_testing;

@@ -1,25 +1,27 @@
 # What a device cannot do is refused at its line.
-use v5.26;
+use v5.28;
 use warnings;
-use experimental qw(signatures);
-use FindBin      qw($Bin);
-use lib "$Bin/lib";
+use experimental 'signatures';
+
+use FindBin;
+use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
-use Translation qw(gears_of translated unit_of);
+
 use Command     qw(read_file);
+use Translation qw(gears_of translated unit_of);
 
 local $SIG{__WARN__} = sub ($warning) { fail "Perl warned: $warning" };
 
-my $text  = read_file("$Bin/refused.gear");
-my @lines = ( q{}, split /\n/, $text );
-my %unmet = map { $lines[$_] =~ m{/\* error: (.*) \*/} ? ( $_ => $1 ) : () } keys @lines;
+my $text  = read_file("$FindBin::RealBin/refused.gear");
+my @lines = ('', split /\n/, $text);
+my %unmet = map { $lines[$_] =~ m{/\* error: (.*) \*/} ? ($_ => $1) : () } keys @lines;
 my $unit  = unit_of($text);
 
-for my $gear ( gears_of($unit) ) {
-    my $error = eval { Gears::Kernel::translate( $unit, $gear, {} ); 'it was accepted' } // $@;
-    my ( $line, $message ) = $error =~ /\Atest\.gear:(\d+): error: (.*)/;
-    my $expected = delete $unmet{ $line // 0 };
-    ok( $expected && index( $message, $expected ) >= 0, $gear->{name} ) or diag $error;
+for my $gear (gears_of($unit)) {
+    my $error = eval { Gears::Kernel::translate($unit, $gear, {}); 'it was accepted' } // $@;
+    my ($line, $message) = $error =~ /\Atest\.gear:(\d+): error: (.*)/;
+    my $expected = delete $unmet{$line // 0};
+    ok($expected && index($message, $expected) >= 0, $gear->{gear}{name}) or diag $error;
 }
 is_deeply \%unmet, {}, 'every expected message was given';
 

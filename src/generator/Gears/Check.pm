@@ -10,6 +10,7 @@ no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
 use Gears::Check::DeviceForm;
 use Gears::Check::Flow;
+use Gears::Check::Reducer;
 use Gears::Check::Unwritten;
 use Gears::Diagnostic qw(error_at place_of);
 use Gears::Origin;
@@ -26,6 +27,7 @@ sub check ($program, $warnings, @items) {
         my $function = $item->{function} or next;
         _check_function($program, $item, $_) for $function, @{$item->{nested_functions} // []};
         Gears::Check::Unwritten::check($item, $warnings);
+        Gears::Check::Reducer::check($program, $item, $warnings);
         Gears::Check::Flow::check($program, $item, $warnings);
     }
     return;
@@ -68,6 +70,7 @@ sub _check_function ($program, $item, $function) {
         _check_call($program, $item, $call);
         _check_remote($program, $call) if $call->{clauses}{on};
     }
+    _check_freeing($_) for grep { $_->{name} =~ /\A(?:free|realloc)\z/ } @{$function->{library_calls} // []};
     my $declaration = $function->{declaration} or return;
     my @data        = @{$declaration->{signature}{data}};
     _check_untouched($function, 'is only passed on',                         grep { $_->{is_passed} } @data);
@@ -75,6 +78,12 @@ sub _check_function ($program, $item, $function) {
         if Gears::Check::DeviceForm::is_host($declaration->{gear});
     _check_writes($function) if grep { $_->{mode} eq 'in' } @data;
     return;
+}
+
+sub _check_freeing ($call) {
+    return if !grep { $_->{is_new} } map { Gears::Origin::of($_) } $call->{arguments}[0] // ();
+    return error_at($call->{token},
+        "cannot $call->{name} what new made: a data gear is freed by itself, or early by gears_release");
 }
 
 sub _parameter_behind (@origins) {

@@ -27,14 +27,14 @@ my %NEED = (double => 1, float => 2, float_divide => 4);
 
 # Gives {source, needs, width, wide_parameters, own_element_parameters, is_exact, host_checks}, or dies with
 # a positioned message.
-# $options is {contract, fast_math, unsigned_char}.
-sub translate ($unit, $gear, $options = {}) {
-    return reporting($gear, sub { _translate($unit, $gear, $options) });
+# $definition is the gear's, as Gears::Program has it, and $options is {contract, fast_math, unsigned_char}.
+sub translate ($unit, $definition, $options = {}) {
+    return reporting($definition->{gear}, sub { _translate($unit, $definition, $options) });
 }
 
-sub _translate ($unit, $gear, $options) {
+sub _translate ($unit, $definition, $options) {
     my $file     = Gears::Kernel::File->new($unit, $options);
-    my $function = gear_function($file, $gear);
+    my $function = gear_function($file, $definition);
     Gears::Kernel::Reach->new($file)->function($function);
 
     my $emitter    = Gears::Kernel::Emitter->new;
@@ -45,14 +45,15 @@ sub _translate ($unit, $gear, $options) {
     my @definitions = $emitter->definitions;
     my $needs       = _needs($emitter);
     return {
-        source => join("\n\n", _settings($function, $needs, $options), _prelude(), @definitions, @kernels)
+        source =>
+            join("\n\n", _settings($function, $needs, $options), _prelude($emitter), @definitions, @kernels)
             . "\n",
         needs                  => $needs,
         width                  => $plan ? $plan->{width} : 0,
         wide_parameters        => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
         own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
         is_exact => $emitter->is_inexact || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
-        host_checks => host_checks($function, $file->char),
+        host_checks => [host_checks($function, $file->char)],
     };
 }
 
@@ -72,11 +73,14 @@ sub _settings ($function, $needs, $options) {
         '#define GEARS_DATA_COUNT ' . @{$function->{data}};
 }
 
-# Every kernel embeds the prelude, so it goes without its comments.
-sub _prelude () {
-    state $prelude =
-        read_text($PRELUDE_PATH) =~ s{/\*.*?\*/}{}gsr =~ s/ +\\$/ \\/gmr =~ s/\n{2,}/\n/gr =~ s/\A\n|\n\z//gr;
-    return $prelude;
+# Every kernel embeds the prelude, so it goes without its comments, and without the C library if it uses none.
+sub _prelude ($emitter) {
+    state $parts = [map { _compacted($_) } split m{(?=/\* -+ The C library)}, read_text($PRELUDE_PATH)];
+    return $emitter->uses_templates ? @$parts : $parts->[0];
+}
+
+sub _compacted ($text) {
+    return $text =~ s{/\*.*?\*/}{}gsr =~ s/ +\\$/ \\/gmr =~ s/\n{2,}/\n/gr =~ s/\A\n|\n\z//gr;
 }
 
 1;

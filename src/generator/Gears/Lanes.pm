@@ -25,7 +25,7 @@ use List::Util qw(any first);
 use Gears::Emit::Text qw(marker);
 use Gears::Lanes::Helpers;
 use Gears::Lanes::Scope;
-use Gears::Lanes::Syntax qw(attempt give_up has_any nodes_of split_at spelt statements);
+use Gears::Lanes::Syntax qw(attempt flat give_up has_any nodes_of split_at spelt statements);
 use Gears::Type;
 use Gears::Unit;
 use Gears::Words;
@@ -48,6 +48,8 @@ sub body ($file, $declaration, $pragma) {
     my $symbol_of = sub ($name) { scalar $file->{program}->symbol($name, $file->position_of($item)) };
     return if any { _shares_state($_, $symbol_of) } @reached;
     my $self = {pragma => $pragma, lines => [], arrays => 0, depth => 0};
+    $self->{is_writer} =
+        {map { $_ => 1 } map { @{$_->{names}} } grep { _may_write($_) } @reached[1 .. $#reached]};
     $self->{helpers} = Gears::Lanes::Helpers->new($file->{program}, $file->position_of($item));
     my $scope = Gears::Lanes::Scope->new(
         $symbol_of,
@@ -66,13 +68,28 @@ sub _reached_functions ($item, $seen) {
     return $item, map { _reached_functions($_->{item}, $seen) } @{$item->{uses}};
 }
 
-# $last ends the condition of a loop.
-sub _is_short_bound ($last) { return $last->{text} =~ /\A\d+\z/ && $last->{text} <= $SHORT_LOOP }
+# A helper may come by a pointer that its caller does not show, as one inside a struct.
+sub _may_write ($helper) {
+    return any {
+               $_->{facts}{writes_unseen}
+            || $_->{references}{memcpy}
+            || any { $_->{is_written} }
+            @{$_->{touches} // []}
+    } map { $_->{function} } _reached_functions($helper, {});
+}
+
+# Whether a loop's condition ends like `k < 4`.
+sub _is_short (@condition) {
+    return
+           @condition > 1
+        && "$condition[-2]{text} $condition[-1]{text}" =~ /\A<=? (\d+)\z/
+        && $1 <= $SHORT_LOOP;
+}
 
 sub _may_have_long_loop ($tokens) {
     for my $at (grep { $tokens->[$_]{text} eq 'for' } keys @$tokens) {
         my $end = first { $tokens->[$_]{text} eq ';' } reverse $at .. $at + ($tokens->[$at + 1]{span} // 0);
-        return 1 if $end && !_is_short_bound($tokens->[$end - 1]);
+        return 1 if $end && !_is_short(@{$tokens}[$end - 2, $end - 1]);
     }
     return 0;
 }
@@ -157,14 +174,20 @@ sub _plain_statement ($self, $scope, $nodes) {
     return _add($self, $scope, $nodes, spelt(@$nodes));
 }
 
-sub _acts ($scope, @nodes) { return Gears::Lanes::Scope::has_effect(@nodes) || $scope->lends_memory(@nodes) }
+sub _acts ($self, $scope, @nodes) {
+    return
+           Gears::Lanes::Scope::has_effect(@nodes)
+        || $scope->lends_memory(@nodes)
+        || any { $self->{is_writer}{$_->{text}} } flat(@nodes);
+}
 
 # `if (c) return;`, or a last `if (c) {...}`, before anything is written. If any lane leaves, none has begun.
 sub _guard ($self, $scope, $statement, $is_last) {
     return 0 if $statement->{kind} ne 'if' || $statement->{has_else} || $self->{has_acted} || $self->{depth};
     my ($condition, $body) = @{$statement}{qw(condition body)};
     my $leaves = spelt(@{$body->{nodes}}) =~ /\A\{?return ;\}?\z/;
-    return 0 if _acts($scope, @$condition) || !$leaves && !($is_last && has_any('for', @{$body->{nodes}}));
+    return 0
+        if _acts($self, $scope, @$condition) || !$leaves && !($is_last && has_any('for', @{$body->{nodes}}));
     _add($self, $scope, $condition,
         'gears_leaves |= ' . ($leaves ? '!!' : '!') . '(' . spelt(@$condition) . ');');
     _outside_lanes($self, $scope, $condition->[0], 'if (gears_leaves) return 0;');
@@ -184,8 +207,8 @@ sub _loop ($self, $scope, $statement) {
     return 0 if any { $is_moved{$_} } @own, map { $_->{name} } @borrowed;
     give_up() if any { !$_->{is_counter} } @borrowed;
     _check_name($scope, $_) for @own;
-    my $bound = $condition->[-1] // return 0;
-    $self->{gains}     = 1 if !_is_short_bound($bound);
+    return 0 if !@$condition;
+    $self->{gains}     = 1 if !_is_short(@$condition);
     $self->{has_acted} = 1;
     local $self->{depth} = $self->{depth} + 1;
     my @counters = map { {name => $_, variation => 'uniform'} } @own, map { $_->{name} } @borrowed;
@@ -231,6 +254,8 @@ sub _declaration ($self, $scope, $statement, $later) {
     my @declarators = _declarators($statement->{nodes});
     while (my $declarator = shift @declarators) {
         _check_name($scope, $declarator->{name});
+        give_up()
+            if !$declarator->{is_pointer} && any { $scope->names_array($_) } split ' ', $declarator->{type};
         my $variable = _variable($scope, $declarator, [(map { @{$_->{value}} } @declarators), @$later]);
         _declare($self, $scope, $variable, $declarator);
         $scope = $scope->with($variable);
@@ -269,7 +294,7 @@ sub _declare ($self, $scope, $variable, $declarator) {
         return $self->{stretch} && _add($self, $scope, $nodes, $text);
     }
     _check_within_lanes($self, $scope, $value);
-    $self->{has_acted}   = 1 if _acts($scope, @$value);
+    $self->{has_acted}   = 1 if _acts($self, $scope, @$value);
     $variable->{array}   = 'gears_lanes_' . ++$self->{arrays};
     $variable->{restore} = "$type $name = $variable->{array}\[gears_lane];";
     $variable->{save}    = _save($scope, $declarator, "$variable->{array}\[gears_lane]");

@@ -4,6 +4,7 @@ package Gears::Origin;
 #   kind       `local` (a local variable or compound literal) or `data` (a data gear)
 #   name       of the variable, if it has one
 #   parameter  the parameter with a mode that it points into, if any
+#   is_new     `new` made it
 #   is_literal it is a compound literal
 #   is_cast    the user has cast it
 # A pointer variable has an origin only if all that is ever assigned to it agrees, so no answer is a guess.
@@ -20,9 +21,9 @@ my %RULE = (
     address  => sub ($node) { _storage($node->{operand}) },
     offset   => sub ($node) { of($node->{pointer}) },
     section  => sub ($node) { of($node->{base}) },
-    new      => sub ($node) { +{kind => 'data'} },
+    new      => sub ($node) { +{kind => 'data', is_new => 1} },
     choice   => sub ($node) {
-        @{$node->{origins} //= [_first(map { of($_) } @{$node->{branches}})]};
+        @{$node->{origins} //= [map { +{%$_, is_new => 0} } _first(map { of($_) } @{$node->{branches}})]};
     },
     cast    => \&_cast,
     call    => \&_call,
@@ -69,7 +70,8 @@ sub _assigned_origin ($symbol) {
     return if !@origins || @origins != @values || grep { $_->{kind} ne $origins[0]{kind} } @origins;
     my $origin = {name => $symbol->{name}, %{$origins[0]}};
     delete $origin->{parameter} if grep { ($_->{parameter} // 0) != ($origin->{parameter} // 0) } @origins;
-    $origin->{is_cast} = grep { $_->{is_cast} } @origins;
+    $origin->{is_new}  = !grep { !$_->{is_new} } @origins;
+    $origin->{is_cast} = grep  { $_->{is_cast} } @origins;
     return $origin;
 }
 

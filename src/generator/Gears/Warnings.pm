@@ -8,7 +8,7 @@ use experimental 'signatures';
 
 use Gears::Diagnostic qw(place_of);
 
-my @NAMES = qw(handed-on released unwritten);
+my @NAMES = qw(handed-on reducer released unwritten);
 my $OWN   = qr/\A-W(no-)?(error=)?gears(?:-(.*))?\z/s;
 
 # The compiler must not see these.

@@ -3,13 +3,14 @@ package Mutation;
 # Damages the text of a program at random. Most changes keep its brackets paired and its grammar nearly right,
 # so that they reach the later steps of the generator.
 
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 
-my @WORDS = (
-    split(' ',
-        <<'TEXT'), "\n#pragma pack(1)\n", "\n# 7 \"other.h\" 1 3\n", "\n# 9 \"other.h\" 2\n", "\n# 0\n");
+use Random qw(any_of);
+
+my @DIRECTIVES = map { "\n$_\n" } '#pragma pack(1)', '# 7 "other.h" 1 3', '# 9 "other.h" 2', '# 0';
+my @WORDS      = (@DIRECTIVES, split ' ', <<'TEXT');
 ( ) [ ] { } ; , : ? ... * & = . -> ++ && + - ! " ' @ 0 1 2.5f 99999999999999999999 "text" 'c' <: %>
 __code __gpu __gpu(host) __gpu(variant:main) __exit goto par join new pending in out inout commute pass reduce reduce(+)
 take peek iterate iterate(4) on after priority finally on_failure main
@@ -20,11 +21,9 @@ TEXT
 
 my %NESTING = ('(' => 1, '[' => 1, '{' => 1, ')' => -1, ']' => -1, '}' => -1);
 
-sub _any ($list) { return $list->[rand @$list] }
-
 # The index of a piece that matches, or of any if none does.
 sub _place ($pieces, $pattern) {
-    return _any([grep { $pieces->[$_] =~ $pattern } keys @$pieces]) // int rand @$pieces;
+    return any_of(grep { $pieces->[$_] =~ $pattern } keys @$pieces) // int rand @$pieces;
 }
 
 # How many pieces there are from $first up to and with one that matches $ending outside all brackets.
@@ -63,13 +62,13 @@ sub _copy ($pieces, $choose) {
 }
 
 sub _change ($pieces) {
-    my $choose = _any([\&_one, \&_name, \&_name, \&_group, \&_statement, \&_statement, \&_operand]);
+    my $choose = any_of(\&_one, \&_name, \&_name, \&_group, \&_statement, \&_statement, \&_operand);
     my ($first, $length) = $choose->($pieces);
     my $choice = rand;
     my @new =
           $choice < 0.15 ? ()
         : $choice < 0.70 ? _copy($pieces, $choose)
-        : $choice < 0.97 ? ' ' . _any(\@WORDS) . ' '
+        : $choice < 0.97 ? ' ' . any_of(@WORDS) . ' '
         :                  chr rand 256;
     splice @$pieces, $first, !@new || rand() < 0.6 ? $length : 0, @new;
     return;

@@ -1,7 +1,7 @@
 package Outcome;
 
 # Runs the generator in this process, and judges the way that it ends.
-use v5.26;
+use v5.28;
 use warnings;
 use experimental 'signatures';
 

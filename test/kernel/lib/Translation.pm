@@ -1,109 +1,63 @@
 package Translation;
 
-# Runs the kernel translator alone, so that its tests need no build and meet none of the front end's checks.
-
-use v5.26;
+# Runs the kernel translator alone, so that its tests need no build and meet none of the checks on a gear's body.
+use v5.28;
 use warnings;
-use experimental   qw(signatures);
-use Exporter       qw(import);
-use File::Basename qw(dirname);
-use File::Spec     ();
-use File::Temp     ();
-use List::Util     qw(first);
+use experimental 'signatures';
 
-my $ROOT;
-BEGIN { $ROOT = File::Spec->rel2abs( dirname(__FILE__) . '/../../..' ) }
-use lib "$ROOT/src/generator", "$ROOT/test/lib";
+use Exporter 'import';
 
-use Command       qw(read_file run_command write_file);
-use Gears::Kernel ();
-use Gears::Lexer  ();
-use Gears::Unit   ();
+use Build   qw(in_tree scratch_file);
+use Command qw(read_file run_command);
+use Gears::Kernel;
+use Gears::Lexer;
+use Gears::Program;
+use Gears::Unit;
 
-our @EXPORT_OK =
-  qw(unit_of gears_of translated host_compiler compile_errors device_errors program_text has_clang);
+our @EXPORT_OK = qw(compile_errors device_errors gears_of host_compiler program_text translated unit_of);
 
-my $SCRATCH = File::Temp->newdir;
+sub host_compiler () { return split ' ', $ENV{CC} || 'cc' }
 
-sub host_compiler () { return split q{ }, $ENV{CC} || 'cc' }
+sub program_text ($name) { return read_file(in_tree("test/programs/$name")) }
 
-sub has_clang () {
-    return scalar grep { -x "$_/clang" } File::Spec->path;
+sub _compiler_run ($text, @command) {
+    my @folders = map { '-I' . in_tree($_) } qw(src/include context test/programs);
+    return run_command([@command, @folders, scratch_file('input', qq{#line 1 "test.gear"\n$text})]);
 }
 
-sub program_text ($name) { return read_file("$ROOT/test/programs/$name") }
-
-sub _compiler_run ( $text, @command ) {
-    my $path = write_file( "$SCRATCH/input", qq{#line 1 "test.gear"\n$text} );
-    return run_command( [ @command, ( map { "-I$ROOT/$_" } qw(src/include context test/programs) ), $path ] );
-}
+sub _errors ($run) { return $run->{status} ? "it $run->{outcome}\n$run->{stderr}" : '' }
 
 # What the host's compiler says against this C; empty if it is content.
-sub compile_errors ( $text, @flags ) {
-    my $run = _compiler_run( $text, host_compiler(), qw(-x c -w), @flags ? @flags : '-fsyntax-only' );
-    return $run->{status} ? $run->{stderr} : q{};
+sub compile_errors ($text, @flags) {
+    return _errors(_compiler_run($text, host_compiler(), qw(-x c -w), @flags ? @flags : '-fsyntax-only'));
 }
 
 # Likewise for OpenCL C. clang checks it as strictly as any driver.
-sub device_errors ( $source, @flags ) {
-    my $run = _compiler_run(
-        $source,
-        qw(clang -x cl -cl-std=CL1.2 -target spir64 -w -fsyntax-only),
-        qw(-Xclang -finclude-default-header), @flags
-    );
-    return $run->{status} ? $run->{stderr} : q{};
+sub device_errors ($source, @flags) {
+    my @clang =
+        qw(clang -x cl -cl-std=CL1.2 -target spir64 -w -fsyntax-only -Xclang -finclude-default-header);
+    return _errors(_compiler_run($source, @clang, @flags));
 }
 
-sub unit_of ( $text, @compiler ) {
-    my $run = _compiler_run(
-        $text,
-        @compiler ? @compiler : host_compiler(),
-        qw(-x c -E -DGEARS_GENERATOR -include gears.h)
-    );
+sub unit_of ($text, @compiler) {
+    @compiler = host_compiler() if !@compiler;
+    my $run = _compiler_run($text, @compiler, qw(-x c -E -DGEARS_GENERATOR -include gears.h));
     die "cannot preprocess: $run->{stderr}\n" if $run->{status};
-    return Gears::Unit->new( Gears::Lexer::tokenize( $run->{stdout} ) );
+    return Gears::Unit->new(Gears::Lexer::tokenize($run->{stdout}));
 }
 
+# The definitions of the GPU gears.
 sub gears_of ($unit) {
-    return map { _gear($_) } grep { $_->{body} && $_->{tokens}[0]{text} eq '__gpu' } $unit->items;
+    my $program = Gears::Program->new($unit);
+    $program->parse_heads;
+    my @gears = map { $program->gear($_) } map { @{$_->{gears}} } grep { $_->{body} } $unit->items;
+    return map { $_->{definition} } grep { $_->{is_gpu} } @gears;
 }
 
 # The result for the first GPU gear of a program.
-sub translated ( $text, $options = {} ) {
+sub translated ($text, $options = {}) {
     my $unit = unit_of($text);
-    return Gears::Kernel::translate( $unit, ( gears_of($unit) )[0], $options );
-}
-
-sub _gear ($item) {
-    my @tokens     = @{ $item->{tokens} };
-    my @parameters = ( [] );
-    for ( my $at = 4 ; $at < $item->{body} - 1 ; $at++ ) {
-        if ( $tokens[$at]{text} eq ',' ) { push @parameters, []; next }
-        my $span = $tokens[$at]{span} // 0;
-        push @{ $parameters[-1] }, @tokens[ $at .. $at + $span ];
-        $at += $span;
-    }
-    return {
-        name       => $tokens[2]{text},
-        token      => $tokens[2],
-        body       => [ @tokens[ $item->{body} .. $#tokens ] ],
-        parameters => [ map { _parameter(@$_) } grep { @$_ > 1 } @parameters ],
-    };
-}
-
-sub _parameter (@tokens) {
-    my $is_passed = $tokens[0]{text} eq 'pass' && shift @tokens;
-    my $mode = $tokens[0]{text} =~ /\A(?:in|out|inout|commute|reduce)\z/ ? shift(@tokens)->{text} : 'value';
-    splice @tokens, 0, 3 if $mode eq 'reduce';
-    my $name = first { $_->{kind} eq 'name' } reverse @tokens;
-    ( $mode, $name ) = ( 'continuation', $tokens[1] ) if $tokens[0]{text} eq '__code';
-    return {
-        name        => $name->{text},
-        token       => $name,
-        mode        => $mode,
-        is_passed   => $is_passed,
-        declaration => \@tokens
-    };
+    return Gears::Kernel::translate($unit, (gears_of($unit))[0], $options);
 }
 
 1;

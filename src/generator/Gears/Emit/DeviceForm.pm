@@ -8,7 +8,6 @@ use experimental 'signatures';
 
 use Gears::Emit::Signature;
 use Gears::Emit::Text qw(c_string one_line);
-use Gears::Unit;
 
 # Each gives { source (if there is one), members (of the gears_kernel), checks (lines of C) }.
 my %RULE = (
@@ -43,25 +42,11 @@ sub _driven_by ($host) { return {members => [".host = &gears_gear_$host->{name}"
 
 sub _translated ($file, $declaration) {
     require Gears::Kernel;
-    my $gear = {
-        name       => $declaration->{gear}{name},
-        token      => $declaration->{token},
-        body       => [Gears::Unit::body_tokens($declaration->{item})],
-        parameters => [
-            map { +{%{$_}{qw(name token mode is_passed declaration body_type)}} }
-                @{$declaration->{signature}{parameters}}
-        ],
-    };
-    my $kernel = Gears::Kernel::translate($file->{program}->unit,
-        $gear, {%{$file->{options}}{qw(contract fast_math unsigned_char)}});
+    my $kernel  = Gears::Kernel::translate($file->{program}->unit, $declaration, $file->{options});
     my $members = sprintf '.needs = %u, .width = %u, .wide_parameters = %uul, '
         . '.own_element_parameters = %uul, .is_exact = %d',
         @{$kernel}{qw(needs width wide_parameters own_element_parameters is_exact)};
-    return {
-        source  => $kernel->{source},
-        members => [$members],
-        checks  => [split /\n/, $kernel->{host_checks} // '']
-    };
+    return {source => $kernel->{source}, members => [$members], checks => $kernel->{host_checks}};
 }
 
 sub _hand_written ($file, $declaration) {

@@ -16,7 +16,10 @@ my %RULE = (
     word => sub ($file, $form) { $form->{text} },
     goto =>
         sub ($file, $form) { '{ ' . Gears::Emit::Request::expression($file, $form->{call}) . '; return; }' },
-    par_goto   => sub ($file, $form) { Gears::Emit::Request::expression($file, @{$form}{qw(call is_named)}) },
+    par_goto => sub ($file, $form) { Gears::Emit::Request::expression($file, @{$form}{qw(call is_named)}) },
+    stand_in => sub ($file, $form) {
+        '(*(' . Gears::Emit::Type::spell(Gears::Type::pointer_to($form->{type})) . ')0)';
+    },
     fail       => \&_fail,
     new        => \&_new,
     count      => \&_count,

@@ -7,9 +7,10 @@ use warnings;
 use experimental 'signatures';
 no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 
-use Gears::Kernel::Attributes qw(attributes);
-use Gears::Kernel::Refusal    qw(refuse reject);
-use Gears::Kernel::Tree       qw(node);
+use Gears::Kernel::Attributes  qw(attributes);
+use Gears::Kernel::Declarators ();
+use Gears::Kernel::Refusal     qw(refuse reject);
+use Gears::Kernel::Tree        qw(node);
 use Gears::Kernel::Types
     qw(alignment_of innermost is_array is_complete is_void qualified size_of unqualified);
 use Gears::Kernel::Values qw(value_of);
@@ -22,7 +23,7 @@ sub declaration ($parser) {
     until ($parser->at(';')) {
         my $declared = _declared($parser, $specifiers);
         return _function_definition($parser, $declared)
-            if $declared->{type}{kind} eq 'function' && $parser->at('{');
+            if $declared->{type}{kind} eq 'function' && ($parser->at('{') || $parser->at_type);
         push @statements, _define($parser, $specifiers->{storage}, $declared);
         last if !$parser->skips(',');
     }
@@ -85,6 +86,7 @@ sub _typedef ($parser, $declared) {
 
 sub _function_definition ($parser, $declared) {
     refuse($declared->{token}, "use the nested function '$declared->{name}'") if !$parser->at_file_scope;
+    Gears::Kernel::Declarators::old_style_parameters($parser, $declared->{type});
     my $symbol = _redeclared($parser, {%$declared, kind => 'function'});
     @{$symbol}{qw(type token)} = @{$declared}{qw(type token)};
     $symbol->{parameters} = $declared->{type}{parameters};

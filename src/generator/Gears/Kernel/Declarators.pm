@@ -11,7 +11,7 @@ use Gears::Kernel::Attributes qw(at_attribute attributes);
 use Gears::Kernel::Refusal    qw(refuse reject);
 use Gears::Kernel::Specifiers qw(qualifiers);
 use Gears::Kernel::Tree       qw(node);
-use Gears::Kernel::Types      qw(array_of is_array is_integer is_void pointer_to qualified);
+use Gears::Kernel::Types      qw(array_of basic is_array is_integer is_void pointer_to qualified);
 use Gears::Kernel::Values     qw(is_number value_of);
 
 # Gives {name, token, type}. An abstract declarator has no name.
@@ -65,7 +65,7 @@ sub _function ($parser, $result) {
     my $type = {kind => 'function', result => $result, parameters => []};
     until ($parser->at(')')) {
         last if $type->{is_variadic} = $parser->skips('...');
-        my $parameter = parameter($parser);
+        my $parameter = _at_bare_name($parser) ? _parameter_of($parser, basic('int')) : parameter($parser);
         push @{$type->{parameters}}, $parameter if !is_void($parameter->{type});
         $parser->define(name => $parameter->{name}, $parameter) if defined $parameter->{name};
         last                                                    if !$parser->skips(',');
@@ -74,8 +74,28 @@ sub _function ($parser, $result) {
     return $type;
 }
 
-sub parameter ($parser) {
-    my $declared = declarator($parser, $parser->specifiers->{type}, 1);
+sub _at_bare_name ($parser) { return $parser->text(1) =~ /\A[,)]\z/ && !$parser->at_type }
+
+# In an old-style definition, the declarations between the list of names and the body give their types.
+sub old_style_parameters ($parser, $function) {
+    my %named = map { ($_->{name} // '') => $_ } @{$function->{parameters}};
+    until ($parser->at('{')) {
+        my $base = $parser->specifiers->{type};
+        do {
+            my $declared = _parameter_of($parser, $base);
+            my $listed   = $named{$declared->{name} // ''}
+                // reject($declared->{token}, 'expected a parameter');
+            $listed->{type} = $declared->{type};
+        } while $parser->skips(',');
+        $parser->expect(';');
+    }
+    return;
+}
+
+sub parameter ($parser) { return _parameter_of($parser, $parser->specifiers->{type}) }
+
+sub _parameter_of ($parser, $base) {
+    my $declared = declarator($parser, $base, 1);
     attributes($parser);
     my $type = $declared->{type};
     $type =

@@ -25,6 +25,7 @@ sub note_float_divide ($self) { return $self->{divides_floats} = 1 }
 sub divides_floats    ($self) { return $self->{divides_floats} }
 sub note_inexact      ($self) { return $self->{is_inexact} = 1 }
 sub is_inexact        ($self) { return $self->{is_inexact} }
+sub uses_templates    ($self) { return $self->{uses_templates} }
 sub definitions       ($self) { return ($self->{spelling}->definitions, @{$self->{definitions}}) }
 
 sub expression ($self, $node) { return expression_text($self, $node) }
@@ -74,6 +75,7 @@ sub _table ($self, $symbol) {
 # The name of a function of the prelude, defined for these types and spaces.
 sub template_name ($self, $entry, @arguments) {
     my $name = join '_', $entry->{opencl}, @arguments;
+    $self->{uses_templates} = 1;
     push @{$self->{definitions}}, "$entry->{template}(" . join(', ', $name, @arguments) . ')'
         if !$self->{names}{$name}++;
     return $name;

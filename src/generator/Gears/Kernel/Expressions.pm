@@ -14,8 +14,9 @@ use Gears::Kernel::Literals   qw(character_literal number_literal string_literal
 use Gears::Kernel::Operators  qw(assignment binary conditional element step unary);
 use Gears::Kernel::Refusal    qw(refuse reject);
 use Gears::Kernel::Tree       qw(node);
-use Gears::Kernel::Types      qw(alignment_of basic describe is_array is_pointer size_of unqualified);
-use Gears::Kernel::Values     qw(address_of converted dereferenced member_of number value_of variable);
+use Gears::Kernel::Types
+    qw(alignment_of basic describe is_array is_pointer is_same_type is_union members_of size_of unqualified);
+use Gears::Kernel::Values qw(address_of converted dereferenced member_of number value_of variable);
 use Gears::Words;
 
 my $IS_ASSIGNMENT = Gears::Words::assignments();
@@ -109,7 +110,16 @@ sub _cast ($parser) {
     return _postfix($parser, _primary($parser)) if $token->{text} ne '(' || !$parser->at_type(1);
     my $type = _parenthesized_type($parser);
     return _postfix($parser, _compound_literal($parser, $token, $type)) if $parser->at('{');
-    return converted(_cast($parser), $type);
+    return is_union($type) ? _union_cast(value_of(_cast($parser)), $type) : converted(_cast($parser), $type);
+}
+
+# GNU C makes a union of a value that has the type of one of its members.
+sub _union_cast ($value, $type) {
+    my ($member) =
+        grep { is_same_type(unqualified($_->{type}), unqualified($value->{type})) } members_of($type)
+        or return converted($value, $type);
+    my $list = node(list => $value->{token}, type => $type, items => {$member->{position} => $value});
+    return node(literal => $value->{token}, type => $type, operand => $list);
 }
 
 sub _compound_literal ($parser, $token, $type) {

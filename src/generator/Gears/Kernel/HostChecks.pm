@@ -22,7 +22,7 @@ sub host_checks ($gear, $char) {
         "sizeof(long) == 8 && sizeof(void *) == 8 && (char)-1 $sign 0"
     );
     push @checks, _parameter_checks($gear, $_) for @{$gear->{parameters}};
-    return join '', map { "$_\n" } @checks;
+    return @checks;
 }
 
 sub _assertion ($gear, $what, $condition) {
@@ -42,7 +42,7 @@ sub _parameter_checks ($gear, $parameter) {
 # The parameter's own declaration names its type at file scope. Its first length need not be a constant.
 sub _typedef ($parameter, $name) {
     my @tokens = grep { $_->{text} ne 'register' } @{$parameter->{declaration}};
-    my @words  = map  { $_->{text} } @tokens;
+    my @words  = map  { $_->{replacement} ? $_->{replacement}{text} : $_->{text} } @tokens;
     my $at     = first { $tokens[$_] == $parameter->{token} } keys @tokens;
     $words[$at++] = $name;
     splice @words, $at, $tokens[$at]{span} + 1, '[1]' if $at < @words && $words[$at] eq '[';

@@ -12,9 +12,10 @@ no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
 use List::Util             qw(max);
 use Gears::Kernel::Layout  qw(member_path);
 use Gears::Kernel::Refusal qw(refuse reject);
-use Gears::Kernel::Tree    qw(node);
-use Gears::Kernel::Types   qw(basic is_aggregate is_array is_integer is_record members_of size_of);
-use Gears::Kernel::Values  qw(converted known_value);
+use Gears::Kernel::Tree    qw(node nodes_in);
+use Gears::Kernel::Types
+    qw(basic holds_pointer is_aggregate is_array is_integer is_record is_union members_of size_of);
+use Gears::Kernel::Values qw(converted known_value);
 
 my $LONGEST_RANGE = 65_536;
 
@@ -25,8 +26,6 @@ sub initializer ($parser, $type) {
 }
 
 sub _list ($token, $type) { return node(list => $token, type => $type, items => {}) }
-
-sub _is_union ($type) { return is_record($type) && $type->{record}{keyword} eq 'union' }
 
 sub _is_text_for ($value, $type) {
     return $value->{is_string} && is_array($type) && is_integer($type->{of});
@@ -81,10 +80,22 @@ sub _item ($parser, $root, $path) {
         my ($first, @rest) = @$designation;
         $path = [{list => $root, position => $first}];
         _descend($path, $_) for @rest;
+        my ($list, $position) = @{$path->[-1]}{qw(list position)};
         $parser->go_to($start);
         _value($parser, $path);
+        _check_repeatable($list->{items}{$position}) if @designations > 1;
     }
     return $path;
+}
+
+# The host evaluates a range's value once, and a device would for each element.
+sub _check_repeatable ($value) {
+    for my $node ($value ? nodes_in($value) : ()) {
+        my $lends_memory = grep { holds_pointer($_->{type}) } @{$node->{arguments} // []};
+        refuse($node->{token}, 'give a range a value that may have side effects; put it in a variable first')
+            if $lends_memory || $node->{kind} eq 'assign' || $node->{kind} eq 'step';
+    }
+    return;
 }
 
 # The positions, level by level, of each subobject designated. Only a range gives more than one.
@@ -132,7 +143,7 @@ sub _type_at ($place) {
 
 sub _set ($place, $value) {
     my $list = $place->{list};
-    $list->{items} = {} if _is_union($list->{type});
+    $list->{items} = {} if is_union($list->{type});
     return $list->{items}{$place->{position}} = $value;
 }
 
@@ -175,7 +186,7 @@ sub _takes_whole ($value, $type) {
 sub _advanced ($path) {
     my $place = $path->[-1];
     my $type  = $place->{list}{type};
-    $place->{position} = _is_union($type) ? @{$type->{record}{members}} : $place->{position} + 1;
+    $place->{position} = is_union($type) ? @{$type->{record}{members}} : $place->{position} + 1;
     return $path if @$path == 1 || _has_position($type, $place->{position});
     pop @$path;
     return _advanced($path);

@@ -36,7 +36,7 @@ my %RULE = (
     __builtin_expect                  => _first_argument_as(basic('long')),
     __builtin_expect_with_probability => _first_argument_as(basic('long')),
     __builtin_prefetch                => _first_argument_as(basic('void')),
-    (map { ("__builtin_${_}_overflow" => \&_overflow) } qw(add sub mul)),
+    (map { _overflow_rules($_) } qw(add sub mul)),
     (map { $_ => \&_nothing } qw(__builtin_unreachable __builtin_assume)),
     __assert_fail => \&_nothing,    # a device cannot stop the program, so only the CPU acts on an assert
     (map { $_ => \&_function_name } qw(__func__ __FUNCTION__ __PRETTY_FUNCTION__)),
@@ -124,13 +124,24 @@ sub _is_constant ($parser, $token) {
     return number($token, basic('int'), is_number(($parser->builtin_arguments($token, 1))[0]) ? 1 : 0);
 }
 
-sub _overflow ($parser, $token) {
+# The forms such as __builtin_uaddl_overflow first convert their operands to the type of the result.
+sub _overflow_rules ($operation) {
+    my $name  = "__builtin_${operation}_overflow";
+    my @typed = map { ("__builtin_s$operation${_}_overflow", "__builtin_u$operation${_}_overflow") } '',
+        qw(l ll);
+    return map {
+        $_ => sub ($parser, $token) { _overflow($parser, $token, $name) }
+    } $name, @typed;
+}
+
+sub _overflow ($parser, $token, $name) {
     my ($one, $other, $result) = $parser->builtin_arguments($token, 3);
     reject($token, "'$token->{text}' needs two integers and a pointer to one")
         if !is_pointer($result->{type}) || grep { !is_integer($_) } $one->{type}, $other->{type},
         $result->{type}{to};
+    ($one, $other) = map { converted($_, $result->{type}{to}) } $one, $other if $token->{text} ne $name;
     my @operands = map { ($_, number($token, basic('int'), $_->{type}{is_unsigned} ? 0 : 1)) } $one, $other;
-    my $call     = library_call($token, library_function($token)->{entry}, @operands, $result);
+    my $call = library_call($token, library_function({%$token, text => $name})->{entry}, @operands, $result);
     return {%$call, template_type => $result->{type}{to}};
 }
 

@@ -21,6 +21,7 @@ use Gears::Kernel::Values  qw(converted);
 our @EXPORT_OK = qw(library_function library_call);
 
 my %ENTRY;
+my %INTEGER = ('' => 'int', l => 'long', ll => 'long long');    # by a function's suffix
 
 sub _add ($name, $prototype, %fields) {
     my ($result, @parameters) = split /\s*[(),]\s*/, $prototype;
@@ -39,8 +40,7 @@ sub _add_math ($name, $prototype, %fields) {
 
 # Adds the built-ins for int, long and long long; T stands for the type.
 sub _add_bits ($name, $prototype, %fields) {
-    my %type = ('' => 'int', l => 'long', ll => 'long long');
-    _add("__builtin_$name$_", $prototype =~ s/T/$type{$_}/gr, opencl => $name, %fields) for keys %type;
+    _add("__builtin_$name$_", $prototype =~ s/T/$INTEGER{$_}/gr, opencl => $name, %fields) for keys %INTEGER;
     return;
 }
 
@@ -75,9 +75,10 @@ _add(abs => 'int(int)');
 _add(llabs => 'long long(long long)', opencl => 'abs');
 _add($_, 'long(long)', opencl => 'abs') for qw(labs imaxabs);
 
-_add_bits($_, 'int(unsigned T)') for qw(clz popcount);
-_add_bits($_, 'int(unsigned T)', _from_prelude($_)) for qw(ctz parity);
-_add_bits($_, 'int(T)',          _from_prelude($_)) for qw(ffs clrsb);
+_add_bits($_, 'int(unsigned T)')                         for qw(clz popcount);
+_add_bits($_, 'int(unsigned T)', _from_prelude($_))      for qw(ctz parity);
+_add_bits($_, 'int(T)', _from_prelude($_))               for qw(ffs clrsb);
+_add("ffs$_", "int($INTEGER{$_})", _from_prelude('ffs')) for keys %INTEGER;
 _add(__builtin_bswap16 => 'unsigned short(unsigned short)', _from_prelude('bswap'));
 _add(__builtin_bswap32 => 'unsigned int(unsigned int)',     _from_prelude('bswap'));
 _add(__builtin_bswap64 => 'unsigned long(unsigned long)',   _from_prelude('bswap'));

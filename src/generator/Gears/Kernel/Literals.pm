@@ -102,7 +102,7 @@ sub character_literal ($token, $char) {
 # Adjacent strings make one nameless constant table.
 sub string_literal ($tokens, $char) {
     my $token  = $tokens->[0];
-    my @parts  = map { [$_->{text} =~ /\A(\w*)"(.*)"\z/s] } @$tokens;
+    my @parts  = map { [_string_parts($_->{text})] } @$tokens;
     my $prefix = first { $WIDE_TYPE{$_} } map { $_->[0] // '' } @parts;
     my $unit   = _unit_type($prefix // '', $char);
     my @values =
@@ -114,6 +114,13 @@ sub string_literal ($tokens, $char) {
         node(object => $token, name => 'string', type => $type, storage => 'static', is_literal => 1);
     $symbol->{initializer} = node(list => $token, type => $type, items => \%items);
     return node(variable => $token, type => $type, symbol => $symbol, is_string => 1);
+}
+
+# The prefix and the text, with escapes, of a string that may be raw.
+sub _string_parts ($spelling) {
+    my ($prefix, undef, $raw) = $spelling =~ /\A(\w*)R"([^(]*)\((.*)\)\2"\z/s
+        or return $spelling =~ /\A(\w*)"(.*)"\z/s;
+    return ($prefix, $raw =~ s/\\/\\\\/gr);
 }
 
 sub _unit_type ($prefix, $char) { return $WIDE_TYPE{$prefix} ? basic($WIDE_TYPE{$prefix}) : $char }

@@ -58,7 +58,6 @@ sub find_name ($self, $token) {
 sub at_type     ($self, $ahead = 0) { return Gears::Kernel::Specifiers::at_type($self, $ahead) }
 sub specifiers  ($self)             { return Gears::Kernel::Specifiers::specifiers($self) }
 sub declarator  ($self, $type)      { return Gears::Kernel::Declarators::declarator($self, $type) }
-sub parameter   ($self)             { return Gears::Kernel::Declarators::parameter($self) }
 sub type_name   ($self)             { return Gears::Kernel::Declarators::type_name($self) }
 sub declaration ($self)             { return Gears::Kernel::Declarations::declaration($self) }
 sub initializer ($self, $type)      { return Gears::Kernel::Initializers::initializer($self, $type) }
@@ -97,9 +96,18 @@ sub static_initializer ($self, $type) {
     return $self->initializer($type);
 }
 
+sub _scope_of (@parameters) {
+    return {map { ("name $_->{name}" => $_) } @parameters};
+}
+
+sub parameter ($self, @earlier) {
+    local $self->{scopes} = [_scope_of(@earlier)];
+    return Gears::Kernel::Declarators::parameter($self);
+}
+
 sub function_body ($self, $function) {
     local $self->{function} = $function;
-    local $self->{scopes}   = [{map { ("name $_->{name}" => $_) } @{$function->{parameters}}}];
+    local $self->{scopes}   = [_scope_of(@{$function->{parameters}})];
     return $self->block;
 }
 

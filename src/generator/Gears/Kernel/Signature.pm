@@ -12,39 +12,40 @@ use Gears::Kernel::Layout  qw(lay_out new_record);
 use Gears::Kernel::Refusal qw(refuse reject);
 use Gears::Kernel::Tree    qw(node);
 use Gears::Kernel::Types   qw(basic holds_pointer is_pointer pointer_to qualified size_of);
+use Gears::Unit;
 
 our @EXPORT_OK = qw(gear_function);
 
 # NVIDIA's limit. Each data parameter takes three 8-byte arguments, and so do the extents.
 my $MOST_ARGUMENT_BYTES = 4096;
 
-sub gear_function ($file, $gear) {
-    my @parameters = map  { _parameter($file, $_) } @{$gear->{parameters}};
-    my @data       = grep { $_->{mode} } @parameters;
+sub gear_function ($file, $definition) {
+    my ($token, @parameters) = $definition->{token};
+    push @parameters, _parameter($file, $_, @parameters) for @{$definition->{signature}{parameters}};
+    my @data = grep { $_->{mode} } @parameters;
     $data[$_]{data_position} = $_ for keys @data;
-    my ($values) = _values($gear->{token}, grep { !$_->{mode} } @parameters);
-    refuse($gear->{token},
-        "take more than $MOST_ARGUMENT_BYTES bytes of arguments; put large values in a data gear")
-        if ($values ? size_of($values, $gear->{token}) : 0) + 24 * (@data + 1) > $MOST_ARGUMENT_BYTES;
+    my ($values) = _values($token, grep { !$_->{mode} } @parameters);
+    refuse($token, "take more than $MOST_ARGUMENT_BYTES bytes of arguments; put large values in a data gear")
+        if ($values ? size_of($values, $token) : 0) + 24 * (@data + 1) > $MOST_ARGUMENT_BYTES;
     return node(
-        function    => $gear->{token},
-        name        => $gear->{name},
+        function    => $token,
+        name        => $definition->{gear}{name},
         type        => {kind => 'function', result => basic('void'), parameters => \@parameters},
         parameters  => \@parameters,
         data        => \@data,
         values      => $values,
-        body_tokens => $gear->{body},
+        body_tokens => [Gears::Unit::body_tokens($definition->{item})],
         needs_call  => 1,
     );
 }
 
-sub _parameter ($file, $parameter) {
+sub _parameter ($file, $parameter, @earlier) {
     my ($name, $token, $mode) = @{$parameter}{qw(name token mode)};
     refuse($token, "take the continuation '$name'")                             if $mode eq 'continuation';
     refuse($token, "take '$name' with 'pass': it has no goto to hand it on by") if $parameter->{is_passed};
     refuse($token, "take '$name': its rows have a variable length; use an enum, a macro or a flat pointer")
         if $parameter->{body_type};
-    my $parsed = $file->parser($parameter->{declaration})->parameter;
+    my $parsed = $file->parser($parameter->{declaration})->parameter(@earlier);
     reject($token, "cannot read the declaration of '$name'") if ($parsed->{name} // '') ne $name;
     my $symbol = {%$parsed, declaration => $parameter->{declaration}};
     my $type   = $symbol->{type};

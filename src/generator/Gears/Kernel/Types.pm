@@ -16,8 +16,8 @@ use Gears::Kernel::Refusal qw(refuse reject);
 
 our @EXPORT_OK = qw(
     basic plain_char pointer_to array_of qualified unqualified innermost
-    is_integer is_floating is_arithmetic is_pointer is_scalar is_array is_record is_aggregate is_void is_bool
-    promoted common_type is_same_type is_complete members_of size_of alignment_of holds_pointer describe
+    is_integer is_floating is_arithmetic is_pointer is_scalar is_array is_record is_union is_aggregate is_void
+    is_bool promoted common_type is_same_type is_complete members_of size_of alignment_of holds_pointer describe
 );
 
 my %BASIC = map { $_->{name} => $_ } (
@@ -75,6 +75,7 @@ sub is_floating   ($type) { return $type->{kind} eq 'floating' }
 sub is_pointer    ($type) { return $type->{kind} eq 'pointer' }
 sub is_array      ($type) { return $type->{kind} eq 'array' }
 sub is_record     ($type) { return $type->{kind} eq 'record' }
+sub is_union      ($type) { return is_record($type) && $type->{record}{keyword} eq 'union' }
 sub is_void       ($type) { return $type->{kind} eq 'void' }
 sub is_bool       ($type) { return $type->{kind} eq 'integer' && $type->{rank} == 0 }
 sub is_arithmetic ($type) { return defined $type->{rank} }

@@ -22,9 +22,15 @@ sub inline ($self, $scope, $statement) {
     return
         if $statement->{body} || has_any('\{|do|return|&&|\|\||\?|sizeof|_*(?:typeof|[aA]lignof)_*', @nodes);
     my ($list, $at, $helper) = $self->_find_call($scope, \@nodes, 0) or return;
+    return if any { $helper->{function}{references}{$_->{text}} } _assigned(@nodes);
     my ($before, $result) = $self->_expand($scope, $helper, @{$list}[$at, $at + 1]) or return;
     return statements(
         {kind => '{', nodes => [{items => [@$before, _replaced(\@nodes, $list->[$at], $result)]}]});
+}
+
+# If the statement declares one of these, it hides what the helper's result means by that name.
+sub _assigned (@nodes) {
+    return @nodes[grep { text_at(\@nodes, $_ + 1) eq '=' } keys @nodes];
 }
 
 # A comma orders what is around it, unless it only parts arguments.

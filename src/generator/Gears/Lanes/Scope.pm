@@ -46,7 +46,9 @@ sub _typedef ($self, $name) {
     return $symbol && $symbol->{kind} eq 'typedef' ? $symbol->{type} : undef;
 }
 
-# Of one word of a type.
+# These two take one word of a type. Only a helper's parameter, which is really a pointer, can be such an array.
+sub names_array ($self, $word) { return Gears::Type::kind($self->_typedef($word)) eq 'array' }
+
 sub may_be_record ($self, $word) {
     return $word eq 'struct' || $word eq 'union' if Gears::Words::roles()->{$word};
     return Gears::Type::kind($self->_typedef($word)) !~ /\A(?:basic|enum|pointer)\z/;

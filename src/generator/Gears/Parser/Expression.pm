@@ -227,7 +227,8 @@ sub _address ($p) {
         $symbol->{is_addressed} = 1;
         $p->note('has_private_memory') if $symbol->{is_automatic};
     }
-    $p->note('writes_unseen') if $whole->{kind} eq 'other';
+    $p->note('has_private_memory') if $whole->{kind} eq 'literal';
+    $p->note('writes_unseen')      if $whole->{kind} eq 'other';
     return {kind => 'address', operand => $operand, type => Gears::Type::pointer_to($operand->{type})};
 }
 
@@ -260,7 +261,7 @@ sub _cast ($p) {
     my $type = Gears::Parser::Declarator::type_name($p);
     $p->expect(')');
     if ($p->text eq '{') {
-        $p->note('has_private_memory') if Gears::Type::kind($type) eq 'array';
+        $p->note('has_private_memory') if $p->{program}->holds($type, 'array');
         return _postfixes($p, {%{initializer($p)}, kind => 'literal', type => $type});
     }
     my $operand = _unary($p);

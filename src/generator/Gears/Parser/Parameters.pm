@@ -117,9 +117,11 @@ sub _repeated ($p, $known) {
 sub _new_parameter ($p) {
     my $parameter = {token => $p->token, memo => {}, _mode($p)};
     my $first     = $p->{at};
+    _refuse_late_mode($p->token(1)) if ($ROLE->{$p->text} // '') eq 'qualifier' && !$p->starts_type(1);
     if (!$p->starts_type) { $p->token->{kind} eq 'name' ? $p->unknown_type : $p->expected('a parameter') }
     my $declared =
         Gears::Parser::Declarator::declarator($p, Gears::Parser::Specifiers::specifiers($p)->{type});
+    _refuse_late_mode($p->token(-1)) if $p->text eq '*' || $p->token->{kind} eq 'name';
     $parameter->{declaration} = $p->since($first);
     @{$parameter}{qw(token name)} = ($declared->{token}, $declared->{token}{text}) if $declared->{token};
     $parameter->{mode}
@@ -127,6 +129,12 @@ sub _new_parameter ($p) {
         : _set_value_type($parameter, $declared);
     _hide_variable_lengths($parameter);
     return $parameter;
+}
+
+sub _refuse_late_mode ($token) {
+    error_at($token, "the mode '$token->{text}' must come first, as in '$token->{text} int *p'")
+        if $IS_MODE{$token->{text}};
+    return;
 }
 
 sub _declare ($p, $parameter) {
@@ -147,7 +155,11 @@ sub _symbol ($parameter) {
     };
 }
 
+# Attributes in front of a mode are dropped, as are those of any parameter.
 sub _mode ($p) {
+    my $first = $p->{at};
+    Gears::Parser::Specifiers::attributes($p);
+    $p->{at} = $first if !$IS_MODE{$p->text} && $p->text ne 'pass';
     my %mode = (is_passed => 0);
     if ($p->text eq 'pass' && (!$p->is_typedef('pass') || $IS_MODE{$p->text(1)} && _is_type_after($p, 1))) {
         $mode{is_passed} = 1;

@@ -65,11 +65,20 @@ sub _name ($p, $token) {
         return {kind => 'other', undeclared => $name} if !$symbol;
     }
     return {kind => 'other', is_enumerator => 1} if $symbol->{kind} eq 'constant';
+    _stand_in($p, $symbol)                       if $p->{mentions} && $p->{unevaluated};
     $p->{variables} = 1;
     $symbol->{mentions}++          if !$p->{unevaluated};
     $p->note('has_private_memory') if $symbol->{is_thread_local};
     $p->{involves_gear} = 1        if $p->{has_gear_pointers} && Gears::Type::signature($symbol->{type});
     return $symbol->{node} //= {kind => 'variable', symbol => $symbol, type => $symbol->{type}};
+}
+
+# The type of a gear's parameter is spelt again where the others are not in scope, so typeof or sizeof of one
+# of those needs something else of its type.
+sub _stand_in ($p, $symbol) {
+    my $parameter = $symbol->{parameter};
+    return if !$parameter || $parameter->{body_type};
+    return $p->add_form('stand_in', $p->{at} - 1, type => $parameter->{type});
 }
 
 # A gear may share its name with a function of the C library: a call means that, and a value the gear.
@@ -108,6 +117,8 @@ sub _new ($p) {
     error_at($p->{tokens}[$first], 'new takes a plain type; for pointers to gears, use a typedef')
         if %{$specifiers->{words}} || $specifiers->{type}{kind} eq 'code';
     my ($element, $count) = _dimensions($p, Gears::Parser::Declarator::pointers($p, $specifiers->{type}));
+    error_at($p->token, 'new takes no initializer: it fills with zeros, and a count goes in [ ]')
+        if $p->text eq '(' || $p->text eq '{';
     error_at($p->{tokens}[$first], 'new needs a type that has a size')
         if Gears::Type::is_void($element) || Gears::Type::kind($element) =~ /^(?:function|gear)$/;
     $p->note('calls_library');

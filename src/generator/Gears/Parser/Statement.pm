@@ -93,6 +93,8 @@ sub _starts_declaration ($p) {
         return 1;
     }
     return 1 if $p->starts_type;
+    error_at($token, 'there is no delete: a data gear is freed by itself, or early by gears_release')
+        if $token->{text} eq 'delete' && $p->text(1) ne '(' && !$p->symbol('delete');
     return 0 if $token->{kind} ne 'name'                                || $p->token(1)->{kind} ne 'name';
     return 0 if $token->{text} =~ /^(?:new|par|join|sizeof|asm|__\w+)$/ || $p->symbol($token->{text});
     return $p->unknown_type;
