@@ -6,6 +6,7 @@
 #include "scheduler/offload.h"
 #include "scheduler/placement.h"
 #include "scheduler/run.h"
+#include "scheduler/serial.h"
 
 #include <string.h>
 
@@ -139,12 +140,19 @@ static bool follows_to_device(Thread *thread, Call *call) {
     return false;
 }
 
+/* A worker would only send for its data, and that would often wake a second one to share a serial chain. */
+static bool sends_for_data(Thread *thread, Call *call) {
+    return placement_needs_host(call) && !serial_is_on() && offload_has_copies(call) &&
+           (ends_unrun(thread, call) || offload_fetches_first(call));
+}
+
 void admit_followers(Thread *thread) {
     if (runtime.meta) return;
     Call *rest = thread->local.ready;
     thread->local.ready = NULL;
     for (Call *call; (call = rest);) {
         rest = call->next;
-        if (!follows_to_device(thread, call)) call_make_ready(&thread->local, call);
+        if (!follows_to_device(thread, call) && !sends_for_data(thread, call))
+            call_make_ready(&thread->local, call);
     }
 }

@@ -19,7 +19,7 @@ ALWAYS_INLINE bool admit_is_needed(const Call *call) {
 bool admit(Thread *thread, Call *call);
 
 /* On the device's thread: launches the ready GEARS_ANY calls that belong there, so that a chain of them needs
- * no worker. */
+ * no worker, and starts the fetches of those that need the host. */
 void admit_followers(Thread *thread);
 
 #endif

@@ -5,6 +5,7 @@
 #include "scheduler/active.h"
 #include "scheduler/blocking.h"
 #include "scheduler/crew.h"
+#include "scheduler/placement_ledger.h"
 #include "scheduler/run.h"
 #include "scheduler/serial.h"
 #include "scheduler/sleep.h"
@@ -82,6 +83,7 @@ static void begin_child(void) {
     runtime.is_forked = true;
     runtime.detours &= ~(unsigned)DETOUR_TRACE;
     trace_forget_after_fork();
+    ledger_reset_lock();
     threads_forget(is_quiet);
     if (!is_quiet) {
         strand(thread);

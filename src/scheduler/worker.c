@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "scheduler/active.h"
 #include "scheduler/iterate.h"
+#include "scheduler/precedence.h"
 #include "scheduler/run.h"
 #include "scheduler/serial.h"
 #include "scheduler/sleep.h"
@@ -72,7 +73,7 @@ static Call *find_work(Thread *thread) {
     uint64_t slept_from = 0;
     for (uint64_t idle_since = clock_ticks();
          !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
-        Call *call = worker_look(thread, &idle_since);
+        Call *call = precedence_is_anothers(worker) ? NULL : worker_look(thread, &idle_since);
         if (!call && thread->owed) {
             run_pay_debt(thread);
             call = active_dispatch(thread, true);
