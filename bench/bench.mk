@@ -18,7 +18,7 @@ ifneq ($(filter bench% $(BENCH)/%,$(MAKECMDGOALS)),)
 
 # The same for every side. -O3 because gcc's -O2 vectorises few loops.
 BENCH_OPTIMIZE ?= -O3
-BENCH_FLAGS = $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS) $(BENCH_OPTIMIZE) -Ibench/common -Ibench/loops $(BENCH_MORE_FLAGS)
+BENCH_FLAGS = $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS) $(BENCH_OPTIMIZE) -Ibench/common $(BENCH_MORE_FLAGS)
 BENCH_CFLAGS = -std=gnu11 $(BENCH_FLAGS)
 BENCH_CXXFLAGS = -std=c++20 -DNDEBUG $(BENCH_FLAGS)
 BENCH_SETTINGS := $(SETTINGS) $(BENCH)/obj/optimize

@@ -1,1 +1,0 @@
-#include "gears_setup.h"

@@ -1,1 +1,0 @@
-#include "../common/plain_opencl.h"
