@@ -1,30 +1,26 @@
-use v5.26;
+# GEARS_ANY: every route gives the same result, and only a long program starts the device.
+use v5.28;
 use warnings;
 use experimental 'signatures';
 
 use FindBin;
-use lib "$FindBin::Bin/../lib";
-use Build   qw(sanitizer_flags scratch);
-use Command qw(run_command);
-use File::Basename qw(dirname);
+use lib "$FindBin::RealBin/../lib";
 use Test::More;
-use Toolchain qw(compilers gears_cc gears_cc_path);
 
-my $root = "$FindBin::Bin/../..";
-my ($compiler) = compilers();
+use Build     qw(build_program built in_tree sanitizer_flags scratch);
+use Command   qw(run_command);
+use Expect    qw(ran);
+use Toolchain qw(compilers);
 
-sub build ($name, @flags) {
-    push @flags, qw(-O1 -Wall -Wextra -Werror), sanitizer_flags();
-    my $run = gears_cc($compiler, "$FindBin::Bin/$name.gear", @flags);
-    return is $run->{stderr}, '', "$name compiles";
-}
+my @FLAGS = qw(-O1 -Wall -Wextra -Werror);
 
 # The public library hides the names that are wrapped.
-my $routes = scratch('routes');
-build('routes', (map { "-I$root/$_" } qw(. src context)), '-c', '-o', "$routes.o");
-my @wraps   = map { "-Wl,--wrap=$_" } qw(model_decide model_hands_over device_launch);
-my $library = dirname(gears_cc_path()) . '/../obj/libgears-internal.a';
-run_command([$compiler, sanitizer_flags(), @wraps, "$routes.o", $library, qw(-pthread -ldl -lm -o), $routes]);
+my @includes = map { '-I' . in_tree($_) } qw(. src context);
+my @wraps    = map { "-Wl,--wrap=$_" } qw(model_decide model_hands_over device_launch);
+my $object   = build_program('routes.o', in_tree('test/placement/routes.gear'), @FLAGS, @includes, '-c');
+my $routes   = scratch('routes');
+my @inputs   = ($object, built('obj/libgears-internal.a'), qw(-pthread -ldl -lm));
+ran run_command([(compilers())[0], sanitizer_flags(), @wraps, @inputs, '-o', $routes]), 'the routes link';
 
 my %SETTINGS = (
     'one worker'    => {GEARS_WORKERS => 1},
@@ -33,19 +29,22 @@ my %SETTINGS = (
     'no OpenCL'     => {GEARS_DEVICE  => 'none'},
 );
 for my $name (sort keys %SETTINGS) {
-    my $run = run_command([$routes], environment => $SETTINGS{$name});
-    like $run->{stdout}, qr/\A(?:[a-z-]+ [1-9]\d+\s){5}\z/, "every route gives the same result with $name"
-        or diag $run->{stderr};
+    ran run_command([$routes], environment => $SETTINGS{$name}),
+        "every route gives the same result with $name",
+        stdout => qr/\A(?:[a-z-]+ [1-9]\d+\s){5}\z/;
 }
 
-like run_command([$routes, 1])->{stderr}, qr/routes\.gear:\d+.*copy_on_device.*has no CPU form/,
-    'a gear that drives the device is refused the CPU';
+ran run_command([$routes, 1]), 'a gear that drives the device is refused the CPU',
+    status => 1,
+    stderr => qr/routes\.gear:\d+.*copy_on_device.*has no CPU form/;
+ran run_command([$routes, 'fork']), 'a child that is forked in mid decision can use the ledger', stdout => '';
 
-my $starting = scratch('starting');
-build('starting', '-o', $starting);
-is run_command([$starting, 16, 0.05])->{stdout}, "not loaded\n", 'a short program never loads OpenCL';
-is run_command([$starting, 22, 30])->{stdout},   "loaded\n",     'a long one does';
-my $without = run_command([$starting, 22, 0.8], environment => {GEARS_DEVICE => 'none'});
-is "$without->{stdout}$without->{stderr}", "not loaded\n", 'and without a device it carries on, in silence';
+my $starting = build_program('starting', in_tree('test/placement/starting.gear'), @FLAGS);
+ran run_command([$starting, 16, 0.05]), 'a short program never loads OpenCL', stdout => "not loaded\n";
+ran run_command([$starting, 22, 30]),   'a long one does',                    stdout => "loaded\n";
+ran run_command([$starting, 22, 0.8], environment => {GEARS_DEVICE => 'none'}),
+    'and without a device it carries on, in silence',
+    stdout => "not loaded\n",
+    stderr => '';
 
 done_testing;
