@@ -76,7 +76,7 @@ sub slices_are_known () {
         is scalar(grep { $_->{to}{name} eq 'add' && $_->{kind} ne 'join' } $trace->{arrows}->@*), 3 * 33,
             'each add has its goto and both its parts';
         ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested')
-            if $workers == 1;
+            if $workers == 1 && !any {/thread/} sanitizer_flags();    # that build queues every task
     }
     is_deeply read_trace($path)->{events}[0]{args}, {version => 1, rank => 0, ranks => 1},
         'the first event has the version';
