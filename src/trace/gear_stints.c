@@ -70,6 +70,11 @@ void trace_goto(Call *call, const gears_request *request) { note_request(note_of
 
 void trace_join(void) { recorder_top(this_recorder)->will_join = true; }
 
+static void prefetch_histories(const Frame *frame) {
+    for (unsigned index = 0; index < frame->context.gear->data_count; index++)
+        if (frame->holds[index].data) history_prefetch(frame->holds[index].data);
+}
+
 void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     Recorder *recorder = recorder_current();
     const bool is_child = arrival == ARRIVES_LENT && running_stint(recorder);
@@ -89,11 +94,15 @@ void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     if (arrival == ARRIVES_DIRECTLY) stint->note = recorder->next;
     if (is_child) descend(&stint->note, stint - 1, stint->slice.start - STAMP_STEP);
     recorder_unlock(recorder);
+    prefetch_histories(frame);
 }
 
 static Source end_gear(Recorder *recorder, Stint *stint) {
     const Failure *failure = stint->frame->outcome.failure;
-    stint_prefetch(stint);
+    const Note *note = stint->unread ? stint->unread : &stint->note;
+    /* Other readers may have taken them since the start. */
+    prefetch_histories(stint->frame);
+    if (!note->is_in_crowd) family_prefetch(note->family);
     const uint64_t time = recorder_stamp(recorder);
     recorder_lock(recorder);
     stint_settle(recorder, stint);

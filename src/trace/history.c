@@ -9,7 +9,8 @@
 typedef struct History {
     SpinLock lock;
     atomic_bool is_sectioned; /* once set, it stays, and `sectioned` may be read without the lock */
-    uint32_t bytes;           /* of the data gear, or UINT32_MAX if it has more */
+    bool has_grown; /* `whole` may have memory of its own; if not, a drop needs only the first line */
+    uint32_t bytes; /* of the data gear, or UINT32_MAX if it has more */
     union {
         Users whole;
         Sectioned *sectioned;
@@ -17,11 +18,6 @@ typedef struct History {
 } History;
 
 _Static_assert(sizeof(History) == 2 * (size_t)CACHE_LINE, "no two histories share a line");
-
-ALWAYS_INLINE void prefetch(const History *history) {
-    prefetch_for_write(history);
-    prefetch_for_write((const char *)history + CACHE_LINE);
-}
 
 /* ---- Making and dropping ---- */
 
@@ -43,11 +39,11 @@ void history_drop(History *history) {
     Belongings *own = own_belongings();
     History **place = &own->dropped[own->next_drop++ % DROPS_DELAYED], *oldest = *place;
     *place = history;
-    if (history) prefetch(history);
+    if (history) prefetch_for_write(history);
     if (!oldest) return;
     if (oldest->is_sectioned)
         sectioned_free(oldest->sectioned);
-    else
+    else if (oldest->has_grown)
         users_forget(&oldest->whole);
     POOL_FREE(&own->pools, oldest);
 }
@@ -81,7 +77,12 @@ static const History **place_among_crowded(const History *history) {
 /* To fetch a crowd's history for writing would take it from all the others, who only read it. */
 void history_prefetch(const Data *data) {
     const History *history = data_history(data);
-    if (history && *place_among_crowded(history) != history) prefetch(history);
+    if (!history) {
+        __builtin_prefetch(&data->bytes);
+    } else if (*place_among_crowded(history) != history) {
+        prefetch_for_write(history);
+        prefetch_for_write((const char *)history + CACHE_LINE);
+    }
 }
 
 /* ---- Uses ---- */
@@ -119,10 +120,12 @@ void history_add(const Use *use, Source user) {
     History *history = history_of(use->data);
     if (history->is_sectioned && sectioned_try_add(history->sectioned, use, user)) return;
     spin_lock(&history->lock);
-    if (history->is_sectioned)
+    if (history->is_sectioned) {
         sectioned_add(history->sectioned, use, user);
-    else
+    } else {
         users_add(&history->whole, use, user);
+        if (history->whole.current.capacity) history->has_grown = true;
+    }
     spin_unlock(&history->lock);
 }
 

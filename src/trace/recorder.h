@@ -104,18 +104,11 @@ Stint *stint_push_call(Recorder *recorder, Call *call, const Uses *uses, SliceKi
 void stint_depend(Recorder *recorder, Stint *stint, Source source);
 void stint_depend_on_all(Recorder *recorder, Stint *stint, Sources *sources);
 
-/* A gear's start touches nothing that another core has. Its note and its arrows wait until it hands something
- * on, or ends. */
+/* A gear's start waits for no line that another core has. Its note and its arrows wait until it hands
+ * something on, or ends. */
 void stint_settle_now(Recorder *recorder, Stint *stint);
 ALWAYS_INLINE void stint_settle(Recorder *recorder, Stint *stint) {
     if (stint->is_unsettled) stint_settle_now(recorder, stint);
-}
-
-ALWAYS_INLINE void stint_prefetch(const Stint *stint) {
-    for (unsigned index = 0; index < stint->slice.gear->data_count; index++)
-        if (stint->frame->holds[index].data) history_prefetch(stint->frame->holds[index].data);
-    const Note *note = stint->unread ? stint->unread : &stint->note;
-    if (!note->is_in_crowd) family_prefetch(note->family);
 }
 
 /* Draws arrows from all that a gear's uses, and its note, say that it waits for. */
