@@ -10,6 +10,7 @@ static const struct {
     void (*run)(void);
 } trials[] = {{"workload", trial_workload},
               {"sweep", trial_sweep},
+              {"long_sort", trial_long_sort},
               {"restarts", trial_restarts},
               {"fork_when_quiet", trial_fork_when_quiet},
               {"fork_in_flight", trial_fork_in_flight},

@@ -2,12 +2,13 @@
 #include "inject.h"
 #include "trials.h"
 
+#include <gears_standard.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { ENOUGH_SWEEPS = 40, RESTARTS = 40 };
+enum { ENOUGH_SWEEPS = 40, RESTARTS = 40, LONG_SORT = 40000 };
 
 static bool uses_device(void) { return strstr(trial_argument, "device"); }
 
@@ -76,6 +77,36 @@ void trial_sweep(void) {
     fill_the_address_map();
     for (int persists = 0; persists <= 1; persists++)
         for (int sweeps = 1; sweep_adds_blocks(persists); sweeps++) REQUIRE(sweeps < ENOUGH_SWEEPS);
+}
+
+static bool has_each_key_once(const unsigned *keys) {
+    bool is_seen[LONG_SORT] = {false};
+    for (size_t at = 0; at < LONG_SORT; at++) {
+        if (keys[at] >= LONG_SORT || is_seen[keys[at]]) return false;
+        is_seen[keys[at]] = true;
+    }
+    return true;
+}
+
+/* A sort of several tasks that fails for want of memory loses no key. */
+void trial_long_sort(void) {
+    static unsigned keys[LONG_SORT];
+    long own_failures = 0;
+    bool has_struck = true;
+    for (long nth = 1; has_struck; nth++) {
+        for (unsigned at = 0; at < LONG_SORT; at++) keys[at] = at * 7919 % LONG_SORT;
+        REQUIRE(gears_wrap(keys, LONG_SORT) && sum_by_tasks() == 5050);
+        inject(MEMORY, nth, false);
+        gears_sort(keys, NULL);
+        const int status = gears_wait();
+        has_struck = inject_has_struck(MEMORY);
+        inject(MEMORY, 0, false);
+        REQUIRE(has_each_key_once(keys) && (status ? names_a_shortage(gears_error()) : keys[7919] == 7919));
+        own_failures += status && strstr(gears_error(), "no memory to copy 40000 keys");
+        REQUIRE(!gears_release(keys));
+        require_nothing_left();
+    }
+    REQUIRE(own_failures);
 }
 
 static long count_threads_and_files(void) {

@@ -65,6 +65,7 @@ sweep('standalone workload', 'threads', 'always', environment => {GEARS_SEED => 
 ends 'embedded sweep', stderr => $ANYTHING if is_long() || !$is_sanitized;
 ends 'embedded sweep device', stderr => $ANYTHING if is_long();
 ends 'embedded restarts';
+ends 'embedded long_sort', stderr => $ANYTHING;
 
 my $FEWER = qr/\A\[fault\]\ngears: cannot start a thread \(.*\); carrying on with those there are\n\z/;
 ends 'standalone waits 20', inject => 'threads 1 always', stdout => "120\n", stderr => $FEWER;

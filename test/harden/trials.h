@@ -50,7 +50,7 @@ void release_holder(void);
 
 /* ---- Trials of the embedding program ---- */
 
-void trial_workload(void), trial_sweep(void), trial_restarts(void);
+void trial_workload(void), trial_sweep(void), trial_long_sort(void), trial_restarts(void);
 void trial_fork_when_quiet(void), trial_fork_in_flight(void), trial_fork_beside_threads(void);
 void trial_exit_in_flight(void), trial_exit_from_handler(void), trial_interrupt(void), trial_unload(void);
 void trial_shrunk_outside(void), trial_own_handler(void), trial_no_handler(void);

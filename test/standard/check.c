@@ -1,4 +1,4 @@
-/* Usage: check sort|sort-briefly|scan|reduce. It prints "right", or says what was wrong and fails. */
+/* Usage: check NAME. It prints "right", or says what was wrong and fails. */
 #include "check.h"
 
 #include <stdarg.h>
@@ -47,16 +47,21 @@ void expect(bool condition, const char *format, ...) {
     gears_exit(1);
 }
 
+static const struct {
+    const char *name;
+    void (*run)(void);
+} checks[] = {{"short-sorts", check_short_sorts}, {"sorts", check_sorts},
+              {"some-sorts", check_some_sorts},   {"long-sorts", check_long_sorts},
+              {"strays", check_sort_of_strays},   {"scans", check_scans},
+              {"long-scans", check_long_scans},   {"reductions", check_reductions}};
+
 int main(int argc, char **argv) {
-    const char *name = argc > 1 ? argv[1] : "";
-    if (strcmp(name, "sort") == 0 || strcmp(name, "sort-briefly") == 0)
-        check_sorts(strcmp(name, "sort") == 0);
-    else if (strcmp(name, "scan") == 0)
-        check_scans();
-    else if (strcmp(name, "reduce") == 0)
-        check_reductions();
-    else
-        expect(false, "there is no check called '%s'", name);
-    puts("right");
-    return gears_shutdown();
+    for (size_t i = 0; i < LENGTH(checks); i++) {
+        if (strcmp(argv[argc - 1], checks[i].name) != 0) continue;
+        checks[i].run();
+        puts("right");
+        return gears_shutdown();
+    }
+    fprintf(stderr, "there is no check called '%s'\n", argv[argc - 1]);
+    return 1;
 }

@@ -21,8 +21,13 @@ void array_free(void *array, size_t size, size_t count);
 void finish(void);
 __attribute__((format(printf, 2, 3))) void expect(bool condition, const char *format, ...);
 
-void check_sorts(bool is_thorough);
+void check_short_sorts(void);
+void check_sorts(void);
+void check_some_sorts(void);
+void check_long_sorts(void);
+void check_sort_of_strays(void);
 void check_scans(void);
+void check_long_scans(void);
 void check_reductions(void);
 
 #endif

@@ -21,7 +21,11 @@ typedef enum Pattern {
     FALLING_WITH_TIES,
     RISING_BUT_ONE,
     FALLING_BUT_ONE,
-    PATTERN_COUNT
+    COMMON_PATTERNS,
+    /* These are each aimed at one path of a long sort. */
+    COLLIDING,
+    STRAYS_IN_ONE_BLOCK,
+    NARROW_WITH_STRAYS
 } Pattern;
 
 static uint64_t number_bits(Type type, int64_t number) {
@@ -47,6 +51,9 @@ static uint64_t key_at(Type type, Pattern pattern, int64_t at, int64_t count) {
     case FALLING_WITH_TIES: return number_bits(type, (count - at) / 2);
     case RISING_BUT_ONE: return number_bits(type, at < odd_one ? at + 2 : at);
     case FALLING_BUT_ONE: return number_bits(type, count - at + (at < odd_one ? 0 : 2));
+    case COLLIDING: return (1 + bits % 40) * 0xf1de83e19937733d; /* the inverse of tally_home's factor */
+    case STRAYS_IN_ONE_BLOCK: return at >> 15 == 1 && choice % 8 == 0 ? bits : bits % 3;
+    case NARROW_WITH_STRAYS: return choice % 23 ? 0x80000000 + bits % 20 : bits;
     default: return bits;
     }
 }
@@ -91,22 +98,38 @@ static void check_sort(Type type, Pattern pattern, size_t count, size_t value_si
 
 static size_t any_value_size(void) { return random_bits(&seed) % 2 ? 4 : 8; }
 
-/* The lengths are about where insertion, the stack, a digit's width and one task end, and about blocks. */
-void check_sorts(bool is_thorough) {
-    static const size_t shorts[] = {0, 1, 2, 3, 31, 32, 33, 255, 256, 257, 512, 513, 1024, 1025, 2047, 2048};
-    static const size_t longs[] = {32767, 32768, 32769, 65535, 65536, 65537, 65538, 98305, 131073};
+/* About where insertion, the stack and a digit's width end. One task sorts each. */
+void check_short_sorts(void) {
+    static const size_t lengths[] = {0, 1, 2, 3, 31, 32, 33, 255, 256, 257, 512, 513, 1024, 1025, 2047, 2048};
     for (const Type *type = types; type < types + TYPE_COUNT; type++)
-        for (Pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-            for (size_t i = 0; is_thorough && i < LENGTH(shorts); i++)
-                check_sort(*type, pattern, shorts[i], any_value_size());
-            const size_t turn = (size_t)(type - types) + pattern;
-            if (is_thorough || turn % 3 == 0)
-                check_sort(*type, pattern, longs[(turn + turn / 3) % LENGTH(longs)], any_value_size());
-        }
-    if (!is_thorough) return;
-    /* Long enough to be streamed, for many rounds, and for several workers to count. */
-    check_sort(types[2], ANY_BITS, 2100001, 4);
-    check_sort(types[4], SKEWED, 600001, 8);
-    check_sort(types[3], NESTED, 600000, 8);
-    check_sort(types[5], SPECIALS, 600002, 4);
+        for (Pattern pattern = 0; pattern < COMMON_PATTERNS; pattern++)
+            for (size_t i = 0; i < LENGTH(lengths); i++)
+                check_sort(*type, pattern, lengths[i], any_value_size());
 }
+
+/* About where one task ends, and about blocks. It takes one in `stride` of the pairs of type and pattern. */
+static void check_sorts_of_blocks(size_t stride) {
+    static const size_t lengths[] = {32767, 32768, 32769, 65535, 65536, 65537, 65538, 98305, 131073};
+    for (const Type *type = types; type < types + TYPE_COUNT; type++)
+        for (Pattern pattern = 0; pattern < COMMON_PATTERNS; pattern++) {
+            const size_t turn = (size_t)(type - types) + pattern;
+            if (turn % stride == 0)
+                check_sort(*type, pattern, lengths[(turn + turn / 3) % LENGTH(lengths)], any_value_size());
+        }
+}
+
+void check_sorts(void) { check_sorts_of_blocks(1); }
+void check_some_sorts(void) { check_sorts_of_blocks(3); }
+
+/* Long enough to be streamed, for many rounds, and for several workers to count. */
+void check_long_sorts(void) {
+    check_sort(types[F32], ANY_BITS, 2100001, 4);
+    check_sort(types[I64], SKEWED, 600001, 8);
+    check_sort(types[U64], NESTED, 600000, 8);
+    check_sort(types[F64], SPECIALS, 600002, 4);
+    check_sort(types[U32], STRAYS_IN_ONE_BLOCK, 530000, 4);
+    check_sort(types[U64], COLLIDING, 40000, 4);
+}
+
+/* With 64 workers, the buckets at either end are too long to sort at once, while the others have one key. */
+void check_sort_of_strays(void) { check_sort(types[U32], NARROW_WITH_STRAYS, 530000, 4); }

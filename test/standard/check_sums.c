@@ -48,9 +48,13 @@ static void check_scan(Type type, size_t count, bool is_inclusive) {
 void check_scans(void) {
     for (const Type *type = types; type < types + TYPE_COUNT; type++)
         for (size_t i = 0; i < 2 * LENGTH(lengths); i++) check_scan(*type, lengths[i / 2], i % 2);
-    /* Long enough to be streamed: the first is aligned for that, and the second is not. */
-    check_scan(types[3], 2100003, false);
-    check_scan(types[3], 2100004, true);
+}
+
+/* Long enough to be streamed. The last is not aligned for that. */
+void check_long_scans(void) {
+    check_scan(types[U64], 2100003, false);
+    check_scan(types[F32], 4200003, true);
+    check_scan(types[U64], 2100004, true);
 }
 
 static void check_reduction(Type type, gears_mode operation, size_t count) {

@@ -12,8 +12,7 @@ typedef struct Type {
     size_t size;
 } Type;
 
-/* u32, i32, f32, u64, i64 and f64, in that order. */
-enum { TYPE_COUNT = 6 };
+enum { U32, I32, F32, U64, I64, F64, TYPE_COUNT };
 extern const Type types[TYPE_COUNT];
 
 static inline uint64_t mask_of(size_t size) { return UINT64_MAX >> (64 - 8 * size); }

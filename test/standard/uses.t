@@ -1,3 +1,4 @@
+# The standard gears as a .gear file, C and C++ use them, and what linking them brings.
 use v5.28;
 use warnings;
 use experimental 'signatures';
@@ -15,12 +16,6 @@ my @STRICT = qw(-Wall -Wextra -Werror);
 sub output_of ($words, %environment) {
     my $run = run_command($words, environment => \%environment);
     return faults_of($run) ? "It $run->{outcome}: $run->{stderr}" : $run->{stdout};
-}
-
-my $check = build_program(check => @STRICT, '-O1', glob qq{"$Bin/{check*,reference}.c"});
-for (['sort', 2], ['sort-briefly', 1], ['sort-briefly', 7], ['scan', 1], ['scan', 5], ['reduce', 3]) {
-    my ($name, $workers) = @$_;
-    is output_of([$check, $name], GEARS_WORKERS => $workers), "right\n", "$name on $workers workers";
 }
 
 my $uses = build_program(uses => @STRICT, "$Bin/uses.gear");
