@@ -1,6 +1,6 @@
 # Damaged programs end in C or in a message with a position: never a Perl warning, a crash or a hang.
-# GEARS_FUZZ_SECONDS asks for a long run over the project's tests and examples, which also has the C compiler read
-# some of what is generated. GEARS_FUZZ_SEED varies it. A case that fails is kept in the build folder.
+# GEARS_FUZZ_SECONDS asks for a long run over the project's tests and examples, which also has the C compiler
+# read some of what is generated. GEARS_FUZZ_SEED varies it. A case that fails is kept in the build folder.
 use v5.28;
 use warnings;
 use experimental 'signatures';

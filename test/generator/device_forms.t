@@ -1,4 +1,5 @@
-# What __gpu(host), __gpu(variant: ...) and __gpu(kernel: ...) tell the runtime, and how kernel files are found.
+# What __gpu(host), __gpu(variant: ...) and __gpu(kernel: ...) tell the runtime, and how kernel files are
+# found.
 use v5.28;
 use warnings;
 

@@ -1,4 +1,5 @@
-# Vim marks the words of Gears where they are that, and not where they are C's. The TextMate grammar is well formed.
+# Vim marks the words of Gears where they are that, and not where they are C's. The TextMate grammar is well
+# formed.
 use v5.28;
 use warnings;
 

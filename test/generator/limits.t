@@ -1,4 +1,5 @@
-# Extreme input is translated, or is refused at a stated limit. Either way it ends, and without a Perl warning.
+# Extreme input is translated, or is refused at a stated limit. Either way it ends, and without a Perl
+# warning.
 use v5.28;
 use warnings;
 use experimental 'signatures';

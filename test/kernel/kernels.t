@@ -116,6 +116,7 @@ union number { int whole; float real; };
 static int old(a, b, c) char b; const int *a; { return *a + b + c; }
 __gpu __code g(inout int *p, __typeof__(*p) n) {
     unsigned sum;
+    (void)old;
     p[0] = old(p, 300, n);
     p[1] = ((union number)1.5f).whole + ffs(n);
     p[2] = __builtin_uadd_overflow(-1, n, &sum);

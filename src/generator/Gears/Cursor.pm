@@ -1,8 +1,8 @@
 package Gears::Cursor;
 
-# A place among some tokens, `at`. It is the base of both parsers, whose grammars stay apart: Gears::Parser lets
-# all of GNU C through and follows only pointers, while Gears::Kernel::Parser must know every type and value,
-# and refuses what it does not.
+# A place among some tokens, `at`. It is the base of both parsers, whose grammars stay apart: Gears::Parser
+# lets all of GNU C through and follows only pointers, while Gears::Kernel::Parser must know every type and
+# value, and refuses what it does not.
 
 use v5.26;
 use warnings;

@@ -100,7 +100,8 @@ sub _described ($piece) {
     };
 }
 
-# Perl keeps one copy of a string that has been a hash's key, however often it is assigned, and hashes it once.
+# Perl keeps one copy of a string that has been a hash's key, however often it is assigned, and hashes it
+# once.
 sub _shared ($string) { return (%{{$string => undef}})[0] }
 
 sub _rare_token ($lexer) {

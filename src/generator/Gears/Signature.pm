@@ -12,7 +12,7 @@ package Gears::Signature;
 # A parameter has: name (if given), token, number, mode, operator, is_passed, declaration, type, and
 #   element and slot (its index among the data parameters) if it has a mode, or signature if a continuation.
 #   One that points to a variable-length array also has body_type, the type that the gear itself sees.
-#   `memo` keeps what has been worked out from the mode and type, and parameters that are spelt alike share it.
+#   `memo` keeps what has been worked out from the mode and type; parameters spelt alike share it.
 
 use v5.26;
 use warnings;

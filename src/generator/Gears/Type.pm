@@ -49,7 +49,8 @@ sub _basic_name ($count) {
     return $sign . ($count->{short} ? 'short' : $count->{long} ? join ' ', ('long') x $count->{long} : 'int');
 }
 
-# A typedef's use, or a typeof. Of others behind it only the qualifiers stay, so that a long chain of them costs no time.
+# A typedef's use, or a typeof. Of others behind it only the qualifiers stay, so that a long chain of them
+# costs no time.
 sub named ($target, %spelling) {
     my %qualifiers;
     while ($target && $target->{kind} eq 'named' && $target->{target}) {

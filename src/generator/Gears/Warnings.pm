@@ -1,6 +1,7 @@
 package Gears::Warnings;
 
-# The generator's warnings, and the flags that silence them or make them errors, which work as the compiler's do.
+# The generator's warnings, and the flags that silence them or make them errors, which work as the compiler's
+# do.
 
 use v5.26;
 use warnings;

@@ -1,7 +1,7 @@
 package Excerpt;
 
-# Cuts the headers of a preprocessed program down to the declarations that it needs, which makes a case several
-# times quicker to run.
+# Cuts the headers of a preprocessed program down to the declarations that it needs, which makes a case
+# several times quicker to run.
 
 use v5.28;
 use warnings;

@@ -1,6 +1,7 @@
 package Translation;
 
-# Runs the kernel translator alone, so that its tests need no build and meet none of the checks on a gear's body.
+# Runs the kernel translator alone, so that its tests need no build and meet none of the checks on a gear's
+# body.
 use v5.28;
 use warnings;
 use experimental 'signatures';

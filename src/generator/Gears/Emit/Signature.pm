@@ -23,7 +23,8 @@ sub parameter_name ($parameter) { return $parameter->{name} // "gears_unnamed_$p
 
 sub member ($parameter) { return "gears_$parameter->{number}" }
 
-# These three give pieces, as Gears::Emit::File describes them, but none that %$written shows to be given already.
+# These three give pieces, as Gears::Emit::File describes them, but none that %$written shows to be given
+# already.
 sub names ($signature, $written) {
     my $key = "names $signature->{id}";
     return if $written->{$key}++;

@@ -19,7 +19,8 @@ our @EXPORT_OK = qw(at_attribute attributes);
 my $ROLE              = Gears::Words::roles();
 my $BIGGEST_ALIGNMENT = 16;
 my %IS_REFUSED        = map { $_ => 1 }
-    qw(vector_size ext_vector_type mode cleanup scalar_storage_order transparent_union ms_struct overloadable);
+    qw(vector_size ext_vector_type mode cleanup scalar_storage_order transparent_union ms_struct
+    overloadable);
 
 sub at_attribute ($parser, $ahead = 0) {
     my $text = $parser->text($ahead);

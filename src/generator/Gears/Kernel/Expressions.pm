@@ -15,7 +15,7 @@ use Gears::Kernel::Operators  qw(assignment binary conditional element step unar
 use Gears::Kernel::Refusal    qw(refuse reject);
 use Gears::Kernel::Tree       qw(node);
 use Gears::Kernel::Types
-    qw(alignment_of basic describe is_array is_pointer is_same_type is_union members_of size_of unqualified);
+    qw(alignment_of basic describe is_array is_pointer is_same_type is_union is_void members_of size_of unqualified);
 use Gears::Kernel::Values qw(address_of converted dereferenced member_of number value_of variable);
 use Gears::Words;
 
@@ -110,7 +110,9 @@ sub _cast ($parser) {
     return _postfix($parser, _primary($parser)) if $token->{text} ne '(' || !$parser->at_type(1);
     my $type = _parenthesized_type($parser);
     return _postfix($parser, _compound_literal($parser, $token, $type)) if $parser->at('{');
-    return is_union($type) ? _union_cast(value_of(_cast($parser)), $type) : converted(_cast($parser), $type);
+    my $operand = _cast($parser);
+    $operand = number($token, basic('int'), 0) if $operand->{kind} eq 'function' && is_void($type);
+    return is_union($type) ? _union_cast(value_of($operand), $type) : converted($operand, $type);
 }
 
 # GNU C makes a union of a value that has the type of one of its members.

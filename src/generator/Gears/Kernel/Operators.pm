@@ -16,7 +16,8 @@ use Gears::Kernel::Types     qw(
     promoted unqualified
 );
 use Gears::Kernel::Values qw(
-    address_of condition_of converted dereferenced is_lvalue is_number number sequenced stored temporary value_of
+    address_of condition_of converted dereferenced is_lvalue is_number number sequenced stored temporary
+    value_of
 );
 
 our @EXPORT_OK = qw(unary binary element assignment step conditional is_comparison);

@@ -40,8 +40,8 @@ my %CHECK = (
 
 sub new ($class, $file) { return bless {file => $file, callers => [], checked => {}}, $class }
 
-# Gives a function its `body` and that body's `nodes`, and notes, callees included, whether it `needs_call` (the
-# running index) and its `work`: the number of nodes, or infinity if it loops.
+# Gives a function its `body` and that body's `nodes`, and notes, callees included, whether it `needs_call`
+# (the running index) and its `work`: the number of nodes, or infinity if it loops.
 sub function ($self, $function) {
     local $self->{callers} = [@{$self->{callers}}, $function];
     $self->_check_type($function->{type}{result}, $function->{token});

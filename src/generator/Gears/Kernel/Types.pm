@@ -17,7 +17,8 @@ use Gears::Kernel::Refusal qw(refuse reject);
 our @EXPORT_OK = qw(
     basic plain_char pointer_to array_of qualified unqualified innermost
     is_integer is_floating is_arithmetic is_pointer is_scalar is_array is_record is_union is_aggregate is_void
-    is_bool promoted common_type is_same_type is_complete members_of size_of alignment_of holds_pointer describe
+    is_bool promoted common_type is_same_type is_complete members_of size_of alignment_of holds_pointer
+    describe
 );
 
 my %BASIC = map { $_->{name} => $_ } (

@@ -46,7 +46,8 @@ sub _typedef ($self, $name) {
     return $symbol && $symbol->{kind} eq 'typedef' ? $symbol->{type} : undef;
 }
 
-# These two take one word of a type. Only a helper's parameter, which is really a pointer, can be such an array.
+# These two take one word of a type. Only a helper's parameter, which is really a pointer, can be such an
+# array.
 sub names_array ($self, $word) { return Gears::Type::kind($self->_typedef($word)) eq 'array' }
 
 sub may_be_record ($self, $word) {

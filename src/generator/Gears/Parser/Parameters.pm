@@ -93,7 +93,8 @@ sub _parameter ($p) {
     return $parameter;
 }
 
-# The words and stars in front of a parameter's name, if that is all there is to it and they surely hold a type.
+# The words and stars in front of a parameter's name, if that is all there is to it and they surely hold a
+# type.
 sub _plain_spelling ($p) {
     return '' if $p->{function};
     my ($tokens, $at, $spelling) = ($p->{tokens}, $p->{at}, '');
