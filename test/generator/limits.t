@@ -54,6 +54,28 @@ my %ACCEPTED = (
 );
 is(join('', keys %{outcome($ACCEPTED{$_})}), 'text', $_) for sort keys %ACCEPTED;
 
+# A body is passed over as text until it is wanted, whatever it holds that looks like its end.
+my $plain = <<'C';
+struct __attribute__((packed)) s { char c; } one = (struct s){'}'};
+static int odd(int n) { return "}\"}"[n] + '}' + '\'' + L'{'; }
+static int old(n) int n; { if (n) { n++; } return n; }
+static int rare(int n) { if (n) <% n = sizeof R"(}")"; } /* } */ return n; }
+static int marked(int n) {
+# 90 "other.gear"
+    return n;
+}
+C
+like(
+    outcome($plain . gear('n = odd(n) + old(n);'))->{text},
+    qr/\Q@{[(split m{\n}, $plain)[1]]}/,
+    'plain C is kept'
+);
+is(
+    outcome($plain . gear("\ngoto g();"))->{refusal},
+    "other.gear:93: error: unknown gear 'g'\n",
+    'and its lines counted'
+);
+
 # The benchmark times these at full size.
 for my $shape (Shapes::names()) {
     my $input = Shapes::program($shape, 40);

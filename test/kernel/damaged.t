@@ -28,7 +28,7 @@ for my $name (qw(arithmetic pointers types)) {
     my $unit = unit_of(program_text("gpu_$name.gear"));
     my @tokens =
         grep { $_->{file} eq 'test.gear' && $_->{kind} ne 'system' && $_->{text} !~ /\A[][(){}]\z/ }
-        map { @{$_->{tokens}} } $unit->items;
+        map { @{Gears::Unit::unfold($_)->{tokens}} } $unit->items;
     my @gears    = gears_of($unit);
     my @outcomes = map { outcome_of_damage($unit, $gears[$_ % @gears], \@tokens) } 1 .. $ROUNDS;
     is_deeply [grep { !/\Aaccepted\z|\A\S+:\d+: error: / } @outcomes], [], "damaged $name";

@@ -37,6 +37,7 @@ my %IS_OPTION =
 # A process costs about as much to start as this many tokens do to translate.
 my $LEAST_SHARE    = 10_000;
 my $MOST_PROCESSES = 8;
+my $BYTES_A_TOKEN  = 3;
 
 my %EMITTER = (
     c        => \&_c,
@@ -83,9 +84,13 @@ sub _c ($program, $options) {
     return $file->joined(@parts);
 }
 
+sub _token_count ($item) {
+    return @{$item->{tokens}} + length(Gears::Unit::folded_body($item) // '') / $BYTES_A_TOKEN;
+}
+
 # Cuts the items into runs with about the same number of tokens to translate.
 sub _shares ($count, @items) {
-    my @sizes = map { $_->{uses_gears} && $_->{body} ? scalar @{$_->{tokens}} : 0 } @items;
+    my @sizes = map { $_->{uses_gears} && $_->{body} ? _token_count($_) : 0 } @items;
     my $total = sum0(@sizes);
     $count //=
         $total < 2 * $LEAST_SHARE

@@ -8,6 +8,8 @@ package Gears::Lexer;
 #   before      the white space and line markers in front of it, so the input can be written back
 # A system header included between declarations is left as one token of kind `system`, because it is most
 # of the input and little of it matters. Gears::SystemIndex looks into it on demand.
+# A function's body may be folded: it is left as its two braces, and the `{` has the text between them as
+# `folded`. Plain C that no gear needs then gets no tokens, and a gear's are made where it is translated.
 
 use v5.26;
 use warnings;
@@ -25,31 +27,37 @@ my %ESCAPE  = (n    => "\n", t    => "\t", r    => "\r");
 my $MARKER        = qr/\#[ \t]*(?:line[ \t]+)?(\d+)(?:[ \t]+"((?:[^"\\\n]++|\\.)*+)")?([^\n]*)/;
 my $MENTIONS_GEAR = qr/\b__code\s*(?:\(\s*\*|\w+\s*\()/;
 
-my $COMMON_TOKEN = qr{\G\s*+(?:
+my $COMMON_TOKEN = qr{\G (?! (?<=\)) \s*+ \{ ) \s*+(?:
       [A-Za-z_\$][\w\$]*+ (?![\\'"\x80-\xff])
     | [][(){};,?~] | -> | \+\+ | -- | && | \|\| | <<=? | >>=? | \.\.\. | \.(?!\d) | :(?!>)
     | (?: [-+*&|^!=>] | /(?![*/]) | <(?![:%]) | %(?![:>]) ) =?
     | \.?\d [\w.]*+ (?: (?: (?<=[eEpP])[-+] | '(?=\w) ) [\w.]*+ ){0,1000}+
     | "[^"\\\n]*+" )}xa;
 
-# $start may give the file, line and system flag of text that does not open with a line marker.
+my $LITERAL = qr/(?<!R)"(?:[^"\\\n]++|\\.){0,1000}+"|(?<!\w)'(?:[^'\\\n]++|\\.){1,9}+'/a;
+
+# A brace; what may hide one; or what a folded block cannot hold: a directive, an include, or a rare token.
+my $BLOCK_EVENT = qr{(?=[{}"'\#/%<])(?:([{}])|$LITERAL|^\# \d+ "[^\n]*"[ 34]*$|(["'\#]|/[*/]|<%|%>))}m;
+
+# $start may give the file, line and system flag of text that does not open with a line marker, and
+# `is_unfolded` if nothing in it is to be folded.
 sub tokenize ($text, $start = {}) {
     my $lexer = {
-        text     => \$text,
-        tokens   => [],
-        file     => $start->{file} // '<input>',
-        line     => $start->{line} // 1,
-        includes => [$start->{system} ? 1 : 0],
-        before   => '',
-        depth    => 0,
-        nested   => 0,
-        known    => {},
+        text       => \$text,
+        tokens     => [],
+        file       => $start->{file} // '<input>',
+        line       => $start->{line} // 1,
+        includes   => [$start->{system} ? 1 : 0],
+        before     => '',
+        depth      => 0,
+        nested     => 0,
+        folds_from => $start->{is_unfolded} || $start->{system} ? ~0 : 0,
     };
     _check_size($lexer) if length $text > $MOST_TOKENS;
     pos($text) = 0;
     while (pos($text) < length $text) {
         _common_tokens($lexer);
-        _rare_token($lexer);
+        _block($lexer) or _rare_token($lexer);
     }
     return $lexer->{tokens};
 }
@@ -69,10 +77,11 @@ sub _check_size ($lexer) {
 
 # The hot loop: one match for a whole run of tokens, and no call for a spelling that has been seen before.
 sub _common_tokens ($lexer) {
-    my ($text, $tokens, $line, $known) = @{$lexer}{qw(text tokens line known)};
+    state %known;
+    my ($text, $tokens, $line) = @{$lexer}{qw(text tokens line)};
     my ($first, $file) = (scalar @$tokens, _shared($lexer->{file}));
     for my $piece ($$text =~ /$COMMON_TOKEN/gco) {
-        my $token = $known->{$piece} //= _described($piece);
+        my $token = $known{$piece} //= _described($piece);
         push @$tokens,
             {
             kind   => $token->{kind},
@@ -104,13 +113,49 @@ sub _described ($piece) {
 # once.
 sub _shared ($string) { return (%{{$string => undef}})[0] }
 
+# Reads a `{` that follows a `)`, and folds its block if it can.
+# `folds_from` keeps any text from being searched twice.
+sub _block ($lexer) {
+    my $text = $lexer->{text};
+    $$text =~ /\G(?<=\))(\s*+)\{/gca or return 0;
+    _add_layout($lexer, "$1");
+    my ($opener, $start) = (_add($lexer, 'punct', '{'), pos $$text);
+    return 1 if $start < $lexer->{folds_from} || $opener->{system};
+    if (!_skips_plain_block($text)) {
+        ($lexer->{folds_from}, pos $$text) = (pos $$text, $start);
+        return 1;
+    }
+    $opener->{folded} = substr $$text, $start, pos($$text) - $start - 1;
+    _add_layout($lexer, $opener->{folded});
+    if (my ($line, $file, $rest) = $opener->{folded} =~ /\A.*^\# (\d+) "([^\n]*)"(.*)/ms) {
+        @{$lexer}{qw(file line)} = (unescaped($file), $line - 1 + $rest =~ tr/\n//);
+    }
+    return _add($lexer, 'punct', '}');
+}
+
+sub _skips_plain_block ($text) {
+    my $depth = 1;
+    while ($$text =~ /$BLOCK_EVENT/gco) {
+        return 0 if defined $2;
+        return 1 if defined $1 && !($depth += $NESTING{$1});
+    }
+    return 0;
+}
+
+# The tokens that follow the `{` of a folded block, its `}` included.
+sub unfolded ($opener) {
+    return @{tokenize("$opener->{folded}}", {%{$opener}{qw(file line)}, is_unfolded => 1})};
+}
+
+sub _add_layout ($lexer, $layout) {
+    $lexer->{before} .= $layout;
+    $lexer->{line} += $layout =~ tr/\n//;
+    return;
+}
+
 sub _rare_token ($lexer) {
     my $text = $lexer->{text};
-    if ($$text =~ m{\G(\s+|/\*.*?\*/|//[^\n]*)}gcsa) {
-        $lexer->{before} .= $1;
-        $lexer->{line} += $1 =~ tr/\n//;
-        return;
-    }
+    if ($$text =~ m{\G(\s+|/\*.*?\*/|//[^\n]*)}gcsa) { return _add_layout($lexer, "$1") }
     return if pos($$text) == length $$text;
     if ($$text =~ /\G($MARKER)/gco) { return _line_marker($lexer, "$1", "$2", $3, "$4") }
     if ($$text =~ /\G(\#[^\n]*)/gc) { return _add($lexer, 'directive', "$1") }
@@ -141,7 +186,7 @@ sub _add ($lexer, $kind, $text) {
         {kind => $kind, text => $text, system => $lexer->{includes}[-1], %{$lexer}{qw(file line before)}};
     $lexer->{before} = '';
     $lexer->{line} += $text =~ tr/\n//;
-    return;
+    return $lexer->{tokens}[-1];
 }
 
 # gcc also sets flag 3 on a system macro's expansion inside a user's line, so only entering a file counts.

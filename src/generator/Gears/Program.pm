@@ -16,8 +16,10 @@ use Gears::Parser;
 use Gears::Parser::Declaration;
 use Gears::Parser::Statement;
 use Gears::Type;
+use Gears::Unit;
 
 my %IS_GEARS_WORD = map { $_ => 1 } qw(__code __gpu __exit gears_count gears_fail gears_meta);
+my %IS_SUSPECT    = (%IS_GEARS_WORD, new => 1, goto => 1);
 
 sub new ($class, $unit) {
     my $self = bless {unit => $unit, gears => {}, gear_items => {}}, $class;
@@ -29,7 +31,7 @@ sub unit ($self) { return $self->{unit} }
 
 sub parse_heads ($self) {
     my @items = grep { !$_->{is_header} } $self->{unit}->items;
-    $_->{uses_gears} = $self->_uses_gears($_->{tokens}) for @items;
+    $_->{uses_gears} = @{$_->{gears}} || $self->_uses_gears($_) for @items;
     $self->_parse_head($_) for grep { $_->{uses_gears} && !$self->_can_wait($_) } @items;
     return;
 }
@@ -49,8 +51,11 @@ sub parse_bodies ($self, @items) {
     return;
 }
 
-sub _uses_gears ($self, $tokens) {
-    my $gears = $self->{gear_items};
+sub _uses_gears ($self, $item) {
+    my $gears        = $self->{gear_items};
+    my @folded_words = (Gears::Unit::folded_body($item) // '') =~ /[\w\$\\\x80-\xff]+/ga;
+    Gears::Unit::unfold($item) if grep { $IS_SUSPECT{$_} || $gears->{$_} } @folded_words;
+    my $tokens = $item->{tokens};
     for my $at (0 .. $#$tokens - 1) {
         my $text = $tokens->[$at]{text};
         return 1 if $IS_GEARS_WORD{$text} || $gears->{$text};
@@ -76,6 +81,7 @@ sub _parse_head ($self, $item) {
 
 sub parse_body ($self, $item) {
     $self->_parse_head($item);
+    Gears::Unit::unfold($item);
     return if !$item->{function} || $item->{is_body_parsed}++;
     _attempt($item, sub { Gears::Parser::Statement::function_body(Gears::Parser->new($self, $item)) });
     return;

@@ -8,11 +8,15 @@ use v5.26;
 use warnings;
 use experimental 'signatures';
 
+use Gears::Unit;
+
 sub of ($program) { return $program->{survey} //= _survey($program) }
 
 sub _survey ($program) {
     my ($gears, %survey) = ($program->{gear_items}, may_iterate => {}, is_called => {});
     for my $item (grep { defined $_->{body} || $_->{uses_gears} } $program->unit->items) {
+        Gears::Unit::unfold($item)
+            if $item->{uses_gears} || (Gears::Unit::folded_body($item) // '') =~ /gears_/;
         my ($tokens, $head) = ($item->{tokens}, @{$item->{gears}} ? $item->{body} // ~0 : 0);
         while (my ($at, $token) = each @$tokens) {
             my $name = $token->{text};

@@ -5,12 +5,14 @@ package Gears::Unit;
 # Gears::Outline gives them. A skipped system header is an item too, with is_header set. One found
 # inside it has its position, and `start`, an offset in its text.
 # Every opening bracket gets a `span`, the distance to its partner. Directives join the next token's `before`.
+# A function's body may be folded (see Gears::Lexer) until `unfold`. What is looked up by name comes unfolded.
 
 use v5.26;
 use warnings;
 use experimental 'signatures';
 
 use Gears::Diagnostic qw(error_at);
+use Gears::Lexer;
 use Gears::Outline;
 use Gears::SystemIndex;
 use Gears::Words;
@@ -32,6 +34,7 @@ sub new ($class, $all_tokens) {
             push @headers, {%{$item->{tokens}[0]}, position => $position};
             next;
         }
+        unfold($item) if !_has_only_its_body_folded($item);
         _outline($item);
         push @{$self->{names}{$_}}, $item for @{$item->{names}};
         push @{$self->{tags}{$_}},  $item for @{$item->{tags}};
@@ -41,7 +44,30 @@ sub new ($class, $all_tokens) {
 }
 
 # The tokens of a function's body, with its braces.
-sub body_tokens ($item) { return @{$item->{tokens}}[$item->{body} .. $#{$item->{tokens}}] }
+sub body_tokens ($item) {
+    unfold($item);
+    return @{$item->{tokens}}[$item->{body} .. $#{$item->{tokens}}];
+}
+
+# The text of a function's body, while it is folded.
+sub folded_body ($item) { return defined $item->{body} ? $item->{tokens}[$item->{body}]{folded} : undef }
+
+# The lexer cannot tell a body from another block behind a `)`.
+sub _has_only_its_body_folded ($item) {
+    return defined folded_body($item) && 1 == grep { defined $_->{folded} } @{$item->{tokens}};
+}
+
+sub unfold ($item) {
+    return $item if $item->{is_unfolded};
+    my @tokens  = @{$item->{tokens}};
+    my @openers = grep { defined $tokens[$_]{folded} } keys @tokens;
+    splice @tokens, $_ + 1, 1, Gears::Lexer::unfolded($tokens[$_]) for reverse @openers;
+    _pair_brackets(\@tokens) if @openers;
+    delete $item->{tokens}[$_]{folded} for @openers;
+    $item->{body} = $#tokens - $item->{tokens}[$item->{body}]{span} if defined $item->{body};
+    @{$item}{qw(tokens is_unfolded)} = (\@tokens, 1);
+    return $item;
+}
 
 sub items ($self) { return @{$self->{items}} }
 
@@ -71,7 +97,10 @@ sub _find ($self, $space, $word) {
     $self->{found}{$space}{$word} //= do {
         my @system = grep { _declares($_, $space, $word) }
             map { $_->{item} //= _system_item($_) } $self->{system}->candidates($word);
-        [sort { $a->{position} <=> $b->{position} } @system, @{$self->{$space}{$word} // []}];
+        [
+            sort { $a->{position} <=> $b->{position} } @system,
+            map  { unfold($_) } @{$self->{$space}{$word} // []}
+        ];
     };
     return @{$self->{found}{$space}{$word}};
 }

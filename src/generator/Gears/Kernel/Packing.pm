@@ -7,6 +7,7 @@ use warnings;
 use experimental 'signatures';
 
 use Exporter 'import';
+use Gears::Unit;
 
 our @EXPORT_OK = qw(packing_by_token);
 
@@ -16,7 +17,7 @@ my $PRAGMA = qr/#\s*pragma\s+pack\s*\(([^)\n]*)\)/;
 sub packing_by_token ($unit) {
     return {} if !$unit->has_directive($PRAGMA);
     my ($state, %packing) = {stack => []};
-    for my $token (map { @{$_->{tokens}} } $unit->items) {
+    for my $token (map { @{Gears::Unit::unfold($_)->{tokens}} } $unit->items) {
         _obey($state, /(\w+)/g) for $token->{before} =~ /$PRAGMA/g;
         $packing{$token} = $state->{limit} if $token->{text} eq 'struct' || $token->{text} eq 'union';
     }
