@@ -64,9 +64,10 @@ sub computed (@expressions) {
     my $program = scratch('show');
     my $calls   = join '', map { "SHOW($_);\n" } @expressions;
     my $source  = <<"END";
-#include "gpu_probes.h"
-#define BITS(x) _Generic(x, float: bits_of_double, double: bits_of_double, default: bits_of_integer)(x)
-#define SHOW(x) printf("%zu %lld\\n", sizeof(x), (long long)BITS(x))
+#include <stdio.h>
+static long long whole(long long n) { return n; }
+static long long real(double x) { return x == x ? (union { double x; long long bits; }){x}.bits : 1; }
+#define SHOW(x) printf("%zu %lld\\n", sizeof(x), _Generic(x, float: real, double: real, default: whole)(x))
 int main(void) { $calls }
 END
     is compile_errors($source, qw(-fwrapv -ffp-contract=off -o), $program), '', 'the oracle builds';
