@@ -36,15 +36,17 @@ subtest 'a seed is one schedule' => sub {
 };
 
 subtest 'seeds vary what is free, and nothing else' => sub {
-    is_deeply outputs_of(40, 'commuters'), [map {"$_\n"} qw(123 132 213 231 312 321)], 'commute';
-    is_deeply outputs_of(8, 'dependent_indices'), ["0\n", "1\n"], 'indices';
-    is_deeply outputs_of(4, 'ranked'), ['2 1 0 -1 -2 '], 'priorities';
-    is_deeply outputs_of(4, nested_waits => 16), ["987\n"], 'nested waits';
-    is_deeply outputs_of(4, 'starver'), [''], 'an endless task';
+    is_deeply outputs_of(40, 'commuters'),         [map { "$_\n" } qw(123 132 213 231 312 321)], 'commute';
+    is_deeply outputs_of(8,  'dependent_indices'), ["0\n", "1\n"],                               'indices';
+    is_deeply outputs_of(4,  'ranked'),            ['2 1 0 -1 -2 '],                             'priorities';
+    is_deeply outputs_of(4,  nested_waits => 16),  ["987\n"], 'nested waits';
+    is_deeply outputs_of(4,  'starver'),           [''],      'an endless task';
     like output_of(1, 'through_a_pipe'), qr/\Ax\ngears: GEARS_SEED: .* may not repeat\n\z/,
         'a gear that blocks until another has run';
-    like output_of(1, 'threadless'), qr/cannot start a thread for GEARS_BLOCKING/, 'a gear that gets no thread';
-    like output_of($_, 'ranked'), qr/GEARS_SEED is "\Q$_\E"/, "the seed $_" for '-1', '7x', '18446744073709551616';
+    like output_of(1, 'threadless'), qr/cannot start a thread for GEARS_BLOCKING/,
+        'a gear that gets no thread';
+    like output_of($_, 'ranked'), qr/GEARS_SEED is "\Q$_\E"/, "the seed $_"
+        for '-1', '7x', '18446744073709551616';
 };
 
 subtest 'gears-seeds' => sub {
@@ -53,13 +55,19 @@ subtest 'gears-seeds' => sub {
     is $found->{status}, 1, 'finds the deadlock of one fork at a time';
     like $found->{stdout}, qr/the program stalls\..*A cycle of 5 tasks.*"fork 3"/s, 'with its cycle';
     my ($again) = $found->{stdout} =~ /^To see it again: (.*)/m;
-    like run_command(['sh', '-c', $again])->{stderr}, qr/A cycle of 5 tasks/, 'and a command that shows it again';
-    is seeds(qw(--count 10), @table)->{stdout}, "Seeds 1 to 10 all succeed, with the same output.\n", 'both forks';
-    like seeds($program, 'commuters')->{stdout}, qr/changes line 1 .*seed 1: \d{3}\n  seed \d+: \d{3}\n/s, 'output';
-    like seeds('sh', '-c', q{test $GEARS_SEED != 3 # it's})->{stdout}, qr/seed 3 .* status 1.*# it'\\''s'$/s, 'failure';
+    like run_command(['sh', '-c', $again])->{stderr}, qr/A cycle of 5 tasks/,
+        'and a command that shows it again';
+    is seeds(qw(--count 10), @table)->{stdout}, "Seeds 1 to 10 all succeed, with the same output.\n",
+        'both forks';
+    like seeds($program, 'commuters')->{stdout}, qr/changes line 1 .*seed 1: \d{3}\n  seed \d+: \d{3}\n/s,
+        'output';
+    like seeds('sh', '-c', q{test $GEARS_SEED != 3 # it's})->{stdout}, qr/seed 3 .* status 1.*# it'\\''s'$/s,
+        'failure';
     is seeds(qw(--count 3 --input -), 'grep', '-q', 'fed')->{status}, 0, 'each run gets the input';
-    like seeds(qw(--timeout 1), $program, 'sleep')->{stdout}, qr/still running.*main is ready or running/s, 'a hang';
-    is seeds(@$_)->{status}, 2, "the mistake in '@$_'" for [], ['/no/such/program'], [qw(--count 0 true)], ['--what'];
+    like seeds(qw(--timeout 1), $program, 'sleep')->{stdout}, qr/still running.*main is ready or running/s,
+        'a hang';
+    is seeds(@$_)->{status}, 2, "the mistake in '@$_'"
+        for [], ['/no/such/program'], [qw(--count 0 true)], ['--what'];
 };
 
 done_testing;

@@ -14,31 +14,39 @@ plan skip_all => 'these use the ordinary library' if sanitizer_flags();
 
 my %environment = (GEARS_WORKERS => 3, GEARS_DEVICE => 'none', TSAN_OPTIONS => 'atexit_sleep_ms=0');
 
-sub build ($name, @flags) { return build_program($name, qw(-g -Wno-gears), @flags, "$FindBin::Bin/users_bugs.gear") }
+sub build ($name, @flags) {
+    return build_program($name, qw(-g -Wno-gears), @flags, "$FindBin::Bin/users_bugs.gear");
+}
 
 sub shows ($tool, $command, %expected) {
     my $sound = run_command([@$command, 'sound'], environment => \%environment);
     ran $sound, "$tool reports nothing of ours", stdout => "1886576 3000 0\n", stderr => '';
     for my $bug (sort keys %expected) {
-        like run_command([@$command, $bug], environment => \%environment)->{stderr}, $expected{$bug}, "$tool: $bug";
+        like run_command([@$command, $bug], environment => \%environment)->{stderr}, $expected{$bug},
+            "$tool: $bug";
     }
     return;
 }
 
 my $overflow = qr/heap-buffer-overflow .*users_bugs\.gear:\d+/;
-shows AddressSanitizer => [build(address => '-fsanitize=address')],
-    overrun      => $overflow,
-    long_overrun => $overflow,
-    freed        => qr/heap-use-after-free .*users_bugs\.gear:\d+/;
+shows
+    AddressSanitizer => [build(address => '-fsanitize=address')],
+    overrun          => $overflow,
+    long_overrun     => $overflow,
+    freed            => qr/heap-use-after-free .*users_bugs\.gear:\d+/;
 
 my $race = qr/data race .*users_bugs\.gear:\d+/;
-shows ThreadSanitizer => [build(thread => '-fsanitize=thread')], touch => $race, siblings => $race;
+shows
+    ThreadSanitizer => [build(thread => '-fsanitize=thread')],
+    touch           => $race,
+    siblings        => $race;
 
 SKIP: {
     skip 'there is no valgrind', 3 if !has_program('valgrind');
-    shows Valgrind => [qw(valgrind -q --leak-check=full), build('plain')],
-        overrun => qr/Invalid write.*\n.*users_bugs\.gear:\d+/,
-        freed   => qr/Invalid read.*\n.*users_bugs\.gear:\d+/;
+    shows
+        Valgrind => [qw(valgrind -q --leak-check=full), build('plain')],
+        overrun  => qr/Invalid write.*\n.*users_bugs\.gear:\d+/,
+        freed    => qr/Invalid read.*\n.*users_bugs\.gear:\d+/;
 }
 
 done_testing;

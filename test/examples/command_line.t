@@ -31,7 +31,8 @@ for my $command (sort keys %mistakes) {
     fails $command, ref $message ? $message : qr/\Q$message/, status => 2;
 }
 
-prints 'twice --length 1 --on cpu --workers 3', qr/^device: .*, 3 workers$/m, environment => {GEARS_WORKERS => 5};
+prints 'twice --length 1 --on cpu --workers 3', qr/^device: .*, 3 workers$/m,
+    environment => {GEARS_WORKERS => 5};
 prints 'twice --length 1 --on any', qr/^doubled 1 /, environment => {GEARS_DEVICE => 'none'};
 fails 'twice --on gpu', qr/^twice: --on gpu: .*GEARS_DEVICE/, environment => {GEARS_DEVICE => 'none'};
 fails 'twice --length 1', "twice: cannot write the output: No space left on device\n", to => '/dev/full';

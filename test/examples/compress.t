@@ -31,7 +31,8 @@ my $packed = output_of(['compress', '--workers', 1, $file]);
 ok gunzip($packed) eq $text, 'text comes back after going round the ring';
 is unpack('V', substr $packed, -4), length $text, 'it is one gzip member';
 ok output_of(['compress', '--workers', $_, $file]) eq $packed, "$_ workers give the same bytes" for 2, 8;
-cmp_ok length $packed, '<', 1.01 * length run_command([qw(gzip -6)], from => $file)->{stdout}, 'as small as gzip';
+cmp_ok length $packed, '<', 1.01 * length run_command([qw(gzip -6)], from => $file)->{stdout},
+    'as small as gzip';
 
 my $fast = output_of(['compress', '-1', $file]);
 ok gunzip($fast) eq $text, '-1 comes back';
@@ -42,7 +43,7 @@ my $repeats = output_of('compress', input => substr($noise, 0, 20_000) x 30);
 cmp_ok length $repeats, '<', 30_000, 'matches reach back into the block before';
 
 fails ['compress', scratch('absent')], qr/absent: No such file or directory/;
-fails 'compress /', "compress: /: Is a directory\n";
+fails 'compress /',                    "compress: /: Is a directory\n";
 fails ['compress', $file], "compress: cannot write the output: No space left on device\n", to => '/dev/full';
 
 done_testing;

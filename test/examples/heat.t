@@ -13,7 +13,8 @@ my $report = speed_report('cells');
 
 sub picture_of ($side, @options) {
     my $path = scratch('plate.ppm');
-    prints ['heat', '--length', $side, @options, $path], qr/ a mean of 25\.00 degrees; wrote \Q$path\E\n$report/;
+    prints ['heat', '--length', $side, @options, $path],
+        qr/ a mean of 25\.00 degrees; wrote \Q$path\E\n$report/;
     return read_file($path);
 }
 

@@ -8,7 +8,7 @@ use Examples qw(prints fails speed_report);
 use Test::More;
 
 sub table_of (@lengths) {
-    my ($rows, $report) = (join('', map {" +$_ +[0-9.]+ +[0-9.]+\n"} @lengths), speed_report('integers'));
+    my ($rows, $report) = (join('', map { " +$_ +[0-9.]+ +[0-9.]+\n" } @lengths), speed_report('integers'));
     return qr/\A +length +microseconds +millions a second\n${rows}all sums are correct\n$report/;
 }
 

@@ -10,7 +10,7 @@ use Examples qw(example_path prints fails speed_report);
 use Test::More;
 
 sub lines (@numbers) {
-    return join '', map {"$_\n"} @numbers;
+    return join '', map { "$_\n" } @numbers;
 }
 
 srand 1;
@@ -29,7 +29,8 @@ prints "sort --length 40001 --on cpu $_", qr/\Asorted 40001 integers correctly\n
     for '--workers 1', '--workers 8 --algorithm radix', '--algorithm bitonic';
 prints 'sort --length 5000 --on gpu', qr/\Asorted 5000 integers correctly\n$report/;
 
-my @every_width = map { ($_, "-$_") } map { ('9' x $_, '1' . '0' x $_, substr '123456789012345678', 0, $_) } 1 .. 18;
+my @every_width =
+    map { ($_, "-$_") } map { ('9' x $_, '1' . '0' x $_, substr '123456789012345678', 0, $_) } 1 .. 18;
 prints 'sort', lines(sort { $a <=> $b } @every_width), input => lines(@every_width), title => 'every width';
 
 # More chunks than workers, and more pages than go round.
@@ -37,14 +38,17 @@ my @many = map { $_ * 7919 % 200_003 } 0 .. 200_002;
 my $many = scratch_file('many.txt', lines(@many));
 my $all  = lines(0 .. 200_002);
 prints ['sort', '--workers', 2, $many], $all;
-prints 'sort', $all, from  => $many,                    title => 'a file as standard input';
+prints 'sort', $all, from  => $many, title => 'a file as standard input';
 prints 'sort', $all, input => join("\r\n\n", @many), title => 'a long pipe with blank lines';
 @many[150_000, 190_000] = qw(x y);
-fails 'sort', "<stdin>:150001: expected an integer, found 'x'\n", input => lines(@many), title => 'the first bad line';
+fails 'sort', "<stdin>:150001: expected an integer, found 'x'\n",
+    input => lines(@many),
+    title => 'the first bad line';
 prints ['sort', scratch_file('wide.txt', "2\n" . ' ' x 300_000 . '0' x 300_000 . "1\n3")], lines(1, 2, 3);
 fails 'sort /dev/zero', "/dev/zero:1: expected an integer, found the byte 0x00\n";
 
-my $closed = run_command(['sh', '-c', 'trap "" PIPE; ("$0" "$1"; echo $? >&2) | true', example_path('sort'), $many]);
+my $closed =
+    run_command(['sh', '-c', 'trap "" PIPE; ("$0" "$1"; echo $? >&2) | true', example_path('sort'), $many]);
 is $closed->{stderr}, "sort: cannot write the output: Broken pipe\n1\n", 'a closed pipe';
 
 my %untidy = (
@@ -69,19 +73,20 @@ my @refused = (
     ["1\n\xef\xbb\xbf2\n",       '2: expected an integer, found the byte 0xef'],
     ["\xef\xbb1\n",              '1: expected an integer, found the byte 0xef'],
     ["\xff\xfe1\0\n\0",          '1: this looks like UTF-16 or UTF-32; save it as UTF-8'],
-    ["1\r2\r", '1: a carriage return has no line feed after it; end lines with LF or CRLF'],
+    ["1\r2\r",                   '1: a carriage return has no line feed after it; end lines with LF or CRLF'],
 );
+
 for (@refused) {
     my ($text, $message) = @$_;
     my $file = scratch_file('bad.txt', $text);
     fails ['sort', $file], "$file:$message\n", title => $message;
 }
 
-fails 'sort -', qr/\A<stdin>:1: /, input => 'x';
+fails 'sort -',                    qr/\A<stdin>:1: /, input => 'x';
 fails ['sort', scratch('absent')], qr/absent: No such file or directory/;
-fails 'sort /',               qr{^sort: /: Is a directory};
-fails 'sort',                 qr/cannot write the output: No space/, input  => "1\n" x 9000, to => '/dev/full';
-fails 'sort --length 1 file', qr/--length or a file, not both/,      status => 2;
+fails 'sort /',                    qr{^sort: /: Is a directory};
+fails 'sort', qr/cannot write the output: No space/, input => "1\n" x 9000, to => '/dev/full';
+fails 'sort --length 1 file',   qr/--length or a file, not both/,         status => 2;
 fails 'sort --algorithm quick', qr/there is no algorithm called 'quick'/, status => 2;
 
 done_testing;

@@ -12,8 +12,10 @@ use Random   qw(any_of);
 use Test::More;
 
 my $CHUNK_BYTES = 1 << 17;
-my @EDGES = qw(9223372036854775807 9223372036854775808 18446744073709551617 99999999 100000000 0000000000000000000);
-my @DAMAGE = ("\n", "\r\n", "\n\n", ' ', "\t", "\r", '-', '+', '0', '/', ':', '.', "\0", "\xef\xbb\xbf", "\xb5");
+my @EDGES =
+    qw(9223372036854775807 9223372036854775808 18446744073709551617 99999999 100000000 0000000000000000000);
+my @DAMAGE =
+    ("\n", "\r\n", "\n\n", ' ', "\t", "\r", '-', '+', '0', '/', ':', '.', "\0", "\xef\xbb\xbf", "\xb5");
 
 sub number () {
     return any_of('', '-') . (rand() < 0.03 ? any_of(@EDGES) : join '', map { int rand 10 } 0 .. rand 18);
@@ -33,13 +35,14 @@ sub expected ($text) {
     my ($line_number, @numbers) = (0);
     for my $line (split /\n/, $text =~ s/\A\xef\xbb\xbf//r) {
         $line_number++;
-        my ($sign, $digits) = $line =~ /\A[ \t]*+(?:([-+]?)0*([0-9]+)[ \t]*)?\r?\z/ or return (undef, $line_number);
+        my ($sign, $digits) = $line =~ /\A[ \t]*+(?:([-+]?)0*([0-9]+)[ \t]*)?\r?\z/
+            or return (undef, $line_number);
         next if !defined $digits;
         my $limit = $sign eq '-' ? '9223372036854775808' : '9223372036854775807';
         return (undef, $line_number) if (length $digits <=> length $limit || $digits cmp $limit) > 0;
         push @numbers, $sign eq '-' && $digits ? "-$digits" : $digits;
     }
-    return join '', map {"$_\n"} sort { $a <=> $b } @numbers;
+    return join '', map { "$_\n" } sort { $a <=> $b } @numbers;
 }
 
 my $seed = $ENV{GEARS_FUZZ_SEED} // 1;

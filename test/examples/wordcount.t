@@ -27,17 +27,29 @@ prints 'wordcount -w', "4\n", input => "\0 \xa0\x85 \x01\x7f a\x1cb", title => '
 for my $first ('a', ' ') {
     my $file = scratch_file('exact', $first x (2 << 20) . 'b' x (2 << 20));
     prints ['wordcount', '-w', $file], "1 $file\n", title => "'$first' up to the end of a block";
-    prints 'wordcount -w', "1\n", input => read_file($file);
+    prints 'wordcount -w',             "1\n",       input => read_file($file);
 }
 
 SKIP: {
     skip 'wc is not from GNU', 1 if run_command([qw(wc --version)])->{stdout} !~ /GNU/;
     my @cases = (
-        [[$small]], [[$empty]], [['-l', $large]], [['-c', $large]], [['-cl', $small]],
-        [['-w', $small, $large]], [[$small, $empty, $large]], [['/proc/version']], [['-c', '/proc/version']],
-        [['/dev/null', $small]], [[scratch_file("a b\n\nc\n", 'a')]],
-        [[],            input => 'a b'], [['-l'], input => "a\n"], [[$small, '-'], input => 'a b'],
-        [[],            from  => $small], [['-', '-'], from => $large], [['-c', '-'], from => $large],
+        [[$small]],
+        [[$empty]],
+        [['-l',   $large]],
+        [['-c',   $large]],
+        [['-cl',  $small]],
+        [['-w',   $small, $large]],
+        [[$small, $empty, $large]],
+        [['/proc/version']],
+        [['-c',        '/proc/version']],
+        [['/dev/null', $small]],
+        [[scratch_file("a b\n\nc\n", 'a')]],
+        [[],            input => 'a b'],
+        [['-l'],        input => "a\n"],
+        [[$small, '-'], input => 'a b'],
+        [[],            from  => $small],
+        [['-', '-'],    from  => $large],
+        [['-c', '-'],   from  => $large],
     );
     for (@cases) {
         my ($arguments, @input) = @$_;
@@ -58,11 +70,13 @@ $occurrences{$_}++ for split /[ \t\n\r\f\x0b]+/, $text;
 my $ranking = join '', map { sprintf "%7d %s\n", $occurrences{$_}, $_ }
     sort { $occurrences{$b} <=> $occurrences{$a} or $a cmp $b } keys %occurrences;
 prints ['wordcount', '--top', 1000, '--workers', $_, $large], $ranking for 1, 8;
-prints 'wordcount --top 1000', $ranking, input => $text;
+prints 'wordcount --top 1000', $ranking,                                           input => $text;
 prints 'wordcount --top 4 -w', "6\n      2 z\n      1 B\n      1 a\n      1 ab\n", input => "\xe9 ab z a B z";
-prints 'wordcount --top 2', "      2 3000\n      1 1\n", input => join ' ', 1 .. 5000, 3000;
-prints 'wordcount --top 1', '',                          input => " \n";
-prints 'wordcount --top 1', '      1 ' . 'x' x 600_000 . "\n", input => 'x' x 600_000, title => 'one long word';
+prints 'wordcount --top 2',    "      2 3000\n      1 1\n", input => join ' ', 1 .. 5000, 3000;
+prints 'wordcount --top 1',    '',                          input => " \n";
+prints 'wordcount --top 1', '      1 ' . 'x' x 600_000 . "\n",
+    input => 'x' x 600_000,
+    title => 'one long word';
 my $unended = scratch_file('unended', 'ab');
 prints ['wordcount', '--top', 5, $unended, $unended], "      2 ab\n", title => 'a word ends with its file';
 

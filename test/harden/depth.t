@@ -38,10 +38,15 @@ for my $name (sort keys %outputs) {
 }
 
 for my $program (qw(embedded standalone)) {
-    ends "$program in_place", workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
-    ends "$program in_place_with_child", workers => 1, stdout => "0 5 7\n";
+    ends "$program in_place",             workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
+    ends "$program in_place_with_child",  workers => 1, stdout => "0 5 7\n";
     ends "$program hidden_wait_under_$_", workers => 1, stdout => "0\n" for qw(starter waiter);
-    ends "$program waits $_", workers => 1, stack => $stack, stdout => 100 + $_ . "\n" for 3, $is_sanitized ? 100 : 1000;
+    ends "$program waits $_",
+        workers => 1,
+        stack   => $stack,
+        stdout  => 100 + $_ . "\n"
+        for 3,
+        $is_sanitized ? 100 : 1000;
 }
 
 done_testing;

@@ -30,20 +30,23 @@ sub ways_to_run ($name) {
     return [$numbers]                              if $name eq 'compress';
     return ['--length', 64, '/dev/null']           if $name eq 'heat';
     my $help = run_command([example_path($name), '--help'])->{stdout};
-    return (['--length', 64, $help =~ /--passes/ ? ('--passes', 1) : ()], $help =~ /\[FILE/ ? [$numbers] : ());
+    return (['--length', 64, $help =~ /--passes/ ? ('--passes', 1) : ()],
+        $help =~ /\[FILE/ ? [$numbers] : ());
 }
 
 sub says ($run, $name, $cause, $title) {
     return ran $run, $title, status => 1, stderr => qr/^$name: .*: $cause$/m;
 }
 
-my @examples = grep { -f -x example_path($_) && !/mpi/ } map {m{([^/]+)\z}} glob '"' . example_path('*') . '"';
+my @examples =
+    grep { -f -x example_path($_) && !/mpi/ } map { m{([^/]+)\z} } glob '"' . example_path('*') . '"';
 cmp_ok scalar @examples, '>=', 9, 'the examples are built';
 
 for my $name (@examples) {
     for my $arguments (ways_to_run($name)) {
         my @command = (example_path($name), '--on', 'cpu', @$arguments);
-        says run_command(\@command, to => '/dev/full'), $name, 'No space left on device', "$name on a full disk";
+        says run_command(\@command, to => '/dev/full'), $name, 'No space left on device',
+            "$name on a full disk";
         says run_command([$^X, '-e', $WITH_CLOSED_PIPE, 'IGNORE', @command]), $name, 'Broken pipe',
             "$name on a closed pipe, with SIGPIPE ignored";
         ran run_command([$^X, '-e', $WITH_CLOSED_PIPE, 'DEFAULT', @command]),

@@ -16,12 +16,13 @@ use Trials qw(trial_path ends);
 my %forking = (environment => {ASAN_OPTIONS => ($ENV{ASAN_OPTIONS} // '') . ':detect_leaks=0'});
 
 SKIP: {
-    skip 'ThreadSanitizer cannot start threads in a child', 5 if grep {/thread/} sanitizer_flags();
+    skip 'ThreadSanitizer cannot start threads in a child', 5 if grep { /thread/ } sanitizer_flags();
     ends "embedded $_" for qw(fork_when_quiet fork_in_flight fork_beside_threads);
-    ends "standalone fork_main $_", %forking,
-        stdout => "child: 5050\nparent: 5050\n",
-        stderr => qr/\Agears: .*the child's own failure\n\z/
-        for 0, 1;
+    for my $worker (0, 1) {
+        ends "standalone fork_main $worker", %forking,
+            stdout => "child: 5050\nparent: 5050\n",
+            stderr => qr/\Agears: .*the child's own failure\n\z/;
+    }
 }
 
 my $CANNOT_GO_ON = qr/gears: a process that was forked in a task cannot go on .*\n/;
@@ -36,12 +37,14 @@ for (1 .. (is_long() ? 200 : 2)) {
     for my $program (qw(embedded standalone)) {
         ends "$program $_", status => 7, stdout => "leaving\n" for qw(exit gears_exit);
     }
-    ends 'embedded exit_in_flight', status => 6, stderr => qr/ending with 1 of its tasks unfinished/;
+    ends 'embedded exit_in_flight',    status => 6, stderr => qr/ending with 1 of its tasks unfinished/;
     ends 'embedded exit_from_handler', status => SIGINT;
     ends 'embedded interrupt',         signal => SIGINT;
 }
 
-ends 'embedded unload', path => trial_path($_), stderr => qr/\A(?:gears: the program is ending with 1 .*\n)?\z/
+ends 'embedded unload',
+    path   => trial_path($_),
+    stderr => qr/\A(?:gears: the program is ending with 1 .*\n)?\z/
     for qw(plugin.so library.so);
 
 my $file = scratch('mapped');
@@ -51,7 +54,7 @@ for my $name (qw(shrink shrink_beside_device)) {
     ends "standalone $name $file", status => 1, stdout => "mapped\n", stderr => qr/\Agears: $lost\z/;
     ends "embedded $name $file", stdout => qr/\Amapped\nerror 1: $lost\z/;
 }
-ends "embedded $_ $file", stderr => qr/\Agears: $lost\z/ for qw(shrunk_outside own_handler);
+ends "embedded $_ $file",         stderr => qr/\Agears: $lost\z/ for qw(shrunk_outside own_handler);
 ends "embedded no_handler $file", signal => SIGBUS;
 
 done_testing;

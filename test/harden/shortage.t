@@ -19,8 +19,8 @@ my $STRIDE   = $is_sanitized ? 23 : 3;
 
 # The embedding program itself checks its errors, that it can go on, and that nothing is left.
 sub is_sound ($run, $program) {
-    return 0                                          if $run->{accident};
-    return !$run->{status}                            if $program eq 'embedded';
+    return 0                                                                if $run->{accident};
+    return !$run->{status}                                                  if $program eq 'embedded';
     return $run->{stderr} =~ /^gears: .*(?:$CAUSE)/m && $run->{status} == 1 if $run->{status};
     return $run->{stdout} eq "done\n";
 }
@@ -28,10 +28,12 @@ sub is_sound ($run, $program) {
 # In a new process each time. The quick form skips calls, and each of its sweeps starts at another.
 sub sweep ($command, $resource, $how, %options) {
     my ($program) = split ' ', $command;
-    my ($step, $nth) = is_long() || $resource eq 'threads' ? (1, 1) : ($STRIDE, 1 + state $sweeps++ % $STRIDE);
+    my ($step, $nth) =
+        is_long() || $resource eq 'threads' ? (1, 1) : ($STRIDE, 1 + state $sweeps++ % $STRIDE);
     for my $runs (0 .. 100_000) {
         my $run = run_trial($command, %options, inject => "$resource $nth $how");
-        return fail($run->{title}) || diag "It $run->{outcome}.\n$run->{stdout}$run->{stderr}" if !is_sound($run, $program);
+        return fail($run->{title}) || diag "It $run->{outcome}.\n$run->{stdout}$run->{stderr}"
+            if !is_sound($run, $program);
         return ok $runs && $run->{stdout} eq "done\n", "$command: $resource fail $how, in $runs runs"
             if $run->{stderr} !~ /\[fault\]/;
         $nth += $step;
@@ -59,10 +61,10 @@ for my $program (qw(embedded standalone)) {
         }
     }
 }
-sweep('embedded workload', $_, 'always', %traced) for qw(memory threads);
+sweep('embedded workload',   $_,        'always', %traced) for qw(memory threads);
 sweep('standalone workload', 'threads', 'always', environment => {GEARS_SEED => 1});
 
-ends 'embedded sweep', stderr => $ANYTHING if is_long() || !$is_sanitized;
+ends 'embedded sweep',        stderr => $ANYTHING if is_long() || !$is_sanitized;
 ends 'embedded sweep device', stderr => $ANYTHING if is_long();
 ends 'embedded restarts';
 ends 'embedded long_sort', stderr => $ANYTHING;
@@ -78,10 +80,10 @@ ends 'embedded waits 5000',
     if !$is_sanitized;
 
 my $NO_MEMORY = qr/\w+\.gear:\d+: (?:out of memory|new: cannot allocate)/;
-ends 'embedded flood_reserve', stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => $ANYTHING;
-ends 'standalone flood_reserve', status => 1, stderr => qr/^gears: .*$NO_MEMORY/m;
+ends 'embedded flood_reserve',   stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => $ANYTHING;
+ends 'standalone flood_reserve', status => 1,                           stderr => qr/^gears: .*$NO_MEMORY/m;
 for my $mebibytes ($is_sanitized ? () : is_long() ? (30, 60, 100, 250, 500, 2000) : 100) {
-    ends "embedded flood $mebibytes", stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => $ANYTHING;
+    ends "embedded flood $mebibytes",   stdout => qr/\Aerror 4: .*$NO_MEMORY/, stderr => $ANYTHING;
     ends "standalone flood $mebibytes", status => 1, stderr => qr/^gears: .*$NO_MEMORY/m;
 }
 

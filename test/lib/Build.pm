@@ -26,9 +26,9 @@ $ENV{XDG_CACHE_HOME}     //= "$BUILD/cache";
 $ENV{GEARS_KERNEL_CACHE} //= 0;
 ## use critic
 
-sub in_tree ($path)              { return "$TREE/$path" }
-sub built ($path)                { return "$BUILD/$path" }
-sub scratch ($name)              { return "$SCRATCH/$name" }
+sub in_tree      ($path)         { return "$TREE/$path" }
+sub built        ($path)         { return "$BUILD/$path" }
+sub scratch      ($name)         { return "$SCRATCH/$name" }
 sub scratch_file ($name, $bytes) { return write_file(scratch($name), $bytes) }
 
 # `make soak` asks for the long forms of the tests.

@@ -11,7 +11,8 @@ use POSIX ();
 
 our @EXPORT_OK = qw(run_command read_file write_file line_of);
 
-my $SANITIZER_REPORT = qr/^(?:==\d+==|WARNING: |FATAL: ).*Sanitizer(?! failed to allocate)|:\d+: runtime error: /m;
+my $SANITIZER_REPORT =
+    qr/^(?:==\d+==|WARNING: |FATAL: ).*Sanitizer(?! failed to allocate)|:\d+: runtime error: /m;
 
 sub read_file ($path) {
     open my $file, '<:raw', $path or die "$path: $!\n";
@@ -50,8 +51,8 @@ sub feed_standard_input ($bytes) {
 sub become ($words, $options, $stdout, $stderr) {
     my $environment = $options->{environment} // {};
     local @ENV{keys %$environment} = values %$environment;
-    my $has_input
-        = defined $options->{input}
+    my $has_input =
+        defined $options->{input}
         ? feed_standard_input($options->{input})
         : open STDIN, '<', $options->{from} // '/dev/null';
     my $has_outputs = open(STDOUT, '>', $options->{to} // $stdout) && open(STDERR, '>', $stderr);
@@ -60,9 +61,10 @@ sub become ($words, $options, $stdout, $stderr) {
     return POSIX::_exit(127);
 }
 
-# Options: input (bytes, through a pipe), from and to (paths), folder (to run in), environment, timeout (seconds).
-# Gives {stdout, stderr, status, accident, outcome}. An accident is a time-out, a signal or a sanitizer's report,
-# which no test should mistake for the error that it expects. The outcome is the accident or the status, in words.
+# Options: input (bytes, through a pipe), from and to (paths), folder (to run in), environment, and timeout
+# (seconds). Gives {stdout, stderr, status, accident, outcome}. An accident is a time-out, a signal or a
+# sanitizer's report, which no test should mistake for the error that it expects. The outcome is the accident
+# or the status, in words. A signal's status is as a shell has it, so a crash never looks like success.
 sub run_command ($words, %options) {
     my ($stdout, $stderr) = (File::Temp->new, File::Temp->new);
     my $timeout = $options{timeout} // 120;
@@ -74,12 +76,12 @@ sub run_command ($words, %options) {
     alarm $timeout;
     waitpid $child, 0;
     my $signal = $? & 127;
-    my $status = $signal ? 128 + $signal : $? >> 8;    # as a shell has it, so that a crash never looks like success
+    my $status = $signal ? 128 + $signal : $? >> 8;
     alarm 0;
 
     my %result = (stdout => read_file("$stdout"), stderr => read_file("$stderr"), status => $status);
-    $result{accident}
-        = $timed_out                           ? "was still running after $timeout seconds"
+    $result{accident} =
+          $timed_out                           ? "was still running after $timeout seconds"
         : $signal                              ? "was killed by signal $signal"
         : $result{stderr} =~ $SANITIZER_REPORT ? 'drew a report from a sanitizer'
         :                                        undef;

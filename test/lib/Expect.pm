@@ -2,9 +2,9 @@ package Expect;
 
 # Judges what Command's run_command gives.
 #
-# An expectation has `status` (by default 0) or `signal`, and perhaps `stdout` and `stderr`. A stream is expected to
-# equal a string, to match a regex, or to meet each of a list of those; one that is not mentioned may hold anything.
-# An accident meets no expectation but its own signal's.
+# An expectation has `status` (by default 0) or `signal`, and perhaps `stdout` and `stderr`. A stream is
+# expected to equal a string, to match a regex, or to meet each of a list of those; one that is not mentioned
+# may hold anything. An accident meets no expectation but its own signal's.
 use v5.28;
 use warnings;
 use experimental 'signatures';
@@ -30,7 +30,7 @@ sub first_difference ($text, $wanted) {
 }
 
 sub mismatches ($text, $wanted) {
-    return map { mismatches($text, $_) } @$wanted           if ref $wanted eq 'ARRAY';
+    return map { mismatches($text, $_) } @$wanted if ref $wanted eq 'ARRAY';
     return $text =~ $wanted ? () : "does not match $wanted" if ref $wanted;
     return $text eq $wanted ? () : first_difference($text, $wanted);
 }
@@ -42,7 +42,7 @@ sub faults_of ($run, %expected) {
     my $outcome = $expected{signal} ? "was killed by signal $expected{signal}" : "exited with status $status";
     my @faults  = $run->{outcome} eq $outcome ? () : "it $run->{outcome}, where a right run $outcome";
     for my $stream (grep { exists $expected{$_} } qw(stdout stderr)) {
-        push @faults, map {"its $stream $_"} mismatches($run->{$stream}, $expected{$stream});
+        push @faults, map { "its $stream $_" } mismatches($run->{$stream}, $expected{$stream});
     }
     return @faults;
 }

@@ -16,8 +16,8 @@ sub finds ($run, $expected, $fault) { return like join("\n", faults_of($run, %$e
 
 my $run = shell('cat; pwd; echo one two >&2; exit 3', input => "fed\n", folder => '/');
 finds $run, {status => 3, stdout => "fed\n/\n", stderr => [qr/one/, qr/two/]}, qr/\A\z/;
-finds $run, {},                                            qr/exited with status 3, where .* status 0/;
-finds $run, {status => 3, stdout => "fed\n"},              qr{stdout has "/\\n" on line 2, in place of nothing};
+finds $run, {},                               qr/exited with status 3, where .* status 0/;
+finds $run, {status => 3, stdout => "fed\n"}, qr{stdout has "/\\n" on line 2, in place of nothing};
 finds $run, {status => 3, stderr => [qr/one/, qr/three/]}, qr/stderr does not match .*three/;
 ok !eval { faults_of($run, output => ''); 1 }, 'a misspelt expectation is refused';
 

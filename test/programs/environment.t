@@ -109,9 +109,10 @@ ran run_case('counted', GEARS_STATS => 0), 'no statistics unless asked', stderr 
 like run_case('leaving', GEARS_STATS => 1)->{stderr}, qr/steals/, 'statistics after gears_exit';
 
 for my $path ([1, 1], [2, 1], [8, 0]) {
-    my %environment = (GEARS_STATS => 1, GEARS_DEVICE_COPY => 1, GEARS_WORKERS => $path->[0], GEARS_INLINE => $path->[1]);
-    my $label       = "$path->[0] workers, GEARS_INLINE=$path->[1]";
-    my $report      = run_case('counted', %environment)->{stderr};
+    my %environment =
+        (GEARS_STATS => 1, GEARS_DEVICE_COPY => 1, GEARS_WORKERS => $path->[0], GEARS_INLINE => $path->[1]);
+    my $label  = "$path->[0] workers, GEARS_INLINE=$path->[1]";
+    my $report = run_case('counted', %environment)->{stderr};
     like $report, qr/^gears: $_ +\d+\.\d+$/m, "$label: tasks and time of $_"
         for 'tick +cpu +12345', 'fill +gpu +2', 'fill +cpu +1';
     like $report, qr/\b$path->[0] workers?, \d+ steals/, "$label: steals";

@@ -59,13 +59,16 @@ my $WARM_UP = 'for (int i = 0; i < 500; i++) { long *w = new long[2]; par goto u
 my @CASES = (
     [unhandled       => "\npar goto refuse(7);", qr/case\.gear:2: .*\brefuse\b.*code 7 of 100%$/m],
     [failure_by_goto => 'goto refuse(7);',       qr/case\.gear:1: .*\brefuse\b.*code 7/],
-    [   failure_below => 'par goto fail_below(); join goto say("joined");',
+    [
+        failure_below => 'par goto fail_below(); join goto say("joined");',
         qr/gears\.gear:10: .*refuse.*code 9/
     ],
-    [   others_go_on => 'par goto refuse(7); par goto say("other") priority(-1);',
+    [
+        others_go_on => 'par goto refuse(7); par goto say("other") priority(-1);',
         qr/code 7/, {stdout => "other\n"}
     ],
-    [   clean_up_only => 'par goto refuse(7) finally(say("clean"));',
+    [
+        clean_up_only => 'par goto refuse(7) finally(say("clean"));',
         qr/case\.gear:1: .*code 7/, {stdout => "clean\n"}
     ],
     [failed_handler    => "par goto refuse(7)\non_failure(refuse(8));", qr/code 8/, qr/\A(?!.*code 7)/s],
@@ -75,31 +78,39 @@ my @CASES = (
     [no_value => "\npar goto use(new pending long);", qr/case\.gear:2: use .*'source'/],
     [no_key   => 'goto use(take("absent"));',         qr/case\.gear:1: use .*"absent"/],
     [no_peek  => 'goto use(peek("absent"));',         qr/case\.gear:1: use .*"absent"/],
-    [   second_key => 'gears_put("here", new long); goto pair(take("here"), take("absent"));',
+    [
+        second_key => 'gears_put("here", new long); goto pair(take("here"), take("absent"));',
         qr/case\.gear:1: pair .*"absent"/, qr/\A(?!.*"here")/s
     ],
-    [   second_parameter => 'goto pair(new long, new pending long);',
+    [
+        second_parameter => 'goto pair(new long, new pending long);',
         qr/case\.gear:1: pair .*'second'/, qr/\A(?!.*'first')/s
     ],
-    [   cycle =>
+    [
+        cycle =>
             "long *a = new pending long, *b = new pending long;\npar goto copy(a, b);\npar goto copy(b, a);",
         qr/case\.gear:2: copy .*'from'/, qr/case\.gear:3: copy .*'from'/
     ],
-    [   behind_a_waiter => "long *a = new long;\ngears_task t = par goto copy(take(\"absent\"), a);\n"
+    [
+        behind_a_waiter => "long *a = new long;\ngears_task t = par goto copy(take(\"absent\"), a);\n"
             . "par goto use(a);\npar goto say(\"after\") after(t);\njoin goto say(\"joined\");",
         qr/:2: copy .*"absent"/, qr/:3: use .*'source'/, qr/:4: say /, qr/:5: say /
     ],
-    [   supplied_in_part => 'long *a = new pending long[2]; par goto supply(a[0:1]); goto use(a[0:1]);',
+    [
+        supplied_in_part => 'long *a = new pending long[2]; par goto supply(a[0:1]); goto use(a[0:1]);',
         qr/case\.gear:1: use .*'source'/
     ],
     [stall_in_wait => 'par goto wait_for_key();', qr/gears\.gear:9: use .*"absent"/],
-    [   stall_after_blocking => 'par goto use(take("absent")); goto say("ran") on(GEARS_BLOCKING);',
+    [
+        stall_after_blocking => 'par goto use(take("absent")); goto say("ran") on(GEARS_BLOCKING);',
         qr/use .*"absent"/, {stdout => "ran\n"}
     ],
-    [   stall_after_the_gpu => 'par goto use(take("absent")); goto each(new long) iterate(1) on(GEARS_GPU);',
+    [
+        stall_after_the_gpu => 'par goto use(take("absent")); goto each(new long) iterate(1) on(GEARS_GPU);',
         qr/use .*"absent"/
     ],
-    [   many_stalled => 'long *a = new pending long; for (int i = 0; i < 100000; i++) par goto use(a);',
+    [
+        many_stalled => 'long *a = new pending long; for (int i = 0; i < 100000; i++) par goto use(a);',
         qr/case\.gear:1: use .*'source'/, qr/\A.{1,2000}\z/s
     ],
 
@@ -109,21 +120,34 @@ my @CASES = (
     [interior       => 'par goto use(hide(new long[4]) + 1);', qr/case\.gear:1: .*'source'/],
     [interior_large => 'par goto use(hide(new long[9999]) + 512);',           qr/case\.gear:1: .*'source'/],
     [released       => "long *a = new long; gears_release(a);\ngoto use(a);", qr/case\.gear:2: .*'source'/],
-    [   unwrapped => "long *a = gears_wrap(plain, 4); gears_release(a);\ngoto use(a);",
+    [
+        unwrapped => "long *a = gears_wrap(plain, 4); gears_release(a);\ngoto use(a);",
         qr/case\.gear:2: .*'source'/
     ],
     [not_kept  => 'global = new long; par goto stranger(); gears_wait();', qr/gears\.gear:7: .*'source'/],
     [ambiguous => 'long *a = new long[4]; goto by_alias(a[0:1], a[0:2]);', qr/gears\.gear:2: .*ambiguous/],
-    [count_of_static   => 'printf("%zu", gears_count(hide(plain)));', qr/case\.gear:1: gears_count: .*not a data gear/],
-    [count_of_interior => 'printf("%zu", gears_count(hide(new long[4]) + 1));', qr/case\.gear:1: gears_count: .*not a data gear/],
-    [keep_static       => 'gears_keep(hide(plain));', qr/case\.gear:1: gears_keep: .*not a data gear/],
-    [own_static        => 'gears_own(new long, hide(plain));', qr/case\.gear:1: gears_own: .*not a data gear/],
-    [put_static        => 'gears_put("key", hide(plain));', qr/case\.gear:1: gears_put: .*not a data gear/],
-    [released_twice    => "long *a = new long; gears_release(a);\ngears_release(a);", qr/case\.gear:2: gears_release: .*no longer/],
-    [release_received  => 'goto give_up(new long);', qr/gears\.gear:6: .*no hold to give up/],
-    [wrapped_twice     => "gears_wrap(plain, 4);\ngears_wrap(plain + 1, 2);", qr/case\.gear:2: .*already part of/],
-    [in_as_inout       => 'goto upgrade(new long);', qr/gears\.gear:4: .*'target'/],
-    [reduce_as_inout   => 'goto unfold(new long);',  qr/gears\.gear:5: .*'target'/],
+    [
+        count_of_static => 'printf("%zu", gears_count(hide(plain)));',
+        qr/case\.gear:1: gears_count: .*not a data gear/
+    ],
+    [
+        count_of_interior => 'printf("%zu", gears_count(hide(new long[4]) + 1));',
+        qr/case\.gear:1: gears_count: .*not a data gear/
+    ],
+    [keep_static => 'gears_keep(hide(plain));',          qr/case\.gear:1: gears_keep: .*not a data gear/],
+    [own_static  => 'gears_own(new long, hide(plain));', qr/case\.gear:1: gears_own: .*not a data gear/],
+    [put_static  => 'gears_put("key", hide(plain));',    qr/case\.gear:1: gears_put: .*not a data gear/],
+    [
+        released_twice => "long *a = new long; gears_release(a);\ngears_release(a);",
+        qr/case\.gear:2: gears_release: .*no longer/
+    ],
+    [release_received => 'goto give_up(new long);', qr/gears\.gear:6: .*no hold to give up/],
+    [
+        wrapped_twice => "gears_wrap(plain, 4);\ngears_wrap(plain + 1, 2);",
+        qr/case\.gear:2: .*already part of/
+    ],
+    [in_as_inout     => 'goto upgrade(new long);', qr/gears\.gear:4: .*'target'/],
+    [reduce_as_inout => 'goto unfold(new long);',  qr/gears\.gear:5: .*'target'/],
 
     [past_the_end   => "long *a = new long[4];\npar goto use(a[2:3]);",        qr/case\.gear:2: .*outside/],
     [empty_beyond   => 'long *a = new long[4]; par goto use(a[5:0]);',         qr/case\.gear:1: .*outside/],
@@ -134,24 +158,26 @@ my @CASES = (
     [before_a_part  => 'long *a = new long[9]; par goto part(a[2:3], -1, 1);', qr/gears\.gear:1: .*outside/],
     [inner_section  => 'long *a = new long[9]; goto use(a[2:3][2:2]);',        qr/case\.gear:1: .*outside/],
     [outer_section  => 'long *a = new long[9]; goto use(a[2:30][0:1]);',       qr/case\.gear:1: .*outside/],
-    [   overlaps_a_reduce => 'long *a = new long[4]; goto fold(a[0:2], a[1:2]);',
+    [
+        overlaps_a_reduce => 'long *a = new long[4]; goto fold(a[0:2], a[1:2]);',
         qr/case\.gear:1: .*'terms'.*'sum'/
     ],
 
-    [size_overflows   => 'global = new long[huge / 8 + 2]; puts("went on");', qr/case\.gear:1: .*overflow/],
-    [negative_size    => 'global = new long[(int)huge];', qr/case\.gear:1: .*count is -1/],
-    [too_large        => 'global = new long[huge / 64];',                     qr/case\.gear:1: .*allocate/],
-    [wrap_overflows   => 'gears_wrap(plain, huge / 4);',                      qr/case\.gear:1: .*overflow/],
+    [size_overflows => 'global = new long[huge / 8 + 2]; puts("went on");', qr/case\.gear:1: .*overflow/],
+    [negative_size  => 'global = new long[(int)huge];',                     qr/case\.gear:1: .*count is -1/],
+    [too_large      => 'global = new long[huge / 64];',                     qr/case\.gear:1: .*allocate/],
+    [wrap_overflows => 'gears_wrap(plain, huge / 4);',                      qr/case\.gear:1: .*overflow/],
     [negative_indices => 'goto use(new long) iterate((int)huge);', qr/case\.gear:1: .*-1 is negative/],
-    [too_many_indices => 'goto use(new long) iterate(huge / 4, huge / 4);',   qr/case\.gear:1: .*overflow/],
-    [no_such_place    => 'goto use(new long) on((int)huge);', qr/case\.gear:1: .*not a place/],
+    [too_many_indices => 'goto use(new long) iterate(huge / 4, huge / 4);', qr/case\.gear:1: .*overflow/],
+    [no_such_place    => 'goto use(new long) on((int)huge);',               qr/case\.gear:1: .*not a place/],
     [no_such_task     => 'goto use(new long) after(huge);', qr/case\.gear:1: .*does not name a task/],
 
     [used_twice  => 'goto call_twice(change(..., new long));', qr/gears\.gear:3: .*\bchange\b/],
     [wrong_size  => 'gears_put("longs", new long[2]); goto use_float(take("longs"));',   qr/"longs"/],
     [wrong_kind  => 'par goto use_double(peek("longs")); gears_put("longs", new long);', qr/"longs"/],
     [put_from_in => 'par goto share(new long); goto change(take("shared"));', qr/"shared".*\bin\b/],
-    [   handler_takes => 'par goto refuse(0) on_failure(use(take("absent")));',
+    [
+        handler_takes => 'par goto refuse(0) on_failure(use(take("absent")));',
         qr/case\.gear:1: .*on_failure.*cannot take/
     ],
 
@@ -159,20 +185,25 @@ my @CASES = (
     [task_after_gears_exit => 'atexit(start_late); gears_exit(1);', qr/program is ending/],
     [too_late_to_resize    => 'goto resize() on(gears_worker(1));', qr/\A\z/, {status => 7}],
 
-    [   exit_zero => 'par goto use(take("absent")); goto leave(0);',
+    [
+        exit_zero => 'par goto use(take("absent")); goto leave(0);',
         qr/\A\z/, {status => 0, stdout => 'leaving'}
     ],
-    [   exit_while_busy => 'par goto spin(); par goto leave(42) on(gears_worker(1));',
+    [
+        exit_while_busy => 'par goto spin(); par goto leave(42) on(gears_worker(1));',
         qr/\A\z/, {status => 42, stdout => 'leaving'}
     ],
-    [   exit_after_an_unoptimised_chain => 'long *left = new long; *left = 500000; goto count_down(left);',
+    [
+        exit_after_an_unoptimised_chain => 'long *left = new long; *left = 500000; goto count_down(left);',
         qr/\A\z/, {status => 6, stdout => 'leaving'}
     ],
     [exit_when_blocking => 'goto leave(3) on(GEARS_BLOCKING);', qr/\A\z/, {status => 3, stdout => 'leaving'}],
-    [   exit_under_a_wait => 'par goto leave(4); gears_wait(); puts("went on");',
+    [
+        exit_under_a_wait => 'par goto leave(4); gears_wait(); puts("went on");',
         qr/\A\z/, {status => 4, stdout => 'leaving'}
     ],
-    [   exit_during_a_launch => 'long *a = new long[999]; par goto each(a) iterate(999) on(GEARS_GPU); '
+    [
+        exit_during_a_launch => 'long *a = new long[999]; par goto each(a) iterate(999) on(GEARS_GPU); '
             . 'gears_wait(); for (int i = 0; i < 99; i++) par goto each(a) iterate(999) on(GEARS_GPU); goto leave(5);',
         qr/\A\z/, {status => 5, stdout => 'leaving'}
     ],
@@ -197,7 +228,7 @@ for my $case (@CASES) {
         map { ref eq 'HASH' ? %$_ : () } @expectations
     );
     for my $path (@PATHS) {
-        my $title = join ' ', $name, map {"$_=$path->{$_}"} sort keys %$path;
+        my $title = join ' ', $name, map { "$_=$path->{$_}" } sort keys %$path;
         ran run_command([$program, $name], environment => $path, timeout => 60), $title, %expected
             or last;
     }

@@ -9,7 +9,7 @@ use warnings;
 use experimental 'signatures';
 
 use FindBin;
-use lib map {"$FindBin::RealBin/$_"} qw(lib ../lib);
+use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib);
 use Test::More;
 
 use DeviceJobs qw(around is_right job program_of);
@@ -30,13 +30,14 @@ sub resident ($title, $jobs, %options) {
 }
 
 sub repeats (%options) {
-    return resident('1,000 in a row', [map { ($_, $ENV{LENGTH} // 50_021, 1000) } qw(sort pairs scan)], %options);
+    return resident('1,000 in a row', [map { ($_, $ENV{LENGTH} // 50_021, 1000) } qw(sort pairs scan)],
+        %options);
 }
 
 # Far enough past 2^32 that the keys with some digits start there.
 sub huge (%options) {
-    resident('past 2^31', [map { ($_, 2**31 + 12_345,    1) } qw(sort pairs scan)], %options);
-    resident('past 2^32', [map { ($_, 2**32 + 2**27 + 1, 1) } qw(sort scan)],       %options);
+    resident('past 2^31', [map { ($_, 2**31 + 12_345, 1) } qw(sort pairs scan)], %options);
+    resident('past 2^32', [map { ($_, 2**32 + 2**27 + 1, 1) } qw(sort scan)], %options);
     return;
 }
 

@@ -24,7 +24,7 @@ is_right 'scans',      5;
 is_right 'reductions', 3;
 
 # ThreadSanitizer is slow, and in these the tasks share nothing in a way that those above do not.
-if (!grep {/thread/} sanitizer_flags()) {
+if (!grep { /thread/ } sanitizer_flags()) {
     is_right 'short-sorts', 2;
     is_right 'sorts',       2;
     is_right 'some-sorts',  1;

@@ -30,16 +30,19 @@ sub run_trial ($command, %options) {
         environment => \%environment,
         timeout     => is_long() ? 600 : 100
     );
+
     # LeakSanitizer says this of the threads that a fork has left behind.
     $run->{stderr} =~ s/^==\d+==Running thread \d+ was not suspended.*\n//mg;
-    $run->{title} = join ', ', $command, map { $options{$_} ? "$_ $options{$_}" : () } qw(workers inject path);
+    $run->{title} = join ', ', $command,
+        map { $options{$_} ? "$_ $options{$_}" : () } qw(workers inject path);
     return $run;
 }
 
 # Further options say what is expected: status or signal, stdout and stderr. The defaults are 0 and nothing.
 sub ends ($command, %options) {
     my $run = run_trial($command, %options);
-    return ran $run, $run->{title}, %options{qw(status signal)}, map { $_ => $options{$_} // '' } qw(stdout stderr);
+    return ran $run, $run->{title}, %options{qw(status signal)},
+        map { $_ => $options{$_} // '' } qw(stdout stderr);
 }
 
 1;

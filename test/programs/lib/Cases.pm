@@ -15,9 +15,9 @@ our @EXPORT_OK = qw(build_cases);
 sub build_cases ($prelude, %bodies) {
     my @names  = sort keys %bodies;
     my $source = join "\n", '#include <stdlib.h>', '#include <string.h>', $prelude,
-        (map {qq{__code case_$_(void) {\n#line 1 "case.gear"\n$bodies{$_}\n}}} @names),
+        (map { qq{__code case_$_(void) {\n#line 1 "case.gear"\n$bodies{$_}\n}} } @names),
         '__code main(int argc, char **argv) {',
-        (map {qq{if (!strcmp(argv[argc - 1], "$_")) goto case_$_();}} @names), 'abort(); }', '';
+        (map { qq{if (!strcmp(argv[argc - 1], "$_")) goto case_$_();} } @names), 'abort(); }', '';
     return build_program('cases', scratch_file('cases.gear', $source));
 }
 

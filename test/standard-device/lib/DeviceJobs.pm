@@ -17,7 +17,7 @@ our @EXPORT_OK = qw(around is_right job program_of trials_program);
 
 sub program_of ($name, @sources) {
     my @flags = (qw(-O1 -Wall -Wextra -Werror), '-I' . in_tree('.'));
-    return build_program($name, @flags, map({"$FindBin::RealBin/$_"} @sources), '-lm');
+    return build_program($name, @flags, map({ "$FindBin::RealBin/$_" } @sources), '-lm');
 }
 
 sub trials_program () {
@@ -32,12 +32,12 @@ sub around (@boundaries) {
 
 sub job ($work, $type, @sizes) { return "$work:$type:" . join ',', @sizes }
 
-# Options: program (trials.gear by default), method, under (the words of a program to run it under), and those of
-# run_command.
+# Options: program (trials.gear by default), method, under (the words of a program to run it under), and
+# those of run_command.
 sub is_right ($title, $jobs, %options) {
     my %environment = (
         GEARS_DEVICE_METHOD => $options{method} // '',
-        GEARS_KERNEL_CACHE  => 0,    # Oclgrind's options are not among its keys
+        GEARS_KERNEL_CACHE  => 0,                        # Oclgrind's options are not among its keys
     );
     my @words = (($options{under} // [])->@*, $options{program} // trials_program(), @$jobs);
     my $run   = run_command(\@words, %options, environment => \%environment);
