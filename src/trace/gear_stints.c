@@ -75,6 +75,13 @@ static void prefetch_histories(const Frame *frame) {
         if (frame->holds[index].data) history_prefetch(frame->holds[index].data);
 }
 
+static void prefetch_sections(const Stint *stint) {
+    const Uses uses = stint_uses(stint);
+    Use use;
+    for (unsigned index = 0; index < uses.gear->data_count; index++)
+        if (uses_get(&uses, index, &use)) history_prefetch_section(&use);
+}
+
 void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     Recorder *recorder = recorder_current();
     const bool is_child = arrival == ARRIVES_LENT && running_stint(recorder);
@@ -95,6 +102,7 @@ void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     if (is_child) descend(&stint->note, stint - 1, stint->slice.start - STAMP_STEP);
     recorder_unlock(recorder);
     prefetch_histories(frame);
+    prefetch_sections(stint);
 }
 
 static Source end_gear(Recorder *recorder, Stint *stint) {

@@ -55,19 +55,17 @@ void history_free_dropped(void) {
 /* ---- Its two forms ---- */
 
 /* The caller has the lock. */
-static Sectioned *sectioned_of(History *history) {
+static Sectioned *sectioned_of(History *history, const Data *data) {
     if (!history->is_sectioned) {
-        history->sectioned = sectioned_new(&history->whole);
+        history->sectioned = sectioned_new(data, &history->whole);
         history->is_sectioned = true;
     }
     return history->sectioned;
 }
 
-/* The same. */
 ALWAYS_INLINE bool stays_whole(const History *history, const Use *use) {
     const size_t whole = history->bytes < UINT32_MAX ? history->bytes : use->data->bytes;
-    return !history->is_sectioned && use->bytes == whole &&
-           (!use_is_shared(use) || history->whole.current.count < CROWD_BEGINS_AT);
+    return use->bytes == whole && (!use_is_shared(use) || history->whole.current.count < CROWD_BEGINS_AT);
 }
 
 static const History **place_among_crowded(const History *history) {
@@ -85,64 +83,43 @@ void history_prefetch(const Data *data) {
     }
 }
 
+void history_prefetch_section(const Use *use) {
+    const History *history = data_history(use->data);
+    if (history && *place_among_crowded(history) == history && history->is_sectioned)
+        sectioned_prefetch(history->sectioned, use);
+}
+
 /* ---- Uses ---- */
 
-void history_enter(const Use *use, Source user, Sources *found) {
-    History *history = history_of(use->data);
-    if (history->is_sectioned && sectioned_try_enter(history->sectioned, use, found)) {
+ALWAYS_INLINE void make_visit(const Visit visit) {
+    History *history = history_of(visit.use->data);
+    if (history->is_sectioned && sectioned_try_visit(history->sectioned, &visit)) {
         *place_among_crowded(history) = history;
         return;
     }
     spin_lock(&history->lock);
-    if (stays_whole(history, use)) {
-        users_collect(&history->whole, use, found);
-        if (use_is_shared(use))
-            users_begin_sharing(&history->whole, use->mode);
-        else
-            users_set_only(&history->whole, user);
+    if (history->is_sectioned || (visit.act == ACT_ENTER && !stays_whole(history, visit.use))) {
+        sectioned_visit(sectioned_of(history, visit.use->data), &visit);
     } else {
-        sectioned_enter(sectioned_of(history), use, user, found);
-    }
-    spin_unlock(&history->lock);
-}
-
-void history_peek(const Use *use, Sources *found) {
-    History *history = history_of(use->data);
-    spin_lock(&history->lock);
-    if (history->is_sectioned)
-        sectioned_peek(history->sectioned, use, found);
-    else
-        users_collect(&history->whole, use, found);
-    spin_unlock(&history->lock);
-}
-
-void history_add(const Use *use, Source user) {
-    History *history = history_of(use->data);
-    if (history->is_sectioned && sectioned_try_add(history->sectioned, use, user)) return;
-    spin_lock(&history->lock);
-    if (history->is_sectioned) {
-        sectioned_add(history->sectioned, use, user);
-    } else {
-        users_add(&history->whole, use, user);
+        users_visit(&history->whole, &visit);
         if (history->whole.current.capacity) history->has_grown = true;
     }
     spin_unlock(&history->lock);
 }
 
+void history_peek(const Use *use, Sources *found) { make_visit((Visit){ACT_PEEK, use, .found = found}); }
+void history_enter(const Use *use, Source user, Sources *found) {
+    make_visit((Visit){ACT_ENTER, use, user, .found = found});
+}
+void history_add(const Use *use, Source user) { make_visit((Visit){ACT_ADD, use, .user = user}); }
 void history_replace(const Use *use, Source old, Source fresh) {
-    History *history = history_of(use->data);
-    spin_lock(&history->lock);
-    if (history->is_sectioned)
-        sectioned_replace(history->sectioned, use, old, fresh);
-    else
-        users_replace(&history->whole, old, fresh);
-    spin_unlock(&history->lock);
+    make_visit((Visit){ACT_REPLACE, use, .user = fresh, .old = old});
 }
 
 void history_put(Data *data, uint64_t key, Source put) {
     History *history = history_of(data);
     spin_lock(&history->lock);
-    sectioned_put(sectioned_of(history), key, put);
+    sectioned_put(sectioned_of(history, data), key, put);
     spin_unlock(&history->lock);
 }
 

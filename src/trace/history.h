@@ -10,6 +10,7 @@
 
 /* The lines are most likely in another core's cache, so a gear asks for all of its own at once. */
 void history_prefetch(const Data *data);
+void history_prefetch_section(const Use *use); /* dearer, as it searches */
 
 /* Both include in `found` what the use depends on. */
 void history_peek(const Use *use, Sources *found);

@@ -1,3 +1,6 @@
+/* Most visits change no segment's bounds. After a run of those the history is *crowded*: its crowd is open,
+ * and such visits take only their thread's seat and the locks of their own segments. Nothing else changes
+ * meanwhile, but for the puts. Any other visit takes the history's lock, and closes the crowd first. */
 #include "trace/sectioned.h"
 
 #include "base/memory.h"
@@ -7,17 +10,20 @@
 
 #include <string.h>
 
-enum { MOST_NARROW = 16, FEW_SOURCES = 4, MOST_PUTS = 32 };
+enum { MOST_NARROW = 16, MOST_LEFT_APART = 4, FEW_SOURCES = 4, CALM_VISITS = 64, MOST_PUTS = 32 };
+
+typedef struct Stretch {
+    size_t first, end;
+} Stretch;
 
 /* One stretch keeps its readers (or reducers) in one place, until another kind of use comes. That is for a
  * wide one, whose readers would each visit many segments and have an arrow from each, so that all but the
- * first get only FEW_SOURCES; and for a popular one, whose readers would queue for the lock.
- *
- * While it is crowded, only `readers` changes. */
+ * first get only FEW_SOURCES; and for a popular one, whose readers would queue for a lock. In a crowd, they
+ * wait in the seats. */
 typedef struct Shared {
-    Use use;
-    size_t first, end;
-    bool is_wide, is_crowded;
+    Stretch stretch;
+    gears_mode mode;
+    bool is_wide;
     Sources before, readers;
 } Shared;
 
@@ -32,17 +38,18 @@ typedef struct Puts {
 } Puts;
 
 struct Sectioned {
-    _Atomic(Crowd *) crowd; /* once set, it stays; it is open while `shared` is crowded */
+    const char *memory; /* the data gear's, as is `bytes` */
+    size_t bytes;
+    _Atomic(Crowd *) crowd; /* once set, it stays */
+    unsigned calm_visits;   /* in a row; it is crowded at CALM_VISITS */
     Shared *shared;
     Puts *puts;
     Segments segments;
 };
 
-_Static_assert(POOL_CLASS_OF(Sectioned) < POOL_RECORD_CLASSES, "it fits a cell");
-
-Sectioned *sectioned_new(const Users *whole) {
+Sectioned *sectioned_new(const Data *data, const Users *whole) {
     Sectioned *history = POOL_NEW(&own_belongings()->pools, Sectioned);
-    *history = (Sectioned){.segments.lowest.users = *whole};
+    *history = (Sectioned){.memory = data->memory, .bytes = data->bytes, .segments = segments_new(whole)};
     return history;
 }
 
@@ -63,177 +70,181 @@ void sectioned_free(Sectioned *history) {
 
 /* ---- Stretches ---- */
 
-static size_t offset_of(const Use *use) { return (size_t)(use->address - use->data->memory); }
-
-static size_t end_of(const Use *use) {
-    const size_t end = offset_of(use) + use->bytes;
-    return end == use->data->bytes ? SIZE_MAX : end;
+/* The end of the data gear is SIZE_MAX, where the last segment ends. */
+static Stretch stretch_of(const Sectioned *history, const Use *use) {
+    const size_t first = (size_t)(use->address - history->memory), end = first + use->bytes;
+    return (Stretch){first, end == history->bytes ? SIZE_MAX : end};
 }
 
 ALWAYS_INLINE bool starts_before(const Segment *segment, size_t end) {
     return segment && segment->first < end;
 }
 
-static Segment *first_of(Sectioned *history, const Use *use) {
-    return segments_find(&history->segments, offset_of(use));
-}
-
-static Segment *cut_out(Segments *segments, size_t first, size_t end) {
-    Segment *lowest = segments_cut(segments, segments_find(segments, first), first), *last = lowest;
-    if (end == SIZE_MAX) return lowest;
-    while (last->next && last->next->first <= end) last = last->next;
-    segments_cut(segments, last, end);
+static Segment *cut_out(Segments *segments, Stretch stretch) {
+    Segment *lowest = segments_cut(segments, segments_find(segments, stretch.first), stretch.first);
+    if (stretch.end == SIZE_MAX) return lowest;
+    Segment *last = lowest;
+    while (last->next && last->next->first <= stretch.end) last = last->next;
+    segments_cut(segments, last, stretch.end);
     return lowest;
 }
 
-static bool is_wide(const Segment *segment, size_t end) {
-    for (unsigned count = 0; starts_before(segment, end); segment = segment->next)
-        if (++count > MOST_NARROW) return true;
-    return false;
+/* Whether at most `most` segments from this one end exactly at `end`. */
+static bool ends_within(const Segment *segment, size_t end, unsigned most) {
+    for (; starts_before(segment, end) && most; most--) segment = segment->next;
+    return (segment ? segment->first : SIZE_MAX) == end;
+}
+
+static void visit_each(Segment *segment, size_t end, const Visit *visit) {
+    for (; starts_before(segment, end); segment = segment->next) {
+        spin_lock(&segment->lock);
+        users_visit(&segment->users, visit);
+        spin_unlock(&segment->lock);
+    }
 }
 
 /* ---- The shared stretch ---- */
 
-static bool is_for(const Shared *shared, const Use *use) {
-    return shared && shared->use.mode == use->mode && shared->use.address == use->address &&
-           shared->use.bytes == use->bytes;
+static bool is_for(const Shared *shared, gears_mode mode, Stretch stretch) {
+    return shared && shared->mode == mode && shared->stretch.first == stretch.first &&
+           shared->stretch.end == stretch.end;
 }
 
-static bool overlaps(const Shared *shared, const Use *use) {
-    return shared && shared->first < end_of(use) && offset_of(use) < shared->end;
+static bool disturbs(const Shared *shared, const Visit *visit, Stretch stretch) {
+    return shared && shared->stretch.first < stretch.end && stretch.first < shared->stretch.end &&
+           (shared->mode != visit->use->mode || visit->act == ACT_REPLACE);
 }
 
-static void begin_crowd(Sectioned *history) {
-    if (!history->crowd) history->crowd = crowd_new();
-    /* The first look at sources may tidy them, and the crowd must only read. */
-    sources_items(&history->shared->before);
-    history->shared->is_crowded = true;
-    crowd_open(history->crowd);
-}
-
-static void end_crowd(Sectioned *history) {
-    if (!history->shared->is_crowded) return;
-    crowd_close(history->crowd);
-    crowd_gather(history->crowd, &history->shared->readers);
-    history->shared->is_crowded = false;
-}
-
-/* Gives NULL, or a seat that the caller must leave. */
-static Seat *take_seat_for(Sectioned *history, const Use *use) {
-    Crowd *crowd = use_is_shared(use) ? history->crowd : NULL;
-    if (!crowd) return NULL;
-    Seat *seat = crowd_take_seat(crowd);
-    if (seat->is_open && is_for(history->shared, use)) return seat;
-    seat_leave(seat);
-    return NULL;
-}
-
-bool sectioned_try_enter(Sectioned *history, const Use *use, Sources *found) {
-    Seat *seat = take_seat_for(history, use);
-    if (!seat) return false;
-    sources_include_all(found, &history->shared->before, ARROW_DATA);
-    seat_leave(seat);
-    return true;
-}
-
-bool sectioned_try_add(Sectioned *history, const Use *use, Source user) {
-    Seat *seat = take_seat_for(history, use);
-    if (!seat) return false;
-    sources_add(&seat->sources, user);
-    seat_leave(seat);
-    return true;
+static bool is_popular(Segment *segment, gears_mode mode) {
+    spin_lock(&segment->lock);
+    const bool has_many = segment->users.mode == mode && segment->users.current.count >= CROWD_BEGINS_AT;
+    spin_unlock(&segment->lock);
+    return has_many;
 }
 
 static void spread_shared(Sectioned *history) {
-    end_crowd(history);
     Shared *shared = history->shared;
     if (shared->is_wide) sources_thin(&shared->readers, FEW_SOURCES);
-    for (Segment *segment = segments_find(&history->segments, shared->first);
-         starts_before(segment, shared->end); segment = segment->next)
-        if (segment->users.mode == shared->use.mode)
+    for (Segment *segment = segments_find(&history->segments, shared->stretch.first);
+         starts_before(segment, shared->stretch.end); segment = segment->next)
+        if (segment->users.mode == shared->mode)
             sources_include_all(&segment->users.current, &shared->readers, ARROW_DATA);
     drop_shared(history);
 }
 
-static void spread_if_in_conflict(Sectioned *history, const Use *use) {
-    if (overlaps(history->shared, use) && history->shared->use.mode != use->mode) spread_shared(history);
+/* ---- Calm visits ---- */
+
+/* Gives false, having done nothing, if the visit is not calm. `seat` is NULL unless it is crowded. */
+static bool visit_calmly(Sectioned *history, const Visit *visit, Seat *seat) {
+    const Use *use = visit->use;
+    const Stretch stretch = stretch_of(history, use);
+    Shared *shared = history->shared;
+    if (disturbs(shared, visit, stretch)) return false;
+    if (is_for(shared, use->mode, stretch)) {
+        if (visit->act == ACT_ADD)
+            sources_add(seat ? &seat->sources : &shared->readers, visit->user);
+        else
+            sources_include_all(visit->found, &shared->before, ARROW_DATA);
+        return true;
+    }
+    Segment *lowest = segments_search(&history->segments, stretch.first,
+                                      seat ? &(Segment *){0} : &history->segments.finger);
+    const bool is_shared = use_is_shared(use);
+    if (lowest->first != stretch.first ||
+        !ends_within(lowest, stretch.end, is_shared ? MOST_NARROW : MOST_LEFT_APART))
+        return false;
+    if (is_shared && visit->act == ACT_ENTER && !shared && is_popular(lowest, use->mode)) return false;
+    visit_each(lowest, stretch.end, visit);
+    return true;
 }
 
-/* ---- Uses ---- */
+bool sectioned_try_visit(Sectioned *history, const Visit *visit) {
+    Crowd *crowd = history->crowd;
+    if (!crowd) return false;
+    Seat *seat = crowd_take_seat(crowd);
+    const bool is_done = seat->is_open && visit_calmly(history, visit, seat);
+    seat_leave(seat);
+    return is_done;
+}
+
+void sectioned_prefetch(Sectioned *history, const Use *use) {
+    Crowd *crowd = history->crowd;
+    if (!crowd) return;
+    Seat *seat = crowd_take_seat(crowd);
+    const Stretch stretch = stretch_of(history, use);
+    const bool has_segments = seat->is_open && !is_for(history->shared, use->mode, stretch);
+    const Segment *segment =
+        has_segments ? segments_search(&history->segments, stretch.first, &(Segment *){0}) : NULL;
+    for (int count = 0; count < MOST_LEFT_APART && starts_before(segment, stretch.end);
+         count++, segment = segment->next) {
+        prefetch_for_write(&segment->lock);
+        prefetch_for_write(&segment->users.before);
+    }
+    seat_leave(seat);
+}
+
+/* ---- Other visits ---- */
 
 /* Gives a new shared stretch, or NULL if the use needs none. A wide one displaces another. */
-static Shared *shared_for(const Sectioned *history, const Use *use, const Segment *lowest) {
-    const bool is_popular = lowest->users.mode == use->mode && lowest->users.current.count >= CROWD_BEGINS_AT;
-    const Shared value = {*use, offset_of(use), end_of(use), .is_wide = is_wide(lowest, end_of(use))};
-    if (!value.is_wide && (!is_popular || history->shared)) return NULL;
+static Shared *shared_for(const Sectioned *history, gears_mode mode, Stretch stretch, Segment *lowest) {
+    const Shared value = {stretch, mode, .is_wide = !ends_within(lowest, stretch.end, MOST_NARROW)};
+    if (!value.is_wide && (history->shared || !is_popular(lowest, mode))) return NULL;
     return memcpy(memory_new(sizeof value), &value, sizeof value);
 }
 
-static void enter_shared(Sectioned *history, const Use *use, Sources *found) {
-    const size_t end = end_of(use);
-    Segment *lowest = cut_out(&history->segments, offset_of(use), end);
-    Shared *shared = shared_for(history, use, lowest);
-    for (Segment *segment = lowest; starts_before(segment, end); segment = segment->next) {
-        users_collect(&segment->users, use, shared ? &shared->before : found);
-        users_begin_sharing(&segment->users, use->mode);
-    }
+static void enter_shared(Sectioned *history, const Visit *visit, Stretch stretch, Segment *lowest) {
+    Shared *shared = shared_for(history, visit->use->mode, stretch, lowest);
+    visit_each(lowest, stretch.end,
+               &(Visit){ACT_ENTER, visit->use, .found = shared ? &shared->before : visit->found});
     if (!shared) return;
     if (history->shared) spread_shared(history);
-    sources_include_all(found, &shared->before, ARROW_DATA);
+    /* This look also tidies `before`, so that a crowd's looks only read it. */
+    sources_include_all(visit->found, &shared->before, ARROW_DATA);
     if (shared->is_wide) sources_thin(&shared->before, FEW_SOURCES);
     history->shared = shared;
 }
 
-static void enter_alone(Sectioned *history, const Use *use, Source user, Sources *found) {
-    const size_t end = end_of(use);
-    Segment *segment = cut_out(&history->segments, offset_of(use), end);
-    users_collect(&segment->users, use, found);
-    while (starts_before(segment->next, end)) {
-        users_collect(&segment->next->users, use, found);
-        segments_swallow_next(&history->segments, segment);
-    }
-    users_set_only(&segment->users, user);
+/* A few segments are left apart, since the readers that cut them, as for a halo, are likely to come again. */
+static void enter_alone(Sectioned *history, const Visit *visit, Stretch stretch, Segment *lowest) {
+    const bool joins_them = !ends_within(lowest, stretch.end, MOST_LEFT_APART);
+    visit_each(lowest, stretch.end, visit);
+    while (joins_them && starts_before(lowest->next, stretch.end))
+        segments_swallow_next(&history->segments, lowest);
 }
 
-void sectioned_enter(Sectioned *history, const Use *use, Source user, Sources *found) {
-    spread_if_in_conflict(history, use);
-    segments_limit(&history->segments);
-    if (!use_is_shared(use))
-        enter_alone(history, use, user, found);
-    else if (is_for(history->shared, use))
-        sources_include_all(found, &history->shared->before, ARROW_DATA);
-    else
-        enter_shared(history, use, found);
-}
-
-void sectioned_peek(Sectioned *history, const Use *use, Sources *found) {
-    spread_if_in_conflict(history, use);
-    for (Segment *segment = first_of(history, use); starts_before(segment, end_of(use));
-         segment = segment->next)
-        users_collect(&segment->users, use, found);
-}
-
-void sectioned_add(Sectioned *history, const Use *use, Source user) {
+static void rearrange(Sectioned *history, const Visit *visit) {
+    const Stretch stretch = stretch_of(history, visit->use);
     Shared *shared = history->shared;
-    if (is_for(shared, use)) {
-        sources_add(&shared->readers, user);
-        if (!shared->is_crowded && shared->readers.count >= CROWD_BEGINS_AT) begin_crowd(history);
+    if (visit->act != ACT_ADD && disturbs(shared, visit, stretch)) {
+        if (visit->act == ACT_REPLACE) {
+            sources_replace(&shared->before, visit->old, visit->user);
+            sources_replace(&shared->readers, visit->old, visit->user);
+        } else {
+            spread_shared(history);
+        }
+    }
+    if (visit->act != ACT_ENTER) {
+        visit_each(segments_find(&history->segments, stretch.first), stretch.end, visit);
         return;
     }
-    for (Segment *segment = first_of(history, use); starts_before(segment, end_of(use));
-         segment = segment->next)
-        users_add(&segment->users, use, user);
+    segments_limit(&history->segments);
+    (use_is_shared(visit->use) ? enter_shared : enter_alone)(history, visit, stretch,
+                                                             cut_out(&history->segments, stretch));
 }
 
-void sectioned_replace(Sectioned *history, const Use *use, Source old, Source fresh) {
-    if (overlaps(history->shared, use)) {
-        end_crowd(history);
-        sources_replace(&history->shared->before, old, fresh);
-        sources_replace(&history->shared->readers, old, fresh);
+void sectioned_visit(Sectioned *history, const Visit *visit) {
+    if (history->calm_visits == CALM_VISITS) {
+        if (sectioned_try_visit(history, visit)) return;
+        crowd_close(history->crowd);
+        if (history->shared) crowd_gather(history->crowd, &history->shared->readers);
+    } else if (visit_calmly(history, visit, NULL)) {
+        if (++history->calm_visits < CALM_VISITS) return;
+        if (!history->crowd) history->crowd = crowd_new();
+        crowd_open(history->crowd);
+        return;
     }
-    for (Segment *segment = first_of(history, use); starts_before(segment, end_of(use));
-         segment = segment->next)
-        users_replace(&segment->users, old, fresh);
+    history->calm_visits = 0;
+    rearrange(history, visit);
 }
 
 /* ---- Puts ---- */

@@ -19,16 +19,24 @@ static uint64_t weight_of(const Segment *segment) {
     return scatter(mixed ^ mixed >> 32);
 }
 
-Segment *segments_find(Segments *segments, size_t offset) {
-    Segment *found = &segments->lowest;
+_Static_assert(POOL_CLASS_OF(Segment) < POOL_RECORD_CLASSES, "a segment fits a cell");
+
+Segments segments_new(const Users *whole) {
+    Segment *lowest = POOL_NEW(&own_belongings()->pools, Segment);
+    *lowest = (Segment){.users = *whole};
+    return (Segments){.lowest = lowest};
+}
+
+Segment *segments_search(const Segments *segments, size_t offset, Segment **finger) {
+    Segment *found = segments->lowest;
     if (!segments->tree) return found;
-    Segment *near = segments->finger;
+    Segment *near = *finger;
     for (int steps = 0; near && near->first <= offset && steps < STEPS_FROM_FINGER;
          steps++, near = near->next)
-        if (!near->next || offset < near->next->first) return segments->finger = near;
+        if (!near->next || offset < near->next->first) return *finger = near;
     for (Segment *tree = segments->tree; tree; tree = tree->first <= offset ? tree->right : tree->left)
         if (tree->first <= offset) found = tree;
-    return segments->finger = found;
+    return *finger = found;
 }
 
 static void insert(Segment **link, Segment *segment) {
@@ -65,8 +73,6 @@ static void take_out(Segment **link, Segment *segment) {
 }
 
 static void copy(Sources *to, Sources *from) {
-    to->capacity = 0;
-    sources_empty(to);
     for (unsigned at = 0; at < from->count; at++) sources_add(to, sources_items(from)[at]);
 }
 
@@ -74,9 +80,7 @@ Segment *segments_cut(Segments *segments, Segment *segment, size_t offset) {
     if (segment->first == offset) return segment;
     Users *users = &segment->users;
     Segment *upper = POOL_NEW(&own_belongings()->pools, Segment);
-    upper->first = offset;
-    upper->next = segment->next;
-    upper->users.mode = users->mode;
+    *upper = (Segment){.first = offset, .next = segment->next, .users.mode = users->mode};
     copy(&upper->users.current, &users->current);
     copy(&upper->users.before, &users->before);
     segment->next = upper;
@@ -108,7 +112,7 @@ static int compare_times(const void *a, const void *b) {
 static uint64_t median_use(Segments *segments) {
     uint64_t sample[COUNTED_TOGETHER];
     size_t count = 0, passed = 0;
-    for (Segment *segment = &segments->lowest; segment && count < COUNTED_TOGETHER; segment = segment->next)
+    for (Segment *segment = segments->lowest; segment && count < COUNTED_TOGETHER; segment = segment->next)
         if (last_used(segment) && passed++ % (segments->count / COUNTED_TOGETHER) == 0)
             sample[count++] = last_used(segment);
     qsort(sample, count, sizeof *sample, compare_times);
@@ -118,7 +122,7 @@ static uint64_t median_use(Segments *segments) {
 void segments_limit(Segments *segments) {
     if (segments->count < COUNTED_TOGETHER || total < MOST_SEGMENTS) return;
     const uint64_t median = median_use(segments);
-    for (Segment *segment = &segments->lowest; segment; segment = segment->next) {
+    for (Segment *segment = segments->lowest; segment; segment = segment->next) {
         if (last_used(segment) > median) continue;
         users_forget(&segment->users);
         while (segment->next && last_used(segment->next) <= median) segments_swallow_next(segments, segment);
@@ -127,8 +131,7 @@ void segments_limit(Segments *segments) {
 }
 
 void segments_free(Segments *segments) {
-    users_forget(&segments->lowest.users);
-    for (Segment *segment = segments->lowest.next, *next; segment; segment = next) {
+    for (Segment *segment = segments->lowest, *next; segment; segment = next) {
         next = segment->next;
         users_forget(&segment->users);
         POOL_FREE(&own_belongings()->pools, segment);

@@ -23,6 +23,16 @@ typedef struct Users {
     Sources current, before;
 } Users;
 
+/* What a use does at a history; history.h says what each means. */
+typedef enum Act { ACT_PEEK, ACT_ENTER, ACT_ADD, ACT_REPLACE } Act;
+
+typedef struct Visit {
+    Act act;
+    const Use *use;
+    Source user, old;
+    Sources *found;
+} Visit;
+
 /* Includes in `found` what the use depends on. */
 ALWAYS_INLINE void users_collect(Users *users, const Use *use, Sources *found) {
     const bool joins_current = use_is_shared(use) && users->mode == use->mode;
@@ -46,11 +56,6 @@ ALWAYS_INLINE void users_begin_sharing(Users *users, gears_mode mode) {
     sources_empty(&users->current);
 }
 
-/* For a shared use that has begun. */
-ALWAYS_INLINE void users_add(Users *users, const Use *use, Source user) {
-    if (users->mode == use->mode) sources_add(&users->current, user);
-}
-
 ALWAYS_INLINE void users_set_only(Users *users, Source user) {
     sources_empty(&users->before);
     sources_empty(&users->current);
@@ -58,9 +63,25 @@ ALWAYS_INLINE void users_set_only(Users *users, Source user) {
     users->mode = GEARS_INOUT;
 }
 
-ALWAYS_INLINE void users_replace(Users *users, Source old, Source fresh) {
-    sources_replace(&users->before, old, fresh);
-    sources_replace(&users->current, old, fresh);
+ALWAYS_INLINE void users_visit(Users *users, const Visit *visit) {
+    const Use *use = visit->use;
+    switch (visit->act) {
+    case ACT_PEEK: users_collect(users, use, visit->found); break;
+    case ACT_ENTER:
+        users_collect(users, use, visit->found);
+        if (use_is_shared(use))
+            users_begin_sharing(users, use->mode);
+        else
+            users_set_only(users, visit->user);
+        break;
+    case ACT_ADD:
+        if (users->mode == use->mode) sources_add(&users->current, visit->user);
+        break;
+    case ACT_REPLACE:
+        sources_replace(&users->before, visit->old, visit->user);
+        sources_replace(&users->current, visit->old, visit->user);
+        break;
+    }
 }
 
 ALWAYS_INLINE void users_forget(Users *users) {

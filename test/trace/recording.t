@@ -76,7 +76,7 @@ sub slices_are_known () {
         is scalar(grep { $_->{to}{name} eq 'add' && $_->{kind} ne 'join' } $trace->{arrows}->@*), 3 * 33,
             'each add has its goto and both its parts';
         ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested')
-            if $workers == 1 && !any {/thread/} sanitizer_flags();    # that build queues every task
+            if $workers == 1 && !any { /thread/ } sanitizer_flags();    # that build queues every task
     }
     is_deeply read_trace($path)->{events}[0]{args}, {version => 1, rank => 0, ranks => 1},
         'the first event has the version';
@@ -175,17 +175,23 @@ sub random_uses () {
     return \@uses;
 }
 
+# Even seeds draw many tasks from a few, so that the sections settle and their users become a crowd.
+sub random_tasks ($seed) {
+    my @tasks = map { random_uses() } 1 .. 40;
+    return $seed % 2 ? @tasks : map { $tasks[rand 6] } 1 .. 100;
+}
+
 sub random_graphs_match () {
     for my $seed (1 .. 6) {
         srand $seed;
-        my @tasks = map { random_uses() } 1 .. 40;
+        my @tasks = random_tasks($seed);
         my @words = map {
             join ',', "t$_", map { "$_->{mode}$_->{first}+" . ($_->{end} - $_->{first}) } $tasks[$_]->@*
         } keys @tasks;
         my %arrows =
             map { ($_ => 1) } arrows_of(trace_of([listed => @words], GEARS_WORKERS => 1 + $seed % 3))->@*;
-        is_deeply closure(40, sub ($from, $to) { $arrows{"t$from data t$to"} }),
-            closure(40, sub ($from, $to) { conflict(@tasks[$from, $to]) }),
+        is_deeply closure(scalar @tasks, sub ($from, $to) { $arrows{"t$from data t$to"} }),
+            closure(scalar @tasks, sub ($from, $to) { conflict(@tasks[$from, $to]) }),
             "arrows give the order of random sections, seed $seed";
     }
     my %wide = map { ($_ => 1) }

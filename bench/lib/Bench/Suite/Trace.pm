@@ -86,6 +86,10 @@ sub benchmarks ($options) {
             'work=independent', "columns=$tasks"
         ),
         _cost($options, 'stencil', 'tasks-gears', $tasks, 'work=stencil', "rows=$rows", "columns=$columns"),
+        _cost(
+            $options,       'sections, a stencil', 'tasks-gears',      $tasks,
+            'work=stencil', "rows=$rows",          "columns=$columns", 'style=sections'
+        ),
         _million($options, $options->{smoke} ? 1000 : 1_000_000),
     );
 }
