@@ -13,6 +13,10 @@
 enum { HUGE_PAGE = 2 << 20, BUFFER_BYTES = 4 << 20, ROOM = BUFFER_BYTES - 2 * FILE_BLOCK };
 enum { DUE_AT = 1 << 20, BEHIND_AT = 5 << 19, SLOW_WRITE_NANOSECONDS = 5000000 };
 
+/* A lap that takes less time than this is more than the trace's thread can write without holding up a worker.
+ */
+enum { LAP_BYTES = 4 << 20, SHORTEST_LAP_NANOSECONDS = 8000000 };
+
 typedef struct Buffer {
     char *text;
     size_t bytes, kept;  /* it starts with what the file's last block has already */
@@ -26,6 +30,8 @@ static struct {
     Buffer *current; /* NULL if it is closed */
     Buffer buffers[2];
     void (*on_due)(void);
+    size_t lap_bytes;
+    uint64_t lap_start;
     atomic_bool is_behind;
     _Atomic(uint64_t) time_lost;
 } spool;
@@ -70,6 +76,16 @@ static void write_unless_another_is(void) {
     if (took > SLOW_WRITE_NANOSECONDS) spool.time_lost += took;
 }
 
+/* The caller has `filling`. */
+static void watch_pace(size_t waiting, size_t added) {
+    if (waiting >= BEHIND_AT) spool.is_behind = true;
+    if ((spool.lap_bytes += added) < LAP_BYTES) return;
+    const uint64_t now = clock_nanoseconds();
+    if (now - spool.lap_start < SHORTEST_LAP_NANOSECONDS) spool.is_behind = true;
+    spool.lap_start = now;
+    spool.lap_bytes = 0;
+}
+
 static bool try_to_add(const char *events, size_t bytes) {
     spin_lock(&spool.filling);
     Buffer *buffer = spool.current;
@@ -78,12 +94,12 @@ static bool try_to_add(const char *events, size_t bytes) {
     if (fits) {
         buffer->bytes += bytes;
         buffer->copiers++;
+        watch_pace(at, bytes);
     }
     spin_unlock(&spool.filling);
     if (!fits) return !buffer;
     memcpy(buffer->text + at, events, bytes);
     buffer->copiers--;
-    if (at >= BEHIND_AT) spool.is_behind = true;
     if (at < DUE_AT && at + bytes >= DUE_AT) spool.on_due();
     return true;
 }

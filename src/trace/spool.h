@@ -1,9 +1,9 @@
 /* Where the threads' events wait for the file.
  *
  * Threads fill one of two buffers while the other is written. At first the trace's own thread writes, past
- * the page cache, which costs least. Once it has fallen behind, for want of a core or a fast disk, the
- * threads that add events write them too, into the page cache: a little at a time, so that none is held up
- * for long.
+ * the page cache, which costs least. Once it is behind, for want of a core or a fast disk, or since events
+ * come very fast, the threads that add events write them too, into the page cache: a little at a time, so
+ * that none is held up for long.
  *
  * `writing` is taken before `filling`, and both after any other lock. A thread takes room in a buffer under
  * `filling` and copies into it afterwards, so the writer waits for the buffer's copiers. */
