@@ -2,8 +2,6 @@
 
 #include "base/numbers.h"
 
-#include <string.h>
-
 enum { MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
 
 typedef struct Arguments {
@@ -32,43 +30,36 @@ static bool add_size(Arguments *arguments, cl_ulong size) { return add(arguments
 
 static bool add_data(Arguments *arguments, const KernelCall *call, size_t index) {
     const gears_opencl_region *region = &call->regions[index];
-    size_t whole = call->job->uses[index].whole_bytes;
-    size_t size = call->job->gear->data_parameters[index]->type.size;
+    size_t size = call->gear->data_parameters[index]->type.size;
     return add(arguments, sizeof(cl_mem), (const void *)&region->memory) &&
-           add_size(arguments, region->offset) &&
-           add_size(arguments, size ? (whole ? whole : region->bytes) / size : 0);
+           add_size(arguments, region->offset) && add_size(arguments, size ? region->bytes / size : 0);
 }
 
-static bool add_each_value(Arguments *arguments, const DeviceJob *job) {
-    const gears_parameter *end = job->gear->parameters + job->gear->parameter_count;
-    for (const gears_parameter *each = job->gear->parameters; each < end; each++)
-        if (each->mode == GEARS_VALUE &&
-            !add(arguments, each->type.size, (const char *)job->values + each->offset))
+static bool add_each_value(Arguments *arguments, const KernelCall *call) {
+    const gears_parameter *end = call->gear->parameters + call->gear->parameter_count;
+    for (const gears_parameter *each = call->gear->parameters; each < end; each++)
+        if (each->mode == GEARS_VALUE && !add(arguments, each->type.size, call->values + each->offset))
             return problem_prepend(arguments->problem, "the value %s, of %zu bytes, is ", each->name,
                                    each->type.size);
     return true;
 }
 
-static bool add_values(Arguments *arguments, const DeviceJob *job) {
-    if (job->gear->kernel->entry) return add_each_value(arguments, job);
-    size_t size = job->gear->values_size;
+static bool add_values(Arguments *arguments, const KernelCall *call) {
+    if (call->gear->kernel->entry) return add_each_value(arguments, call);
+    size_t size = call->gear->values_size;
     if (size == 0) return true;
     if (size > MOST_VALUES_BYTES)
         return problem_set(arguments->problem, "its values take %zu bytes, and a kernel's at most %d", size,
                            MOST_VALUES_BYTES);
-    char padded[MOST_VALUES_BYTES + DEVICE_VALUES_PADDING];
-    memcpy(padded, job->values, size);
-    memset(padded + size, 0, DEVICE_VALUES_PADDING);
-    return add(arguments, round_up(size, DEVICE_VALUES_PADDING), padded);
+    return add(arguments, round_up(size, DEVICE_VALUES_PADDING), call->values);
 }
 
 static bool set_arguments(const KernelCall *call, size_t nx, Problem *problem) {
-    const DeviceJob *job = call->job;
     Arguments arguments = {.kernel = call->kernel->handle, .problem = problem};
-    for (size_t i = 0; i < job->use_count; i++)
+    for (size_t i = 0; i < call->use_count; i++)
         if (!add_data(&arguments, call, i)) return false;
-    return add_values(&arguments, job) && add_size(&arguments, nx) && add_size(&arguments, job->extent[1]) &&
-           add_size(&arguments, job->extent[2]);
+    return add_values(&arguments, call) && add_size(&arguments, nx) &&
+           add_size(&arguments, call->extent[1]) && add_size(&arguments, call->extent[2]);
 }
 
 static bool enqueue_kernel(const KernelCall *call, size_t part, cl_command_queue queue, cl_event *event,
@@ -76,7 +67,7 @@ static bool enqueue_kernel(const KernelCall *call, size_t part, cl_command_queue
     const Shape *shape = &call->shape;
     const size_t origin[DIMENSIONS] = {part * call->part_items};
     /* A slice is told that the indices end with its own, or its work-items would stride into the next. */
-    size_t nx = call->job->extent[0];
+    size_t nx = call->extent[0];
     if (call->part_items && nx - origin[0] > call->part_items) nx = origin[0] + call->part_items;
     return set_arguments(call, nx, problem) &&
            OPENCL_TRY(problem, EnqueueNDRangeKernel, queue, call->kernel->handle, shape->dimensions,

@@ -7,13 +7,18 @@
 #include "device/shape.h"
 #include "include/gears_opencl.h"
 
+/* The relay reads only this allocation and constants. The job is in other cores' caches. */
 typedef struct KernelCall {
     DeviceJob *job;
+    const gears_gear *gear;
     const Kernel *kernel; /* NULL if a host gear does the queueing */
     Shape shape;
-    size_t part_items;             /* indices in each slice, or 0 if there are none */
-    const PrivateCopies *copies;   /* NULL if there is no reducer, as in every host gear */
-    gears_opencl_region regions[]; /* by use */
+    size_t extent[3];
+    size_t part_items;           /* indices in each slice, or 0 if there are none */
+    const PrivateCopies *copies; /* NULL if there is no reducer, as in every host gear */
+    const char *values;          /* padded with zeros */
+    size_t use_count;
+    gears_opencl_region regions[]; /* by use, with as many bytes as the kernel is told of */
 } KernelCall;
 
 /* Whether a hand-written kernel takes as many arguments as the gear gives. */

@@ -1,6 +1,9 @@
+#include "base/numbers.h"
 #include "device/launch_plan.h"
 #include "device/routing.h"
 #include "trace/trace.h"
+
+#include <string.h>
 
 /* A kernel on more than this is worth an event of its own. */
 enum { BRIEF_BYTES = 4 << 20 };
@@ -27,16 +30,44 @@ static bool touch(const Launch *launch, Command *command, size_t index) {
     return !window->buffer->is_borrowed || command_touch_host(command, here);
 }
 
+static size_t padded_values_bytes(const Launch *launch) {
+    return launch->chosen ? round_up(launch->job->gear->values_size, DEVICE_VALUES_PADDING) : 0;
+}
+
+/* The call and its regions, the values, and any private copies. */
+static size_t plan_bytes(const Launch *launch) {
+    return sizeof(KernelCall) + launch->job->use_count * sizeof(gears_opencl_region) +
+           padded_values_bytes(launch) + (launch->copies.scratch ? sizeof(PrivateCopies) : 0);
+}
+
+/* Gives their end. */
+static char *copy_values(const Launch *launch, char *to) {
+    const size_t padded = padded_values_bytes(launch);
+    if (!padded) return to;
+    memset(to + padded - DEVICE_VALUES_PADDING, 0, DEVICE_VALUES_PADDING);
+    memcpy(to, launch->job->values, launch->job->gear->values_size);
+    return to + padded;
+}
+
 static void describe_call(const Launch *launch, Command *command) {
+    DeviceJob *job = launch->job;
     KernelCall *call = command->plan;
-    *call = (KernelCall){.job = launch->job,
+    char *values = (char *)(call->regions + job->use_count);
+    *call = (KernelCall){.job = job,
+                         .gear = job->gear,
                          .kernel = launch->chosen,
                          .shape = launch->shape,
-                         .part_items = launch->part_items};
-    for (size_t i = 0; i < launch->job->use_count; i++) call->regions[i] = region_of(launch, i);
+                         .extent = {job->extent[0], job->extent[1], job->extent[2]},
+                         .part_items = launch->part_items,
+                         .values = values,
+                         .use_count = job->use_count};
+    for (size_t i = 0; i < job->use_count; i++) {
+        call->regions[i] = region_of(launch, i);
+        if (launch->chosen && job->uses[i].whole_bytes) call->regions[i].bytes = job->uses[i].whole_bytes;
+    }
+    PrivateCopies *copies = (PrivateCopies *)copy_values(launch, values);
     Buffer *scratch = launch->copies.scratch;
     if (!scratch) return;
-    PrivateCopies *copies = (PrivateCopies *)(call->regions + launch->job->use_count);
     *copies = launch->copies;
     call->copies = copies;
     command_touch_buffer(command, launch->device,
@@ -45,16 +76,13 @@ static void describe_call(const Launch *launch, Command *command) {
 
 Command *launch_make_command(const Launch *launch) {
     const DeviceJob *job = launch->job;
-    const bool reduces = launch->copies.scratch != NULL;
-    Command *command = command_create(COMMAND_KERNEL, 2 * job->use_count + 1,
-                                      sizeof(KernelCall) + job->use_count * sizeof(gears_opencl_region) +
-                                          (reduces ? sizeof(PrivateCopies) : 0));
+    Command *command = command_create(COMMAND_KERNEL, 2 * job->use_count + 1, plan_bytes(launch));
     if (!command) return NULL;
     command->enqueue = kernel_call_enqueue;
     command->parts = launch_part_count(launch);
     command->weight = routing_weight(job);
     command->is_timed = job->is_timed || trace_is_on();
-    command->is_compound = reduces || !launch->chosen;
+    command->is_compound = launch->copies.scratch || !launch->chosen;
     if (launch->awaited)
         command->blindness = BLIND_IN_A_ROUND_TRIP;
     else if (command->weight <= BRIEF_BYTES && launch->flight->holds == 1)

@@ -43,7 +43,7 @@ static void run_errand(Relay *relay, const Errand *errand) {
 
 /* It is in another core's cache. The plan of a gear with a few parameters ends within so many lines. */
 static void prefetch(const Command *command) {
-    enum { LINES = 10 };
+    enum { LINES = 12 };
     for (uintptr_t line = 0; line < LINES; line++)
         __builtin_prefetch((const void *)((uintptr_t)command + line * CACHE_LINE));
 }
@@ -62,16 +62,26 @@ static void wait_for_news(Relay *relay, size_t done) {
     }
 }
 
+/* The device thread keeps reading `done`, so each store costs a cache miss. It needs only the events and the
+ * end. */
+static void run_errands(Relay *relay, size_t first, size_t end) {
+    for (size_t next = first + 1; next <= end; next++) {
+        const Errand *errand = &relay->errands[(next - 1) % RELAY_ERRANDS];
+        if (next < end) prefetch(relay->errands[next % RELAY_ERRANDS].command);
+        if (!relay->failed) run_errand(relay, errand);
+        /* Release: pairs with the load in relay_pending. */
+        if (errand->event || next == end) atomic_store_explicit(&relay->done, next, memory_order_release);
+    }
+}
+
 static void *run(void *argument) {
     Relay *relay = argument;
     prctl(PR_SET_NAME, "gears-relay");
-    for (size_t done = 0; !relay->is_stopping; wait_for_news(relay, done))
-        for (const size_t added = relay->added; done < added;) {
-            if (done + 1 < added) prefetch(relay->errands[(done + 1) % RELAY_ERRANDS].command);
-            if (!relay->failed) run_errand(relay, &relay->errands[done % RELAY_ERRANDS]);
-            /* Release: pairs with the load in relay_pending. */
-            atomic_store_explicit(&relay->done, ++done, memory_order_release);
-        }
+    for (size_t done = 0; !relay->is_stopping; wait_for_news(relay, done)) {
+        const size_t added = relay->added;
+        run_errands(relay, done, added);
+        done = added;
+    }
     return NULL;
 }
 
