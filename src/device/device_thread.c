@@ -226,8 +226,7 @@ void device_prepare(const gears_gear *gear) {
 
 static void wait_for_preparation(void *unused) {
     (void)unused;
-    while (forecast_is_preparing() && !process_is_device_thread())
-        clock_nap(PREPARATION_POLL_MICROSECONDS);
+    while (forecast_is_preparing() && !process_is_device_thread()) clock_nap(PREPARATION_POLL_MICROSECONDS);
 }
 
 void device_await_preparation(void) {
