@@ -12,7 +12,8 @@ export GEARS_SKIPPED_EXAMPLES := $(SKIPPED_EXAMPLES)
 ifneq ($(SANITIZE),)
 # Tests ask for sizes that cannot be allocated, and expect an error rather than a report.
 # ThreadSanitizer would sleep a second at each exit, since the workers are still there.
-export ASAN_OPTIONS := allocator_may_return_null=1:$(ASAN_OPTIONS)
+# Up to gcc 13, LeakSanitizer misreads a driver's thread-local block that lies at one offset in a page, and crashes.
+export ASAN_OPTIONS := allocator_may_return_null=1:intercept_tls_get_addr=0:$(ASAN_OPTIONS)
 export TSAN_OPTIONS := allocator_may_return_null=1:atexit_sleep_ms=0:suppressions=$(CURDIR)/test/sanitizers/thread.supp:$(TSAN_OPTIONS)
 export LSAN_OPTIONS := print_suppressions=0:suppressions=$(CURDIR)/test/sanitizers/leak.supp:$(LSAN_OPTIONS)
 export UBSAN_OPTIONS := print_stacktrace=1:$(UBSAN_OPTIONS)
