@@ -7,6 +7,7 @@
 #include "trace/belongings.h"
 #include "trace/crowd.h"
 #include "trace/segments.h"
+#include "trace/stride.h"
 
 #include <string.h>
 
@@ -45,6 +46,7 @@ struct Sectioned {
     Shared *shared;
     Puts *puts;
     Segments segments;
+    Stride stride; /* of the uses that were not calm */
 };
 
 Sectioned *sectioned_new(const Data *data, const Users *whole) {
@@ -71,9 +73,12 @@ void sectioned_free(Sectioned *history) {
 /* ---- Stretches ---- */
 
 /* The end of the data gear is SIZE_MAX, where the last segment ends. */
+static Stretch stretch_at(const Sectioned *history, size_t first, size_t bytes) {
+    return (Stretch){first, first + bytes == history->bytes ? SIZE_MAX : first + bytes};
+}
+
 static Stretch stretch_of(const Sectioned *history, const Use *use) {
-    const size_t first = (size_t)(use->address - history->memory), end = first + use->bytes;
-    return (Stretch){first, end == history->bytes ? SIZE_MAX : end};
+    return stretch_at(history, (size_t)(use->address - history->memory), use->bytes);
 }
 
 ALWAYS_INLINE bool starts_before(const Segment *segment, size_t end) {
@@ -232,19 +237,32 @@ static void rearrange(Sectioned *history, const Visit *visit) {
                                                              cut_out(&history->segments, stretch));
 }
 
+/* One thread cuts many sections much faster than many threads cut one each. Gives whether it has. */
+static bool cut_ahead(Sectioned *history, const Use *use) {
+    Guess guess = stride_guess(&history->stride, stretch_of(history, use).first, use->bytes, history->bytes);
+    for (size_t index = 0; index < guess.count; index++, guess.first += guess.step)
+        cut_out(&history->segments, stretch_at(history, guess.first, use->bytes));
+    return guess.count;
+}
+
+static void begin_crowd(Sectioned *history) {
+    history->calm_visits = CALM_VISITS;
+    if (!history->crowd) history->crowd = crowd_new();
+    crowd_open(history->crowd);
+}
+
 void sectioned_visit(Sectioned *history, const Visit *visit) {
     if (history->calm_visits == CALM_VISITS) {
         if (sectioned_try_visit(history, visit)) return;
         crowd_close(history->crowd);
         if (history->shared) crowd_gather(history->crowd, &history->shared->readers);
     } else if (visit_calmly(history, visit, NULL)) {
-        if (++history->calm_visits < CALM_VISITS) return;
-        if (!history->crowd) history->crowd = crowd_new();
-        crowd_open(history->crowd);
+        if (++history->calm_visits == CALM_VISITS) begin_crowd(history);
         return;
     }
     history->calm_visits = 0;
     rearrange(history, visit);
+    if (visit->act == ACT_ENTER && cut_ahead(history, visit->use)) begin_crowd(history);
 }
 
 /* ---- Puts ---- */

@@ -194,6 +194,10 @@ sub random_graphs_match () {
             closure(scalar @tasks, sub ($from, $to) { conflict(@tasks[$from, $to]) }),
             "arrows give the order of random sections, seed $seed";
     }
+    my @starts = map  { 3 * $_ } 0 .. 59;
+    my @pairs  = grep { / data / }
+        arrows_of(trace_of([listed => map({ "w$_,o$_+2" } @starts), map { "r$_,i$_+3" } @starts]))->@*;
+    is_deeply \@pairs, [sort map { "w$_ data r$_" } @starts], 'evenly spaced sections, which are cut ahead';
     my %wide = map { ($_ => 1) }
         arrows_of(trace_of([listed => (map { "w$_,o$_+1" } 0 .. 19), 'all,i0+20', 'next,o5+1']))->@*;
     is_deeply [grep { !$wide{$_} } 'all data next', map { "w$_ data all" } 0 .. 19], [],
