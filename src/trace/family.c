@@ -132,7 +132,8 @@ static void leave_ends(Family *family, Sources *ends) {
     spin_lock(&family->lock);
     sources_absorb(&family->ends, ends);
     /* A recursion brings many ends with few members, which are no crowd. */
-    const bool is_crowded = family->ends.count == MOST_SOURCES && llabs(family->staying) >= CROWD_BEGINS_AT;
+    const int64_t staying = family->staying;
+    const bool is_crowded = family->ends.count == MOST_SOURCES && llabs(staying) >= CROWD_BEGINS_AT;
     if (is_crowded && !family->crowd) {
         Crowd *crowd = crowd_new();
         if (!family->is_closed) crowd_open(crowd);

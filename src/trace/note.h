@@ -57,6 +57,7 @@ ALWAYS_INLINE Use uses_at(const Uses *uses, unsigned index) {
     const gears_mode mode = uses->gear->data_parameters[index]->mode;
     if (uses->holds)
         return (Use){uses->holds[index].data, uses->holds[index].address, uses->holds[index].bytes, mode};
+    ASSUME(uses->claims);
     return (Use){uses->claims[index].data, uses->claims[index].address, uses->claims[index].bytes, mode};
 }
 
