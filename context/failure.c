@@ -97,6 +97,20 @@ void failure_print_all_unhandled(void) {
     failure_unlock();
 }
 
+/* Foreign poison has no cause on this rank. So each reader becomes one, for the tasks that depend on it. */
+Outcome outcome_of_poison(Failure *poison) {
+    if (!poison || !poison->is_foreign) return (Outcome){poison, true};
+    Failure *own = failure_new(poison->status, NULL, "%s", poison->message);
+    own->reason += poison->reason - poison->message;
+    poison->is_handled = true;
+    /* So that gears_wait gives the data back sound. */
+    failure_lock();
+    if (!poison->chief) poison->chief = failure_retain(own);
+    failure_unlock();
+    failure_release(poison);
+    return (Outcome){own, false};
+}
+
 static int weight(Outcome outcome) {
     if (!outcome.failure) return 0;
     if (!outcome.is_cancelled) return 3;

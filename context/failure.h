@@ -11,7 +11,7 @@
 typedef struct Failure {
     atomic_size_t references;
     atomic_bool is_handled, is_printed;
-    bool is_foreign; /* it came from another rank as poison, so no task here has failed with it */
+    bool is_foreign; /* it is poison that another rank has caused, so no task here has failed with it */
     gears_status status;
     _Atomic(struct Failure *) chief; /* the one that went upward in its place, if any; it has a reference */
     struct Failure *next, **link;    /* among all live failures */
@@ -48,6 +48,9 @@ bool failure_is_handled(const Failure *failure);
 /* Prints it on stderr, unless that has been done. */
 void failure_print(Failure *failure);
 void failure_print_all_unhandled(void);
+
+/* For a task that would read it. Takes over the poison, which may be NULL. */
+Outcome outcome_of_poison(Failure *poison);
 
 /* Takes over `outcome`, and keeps whichever matters more. Several threads may add to one place. */
 void outcome_add(Outcome *place, Outcome outcome);

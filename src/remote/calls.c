@@ -143,7 +143,7 @@ static void give_up(Errand *errand) { conclude(CONTAINER_OF(errand, Outing, parc
 
 static void depart_after_passing(Courier *courier, Failure *failure) {
     Outing *outing = CONTAINER_OF(courier, Outing, courier);
-    outing->outcome = failure ? (Outcome){failure, false} : (Outcome){courier_find_poison(courier), true};
+    outing->outcome = failure ? (Outcome){failure, false} : outcome_of_poison(courier_find_poison(courier));
     if (outing->outcome.failure) {
         post_hand_in(&outing->parcel.errand, give_up);
         return;

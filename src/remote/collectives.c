@@ -117,7 +117,7 @@ static void become_ready(Errand *errand) {
 
 static void depart(Courier *courier, Failure *failure) {
     Collective *collective = CONTAINER_OF(courier, Collective, courier);
-    collective->failure = failure ? failure : courier_find_poison(courier);
+    collective->failure = failure ? failure : outcome_of_poison(courier_find_poison(courier)).failure;
     post_hand_in(&collective->readying, become_ready);
 }
 

@@ -211,6 +211,7 @@ static void give_up_if_pending(const Asking *question, const Wanted *wanted, con
                                    "%s of rank %d took the pending data gear of key \"%s\" to write it, but "
                                    "what it writes stays on that rank",
                                    question->gear->name, question->asker, key_of(wanted));
+    failure->is_foreign = true;
     poison_pending(&thread_current()->local, data, failure);
     failure_release(failure);
 }

@@ -90,7 +90,7 @@ static Outcome cause_to_cancel(Call *call) {
                                          "GEARS_GPU or GEARS_ANY"),
                          false};
     if (!data_any_irregular() || (extra && extra->role == ROLE_HANDLER)) return (Outcome){0};
-    return (Outcome){find_poison(call), true};
+    return outcome_of_poison(find_poison(call));
 }
 
 /* For a call that is not cancelled. */
