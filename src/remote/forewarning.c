@@ -10,15 +10,15 @@
 #include <stdlib.h>
 
 static pthread_mutex_t walking = PTHREAD_MUTEX_INITIALIZER;
-static const Task *main_task;
+static void (*on_main_finished)(Local *local, Task *task);
 
 /* ---- Walks ---- */
 
-/* Any other cancellation has a cause on this rank, which goes up by itself. */
-static bool needs_handler(Outcome outcome) {
-    if (!outcome.failure) return false;
-    return !outcome.is_cancelled || (outcome.failure->is_foreign && !failure_is_handled(outcome.failure));
-}
+/* A cancellation has a cause on this rank, which goes up by itself. */
+static bool needs_handler(Outcome outcome) { return outcome.failure && !outcome.is_cancelled; }
+
+/* Not by its address, which other Tasks get once main has finished and the rank only serves. */
+static bool is_main(const Task *task) { return task->on_finish == on_main_finished; }
 
 static Task *next_upward(const Task *task) {
     const Call *joiner = run_joiner_of(task);
@@ -30,7 +30,7 @@ static const Task *walk(Task *task, Outcome outcome) {
     for (Task *next; task; task = next) {
         outcome_add(&task->outcome, (Outcome){failure_retain(outcome.failure), outcome.is_cancelled});
         if (atomic_fetch_or(&task->ties, TASK_IS_FOREWARNED)) return NULL;
-        next = task == main_task ? NULL : next_upward(task);
+        next = is_main(task) ? NULL : next_upward(task);
         if (!next) return task;
     }
     return NULL;
@@ -53,9 +53,10 @@ static void warn(Task *task, Outcome outcome) {
     pthread_mutex_lock(&walking);
     const Task *last = walk(task, outcome);
     pthread_mutex_unlock(&walking);
-    if (last == main_task)
+    if (!last) return;
+    if (is_main(last))
         end_job(outcome.failure);
-    else if (last)
+    else
         visits_forewarn(last, outcome.failure);
 }
 
@@ -90,9 +91,11 @@ static void link_children(Local *local, Frame *frame) {
     link_task(frame->children);
 }
 
+/* If its file shows no par goto, the child is a library's, which may wait for it. */
 static bool cannot_wait(const Frame *frame) {
+    const unsigned telling = GEARS_GEAR_STARTS | GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN;
     const gears_gear *gear = frame->context.gear;
-    return gear && !(gear->traits & (GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN)) &&
+    return gear && (gear->traits & telling) == GEARS_GEAR_STARTS &&
            !CONTAINER_OF(frame, Run, frame)->state.is_leaf;
 }
 
@@ -114,6 +117,6 @@ static Task *hold_back(Local *local, Task *parent) {
 
 void forewarning_start(const Task *main) {
     static const Forewarner hooks = {warn, unlink_task, link_task, start_child, link_children, hold_back};
-    main_task = main;
+    on_main_finished = main->on_finish;
     forewarner = &hooks;
 }

@@ -14,7 +14,7 @@
 
 #include "context/task.h"
 
-/* With the Task of `__code main`, before it starts. */
+/* With the Task of `__code main`, whose `on_finish` is its alone, before any task starts. */
 void forewarning_start(const Task *main);
 
 #endif

@@ -126,12 +126,13 @@ static void on_own_part_finished(Local *local, Task *task) {
 }
 
 static Task *adopt_main(Local *local, Task *main) {
-    Failure *failure = progress_start();
-    if (failure) job_abort("%s", failure->message);
     job.main_task = main;
     main->count++;
     Task *own_part = task_new(local, main, on_own_part_finished, NULL);
     if (job.rank_count > 1) forewarning_start(own_part);
+    /* From here on, gears may arrive from other ranks. */
+    Failure *failure = progress_start();
+    if (failure) job_abort("%s", failure->message);
     return own_part;
 }
 
