@@ -27,7 +27,7 @@ void backlog_enter(Petition *petition, Address address, void (*send)(Petition *p
 /* Once it is answered or cancelled. If it is still held, it is never sent. */
 void backlog_leave(Petition *petition);
 
-/* Sends all that are held for the key, so that a call with several keys does not pass them. */
+/* Sends all that are held for the key, so that an update or a call with several keys does not pass them. */
 void backlog_flush(Address address);
 
 /* For when nothing else can move: the answers that are due may be waiting for what a held one would do. */

@@ -4,6 +4,7 @@
 #include "base/name_table.h"
 #include "base/numbers.h"
 #include "context/loan.h"
+#include "remote/backlog.h"
 #include "remote/courier.h"
 #include "remote/identity.h"
 #include "remote/job.h"
@@ -118,6 +119,7 @@ static void advance(Lane *lane) {
 static void join_lane(Errand *errand) {
     Put *put = CONTAINER_OF(errand, Put, parcel.errand);
     const int rank = put->parcel.rank;
+    if (is_update(put)) backlog_flush((Address){rank, put->key});
     if (put->is_ready && has_room(&receivers[rank]) && !name_table_find(&lanes, (uint64_t)rank, put->key)) {
         send_put(put);
         return;
