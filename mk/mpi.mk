@@ -64,7 +64,8 @@ MPI_SCENES := $(patsubst %,$(BUILD)/obj/%.o,$(wildcard test/mpi/scenes/*.gear))
 
 $(MPI_SCENES) $(BUILD)/obj/test/mpi/host.gear.o: $(BUILD)/obj/%.o: % $(COMPILER) $(MPI_FLAGS_FILE)
 	@mkdir -p $(@D)
-	$(GEARS_CC) --mpi $(PROGRAM_CFLAGS) -O0 $(if $(SANITIZE),-DIS_SANITIZED) -MMD -MP -c $< -o $@
+	$(GEARS_CC) --mpi $(PROGRAM_CFLAGS) -O0 $(if $(SANITIZE),-DIS_SANITIZED) -isystem test/mpi/installed \
+		-MMD -MP -c $< -o $@
 
 $(BUILD)/test/mpi/scenes $(BUILD)/test/mpi/other-scenes: $(MPI_SCENES)
 $(BUILD)/test/mpi/other-scenes: private LINK_FLAGS += -Wl,-u,gears_gear_gears_sort_u32

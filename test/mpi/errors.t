@@ -33,7 +33,6 @@ my @cases = (
     [wrong_type  => 2, qr/key "floats" holds elements of float \(size 4\), but parameter 'value' needs int/],
     [wrong_far_type => 2, qr/key "fruit" holds elements of struct apple .* needs struct pear/],
     [read_only      => 2, qr/key "constant" was put from an in parameter/],
-    [lost_supply    => 2, qr/$at: supply of rank 1 took the pending data gear of key "promise"/],
     [wrong_count    => 2, qr/$at: gears_mpi_broadcast: .* their counts differ/],
     [
         pointer_value => 0,
@@ -60,6 +59,7 @@ my %causes = (
     failure_after_finally    => qr/^cleaned up\ngears: $at: gear give_up failed: code 5$/m,
     failure_by_poison        => qr/^gears: rank 0: $at: gear spoil failed: code 6$/m,
     failure_by_refusal       => qr/^gears: $at: gear use_both failed: key "floats" holds/m,
+    lost_supply => qr/^gears: $at: supply of rank 1 took the pending data gear of key "promise"/m,
 );
 fails(on_ranks(2, [$scenes, $_], environment => {GEARS_WORKERS => 2}), $_, $causes{$_}) for sort keys %causes;
 

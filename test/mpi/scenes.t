@@ -15,7 +15,8 @@ need_mpi();
 my $scenes = built('test/mpi/scenes');
 my @all = qw(order sizes slow_key updates far_takes philosophers withdrawal poison far_supply calls sections
     modes passing partly_spoilt mixed_types loop_puts bound recursion hops handled late_handlers late_supplier
-    collectives last_first many_keys reused_buffer full_table many_takes overlap untaken);
+    library_wait collectives last_first many_keys reused_buffer full_table many_takes
+    taken_updates overlap untaken);
 my %known = (
     order         => 199 * 100,
     slow_key      => 42,
@@ -38,6 +39,7 @@ my %known = (
     far_supply    => 4,
     late_handlers => 15,
     many_takes    => 151,
+    library_wait  => 1,
 );
 
 my $alone = on_ranks(0, [$scenes, @all]);
@@ -59,8 +61,9 @@ for my $run (@runs) {
     my $is_serial = $settings->{GEARS_CHECK} || $settings->{GEARS_SEED};
     my @scenes    = grep { !$is_serial || $_ ne 'overlap' } @all;
     my $title     = join ' ', "$ranks ranks", map { "$_=$settings->{$_}" } sort keys %$settings;
-    my $expected  = join '', map { "$_ $results{$_}\n" } @scenes;
-    ran(on_ranks($ranks, [$scenes, @scenes], environment => $settings), $title, stdout => $expected);
+    my $expected  = join '',  map { "$_ $results{$_}\n" } @scenes;
+    my $command   = [$scenes, @scenes, 'epilogue'];
+    ran(on_ranks($ranks, $command, environment => $settings), $title, stdout => $expected);
 }
 
 my ($cpus)  = on_ranks(0, [$scenes, 'cores'], environment => {GEARS_WORKERS => ''})->{stdout} =~ /(\d+)/;

@@ -23,6 +23,7 @@ __code shrug(void);
 __code dawdle(void); /* for an hour */
 __code give_up(int code);
 __code use(in int *value); /* it says that it ran */
+__code epilogue(void);     /* in which only rank 0's main goes on */
 
 double seconds_of(clockid_t clock);
 long peak_megabytes(void);
