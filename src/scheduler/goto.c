@@ -25,7 +25,7 @@ ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request)
     if (UNLIKELY(!next || gear->values_size > RUN_VALUE_BYTES)) return false;
     if (UNLIKELY(state->gotos % GOTOS_BETWEEN_LOOKS == GOTOS_BETWEEN_LOOKS - 1) && has_had_its_turn(run))
         return false;
-    if (UNLIKELY(profile_traits(next) & PROFILE_WAITS) && (!state->is_outermost || run->frame.children))
+    if (UNLIKELY(profile_traits(next) & PROFILE_MAY_WAIT) && (!state->is_outermost || run->frame.children))
         return false;
     return !(profile_traits(next) & (PROFILE_NEEDS_CALL | PROFILE_REDUCES)) &&
            !(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL));

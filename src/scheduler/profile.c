@@ -20,7 +20,7 @@ static void change_credit(Profile *profile, int change) {
     if (now >= CREDIT_TO_TRUST && !profile_is_cheap(profile) &&
         clock_ticks() >= atomic_load_explicit(&profile->wary_until, memory_order_relaxed))
         profile_learn(profile, PROFILE_CHEAP);
-    if (!now && profile_is_cheap(profile)) atomic_fetch_and(&profile->traits, (unsigned char)~PROFILE_CHEAP);
+    if (!now) profile_forget(profile, PROFILE_CHEAP);
 }
 
 /* A gear that is only now and then dear would otherwise be trusted again just in time for the next such run.
@@ -60,6 +60,7 @@ static unsigned traits_of(const gears_gear *gear, const Profile *profile) {
     if (gear->kernel && gear->kernel->host) traits |= PROFILE_NEEDS_CALL;
     if (gear->traits & GEARS_GEAR_ONLY_COMPUTES && !traits) traits |= PROFILE_BARE;
     if (gear->traits & GEARS_GEAR_WAITS) traits |= PROFILE_WAITS;
+    if (gear->traits & GEARS_GEAR_CALLS_UNKNOWN) traits |= PROFILE_UNTRIED;
     if (gear->traits & GEARS_GEAR_STARTS) traits |= PROFILE_STARTS;
     return traits;
 }

@@ -22,7 +22,9 @@ enum {
     PROFILE_STARTS = 4,
     PROFILE_REDUCES = 8,
     PROFILE_CHEAP = 16,
-    PROFILE_BARE = 32 /* it only computes, and has no reducer, so when lent it needs no frame */
+    PROFILE_BARE = 32,    /* it only computes, and has no reducer, so when lent it needs no frame */
+    PROFILE_UNTRIED = 64, /* it calls into other files, and no run has yet shown whether it waits there */
+    PROFILE_MAY_WAIT = PROFILE_WAITS | PROFILE_UNTRIED
 };
 
 typedef struct Book Book; /* the ledger's */
@@ -58,6 +60,10 @@ ALWAYS_INLINE unsigned profile_traits(const Profile *profile) {
 
 ALWAYS_INLINE void profile_learn(Profile *profile, unsigned char trait) {
     if (UNLIKELY(!(profile_traits(profile) & trait))) profile->traits |= trait;
+}
+
+ALWAYS_INLINE void profile_forget(Profile *profile, unsigned char trait) {
+    if (profile_traits(profile) & trait) profile->traits &= (unsigned char)~trait;
 }
 
 ALWAYS_INLINE bool profile_is_cheap(const Profile *profile) {

@@ -228,10 +228,11 @@ ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *v
     const size_t data_count = call->gear->data_count;
     const bool is_checked = check_is_on();
     if (is_checked) check_body_begin(&run->frame);
-    if (UNLIKELY(traits & PROFILE_WAITS && run->frame.children))
+    if (UNLIKELY(traits & PROFILE_MAY_WAIT && run->frame.children))
         run_apart_from_children(thread, run);
     else
         run_first_stub(thread, run, traits);
+    if (UNLIKELY(traits & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
     if (is_checked) check_body_end(&run->frame, true);
     for (const Claim *claim = call->claims; claim < call->claims + data_count; claim++)
         if (claim->done) event_prefetch_edge(claim->done);

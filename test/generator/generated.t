@@ -89,6 +89,17 @@ CASE
 gears_cc($cc, sanitizer_flags(), $source, '-o', $program);
 is(run_command([$program])->{stdout}, join('', map { $_->[0] } @ONLY_COMPUTES), 'which gears only compute');
 
+write_file(scratch('added.h'), "#include <stdio.h>\nstatic inline void added(void) { puts(\"\"); }\n");
+write_file($source,            <<'GEAR');
+#include <added.h>
+__code of_the_platform(void) { puts(""); }
+__code of_a_library(void) { added(); }
+#define MAY_WAIT(gear) !!((gear).traits & GEARS_GEAR_CALLS_UNKNOWN)
+int main(void) { printf("%d%d", MAY_WAIT(gears_gear_of_the_platform), MAY_WAIT(gears_gear_of_a_library)); }
+GEAR
+gears_cc($cc, sanitizer_flags(), '-isystem', scratch('.'), $source, '-o', $program);
+is(run_command([$program])->{stdout}, '01', 'a library that -isystem finds may wait');
+
 my %VECTORISES = (
     'a size_t index' => '__code g(inout int *p) { p[gears_index(0)] *= 2; }',
     'an int index'   =>

@@ -38,9 +38,12 @@ for my $name (sort keys %outputs) {
 }
 
 for my $program (qw(embedded standalone)) {
-    ends "$program in_place",             workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
-    ends "$program in_place_with_child",  workers => 1, stdout => "0 5 7\n";
-    ends "$program hidden_wait_under_$_", workers => 1, stdout => "0\n" for qw(starter waiter);
+    ends "$program in_place", workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
+    ends "$program in_place_with_child", workers => 1, stdout => "0 5 7\n";
+    ends "$program hidden_wait_$_",
+        workers => 1,
+        stdout  => "0\n"
+        for qw(under_starter under_waiter after_goto);
     ends "$program waits $_",
         workers => 1,
         stack   => $stack,

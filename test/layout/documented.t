@@ -12,7 +12,7 @@ use Test::More;
 
 sub texts_of (@patterns) {
     chdir in_tree('.') or die "cannot enter the project: $!\n";
-    return map { read_file($_) } map {glob} @patterns;
+    return map { read_file($_) } map { glob } @patterns;
 }
 
 sub lacking ($text, @names) {
@@ -20,11 +20,12 @@ sub lacking ($text, @names) {
 }
 
 # What follows a heading that ends in "stand on" is not for programs to call.
-my @calls = uniq map {/^(?:#define|GEARS_API\b.*?) \*?(gears_\w+)\(/mg} map {s/stand on ----.*//sr} texts_of('src/include/*.h');
+my @calls = uniq map { /^(?:#define|GEARS_API\b.*?) \*?(gears_\w+)\(/mg }
+    map { s/stand on ----.*//sr } texts_of('src/include/*.h');
 cmp_ok scalar @calls, '>', 50, 'the calls are found';
 is_deeply lacking(join('', texts_of('docs/*.md')), @calls), [], 'each is in the manual';
 
-my @variables = uniq map {/"(GEARS_[A-Z_]+)"/g} texts_of('src/*/*.c', 'gears/*/*.c');
+my @variables = uniq map { /"(GEARS_[A-Z_]+)"/g } texts_of('src/*/*.c', 'gears/*/*.c');
 cmp_ok scalar @variables, '>', 10, 'the variables are found';
 is_deeply lacking(texts_of('docs/language.md'), @variables), [], 'each is in the reference';
 

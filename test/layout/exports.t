@@ -12,7 +12,9 @@ use Test::More;
 plan skip_all => 'a sanitizer adds names of its own' if sanitizer_flags();
 
 # A name may have lists, as in a shell: gears_{a,b}.
-sub names_in ($file) { return map {glob} split ' ', read_file("$FindBin::Bin/$file") }
+sub names_in ($file) {
+    return map { glob } split ' ', read_file("$FindBin::Bin/$file");
+}
 
 my @core    = names_in('exports.txt');
 my %exports = (

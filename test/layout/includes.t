@@ -11,7 +11,8 @@ use Command    qw(read_file);
 use List::Util qw(first);
 use Test::More;
 
-my @LAYERS = qw(src/base context src/trace src/device src/debug src/scheduler src/remote src/mpi src/api src/tools);
+my @LAYERS =
+    qw(src/base context src/trace src/device src/debug src/scheduler src/remote src/mpi src/api src/tools);
 
 # These see the public headers, and their own folder, alone.
 my @USERS = qw(gears examples);
@@ -36,7 +37,8 @@ my $look = sub {
     my $from = $_;
     return if $from !~ /\.(?:[ch]|cpp|gear)\z/;
     for my $name (read_file($from) =~ /^\s*#\s*include\s*["<]([^">]+)/mg) {
-        my $to = first {-f} map {"$_$name"} dirname($from) . '/', '', qw(src/ src/include/ context/ examples/);
+        my $to = first { -f } map { "$_$name" } dirname($from) . '/', '',
+            qw(src/ src/include/ context/ examples/);
         next if !$to;
         $count++;
         push @wrong, "$from includes $to" if !is_allowed($from, $to);
@@ -47,6 +49,7 @@ find({no_chdir => 1, wanted => $look}, qw(context src), @USERS);
 cmp_ok $count, '>', 500, 'the includes are found';
 is_deeply \@wrong, [], 'none runs the wrong way' or diag join "\n", @wrong;
 ok !is_allowed(@$_), "$_->[0] could not include $_->[1]"
-    for [qw(context/call.c src/scheduler/run.h)], [qw(gears/sort.gear src/base/pool.h)], [qw(src/include/gears.h context/call.h)];
+    for [qw(context/call.c src/scheduler/run.h)], [qw(gears/sort.gear src/base/pool.h)],
+    [qw(src/include/gears.h context/call.h)];
 
 done_testing;

@@ -31,8 +31,12 @@ sub verify ($omitted) {
 for my $model (grep { !/omit\.pml\z/ } @ARGV ? @ARGV : glob qq{"$FindBin::RealBin/*.pml"}) {
     my ($name) = $model =~ /(\w+)\.pml\z/;
     must_run('spin', is_long() ? '-DLONG' : (), '-a', $model);
-    must_run('cc', is_long() ? qw(-O2 -DCOLLAPSE -DMEMLIM=8000) : '-O0', qw(-w -DSAFETY -DNOFAIR pan.c -o pan));
-    my $report = verify(0);
+    must_run(
+        'cc',
+        is_long() ? qw(-O2 -DCOLLAPSE -DMEMLIM=8000) : '-O0',
+        qw(-w -DSAFETY -DNOFAIR pan.c -o pan)
+    );
+    my $report   = verify(0);
     my ($states) = $report =~ /(\S+) states, stored/;
     my $holds    = $report =~ /errors: 0/ && $report !~ /not completed|too small/;
     ok $holds, "$name holds in all of $states states" or diag $report;

@@ -4,7 +4,7 @@ package Gears::Reach;
 #   waits, starts        gears_wait, par goto
 #   keeps                a call that takes a hold on a data gear
 #   asks_index           gears_index as a function, rather than in a gear's own body
-#   calls_unknown        a function pointer, or a function of the program that another file defines
+#   calls_unknown        a function pointer, or a function that another file or an added library defines
 #   calls_library        the runtime, or a library function that no compiler vectorises
 #   has_private_memory   memory that all the indices of a row would share, such as a local array
 # Those hold for all that reaches the function too. These are about its own text alone:
@@ -27,6 +27,9 @@ my %FACT_OF_CALL = (gears_wait => 'waits', gears_shutdown => 'waits', gears_inde
 my %KEEPS        = map { ("gears_${_}_at" => 1) } qw(keep own put update);
 my $NEVER_WAITS  = qr/\Agears_(?:(?:new|wrap|release)_at|map_file|error|failure|(?:current_)?worker\w*)\z/;
 my $TOO_HEAVY    = 1e9;
+
+# Other system headers, such as those that -isystem finds, may be of a library that uses Gears.
+my $OF_THE_PLATFORM = qr{/usr/include/|/lib\w*/(?:gcc|clang|llvm)};
 
 # Sets `reach`, a set of facts, on each of the items and on all that they reach.
 sub analyse ($program, @items) {
@@ -100,8 +103,9 @@ sub _meaning ($program, $name) {
     my ($definition) = grep { defined $_->{body} } @own;
     return {item => $definition}     if $definition;
     return {fact => 'calls_unknown'} if @own == @items && $name !~ /^gears_/;
-    return {} if $items[0]{tokens}[0]{file} =~ /math[^\/]*$/ || $name =~ /^(?:l*abs|memcpy)$/;
-    return {fact => 'calls_library'};
+    my $header = $items[0]{tokens}[0]{file};
+    return {} if $header =~ /math[^\/]*$/ || $name =~ /^(?:l*abs|memcpy)$/;
+    return {fact => $name =~ /^gears_/ || $header =~ $OF_THE_PLATFORM ? 'calls_library' : 'calls_unknown'};
 }
 
 sub _is_initialized ($item) {
