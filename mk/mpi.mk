@@ -75,7 +75,7 @@ $(MPI_TESTS): $(MPI_TOOLCHAIN)
 	$(GEARS_CC) --mpi $(LINK_FLAGS) $(filter %.o,$^) -o $@
 
 .PHONY: mpi-tests soak-mpi
-mpi-tests: mpi $(if $(MPI_LIBS),$(MPI_TESTS) $(BUILD)/examples/wordcount)
+mpi-tests: mpi $(if $(MPI_LIBS),$(MPI_TESTS) $(BUILD)/examples/wordcount $(BUILD)/bin/gears-trace)
 test-features: $(if $(filter mpi mpi/%,$(or $(FEATURES),mpi)),mpi-tests)
 soak: soak-mpi
 soak-mpi: mpi-tests
