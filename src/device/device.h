@@ -90,6 +90,9 @@ void device_await_preparation(void);
 /* Before the devices start: this process is number `index` of `count` that share the machine's. */
 void device_share(int index, int count);
 
+/* For a new thread that will run gears. If the device's started it, this unblocks the program's signals. */
+void device_shed_signal_mask(void);
+
 /* False, with the reason in `error`, if a variable of the device layer's has a value that makes no sense. */
 bool device_check_settings(Text *error);
 

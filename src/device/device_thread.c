@@ -168,15 +168,6 @@ static int watch_forks(void) {
     return error;
 }
 
-/* The program's signals are for its own threads. Those that a driver starts inherit this mask too. */
-static void block_asynchronous_signals(sigset_t *previous) {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT};
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, previous);
-}
-
 /* Gives 0 or an errno value. */
 static int start_thread(void) {
     pthread_attr_t attributes;
@@ -186,7 +177,7 @@ static int start_thread(void) {
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     job_inbox_prepare();
     sigset_t previous;
-    block_asynchronous_signals(&previous);
+    signals_block(&previous);
     pthread_t thread;
     error = pthread_create(&thread, &attributes, run, NULL);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);

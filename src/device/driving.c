@@ -1,9 +1,10 @@
 #include "device/driving.h"
 
+#include "base/hints.h"
 #include "device/fleet.h"
 #include "device/lodging.h"
 
-static _Thread_local Drive *current;
+static _Thread_local Drive *current FIXED_TLS; /* a signal handler reads it */
 
 Drive *driving_current(void) { return current; }
 

@@ -1,11 +1,18 @@
-/* A driver's LLVM takes some fifteen signals when it starts. It swallows SIGUSR1, and resets each of the
- * others as it arrives, so that a second kills the process. These give them back. Only the device thread may
- * call. */
+/* Keeps a driver off the program's signals. Its LLVM takes some fifteen when it starts: it swallows SIGUSR1,
+ * and resets each of the others as it arrives, so that a second kills the process. PoCL takes SIGFPE, to step
+ * over a division by zero on any thread. */
 #ifndef GEARS_DEVICE_SIGNALS_H
 #define GEARS_DEVICE_SIGNALS_H
 
-/* Before and after anything that may start a compiler. Keep the two close: a handler that the program sets
- * between the first and the taking is lost. */
+#include <signal.h>
+
+/* Before starting the device thread. The program's signals are for its own threads, and those that a driver
+ * starts inherit the mask too. One thread at a time may call. */
+void signals_block(sigset_t *previous);
+
+/* ---- On the device thread ---- */
+
+/* Gives back what has been taken. Call it before and after anything that may start a compiler. */
 void signals_guard(void);
 
 /* For a compiler that starts on the driver's own thread. It costs one system call, unless one has. */

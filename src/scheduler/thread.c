@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "context/refusal.h"
 #include "debug/check.h"
+#include "device/device.h"
 #include "scheduler/fork.h"
 #include "scheduler/run.h"
 #include "trace/trace.h"
@@ -157,6 +158,7 @@ void thread_count_caller(Thread *thread) {
 
 static void *begin(void *argument) {
     Thread *thread = this_thread = argument;
+    device_shed_signal_mask();
     thread->main(thread);
     trace_thread_end();
     this_thread = NULL;

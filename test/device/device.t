@@ -53,6 +53,8 @@ for my $copies (0, 1) {
     prints(renewed => \%path, ('0 wrong') x 3);
 }
 prints(signalled           => {},                       '7 kept, 1 noted', '0 wrong', '7 kept, 2 noted');
+prints(signalled_meanwhile => {},                       '0 wrong', '2 kept');
+prints(signalled_follower  => {},                       '2, 1 noted');
 prints(round_trips         => {GEARS_DEVICE_COPY => 1}, '255');
 prints(borrowed_and_copied => {},                       '1');
 
@@ -79,6 +81,7 @@ SKIP: {
 }
 
 ran run_case('exiting'), 'exit with kernels in flight', status => 7, stdout => "goodbye\n";
+ran run_case('divided'), 'only a kernel may divide by zero', status => 8, stdout => "0\n";
 
 for my $variable (qw(GEARS_DEVICE_MEMORY GEARS_DEVICE_COPY GEARS_KERNEL_CACHE)) {
     my $run = run_case('plain', $variable => 'lots');
