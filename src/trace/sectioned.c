@@ -139,6 +139,14 @@ static void spread_shared(Sectioned *history) {
 
 /* ---- Calm visits ---- */
 
+static void confirm_guess(Sectioned *history, Segment *segment, Seat *seat) {
+    atomic_store_explicit(&segment->is_guess, false, memory_order_relaxed);
+    if (seat)
+        seat->visits++;
+    else
+        stride_confirm(&history->stride, 1);
+}
+
 /* Gives false, having done nothing, if the visit is not calm. `seat` is NULL unless it is crowded. */
 static bool visit_calmly(Sectioned *history, const Visit *visit, Seat *seat) {
     const Use *use = visit->use;
@@ -160,6 +168,7 @@ static bool visit_calmly(Sectioned *history, const Visit *visit, Seat *seat) {
         return false;
     if (is_shared && visit->act == ACT_ENTER && !shared && is_popular(lowest, use->mode)) return false;
     visit_each(lowest, stretch.end, visit);
+    if (atomic_load_explicit(&lowest->is_guess, memory_order_relaxed)) confirm_guess(history, lowest, seat);
     return true;
 }
 
@@ -240,8 +249,10 @@ static void rearrange(Sectioned *history, const Visit *visit) {
 /* One thread cuts many sections much faster than many threads cut one each. Gives whether it has. */
 static bool cut_ahead(Sectioned *history, const Use *use) {
     Guess guess = stride_guess(&history->stride, stretch_of(history, use).first, use->bytes, history->bytes);
-    for (size_t index = 0; index < guess.count; index++, guess.first += guess.step)
-        cut_out(&history->segments, stretch_at(history, guess.first, use->bytes));
+    for (size_t index = 0; index < guess.count; index++, guess.first += guess.step) {
+        Segment *lowest = cut_out(&history->segments, stretch_at(history, guess.first, use->bytes));
+        atomic_store_explicit(&lowest->is_guess, true, memory_order_relaxed);
+    }
     return guess.count;
 }
 
@@ -254,7 +265,7 @@ static void begin_crowd(Sectioned *history) {
 void sectioned_visit(Sectioned *history, const Visit *visit) {
     if (history->calm_visits == CALM_VISITS) {
         if (sectioned_try_visit(history, visit)) return;
-        crowd_close(history->crowd);
+        stride_confirm(&history->stride, crowd_close(history->crowd));
         if (history->shared) crowd_gather(history->crowd, &history->shared->readers);
     } else if (visit_calmly(history, visit, NULL)) {
         if (++history->calm_visits == CALM_VISITS) begin_crowd(history);

@@ -12,6 +12,7 @@ typedef struct Segment {
     size_t first;
     struct Segment *next, *left, *right;
     _Alignas(CACHE_LINE) SpinLock lock; /* for `users`, while the history is crowded */
+    atomic_bool is_guess;               /* it was cut ahead, and no use has begun here yet */
     Users users;
 } Segment;
 

@@ -9,7 +9,7 @@
 typedef struct Stride {
     size_t bytes, step;
     size_t furthest; /* the offset of a section that was seen or guessed */
-    size_t count;    /* of those */
+    size_t credit;   /* how many more it may guess */
 } Stride;
 
 /* `count` sections, `step` apart. */
@@ -17,8 +17,11 @@ typedef struct Guess {
     size_t first, step, count;
 } Guess;
 
-/* Takes note of a section. It guesses no more than it has had, none twice, and none that ends after `limit`.
- */
+/* Takes note of a section. It guesses none twice, and none that ends after `limit`. Its guesses that have not
+ * come true never outnumber the sections that it has had. */
 Guess stride_guess(Stride *stride, size_t offset, size_t bytes, size_t limit);
+
+/* So many more of its guesses have come true. */
+void stride_confirm(Stride *stride, size_t count);
 
 #endif
