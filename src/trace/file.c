@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 3, TRIES_FOR_A_READER = 200, MICROSECONDS_BETWEEN_TRIES = 10000 };
+enum { TAIL_BYTES = 3, TRIES_FOR_A_READER = 200, MICROSECONDS_BETWEEN_TRIES = 10000, POLL_MILLISECONDS = 50 };
 
 static const char tail[] = "\n]\n";
 
@@ -22,15 +23,27 @@ static struct {
     int descriptor;
     bool is_regular, can_bypass_cache;
     atomic_bool has_failed;
-    off_t end; /* of the events */
+    _Atomic(uint64_t) deadline; /* for waiting, or 0 */
+    off_t end;                  /* of the events */
     char *path;
 } file = {.descriptor = -1};
+
+void file_limit_waiting(unsigned milliseconds) {
+    file.deadline = clock_nanoseconds() + milliseconds * (NANOSECONDS_IN_SECOND / 1000);
+}
+
+/* Gives false if it may wait no longer. */
+static bool await_room(void) {
+    if (file.deadline && clock_nanoseconds() > file.deadline) return false;
+    poll(&(struct pollfd){file.descriptor, POLLOUT, 0}, 1, POLL_MILLISECONDS);
+    return true;
+}
 
 static int write_whole(const char *text, size_t bytes, off_t at) {
     while (bytes) {
         const ssize_t written =
             file.is_regular ? pwrite(file.descriptor, text, bytes, at) : write(file.descriptor, text, bytes);
-        if (written < 0 && errno == EINTR) continue;
+        if (written < 0 && (errno == EINTR || (errno == EAGAIN && await_room()))) continue;
         if (written <= 0) return written ? errno : ENOSPC;
         text += written;
         at += written;
@@ -55,10 +68,15 @@ static int write_at(const char *text, size_t bytes, off_t at) {
     return error;
 }
 
+static const char *describe(int error) {
+    if (error == ENXIO) return "nobody is reading it";
+    return error == EAGAIN ? "its reader is too slow" : strerror(error);
+}
+
 static void report(int error) {
     file.has_failed = true;
     fprintf(stderr, "gears: GEARS_TRACE: cannot write \"%s\": %s; the trace ends here\n", file.path,
-            strerror(error));
+            describe(error));
 }
 
 /* Also drops a write's padding, or the part of one that failed. */
@@ -122,8 +140,7 @@ static int open_descriptor(void) {
         if (file.descriptor >= 0 || errno != ENXIO) break;
         clock_nap(MICROSECONDS_BETWEEN_TRIES);
     }
-    if (file.descriptor < 0 || fstat(file.descriptor, &status) || fcntl(file.descriptor, F_SETFL, 0))
-        return errno;
+    if (file.descriptor < 0 || fstat(file.descriptor, &status)) return errno;
     file.can_bypass_cache = file.is_regular = S_ISREG(status.st_mode);
     return 0;
 }
@@ -155,7 +172,7 @@ Failure *file_open(const char *path, int rank, char *buffer, size_t bytes) {
     if (!error) return NULL;
     close_descriptor();
     return failure_new(GEARS_MISUSE, NULL, "GEARS_TRACE: cannot write \"%s\": %s", file.path,
-                       error == ENXIO ? "nobody is reading it" : strerror(error));
+                       describe(error));
 }
 
 bool file_has_failed(void) { return file.has_failed; }

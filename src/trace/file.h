@@ -1,5 +1,6 @@
 /* The trace's file: one JSON array, whose closing bracket each write replaces, so that it is whole between
- * writes. A pipe gets its bracket at the end. One thread at a time may call, but for file_has_failed.
+ * writes. A pipe gets its bracket at the end. One thread at a time may call, but for file_has_failed
+ * and file_limit_waiting.
  *
  * A buffer that is given here is aligned to FILE_BLOCK, stands for the file from the start of its last block,
  * and has two blocks to spare after its bytes. */
@@ -15,6 +16,9 @@ Failure *file_open(const char *path, int rank, char *buffer, size_t bytes);
 
 /* The file has the first `kept` bytes already. After a failure, which it prints, it takes anything. */
 void file_write(char *buffer, size_t kept, size_t bytes, bool may_bypass_cache);
+
+/* From then on, a write fails rather than wait for a pipe's reader. A signal's handler may call it. */
+void file_limit_waiting(unsigned milliseconds);
 
 bool file_has_failed(void);
 void file_close(void);

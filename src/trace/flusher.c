@@ -1,5 +1,6 @@
 #include "trace/flusher.h"
 
+#include "trace/file.h"
 #include "trace/recorder.h"
 #include "trace/spool.h"
 #include "trace/trace.h"
@@ -12,7 +13,12 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FLUSH_NANOSECONDS = 100000000, FINISH_MILLISECONDS = 2000, SIGNAL_COUNT = 3 };
+enum {
+    FLUSH_NANOSECONDS = 100000000,
+    FINISH_MILLISECONDS = 2000,
+    PIPE_MILLISECONDS = 1800,
+    SIGNAL_COUNT = 3
+};
 
 static const int signals[SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -26,9 +32,11 @@ static struct {
 } flusher;
 
 /* The handler is reset as it starts, so the same signal again ends the process at once. The program should
- * see no interrupted call, so its thread stays here, unless the trace needs it to go on. */
+ * see no interrupted call, so its thread stays here, unless the trace needs it to go on. Then only the
+ * flusher ends the process, and a full pipe must not keep it from that. */
 static void on_signal(int number) {
     const int errno_of_program = errno;
+    file_limit_waiting(PIPE_MILLISECONDS);
     flusher.signal = number;
     sem_post(&flusher.wake);
     if (!recorder_is_inside()) {

@@ -100,9 +100,9 @@ void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     }
     if (arrival == ARRIVES_DIRECTLY) stint->note = recorder->next;
     if (is_child) descend(&stint->note, stint - 1, stint->slice.start - STAMP_STEP);
-    recorder_unlock(recorder);
     prefetch_histories(frame);
     prefetch_sections(stint);
+    recorder_unlock(recorder);
 }
 
 static Source end_gear(Recorder *recorder, Stint *stint) {
@@ -172,12 +172,13 @@ void trace_wait_begin(void) {
     for (; stint != recorder->stints && !stint[-1].is_paused; stint--)
         stint_pause(recorder, stint, recorder_stamp(recorder), NULL);
     stint_pause(recorder, stint, recorder_stamp(recorder), NULL);
-    recorder_unlock(recorder);
     top->paused_from = (size_t)(stint - recorder->stints);
-    if (!top->frame) return;
-    const Uses uses = stint_uses(top);
-    const Source end = stint_source(top, top->slice.end);
-    uses_leave(&uses, end, end);
+    if (top->frame) {
+        const Uses uses = stint_uses(top);
+        const Source end = stint_source(top, top->slice.end);
+        uses_leave(&uses, end, end);
+    }
+    recorder_unlock(recorder);
 }
 
 void trace_wait_end(void) {
@@ -208,8 +209,8 @@ void trace_put(const char *key, Data *data) {
     recorder_lock(recorder);
     events_instant(&recorder->events, "put", stint->slice.lane, time - INSET,
                    (Detail[]){{"key", key, 0}, {0}});
-    recorder_unlock(recorder);
     if (data) history_put(data, name_hash(0, key), stint_moment(stint, time, ARROW_PUT));
+    recorder_unlock(recorder);
 }
 
 void trace_throttle_begin(void) {

@@ -49,9 +49,9 @@ void loop_stint_end(Call *call) {
     const uint64_t time = recorder_stamp(recorder);
     stint_depend_on_all(recorder, stint, &extra->front);
     const Source end = stint_pop(recorder, time, NULL);
-    recorder_unlock(recorder);
     const Uses uses = uses_of_call(call);
     uses_leave(&uses, extra->self, end);
+    recorder_unlock(recorder);
     sources_empty(&extra->front);
     sources_add(&extra->front, end);
 }

@@ -152,13 +152,23 @@ static void write_open_stints(Recorder *recorder) {
     }
 }
 
-void recorders_close(void) {
-    for (Recorder *recorder = recorders; recorder; recorder = recorder->later) {
-        spin_lock(&recorder->lock);
+/* Gives the newest. More may come while it waits for a lock. */
+static Recorder *lock_all(void) {
+    Recorder *locked = NULL;
+    for (Recorder *newest; (newest = recorders) != locked; locked = newest)
+        for (Recorder *recorder = newest; recorder != locked; recorder = recorder->later)
+            spin_lock(&recorder->lock);
+    return locked;
+}
+
+void recorders_close(void (*finish)(void)) {
+    Recorder *newest = lock_all();
+    for (Recorder *recorder = newest; recorder; recorder = recorder->later) {
         write_open_stints(recorder);
         events_free(&recorder->events);
-        spin_unlock(&recorder->lock);
     }
+    finish();
+    for (Recorder *recorder = newest; recorder; recorder = recorder->later) spin_unlock(&recorder->lock);
 }
 
 void recorders_forget_after_fork(void) {

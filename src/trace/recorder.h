@@ -131,9 +131,10 @@ void message_release(Call *call);
 /* The receipt that is running on this thread, or none. */
 Source message_receipt(void);
 
-/* These take each recorder's lock. The second also ends the stints, and frees the buffers. */
+/* These take each recorder's lock. The second also ends the stints, and frees the buffers. It holds every
+ * thread until `finish` has returned, so that no arrow is written without its slices. */
 void recorders_flush(void);
-void recorders_close(void);
+void recorders_close(void (*finish)(void));
 void recorders_forget_after_fork(void);
 
 #endif

@@ -63,12 +63,14 @@ static void flush(void) {
     spool_write();
 }
 
-static void close_file(void) {
+/* Last, so that a file that has it lacks nothing. */
+static void write_end(void) {
     write_news();
     write_metadata("gears_end", (Detail[]){{"lost", NULL, spool_time_lost()}, {0}});
-    recorders_close();
     spool_close();
 }
+
+static void close_file(void) { recorders_close(write_end); }
 
 static void close_if_open(void) {
     if (!open_path) return;

@@ -12,7 +12,7 @@ use POSIX      qw(mkfifo SIGINT SIGKILL SIGTERM);
 use Test::More;
 
 use Build     qw(build_program built sanitizer_flags scratch);
-use Command   qw(run_command);
+use Command   qw(read_file run_command);
 use Expect    qw(ran);
 use TraceFile qw(read_trace arrows_of count_of gears_trace);
 
@@ -198,6 +198,8 @@ sub random_graphs_match () {
     my @pairs  = grep { / data / }
         arrows_of(trace_of([listed => map({ "w$_,o$_+2" } @starts), map { "r$_,i$_+3" } @starts]))->@*;
     is_deeply \@pairs, [sort map { "w$_ data r$_" } @starts], 'evenly spaced sections, which are cut ahead';
+    run_case(['diagonal'], GEARS_WORKERS => 1);
+    is gears_trace($path)->{stderr} =~ s/.*threads waited.*\n//r, '', 'wrong guesses do not fill the memory';
     my %wide = map { ($_ => 1) }
         arrows_of(trace_of([listed => (map { "w$_,o$_+1" } 0 .. 19), 'all,i0+20', 'next,o5+1']))->@*;
     is_deeply [grep { !$wide{$_} } 'all data next', map { "w$_ data all" } 0 .. 19], [],
@@ -230,6 +232,15 @@ sub endings_leave_it_whole () {
     my @both = (trace_of([restart => scratch('next.json')]), read_trace(scratch('next.json')));
     is_deeply [map { (count_of($_, 'i1'), count_of($_, 'i2')) } @both], [1, 0, 0, 1],
         'a restart with another name';
+    return;
+}
+
+sub exit_cuts_all_threads_at_once () {
+    my @warnings =
+        map { run_case(['churn'], GEARS_WORKERS => 3) && gears_trace($path)->{stderr} =~ /(.*slice.*)/g }
+        1 .. 8;
+    is_deeply \@warnings, [], 'exit among running gears leaves every arrow its slices';
+    like read_file($path), qr/"gears_end".*\n\]\n\z/, 'and the mark of the end comes last';
     return;
 }
 
@@ -276,6 +287,18 @@ sub a_slow_reader_gets_it_all () {
     return;
 }
 
+sub a_stuck_reader_delays_no_signal () {
+    unlink $path;
+    mkfifo $path, oct 600;
+    ran run_command(
+        ['sh', '-c', 'exec "$0" terminated 3<>"$GEARS_TRACE"', $program],
+        environment => {GEARS_TRACE => $path, GEARS_WORKERS => 1},
+        timeout     => 20
+        ),
+        'SIGTERM ends a program that waits for its pipe', signal => SIGTERM;
+    return;
+}
+
 sub text_stays_text () {
     my $text = qq{a"b\\c\n</script>\x01\xc3\xa9\xff\xed\xa0\x80};
     run_case([hostile => $text]);
@@ -297,8 +320,10 @@ crowds_keep_their_arrows();
 kernels_are_traced();
 random_graphs_match();
 endings_leave_it_whole();
+exit_cuts_all_threads_at_once();
 exit_in_a_handler_does_not_hang();
 writing_fails_clearly();
 a_slow_reader_gets_it_all();
+a_stuck_reader_delays_no_signal();
 text_stays_text();
 done_testing;
