@@ -3,6 +3,7 @@
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBC__)
 
 #include "base/hints.h"
+#include "debug/access_width.h"
 #include "debug/pages.h"
 
 #include <gnu/libc-version.h>
@@ -28,22 +29,8 @@ Access stepping_access(const void *state) {
     return registers(state)[REG_ERR] & FAULT_WAS_WRITE ? ACCESS_WRITE : ACCESS_READ;
 }
 
-/* movups, movupd and movdqu, which is what vectorised loops use. `prefix` is 0 to 3 for none, 66, F3 and F2.
- */
-static bool is_vector_move(unsigned prefix, unsigned char opcode) {
-    return opcode == 0x10 || opcode == 0x11 ? prefix <= 1 : (opcode == 0x6F || opcode == 0x7F) && prefix == 2;
-}
-
 size_t stepping_width(const void *state) {
-    const unsigned char *code = (const unsigned char *)registers(state)[REG_RIP];
-    if (*code == 0xC5 || (*code == 0xC4 && (code[1] & 0x1F) == 1)) {
-        code += *code == 0xC5 ? 1 : 2;
-        return is_vector_move(*code & 3, code[1]) ? (*code & 4 ? 32 : 16) : 1;
-    }
-    const unsigned prefix = *code == 0x66 ? 1 : *code == 0xF3 ? 2 : 0;
-    code += prefix != 0;
-    code += (*code & 0xF0) == 0x40;
-    return *code == 0x0F && is_vector_move(prefix, code[1]) ? 16 : 1;
+    return access_width((const unsigned char *)registers(state)[REG_RIP]);
 }
 
 static int find_c_library(struct dl_phdr_info *object, size_t size, void *version) {

@@ -9,7 +9,7 @@ typedef enum Access { ACCESS_UNKNOWN, ACCESS_READ, ACCESS_WRITE } Access;
 
 Access stepping_access(const void *state);
 
-/* The bytes that the instruction moves, if it is a plain vector load or store; otherwise 1. */
+/* The bytes that the instruction touches, if access_width.h knows them; otherwise 1. */
 size_t stepping_width(const void *state);
 
 /* Once, after a handler for SIGSEGV is installed. */
