@@ -144,11 +144,14 @@ GEARS_API gears_task gears_start(const gears_gear *gear, const gears_site *site,
  * The runtime's threads and records point into the shared object that holds `code`, so dlclose leaves that
  * loaded. */
 GEARS_API __attribute__((weak)) void gears_announce(int abi, const char *file, void (*code)(void));
+#ifndef gears_base_file /* gears-cc says, since clang's is "<built-in>" in a header that -include brings */
+#define gears_base_file __BASE_FILE__
+#endif
 __attribute__((constructor)) static void gears_on_load(void) {
 #if defined(__PIC__) && !defined(__PIE__)
-    if (gears_announce) gears_announce(GEARS_ABI, __BASE_FILE__, gears_on_load);
+    if (gears_announce) gears_announce(GEARS_ABI, gears_base_file, gears_on_load);
 #else
-    if (gears_announce) gears_announce(GEARS_ABI, __BASE_FILE__, NULL);
+    if (gears_announce) gears_announce(GEARS_ABI, gears_base_file, NULL);
 #endif
 }
 

@@ -14,8 +14,9 @@ plan skip_all => 'these use the ordinary library' if sanitizer_flags();
 
 my %environment = (GEARS_WORKERS => 3, GEARS_DEVICE => 'none', TSAN_OPTIONS => 'atexit_sleep_ms=0');
 
+# Valgrind before 3.20 cannot read clang's DWARF 5.
 sub build ($name, @flags) {
-    return build_program($name, qw(-g -Wno-gears), @flags, "$FindBin::Bin/users_bugs.gear");
+    return build_program($name, qw(-gdwarf-4 -Wno-gears), @flags, "$FindBin::Bin/users_bugs.gear");
 }
 
 sub shows ($tool, $command, %expected) {

@@ -16,7 +16,8 @@ use Gears::Driver::Dependencies;
 use Gears::Driver::Runtime;
 use Gears::Driver::Steps;
 use Gears::Driver::Target;
-use Gears::Files qw(read_text);
+use Gears::Emit::Text qw(c_string);
+use Gears::Files      qw(read_text);
 use Gears::Warnings;
 
 my $USAGE = <<'TEXT';
@@ -109,7 +110,8 @@ sub _stem ($input) { return basename($input->{path}) =~ s/\.[^.]*\z//r }
 sub _source ($self, $input) {
     my $is_gear = $input->{language} eq 'gear';
     my $forced  = $is_gear ? 'c' : $input->{forced};
-    return ($is_gear                                   ? @{$self->{runtime}{gear_flags}} : ()),
+    return (
+        $is_gear ? (@{$self->{runtime}{gear_flags}}, '-Dgears_base_file=' . c_string($input->{path})) : ()),
         _flags($self, 'common', 'preprocess', $is_gear ? 'c' : $input->{language}),
         @{$self->{runtime}{compile_flags}}, ($forced ? ('-x', $forced) : ()), $input->{path};
 }
