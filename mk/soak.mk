@@ -36,8 +36,8 @@ $(SOAK): $(addprefix $(BUILD)/obj/test/soak/,soak.gear.o tally.o) $(LIBRARY)
 
 test-features: $(if $(filter soak,$(FEATURES)),$(SOAK))
 
-.PHONY: soak soak-tasks soak-harden soak-models soak-standard soak-standard-device
-soak: soak-tasks soak-harden soak-models soak-standard soak-standard-device
+.PHONY: soak soak-tasks soak-harden soak-models soak-standard soak-standard-device soak-sanitizers
+soak: soak-tasks soak-harden soak-models soak-standard soak-standard-device soak-sanitizers
 
 soak-tasks: $(SOAK)
 	$(SOAK) $(SOAK_TASKS)
@@ -58,3 +58,10 @@ $(BUILD)/test/standard/huge: $(BUILD)/obj/test/standard/huge.gear.o $(LIBRARY)
 
 soak-standard-device: $(TOOLCHAIN)
 	perl test/standard-device/long.pl
+
+SANITIZED_TESTS := CFLAGS='-O1 -g1' test-unit test-programs test-examples test-features
+soak-sanitizers:
+	$(MAKE) BUILD=$(BUILD)/thread SANITIZE=thread $(SANITIZED_TESTS) \
+		FEATURES='debug placement/any.t standard trace/recording.t'
+	$(MAKE) BUILD=$(BUILD)/address SANITIZE=address,undefined $(SANITIZED_TESTS) \
+		FEATURES='debug mpi placement/any.t standard trace'

@@ -1,5 +1,5 @@
 # `make test-programs PROGRAMS='a b'` and `make test-features FEATURES=folder` run only those.
-# PROVE_FLAGS go to prove, such as -j4 or -v.
+# PROGRAMS may also hold options of test/run-programs. PROVE_FLAGS go to prove, such as -j4 or -v.
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*_test.c))
 
