@@ -195,10 +195,11 @@ static void wish_for_bound(Frame *frame, const Closure *closure, Wish *wishes) {
         wishes[bound].is_absent = true;
     }
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
-        for (Hold *hold = frame->holds;
-             closure->claims[bound].done && hold < frame->holds + frame->hold_count; hold++)
+        for (uint32_t index = 0; closure->claims[bound].done && index < frame->hold_count; index++) {
+            Hold *hold = &frame->holds[index];
             if (hold->data == closure->claims[bound].data && claim_afresh(closure, bound, hold, wishes))
                 break;
+        }
 }
 
 /* Leaves the claims that it replaced in `old`. */

@@ -77,7 +77,8 @@ static void record_loan(Local *local, Hold *hold) {
 void frame_record_loans(Local *local, Frame *frame, const Data *data) {
     for (bool has_found = true; frame && has_found; frame = frame->outer) {
         has_found = false;
-        for (Hold *hold = frame->holds, *end = hold + frame->hold_count; hold < end; hold++) {
+        for (uint32_t index = 0; index < frame->hold_count; index++) {
+            Hold *hold = &frame->holds[index];
             if (!hold->is_lent || hold->data != data) continue;
             record_loan(local, hold);
             has_found = frame->has_recorded_loans = true;
@@ -97,7 +98,8 @@ void frame_end_maker(Local *local, Data *data, Failure *failure) {
 /* Gives the event to release in place of the leader's own. */
 static Event *poison_on_release(Local *local, const Frame *frame, Hold *leader, Failure *failure) {
     Event *done = leader->done;
-    for (Hold *hold = frame->holds, *end = hold + frame->hold_count; hold < end; hold++) {
+    for (uint32_t index = 0; index < frame->hold_count; index++) {
+        Hold *hold = &frame->holds[index];
         if (hold_leader(hold) != leader || !mode_writes(hold->mode)) continue;
         const Range range = range_of(hold->data, hold->address, hold->bytes);
         if (range.bytes == hold->data->bytes) poison_pending(local, hold->data, failure);

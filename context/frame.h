@@ -39,7 +39,7 @@ struct Frame {
     gears_context context;
     const gears_site *site;
     Frame *outer; /* on this thread's stack */
-    Hold *holds;
+    Hold *holds;  /* NULL outside a gear */
     uint32_t hold_count;
     uint32_t first_made; /* its temporary data gears are local->made from here on */
     int64_t started;     /* if there are `children` */
@@ -169,7 +169,8 @@ ALWAYS_INLINE void frame_end_made(Local *local, const Frame *frame, Failure *fai
 
 /* As the body ends. A hold that is still lent has never left this thread. */
 ALWAYS_INLINE void frame_close_holds(Local *local, Frame *frame, Failure *failure) {
-    for (Hold *hold = frame->holds, *end = hold + frame->hold_count; hold < end; hold++) {
+    Hold *hold = frame->holds;
+    for (uint32_t left = frame->hold_count; left; left--, hold++) {
         const bool is_closed =
             hold->is_lent ? !failure && (!hold->is_makers || data_try_free_quickly(local, hold->data))
                           : !hold->done && !hold->is_makers;

@@ -43,7 +43,8 @@ static void follow_call(Graph *graph, const Call *call) {
 
 static void follow_blocked(Graph *graph, const Blocked *blocked) {
     for (const Frame *frame = blocked->frame; frame; frame = frame->outer) {
-        for (const Hold *hold = frame->holds; hold < frame->holds + frame->hold_count; hold++) {
+        for (uint32_t index = 0; index < frame->hold_count; index++) {
+            const Hold *hold = &frame->holds[index];
             point_at_event(graph, hold->is_lent ? NULL : hold->done);
             point_at_origin(graph, hold->data, NULL);
         }

@@ -97,7 +97,8 @@ DeviceForecast device_forecast(const gears_gear *gear, const DeviceUse *uses, si
         forecast.is_cpu = published.is_cpu;
         forecast.shares_host_memory = published.shares_host_memory;
     }
-    for (const DeviceUse *use = uses; use < uses + use_count; use++) {
+    for (size_t index = 0; index < use_count; index++) {
+        const DeviceUse *use = &uses[index];
         if (!use_is_resident(use) || !mode_reads(use->mode)) continue;
         forecast.bytes_up += use->range.bytes - residency_bytes_on(&use->range, NULL);
         forecast.bytes_down += residency_bytes_only_on_device(&use->range);
