@@ -96,8 +96,10 @@ void post_hand_in(Errand *errand, void (*run)(Errand *errand)) {
 void post_send(Parcel *parcel) {
     post.sent++;
     link_send_head(parcel->rank, parcel->head, parcel->length, &parcel->transfer);
-    for (const gears_view *body = parcel->bodies; body != parcel->bodies + parcel->body_count; body++)
+    for (size_t index = 0; index < parcel->body_count; index++) {
+        const gears_view *body = &parcel->bodies[index];
         link_send_body(parcel->rank, body->address, body->bytes, &parcel->transfer);
+    }
     note_movement();
     transfer_seal(&parcel->transfer);
 }
