@@ -4,6 +4,7 @@
 #include "api/caller.h"
 #include "context/mapping.h"
 #include "context/refusal.h"
+#include "scheduler/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,7 +64,8 @@ static void report_loss(Failure *loss) {
     } else if (frame->outcome.failure) {
         failure_release(loss);
     } else {
-        frame->outcome = (Outcome){loss, false};
+        frame->outcome = (Outcome){loss, false}; /* run_fail takes a lock, which a signal handler may not */
+        run_current(this_thread)->may_start = false;
     }
 }
 

@@ -79,13 +79,14 @@ size_t gears_index(int dimension) {
 }
 
 void gears_fail(const char *format, ...) {
-    Frame *frame = thread_current()->local.frame;
-    const gears_gear *gear = frame->context.gear;
+    Run *run = run_current(thread_current());
+    const gears_gear *gear = run->frame.context.gear;
     va_list arguments;
     va_start(arguments, format);
-    Failure *failure = failure_from(GEARS_FAILED, frame->site, gear ? gear->name : NULL, format, arguments);
+    Failure *failure =
+        failure_from(GEARS_FAILED, run->frame.site, gear ? gear->name : NULL, format, arguments);
     va_end(arguments);
-    outcome_add(&frame->outcome, (Outcome){failure, false});
+    run_fail(run, failure);
 }
 
 const char *gears_failure(void) {

@@ -4,6 +4,7 @@
 #include "context/rank_hooks.h"
 #include "context/refusal.h"
 #include "device/device.h"
+#include "scheduler/run.h"
 #include "scheduler/stall.h"
 #include "scheduler/stats.h"
 #include "scheduler/thread.h"
@@ -66,15 +67,23 @@ int thread_note_error(Thread *thread, const Failure *failure) {
     return (int)failure->status;
 }
 
+/* For a start that is refused because of an error that has been reported already. */
+static int repeat_error(Thread *thread, Failure *failure) {
+    const int status = thread_note_error(thread, failure);
+    failure_release(failure);
+    return status;
+}
+
 int runtime_report(Thread *thread, Failure *failure, Notice notice) {
-    Frame *frame = thread->local.frame;
+    const Frame *frame = thread->local.frame;
+    if (failure == frame->outcome.failure) return repeat_error(thread, failure);
     if (runtime.is_standalone || (notice == NOTICE_UNSEEN && !frame->context.gear)) failure_print(failure);
     /* What a stranded child has in its buffers is its parent's to write. */
     if (runtime.is_standalone && refusal_is_stranded) _exit(EXIT_FAILURE);
     if (runtime.is_standalone) runtime_exit(EXIT_FAILURE);
     const int status = thread_note_error(thread, failure);
     if (frame->context.gear || notice == NOTICE_UNSEEN)
-        outcome_add(&frame->outcome, (Outcome){failure, false});
+        run_fail(run_current(thread), failure);
     else
         failure_release(failure);
     return status;

@@ -190,6 +190,7 @@ static Failure *check_starter(Thread *thread, Run *parent, const gears_request *
     if (parent->state.is_leaf)
         return failure_new(GEARS_MISUSE, request->site,
                            "an iterated gear, a meta gear or a __gpu(host) gear cannot start a task");
+    if (parent->frame.outcome.failure) return failure_retain(parent->frame.outcome.failure);
     Failure *failure = NULL;
     if (parent->frame.context.gear) {
         profile_learn(parent->profile, PROFILE_STARTS);

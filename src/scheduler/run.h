@@ -58,6 +58,13 @@ struct Run {
 
 ALWAYS_INLINE Run *run_current(const Thread *thread) { return CONTAINER_OF(thread->local.frame, Run, frame); }
 
+/* A run that has failed starts nothing more, since a later task might read what a refused one should have
+ * written. Takes over the reference. */
+static inline void run_fail(Run *run, Failure *failure) {
+    run->may_start = false;
+    outcome_add(&run->frame.outcome, (Outcome){failure, false});
+}
+
 ALWAYS_INLINE Hold *run_spare_holds(Run *run) {
     return run->frame.holds == run->holds[0] ? run->holds[1] : run->holds[0];
 }

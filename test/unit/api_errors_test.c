@@ -196,6 +196,46 @@ static void a_mistake_inside_a_task_comes_up_to_the_wait(void **state) {
     gears_release(value);
 }
 
+/* The first start succeeds, so that the last would take the quick way. */
+static void start_around_a_refusal(const gears_view *data, const void *parameters) {
+    (void)parameters;
+    gears_plan_start(plan_append(data[0].address, 1), NULL);
+    gears_plan_start(plan_append(NULL, 2), NULL);
+    gears_plan_start(plan_append(data[0].address, 3), NULL);
+}
+
+static void start_around_a_failure(const gears_view *data, const void *parameters) {
+    (void)parameters;
+    gears_plan_start(plan_append(data[0].address, 4), NULL);
+    gears_fail("gave up");
+    gears_plan_start(plan_append(data[0].address, 5), NULL);
+}
+
+static void a_gear_that_has_failed_starts_nothing_more(void **state) {
+    (void)state;
+    int *value = gears_new(int, 1);
+    assert_ok(start_on_data(start_around_a_refusal, GEARS_INOUT, value, NULL));
+    assert_error(gears_wait(), GEARS_MISUSE, "a null pointer");
+    assert_int_equal(*value, 1);
+    assert_ok(start_on_data(start_around_a_failure, GEARS_INOUT, value, NULL));
+    assert_error(gears_wait(), GEARS_FAILED, "gave up");
+    assert_int_equal(*value, 14);
+    gears_release(value);
+}
+
+static void a_thread_with_a_kept_error_starts_nothing_until_it_waits(void **state) {
+    (void)state;
+    int local = 0, *value = gears_new(int, 1);
+    assert_ok(gears_plan_start(plan_append(value, 1), NULL));
+    assert_int_equal(gears_count(&local), 0);
+    assert_error(gears_plan_start(plan_append(value, 2), NULL), GEARS_MISUSE, "gears_count");
+    assert_error(gears_wait(), GEARS_MISUSE, "gears_count");
+    assert_ok(gears_plan_start(plan_append(value, 3), NULL));
+    assert_ok(gears_wait());
+    assert_int_equal(*value, 13);
+    gears_release(value);
+}
+
 static void a_stall_is_returned_and_cancels_what_waited(void **state) {
     (void)state;
     for (int round = 0; round < 2; round++) {
@@ -242,6 +282,8 @@ int main(void) {
         api_test(the_gpu_is_an_error_where_there_is_none),
         api_test(a_failure_is_returned_once_and_its_data_given_back),
         api_test(a_mistake_inside_a_task_comes_up_to_the_wait),
+        api_test(a_gear_that_has_failed_starts_nothing_more),
+        api_test(a_thread_with_a_kept_error_starts_nothing_until_it_waits),
         api_test(a_stall_is_returned_and_cancels_what_waited),
         api_test(shutdown_returns_what_a_wait_would),
         api_test(each_thread_has_its_own_error),
