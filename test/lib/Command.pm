@@ -51,6 +51,9 @@ sub feed_standard_input ($bytes) {
 sub become ($words, $options, $stdout, $stderr) {
     my $environment = $options->{environment} // {};
     local @ENV{keys %$environment} = values %$environment;
+
+    # Tests that run in the background, or under nohup, would pass these on as ignored.
+    local @SIG{qw(HUP INT QUIT)} = ('DEFAULT') x 3;
     my $has_input =
         defined $options->{input}
         ? feed_standard_input($options->{input})
