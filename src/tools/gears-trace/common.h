@@ -8,6 +8,7 @@
 
 #define NONE UINT32_MAX /* as an index */
 
+_Noreturn void end_in_failure(void);
 __attribute__((format(printf, 1, 2))) _Noreturn void fail(const char *format, ...);
 
 /* These end the program if memory runs out. The first gives zeros. */

@@ -32,7 +32,7 @@ void scanner_fail(const Scanner *scanner, const char *at, const char *format, ..
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     scanner_say(scanner, at, message);
-    exit(EXIT_FAILURE);
+    end_in_failure();
 }
 
 static _Noreturn void expected(Scanner *scanner, const char *what) {
