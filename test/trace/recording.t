@@ -290,12 +290,16 @@ sub a_slow_reader_gets_it_all () {
 sub a_stuck_reader_delays_no_signal () {
     unlink $path;
     mkfifo $path, oct 600;
-    ran run_command(
-        ['sh', '-c', 'exec "$0" terminated 3<>"$GEARS_TRACE"', $program],
-        environment => {GEARS_TRACE => $path, GEARS_WORKERS => 1},
-        timeout     => 20
-        ),
-        'SIGTERM ends a program that waits for its pipe', signal => SIGTERM;
+SKIP: {
+        skip 'ThreadSanitizer runs no handler in a thread that waits for a mutex', 1
+            if any { /thread/ } sanitizer_flags();
+        ran run_command(
+            ['sh', '-c', 'exec "$0" terminated 3<>"$GEARS_TRACE"', $program],
+            environment => {GEARS_TRACE => $path, GEARS_WORKERS => 1},
+            timeout     => 20
+            ),
+            'SIGTERM ends a program that waits for its pipe', signal => SIGTERM;
+    }
     return;
 }
 
