@@ -5,7 +5,7 @@ use v5.28;
 use warnings;
 use experimental 'signatures';
 
-use Build   qw(built in_tree);
+use Build   qw(built in_tree scratch);
 use Command qw(run_command);
 use Exporter 'import';
 use Test::More;
@@ -20,11 +20,13 @@ sub need_mpi () {
 }
 
 # Open MPI keeps memory to the end, much of it from modules that are gone by then; so its leaks cannot be told
-# apart by name. It also takes locks in orders that only its own start-up makes safe.
+# apart by name. It also takes locks in orders that only its own start-up makes safe. Jobs that
+# share a folder for their temporary files can remove it under each other, so each test has its own.
 sub _environment () {
     return (
-        OMPI_MCA_pml => 'ob1',
-        OMPI_MCA_btl => 'self,vader',
+        OMPI_MCA_pml              => 'ob1',
+        OMPI_MCA_btl              => 'self,vader',
+        OMPI_MCA_orte_tmpdir_base => scratch('.'),
         ASAN_OPTIONS => ($ENV{ASAN_OPTIONS} // '') . ':detect_leaks=0',
         TSAN_OPTIONS => ($ENV{TSAN_OPTIONS} // '') . ':detect_deadlocks=0:ignore_noninstrumented_modules=1',
     );
