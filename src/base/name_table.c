@@ -1,13 +1,13 @@
 #include "base/name_table.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
 #include <string.h>
 
 uint64_t name_hash(uint64_t number, const char *text) {
-    uint64_t hash = scatter(UINT64_C(14695981039346656037) ^ number);
-    for (; *text; text++) hash = (hash ^ (unsigned char)*text) * UINT64_C(1099511628211);
+    const uint64_t hash = hash_bytes(scatter(HASH_START ^ number), text, strlen(text));
     return hash ^ hash >> 32;
 }
 
