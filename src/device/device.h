@@ -39,7 +39,7 @@ struct DeviceJob {
     /* For a kernel with a `host`: runs its body, in which the calls of gears_opencl.h act on this job. Gives
      * NULL, or a message that lasts until `done`. A run that lacked room and queued nothing may be repeated.
      */
-    const char *(*drive)(DeviceJob *job);
+    const char *(*run_host_gear)(DeviceJob *job);
     /* Launches only, and at most once, before `done`: later uses may now be handed over. */
     void (*issued)(DeviceJob *job);
     /* `error` is NULL, or a message that lasts for the call. An error before `issued` changed no data, unless

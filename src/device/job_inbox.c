@@ -30,7 +30,7 @@ void job_inbox_prepare(void) {
     inbox.is_prepared = true;
 }
 
-void job_inbox_forget(void) {
+void job_inbox_reset(void) {
     inbox.arrivals = NULL;
     inbox.put = 0;
     inbox.finished = 0;
@@ -40,13 +40,13 @@ void job_inbox_forget(void) {
     inbox.is_asleep = false;
 }
 
-static void rouse(void) {
+static void wake_if_asleep(void) {
     if (inbox.is_asleep && atomic_exchange(&inbox.is_asleep, false)) sem_post(&inbox.wake);
 }
 
 void job_inbox_wake(void) {
     inbox.is_woken = true;
-    rouse();
+    wake_if_asleep();
 }
 
 void job_inbox_put(DeviceJob *job, bool is_counted) {
@@ -54,7 +54,7 @@ void job_inbox_put(DeviceJob *job, bool is_counted) {
     DeviceJob *newest = inbox.arrivals;
     do job->next = newest;
     while (!atomic_compare_exchange_weak(&inbox.arrivals, &newest, job));
-    rouse();
+    wake_if_asleep();
 }
 
 /* The first count rises first, so that a thread which `done` wakes does not find the device busy. */
@@ -85,7 +85,7 @@ static DeviceJob *take_oldest(JobList *list) {
     return job;
 }
 
-void job_inbox_open(void) {
+void job_inbox_collect(void) {
     if (!inbox.arrivals) return;
     JobList in_order = {0};
     for (DeviceJob *job, *stack = atomic_exchange(&inbox.arrivals, NULL); (job = stack);

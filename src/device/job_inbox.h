@@ -1,6 +1,6 @@
 /* The jobs that other threads leave for the device thread. */
-#ifndef GEARS_JOB_INBOX_H
-#define GEARS_JOB_INBOX_H
+#ifndef GEARS_DEVICE_JOB_INBOX_H
+#define GEARS_DEVICE_JOB_INBOX_H
 
 #include "device/device.h"
 
@@ -14,11 +14,11 @@ void job_inbox_wake(void);
 void job_inbox_prepare(void);
 
 /* In the child of a fork. */
-void job_inbox_forget(void);
+void job_inbox_reset(void);
 
 /* The rest are for the device thread. `open` sorts what has come into fetches and the others, which each
  * come oldest first. A fetch may overtake, because it conflicts with no job that is not yet issued. */
-void job_inbox_open(void);
+void job_inbox_collect(void);
 DeviceJob *job_inbox_next_fetch(void);
 DeviceJob *job_inbox_next_other(void);
 bool job_inbox_has_fetches(void);

@@ -4,10 +4,10 @@
 #include "context/refusal.h"
 #include "context/resolve.h"
 #include "debug/check.h"
-#include "remote/collectives.h"
-#include "remote/job.h"
-#include "remote/keys.h"
-#include "remote/places.h"
+#include "remote/control/places.h"
+#include "remote/protocol/collectives.h"
+#include "remote/wire/job.h"
+#include "remote/wire/keys.h"
 #include "scheduler/active.h"
 #include "scheduler/run.h"
 
@@ -23,7 +23,7 @@ int gears_rank_count(void) { return has_ranks() ? job.rank_count : -1; }
 gears_place gears_rank(int rank) { return places_on_rank(rank); }
 
 const char *gears_rank_key(int rank, const char *key) {
-    return key && has_ranks() ? key_on_rank((Address){rank, key}) : NULL;
+    return key && has_ranks() ? key_on_rank((RankKey){rank, key}) : NULL;
 }
 
 int gears_mpi_start_on(int fortran_communicator) {

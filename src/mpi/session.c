@@ -83,18 +83,18 @@ Failure *link_open(const int *communicator, void (*before_finalize)(void), Membe
         (Membership){.rank = session.rank,
                      .rank_count = session.rank_count,
                      .is_funnelled = level < (has_initialised ? MPI_THREAD_SERIALIZED : MPI_THREAD_MULTIPLE),
-                     .is_guest = !has_initialised};
-    machine_share_out(membership, has_initialised && !had_initialised);
+                     .is_embedded = !has_initialised};
+    node_share_cpus(membership, has_initialised && !had_initialised);
     watch_for_finalize(before_finalize);
-    messages_open();
+    point_to_point_open();
     is_open = true;
     return NULL;
 }
 
 void link_close(void) {
     is_open = false;
-    messages_close();
-    all_ranks_close();
+    point_to_point_close();
+    reduction_free();
     MPI_Comm_free(&session.waves);
     MPI_Comm_free(&session.ranks);
 }

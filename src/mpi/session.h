@@ -3,11 +3,11 @@
 #define GEARS_MPI_SESSION_H
 
 #include "base/numbers.h"
-#include "remote/link.h"
+#include "remote/wire/link.h"
 
 #include <mpi.h>
 
-enum { TAG_HEAD, TAG_BODY, TAG_TEXT, TAG_CLOCK };
+enum { TAG_HEADER, TAG_BODY, TAG_TEXT, TAG_CLOCK };
 
 typedef struct Session {
     /* Private copies of the job's communicator. All ranks must start the collectives of each in one order,
@@ -20,19 +20,19 @@ typedef struct Session {
 extern HIDDEN Session session;
 
 /* Of the ranks on this machine, in their order. The caller frees it. */
-MPI_Comm machine_communicator(void);
+MPI_Comm node_communicator(void);
 
 /* Fills in what concerns this rank's machine. With `may_unbind` it undoes a binding that nobody asked for. */
-void machine_share_out(Membership *membership, bool may_unbind);
+void node_share_cpus(Membership *membership, bool may_unbind);
 
-void messages_open(void);
-void messages_close(void);
+void point_to_point_open(void);
+void point_to_point_close(void);
 
 /* Counts an operation in the transfer, and gives the place for its request, which is good until the next
  * call. */
-MPI_Request *messages_track(Transfer *transfer);
+MPI_Request *point_to_point_track(RequestGroup *requests);
 
-void all_ranks_close(void);
+void reduction_free(void);
 
 static inline int piece_of(size_t rest, size_t piece) { return (int)smaller(rest, piece); }
 

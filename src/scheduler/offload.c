@@ -226,7 +226,7 @@ static void launch(Job *job) {
                           .extent = {1, 1, 1},
                           .uses = job->uses,
                           .use_count = call->gear->data_count,
-                          .drive = drive,
+                          .run_host_gear = drive,
                           .traced = call,
                           .issued = on_issued,
                           .done = on_launch_done,

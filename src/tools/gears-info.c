@@ -1,6 +1,6 @@
 /* Lists the workers and the OpenCL devices that a Gears program would use. */
-#include "device/discovery.h"
-#include "device/settings.h"
+#include "device/cl/discovery.h"
+#include "device/cl/settings.h"
 #include "include/gears.h"
 
 #include <stdio.h>
@@ -62,22 +62,22 @@ static void show_device(const DeviceInfo *info, size_t number, bool is_chosen) {
 }
 
 static bool show_devices(void) {
-    const char *wish = choice_wish();
+    const char *setting = selection_setting();
     Problem problem;
-    Settings settings;
-    if (!settings_read(&settings, &problem)) return complain(problem.text);
+    DeviceSettings settings;
+    if (!device_settings_read(&settings, &problem)) return complain(problem.text);
     DeviceList list;
-    if (!choice_allows_opencl(wish, &problem) || !discovery_list(&list, &problem)) {
+    if (!selection_allows_opencl(setting, &problem) || !discovery_list(&list, &problem)) {
         printf("Devices: none\n  %s\n", problem.text);
         return true;
     }
-    Choice choice;
-    bool is_chosen = choice_make(&list, wish, (Share){0, 1}, &choice, &problem);
+    DeviceSelection selection;
+    bool is_chosen = selection_make(&list, setting, (DeviceShare){0, 1}, &selection, &problem);
     for (size_t i = 0; i < list.count; i++)
-        show_device(&list.devices[i], i, is_chosen && choice_has(&choice, i));
+        show_device(&list.devices[i], i, is_chosen && selection_has(&selection, i));
     discovery_free(&list);
     if (is_chosen) return true;
-    if (wish) return complain(problem.text);
+    if (setting) return complain(problem.text);
     printf("No device is chosen: %s\n", problem.text);
     return true;
 }

@@ -1,7 +1,7 @@
 /* A driver that fails: each job ends with the right result or a named error, and nothing is left behind. */
 #include "device_fixture.h"
 
-#include "device/driving.h"
+#include "device/launch/host_gear.h"
 
 #include <ftw.h>
 
@@ -191,8 +191,8 @@ static void stop_and_check_for_leaks(void) {
 /* Only takes scratch memory. */
 static const char *drive_idly(DeviceJob *job) {
     (void)job;
-    Drive *drive = driving_current();
-    if (!driving_scratch(drive, 100)) drive->status = GEARS_DEVICE_ERROR;
+    HostGear *host_gear = host_gear_current();
+    if (!host_gear_scratch(host_gear, 100)) host_gear->status = GEARS_DEVICE_ERROR;
     return NULL;
 }
 
@@ -208,7 +208,7 @@ static void prepare_link(Job *job, int link, Data *data, int *sum) {
     job->job.is_timed = link == TIMED;
     if (link == DRIVEN) {
         job->job.gear = &idle_gear;
-        job->job.drive = drive_idly;
+        job->job.run_host_gear = drive_idly;
     } else if (link == REDUCING) {
         prepare_add(job, section(data, 1, 1, GEARS_IN), section(data, 0, 1, GEARS_REDUCE_ADD), 1);
         job->uses[1].reduction = sum;

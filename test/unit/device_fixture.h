@@ -3,8 +3,8 @@
 #ifndef GEARS_DEVICE_FIXTURE_H
 #define GEARS_DEVICE_FIXTURE_H
 
+#include "device/cl/problem.h"
 #include "device/device.h"
-#include "device/problem.h"
 #include "unit.h"
 
 #include <semaphore.h>

@@ -1,7 +1,7 @@
 /* What runs at once, and where. While kernels are held, none is seen to end. */
 #include "device_fixture.h"
 
-#include "device/discovery.h"
+#include "device/cl/discovery.h"
 
 #include <sched.h>
 
@@ -168,12 +168,12 @@ static void chains_share_the_devices_and_each_stays_on_its_own(void **state) {
     enum { LINKS = 8 };
     device_share(0, 1);
     DeviceList list;
-    Choice choice = {0};
+    DeviceSelection selection = {0};
     Problem problem;
     assert_true(discovery_list(&list, &problem) &&
-                choice_make(&list, choice_wish(), (Share){0, 1}, &choice, &problem));
+                selection_make(&list, selection_setting(), (DeviceShare){0, 1}, &selection, &problem));
     discovery_free(&list);
-    if (choice.count < 2) skip();
+    if (selection.count < 2) skip();
     Data data[2] = {counting_ints(1000), counting_ints(1000)};
     Job jobs[LINKS];
     are_kernels_held = true;

@@ -2,7 +2,7 @@
  * meets transfers and kernels in flight. GEARS_TEST_SEED varies the runs, and GEARS_TEST_ROUNDS adds more. */
 #include "device_fixture.h"
 
-#include "device/driving.h"
+#include "device/launch/host_gear.h"
 
 enum { GEARS = 4, MOST_STEPS = 1500 };
 
@@ -24,13 +24,13 @@ typedef struct Run {
 /* Copies `from` to `to` by way of scratch memory. */
 static const char *drive_copy(DeviceJob *job) {
     (void)job;
-    Drive *drive = driving_current();
-    const gears_opencl_region from = drive->regions[0], to = drive->regions[1];
+    HostGear *host_gear = host_gear_current();
+    const gears_opencl_region from = host_gear->regions[0], to = host_gear->regions[1];
     if (!to.bytes) return NULL;
     if (from.offset % sizeof(int) || to.offset % sizeof(int)) return "an offset is not in elements";
-    cl_mem scratch = driving_scratch(drive, to.bytes);
+    cl_mem scratch = host_gear_scratch(host_gear, to.bytes);
     if (!scratch) return "there is no scratch memory";
-    cl_command_queue queue = driving_queue(drive);
+    cl_command_queue queue = host_gear_queue(host_gear);
     return opencl.EnqueueCopyBuffer(queue, from.memory, scratch, from.offset, 0, to.bytes, 0, NULL, NULL) ||
                    opencl.EnqueueCopyBuffer(queue, scratch, to.memory, 0, to.offset, to.bytes, 0, NULL, NULL)
                ? "a copy failed"
@@ -70,7 +70,7 @@ static void step_on_device(Run *run, size_t target, size_t to, size_t count) {
                 section(&run->data[target], to, count, GEARS_OUT + below(run, 2)), step);
     if (step == 0) {
         job->job.gear = &copy_gear;
-        job->job.drive = drive_copy;
+        job->job.run_host_gear = drive_copy;
     }
     job->job.is_timed = below(run, run->trial->is_mostly_kernels ? 200 : 8) == 0;
     launch(job);

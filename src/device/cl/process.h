@@ -1,0 +1,32 @@
+/* Keeps the driver out of harm's way when the process forks or exits. */
+#ifndef GEARS_DEVICE_PROCESS_H
+#define GEARS_DEVICE_PROCESS_H
+
+#include "device/cl/problem.h"
+
+/* ---- For any thread ---- */
+
+/* In the child of a fork. The driver's threads are not there, so if it had been loaded it is lost for good.
+ */
+void process_note_fork(void);
+bool process_has_lost_driver(void);
+
+/* Before a job is handed over. A thread that is running exit handlers wants the devices after all. */
+void process_note_job(void);
+
+/* ---- For the device thread ---- */
+
+void process_note_thread(bool is_running);
+
+/* Before the driver is loaded. */
+void process_note_driver(void);
+
+/* After anything that may have made the driver register exit handlers, so that ours runs before those. */
+void process_guard_exit(void);
+
+/* Between OpenCL calls. If the process is exiting, it lets the devices finish, and then keeps still. */
+void process_pause_if_exiting(void);
+
+bool process_is_device_thread(void);
+
+#endif

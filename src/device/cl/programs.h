@@ -1,0 +1,35 @@
+/* Builds each OpenCL program once. Only the device thread may call. */
+#ifndef GEARS_DEVICE_PROGRAMS_H
+#define GEARS_DEVICE_PROGRAMS_H
+
+#include "device/cl/problem.h"
+
+typedef struct Device Device;
+
+enum { PROGRAM_BUCKETS = 251 };
+
+typedef struct Kernel {
+    cl_kernel handle;
+    size_t most_group; /* work-items in one group */
+    cl_uint argument_count;
+    const struct gears_gear *validated_for; /* the driver has accepted a launch of it for this gear */
+} Kernel;
+
+/* The source has static storage, and is known by its address. The other two are copied. */
+typedef struct KernelSource {
+    const char *source, *options, *name;
+} KernelSource;
+
+typedef struct Programs {
+    struct Program *buckets[PROGRAM_BUCKETS];
+} Programs;
+
+/* The kernel lasts until programs_free. */
+Kernel *programs_get(Device *device, const KernelSource *source, Problem *problem);
+
+/* Whether that problem lies in the recipe, so that another try would end the same way. */
+bool programs_refused(const Problem *problem);
+
+void programs_free(Programs *programs);
+
+#endif

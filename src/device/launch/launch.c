@@ -1,0 +1,190 @@
+#include "device/launch/launch.h"
+
+#include "device/launch/host_gear.h"
+#include "device/launch/launch_plan.h"
+#include "device/launch/routing.h"
+#include "device/memory/forecast.h"
+#include "device/queue/polling.h"
+#include "device/queue/transfers.h"
+
+void launch_prepare(const gears_gear *gear) {
+    Launch launch;
+    launch.device = devices.all;
+    forecast_note_build(gear->kernel, !devices.is_broken && launch_find_kernels(&launch, gear));
+}
+
+/* Slice by slice, so that the first can run early; and then what lies beyond the last index. */
+static bool upload(Launch *launch) {
+    const DeviceJob *job = launch->job;
+    const size_t slices = launch->part_items ? launch_part_count(launch) : 0;
+    for (size_t slice = 0; slice <= slices; slice++)
+        for (size_t i = 0; i < job->use_count; i++) {
+            if (!launch->windows[i] || !mode_reads(job->uses[i].mode)) continue;
+            const CommandAccess access = launch_access(launch, i);
+            const Span span = slice < slices ? access_part(&access, slice) : span_of(&job->uses[i].range);
+            if (!transfers_upload(launch->pending, launch->windows[i], span, &launch->problem)) return false;
+        }
+    return true;
+}
+
+/* The kernel cannot be called back. If the rest fails, what it writes must never be seen. */
+static bool break_devices(Launch *launch) {
+    Problem cause = launch->problem;
+    problem_prepend(&cause, "%s failed during the gear %s: ", launch->device->info.name,
+                    launch->job->gear->name);
+    devices_break(&cause);
+    launch->job->has_changed_data = true;
+    return false;
+}
+
+static bool note_writes(Launch *launch) {
+    for (size_t i = 0; i < launch->job->use_count; i++) {
+        const DeviceUse *use = &launch->job->uses[i];
+        if (launch->windows[i] && mode_writes(use->mode) &&
+            !residency_note_device_write(launch->windows[i], span_of(&use->range)))
+            return problem_no_memory(&launch->problem);
+    }
+    return true;
+}
+
+typedef struct DirectSend {
+    Stream *stream;
+    const Command *command;
+} DirectSend;
+
+static bool may_send(const void *argument) {
+    const DirectSend *send = argument;
+    return devices.is_broken || stream_is_clear_for(send->stream, send->command);
+}
+
+/* Takes the command over. A body that fails may have queued some of its work, which must be waited for. */
+static bool run_and_send(Launch *launch, Stream *stream, Command *command, CommandTimer timer) {
+    DeviceJob *job = launch->job;
+    HostGear host_gear = {0};
+    const bool has_run =
+        launch->chosen || host_gear_run(&host_gear, launch->device, command->plan, &launch->problem);
+    launch->lacked_scratch = !has_run && host_gear.lacks_scratch;
+    Problem second_problem;
+    const bool is_sent = stream_end_direct(stream, command, timer, launch->pending,
+                                           has_run ? &launch->problem : &second_problem);
+    buffers_recycle_scratch(launch->device, host_gear.scratch);
+    if (!is_sent) command_free(command, job->has_changed_data);
+    if (is_sent && has_run) return true;
+    if (job->has_changed_data && (!note_writes(launch) || !is_sent)) break_devices(launch);
+    return false;
+}
+
+/* A host gear, or a kernel that the driver may yet refuse, is queued before anything is promised. */
+static bool send_directly(Launch *launch, Stream *stream, Command *command) {
+    polling_until(may_send, &(DirectSend){stream, command}, POLL_STREAMS_AND_JOBS);
+    CommandTimer timer = {0};
+    if (!devices_check_health(&launch->problem) ||
+        !stream_begin_direct(stream, command, &timer, &launch->problem)) {
+        command_free(command, false);
+        return false;
+    }
+    if (!run_and_send(launch, stream, command, timer)) return false;
+    if (launch->chosen) launch->chosen->validated_for = launch->job->gear;
+    return true;
+}
+
+static bool submit(Launch *launch) {
+    Stream *stream = &launch->device->streams[STREAM_KERNELS];
+    Command *command = launch_make_command(launch);
+    if (!command) return problem_no_memory(&launch->problem);
+    if (launch->chosen && (launch->chosen->validated_for == launch->job->gear || launch->part_items))
+        stream_submit(stream, command, launch->pending);
+    else if (!send_directly(launch, stream, command))
+        return false;
+    return (note_writes(launch) &&
+            (!launch->copies.scratch ||
+             private_copies_download(&launch->copies, launch->pending, &launch->problem))) ||
+           break_devices(launch);
+}
+
+static void plan_prefetch(Launch *launch) {
+    for (size_t i = 0; i < launch->job->use_count; i++) {
+        const Window *window = launch->windows[i];
+        const DeviceUse *use = &launch->job->uses[i];
+        if (window && mode_writes(use->mode) && use->range.bytes <= TRANSFERS_SMALL_BYTES &&
+            residency_predicts_host_read(window->residency, span_of(&use->range)))
+            launch->prefetched |= UINT64_C(1) << i;
+    }
+    launch->pending->is_round_trip = launch->prefetched != 0;
+}
+
+/* Only a guess, so a failure is left for a fetch to find. */
+static void prefetch_results(Launch *launch) {
+    for (uint64_t left = launch->prefetched; left; left &= left - 1) {
+        const int i = __builtin_ctzll(left);
+        transfers_download(launch->pending, launch->windows[i], span_of(&launch->job->uses[i].range),
+                           &launch->problem);
+    }
+}
+
+static bool run(Launch *launch) {
+    if (!launch_lay_out(launch)) return false;
+    plan_prefetch(launch);
+    bool is_submitted = upload(launch) && devices_check_health(&launch->problem) && submit(launch);
+    buffers_recycle_scratch(launch->device, launch->copies.scratch);
+    return is_submitted;
+}
+
+/* A host gear's scratch memory is not known beforehand, so only its refusal shows that the windows are too
+ * large. */
+static bool run_or_make_room(Launch *launch) {
+    if (run(launch)) return true;
+    if (!launch->lacked_scratch || launch->job->has_changed_data) return false;
+    launch->is_tight = true;
+    return run(launch);
+}
+
+static bool issue(Launch *launch) {
+    const DeviceJob *job = launch->job;
+    if (!devices_check_health(&launch->problem)) return false;
+    const bool is_built = launch_find_kernels(launch, job->gear);
+    if (is_built || programs_refused(&launch->problem)) forecast_note_build(job->gear->kernel, is_built);
+    if (!is_built || !private_copies_plan(launch->device, &launch->copies, job, &launch->problem))
+        return false;
+    if (job->extent[0] && job->extent[1] && job->extent[2]) return run_or_make_room(launch);
+    private_copies_fold_none(&launch->copies);
+    return true;
+}
+
+static bool route_and_issue(Launch *launch) {
+    const gears_gear *gear = launch->job->gear;
+    if (!gear->kernel) problem_set(&launch->problem, "it is not a __gpu gear");
+    if (!gear->kernel || !devices_open(&launch->problem))
+        return problem_prepend(&launch->problem, "cannot run %s on a GPU: ", gear->name);
+    launch->device = routing_choose(launch->job);
+    return issue(launch) ||
+           problem_prepend(&launch->problem, "cannot run %s on %s: ", gear->name, launch->device->info.name);
+}
+
+static void send_commands(Launch *launch) {
+    stream_send_soon(&launch->device->streams[STREAM_KERNELS]);
+    prefetch_results(launch);
+}
+
+/* A chain's next link is made ready while this one is sent. In a round trip nothing is as urgent as that. */
+static void announce_and_send(Launch *launch) {
+    DeviceJob *job = launch->job;
+    if (launch->prefetched) send_commands(launch);
+    if (job->issued) job->issued(job);
+    if (!launch->prefetched) send_commands(launch);
+}
+
+void launch_plan(DeviceJob *job) {
+    Launch launch; /* too large to clear for every job */
+    launch.job = job;
+    launch.prefetched = 0;
+    launch.is_tight = launch.lacked_scratch = false;
+    launch.pending = pending_job_create(job);
+    if (!launch.pending) return;
+    job->nanoseconds = 0;
+    if (route_and_issue(&launch))
+        announce_and_send(&launch);
+    else
+        pending_job_fail(launch.pending, &launch.problem);
+    pending_job_release(launch.pending);
+}

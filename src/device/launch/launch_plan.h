@@ -1,0 +1,38 @@
+/* A launch while it is planned. launch_layout.c decides how it runs, launch_command.c describes that to a
+ * stream, and launch.c sees it through. */
+#ifndef GEARS_DEVICE_LAUNCH_PLAN_H
+#define GEARS_DEVICE_LAUNCH_PLAN_H
+
+#include "device/launch/kernel_call.h"
+#include "device/queue/devices.h"
+
+typedef struct Launch {
+    Device *device;
+    PendingJob *pending;
+    DeviceJob *job;
+    Kernel *each, *wide, *chosen; /* all NULL for a host gear */
+    NdRange ndrange;
+    size_t part_items; /* as in KernelCall */
+    Window *windows[GEARS_MOST_DATA_PARAMETERS];
+    uint64_t prefetched; /* a bit for each use that the host is expected to read next */
+    bool is_tight;       /* it has the device to itself, in the smallest windows */
+    bool lacked_scratch; /* a host gear was refused scratch memory that would fit in that case */
+    PrivateCopies copies;
+    Problem problem;
+} Launch;
+
+/* Builds them if need be. */
+bool launch_find_kernels(Launch *launch, const gears_gear *gear);
+
+/* Finds the windows and the scratch memory, and chooses the kernel, its shape and its slices. */
+bool launch_lay_out(Launch *launch);
+
+size_t launch_part_count(const Launch *launch);
+
+/* What the kernel touches of a use, by the data gear's own offsets. */
+CommandAccess launch_access(const Launch *launch, size_t index);
+
+/* NULL if memory ran out. */
+Command *launch_make_command(const Launch *launch);
+
+#endif

@@ -1,0 +1,86 @@
+#include "device/launch/reduce_kernels.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+extern const char kernel_source_reduce[];
+
+enum { BYTE_BITS = 8, MODES = GEARS_REDUCE_MAX + 1 };
+
+typedef enum ElementType { UCHAR, USHORT, UINT, ULONG, CHAR, SHORT, INT, LONG, FLOAT, DOUBLE } ElementType;
+
+static const char *const element_names[] = {"uchar", "ushort", "uint", "ulong", "char",
+                                            "short", "int",    "long", "float", "double"};
+
+static const char *const integer_operators[MODES] = {
+    [GEARS_REDUCE_ADD] = "ADD", [GEARS_REDUCE_MULTIPLY] = "WRAPPING_MULTIPLY",
+    [GEARS_REDUCE_AND] = "AND", [GEARS_REDUCE_OR] = "OR",
+    [GEARS_REDUCE_XOR] = "XOR", [GEARS_REDUCE_MIN] = "min",
+    [GEARS_REDUCE_MAX] = "max"};
+
+static const char *const floating_operators[MODES] = {[GEARS_REDUCE_ADD] = "ADD",
+                                                      [GEARS_REDUCE_MULTIPLY] = "MULTIPLY",
+                                                      [GEARS_REDUCE_MIN] = "fmin",
+                                                      [GEARS_REDUCE_MAX] = "fmax"};
+
+static bool can_fold(const gears_type *type, gears_mode mode) {
+    size_t size = type->size;
+    if (type->kind == GEARS_KIND_BOOL) return size == 1;
+    if (type->kind == GEARS_KIND_FLOATING) return (size == 4 || size == 8) && floating_operators[mode];
+    return (type->kind == GEARS_KIND_SIGNED || type->kind == GEARS_KIND_UNSIGNED) &&
+           (size == 1 || size == 2 || size == 4 || size == 8);
+}
+
+/* A bool must stay 0 or 1. */
+static gears_mode logical_mode(gears_mode mode) {
+    if (mode == GEARS_REDUCE_ADD || mode == GEARS_REDUCE_MAX) return GEARS_REDUCE_OR;
+    return mode == GEARS_REDUCE_MULTIPLY || mode == GEARS_REDUCE_MIN ? GEARS_REDUCE_AND : mode;
+}
+
+/* The sign matters only to a comparison. */
+static ElementType element_of(const gears_type *type, gears_mode mode) {
+    if (type->kind == GEARS_KIND_FLOATING) return type->size == 4 ? FLOAT : DOUBLE;
+    bool compares = mode == GEARS_REDUCE_MIN || mode == GEARS_REDUCE_MAX;
+    return (type->kind == GEARS_KIND_SIGNED && compares ? CHAR : UCHAR) + __builtin_ctzl(type->size);
+}
+
+/* As on the host. A NaN would suit fmin, but a body that says `if (x < *lowest)` would never replace it. */
+static uint64_t floating_identity(size_t size, gears_mode mode) {
+    double wide = mode == GEARS_REDUCE_MIN ? INFINITY : -INFINITY;
+    if (mode == GEARS_REDUCE_ADD) wide = -0.0;
+    if (mode == GEARS_REDUCE_MULTIPLY) wide = 1;
+    float narrow = (float)wide;
+    uint64_t bits = 0;
+    memcpy(&bits, size == sizeof narrow ? (const void *)&narrow : &wide, size);
+    return bits;
+}
+
+static uint64_t identity_of(const gears_type *type, gears_mode mode) {
+    if (type->kind == GEARS_KIND_FLOATING) return floating_identity(type->size, mode);
+    uint64_t sign = type->kind == GEARS_KIND_SIGNED ? UINT64_C(1) << (type->size * BYTE_BITS - 1) : 0;
+    switch (mode) {
+    case GEARS_REDUCE_MULTIPLY: return 1;
+    case GEARS_REDUCE_AND: return type->kind == GEARS_KIND_BOOL ? 1 : UINT64_MAX;
+    case GEARS_REDUCE_MIN: return ~sign;
+    case GEARS_REDUCE_MAX: return sign;
+    default: return 0;
+    }
+}
+
+bool reduce_kernels_find(Device *device, const gears_parameter *parameter, gears_mode mode,
+                         ReduceKernels *kernels, Problem *problem) {
+    const gears_type *type = &parameter->type;
+    if (!can_fold(type, mode))
+        return problem_set(problem, "a device has no such reduction for the elements of %s", parameter->name);
+    if (type->kind == GEARS_KIND_BOOL) mode = logical_mode(mode);
+    ElementType element = element_of(type, mode);
+    char options[64];
+    (void)snprintf(options, sizeof options, "-D ELEMENT=%s -D COMBINE=%s", element_names[element],
+                   (element >= FLOAT ? floating_operators : integer_operators)[mode]);
+    *kernels = (ReduceKernels){.element_size = type->size, .identity = identity_of(type, mode)};
+    kernels->fill = programs_get(device, &(KernelSource){kernel_source_reduce, options, "fill"}, problem);
+    if (!kernels->fill) return false;
+    kernels->fold = programs_get(device, &(KernelSource){kernel_source_reduce, options, "fold"}, problem);
+    return kernels->fold != NULL;
+}

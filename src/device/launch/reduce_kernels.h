@@ -1,0 +1,18 @@
+/* What a reducer's type and operator come to on the device. */
+#ifndef GEARS_DEVICE_REDUCE_KERNELS_H
+#define GEARS_DEVICE_REDUCE_KERNELS_H
+
+#include "device/cl/programs.h"
+#include "device/device.h"
+
+typedef struct ReduceKernels {
+    const Kernel *fill, *fold; /* those of kernels/reduce.cl */
+    size_t element_size;
+    uint64_t identity; /* in its low bytes, which come first */
+} ReduceKernels;
+
+/* Builds the kernels if need be. Only the device thread may call. */
+bool reduce_kernels_find(Device *device, const gears_parameter *parameter, gears_mode mode,
+                         ReduceKernels *kernels, Problem *problem);
+
+#endif

@@ -1,0 +1,18 @@
+/* What the device thread tells the others, so that they need not ask it. */
+#ifndef GEARS_DEVICE_FORECAST_H
+#define GEARS_DEVICE_FORECAST_H
+
+#include "device/device.h"
+
+/* For the device thread. "No device" also stands for a broken one, and lasts until one is opened. */
+void forecast_note_open(void);
+void forecast_note_no_device(void);
+void forecast_note_closed(void);
+void forecast_note_build(const gears_kernel *kernel, bool is_built);
+
+/* For any thread. There is one preparation at a time; `begin` gives false if one is under way. */
+bool forecast_begin_preparation(void);
+void forecast_end_preparation(void);
+bool forecast_is_preparing(void);
+
+#endif

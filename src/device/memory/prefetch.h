@@ -1,0 +1,38 @@
+/* Learns when the host reads what a device writes, so that the download can follow the kernel unasked.
+ * A round is some writes on a device, and then the host's reading all that the last one wrote. */
+#ifndef GEARS_DEVICE_PREFETCH_H
+#define GEARS_DEVICE_PREFETCH_H
+
+#include "base/range_set.h"
+
+enum { ROUNDS_TO_PREDICT = 4 };
+
+typedef struct PrefetchPredictor {
+    Span written, usual_span;
+    size_t writes, usual_writes, rounds;
+} PrefetchPredictor;
+
+static inline bool prefetch_is_due(const PrefetchPredictor *predictor) {
+    return predictor->writes == predictor->usual_writes &&
+           predictor->written.offset == predictor->usual_span.offset &&
+           predictor->written.bytes == predictor->usual_span.bytes;
+}
+
+/* Gives whether the host is expected to read it next. */
+static inline bool prefetch_note_write(PrefetchPredictor *predictor, Span span) {
+    predictor->writes++;
+    predictor->written = span;
+    return predictor->rounds >= ROUNDS_TO_PREDICT && prefetch_is_due(predictor);
+}
+
+static inline void prefetch_note_read(PrefetchPredictor *predictor, Span span) {
+    const Span written = predictor->written;
+    if (!predictor->writes || span.offset > written.offset ||
+        span.offset + span.bytes < written.offset + written.bytes)
+        return;
+    *predictor = (PrefetchPredictor){.usual_span = written,
+                                     .usual_writes = predictor->writes,
+                                     .rounds = prefetch_is_due(predictor) ? predictor->rounds + 1 : 1};
+}
+
+#endif

@@ -1,0 +1,346 @@
+/* Invariants:
+ * - A byte in `stale` is valid in exactly one window. A byte outside it is right on the host once no command
+ *   in transit writes it. A byte in a window's `valid` is right there for any command made from now on.
+ * - transit[writes].ranges covers the unfinished commands that read, or write, the host's memory. It is
+ *   emptied when the last of them ends, so that ending a command cannot fail. Until then it may cover
+ *   more, which costs a needless fetch; that trims it.
+ * - A residency's lock guards its sets, its windows' `valid`, and changes to its list of windows, which only
+ *   the device thread makes. It is on the `residents` list exactly when some window has a valid byte.
+ * - A freed data gear's residency goes to `freed` if it has windows, and is then the device thread's.
+ * - Locks are taken in the order: one residency, then residents. None is held across an OpenCL call. */
+#include "device/memory/residency.h"
+
+#include "device/job_inbox.h"
+#include "device/memory/prefetch.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct Transit {
+    RangeSet ranges;
+    size_t count;
+} Transit;
+
+struct Residency {
+    Copies copies;
+    Data *data;
+    pthread_mutex_t lock;
+    pthread_cond_t eviction_end;
+    Window *windows;
+    RangeSet stale; /* on the host */
+    Transit transit[2];
+    PrefetchPredictor predictor;
+    Pin pin;
+    bool is_resident, is_evicting, is_freed;
+    LIST_ENTRY(Residency) among_residents;
+    Residency *next_freed;
+};
+
+static struct {
+    pthread_mutex_t lock;
+    LIST_HEAD(, Residency) members;
+} residents = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Relaxed: a caller that must see a resident is ordered after the job that made it one, by `issued`. */
+static atomic_bool has_residents;
+
+static _Atomic(Residency *) freed;
+
+static void lock(Residency *residency) { pthread_mutex_lock(&residency->lock); }
+static void unlock(Residency *residency) { pthread_mutex_unlock(&residency->lock); }
+
+static bool has_valid_bytes(const Residency *residency) {
+    for (const Window *each = residency->windows; each; each = each->next)
+        if (!range_set_is_empty(&each->valid)) return true;
+    return false;
+}
+
+/* Restores the rule about `residents`. */
+static void update_residents(Residency *residency) {
+    if (residency->is_resident == (!residency->is_freed && has_valid_bytes(residency))) return;
+    residency->is_resident = !residency->is_resident;
+    pthread_mutex_lock(&residents.lock);
+    if (residency->is_resident)
+        LIST_INSERT_HEAD(&residents.members, residency, among_residents);
+    else
+        LIST_REMOVE(residency, among_residents);
+    atomic_store_explicit(&has_residents, !LIST_EMPTY(&residents.members), memory_order_relaxed);
+    pthread_mutex_unlock(&residents.lock);
+}
+
+void device_each_resident(void (*visit)(Data *data, void *argument), void *argument) {
+    if (!atomic_load_explicit(&has_residents, memory_order_relaxed)) return;
+    pthread_mutex_lock(&residents.lock);
+    for (Residency *each = LIST_FIRST(&residents.members); each; each = LIST_NEXT(each, among_residents))
+        visit(each->data, argument);
+    pthread_mutex_unlock(&residents.lock);
+}
+
+void residency_reset_locks(void) { pthread_mutex_init(&residents.lock, NULL); }
+
+/* ---- Its life ---- */
+
+static void free_residency(Residency *residency) {
+    pthread_cond_destroy(&residency->eviction_end);
+    pthread_mutex_destroy(&residency->lock);
+    free(residency);
+}
+
+/* An eviction writes the memory that is about to go. It calls nothing back, so it never waits for us. */
+static void destroy(Copies *copies) {
+    Residency *residency = (Residency *)copies;
+    lock(residency);
+    while (residency->is_evicting) pthread_cond_wait(&residency->eviction_end, &residency->lock);
+    residency->is_freed = true;
+    update_residents(residency);
+    unlock(residency);
+    pins_release(&residency->pin);
+    lock(residency);
+    bool has_windows = residency->windows != NULL;
+    if (has_windows) {
+        residency->next_freed = freed;
+        while (!atomic_compare_exchange_weak(&freed, &residency->next_freed, residency)) continue;
+    }
+    unlock(residency);
+    if (has_windows)
+        job_inbox_wake();
+    else
+        free_residency(residency);
+}
+
+void residency_collect(void (*remove)(Window *window)) {
+    if (!atomic_load(&freed)) return;
+    for (Residency *residency, *list = atomic_exchange(&freed, NULL); (residency = list);) {
+        /* Lets `destroy` finish its unlock. */
+        lock(residency);
+        list = residency->next_freed;
+        unlock(residency);
+        while (residency->windows) remove(residency->windows);
+        free_residency(residency);
+    }
+}
+
+Residency *residency_ensure(Data *data) {
+    Residency *residency = residency_of(data);
+    if (residency) return residency;
+    residency = malloc(sizeof *residency);
+    if (!residency) return NULL;
+    *residency = (Residency){.copies = {destroy},
+                             .data = data,
+                             .lock = PTHREAD_MUTEX_INITIALIZER,
+                             .eviction_end = PTHREAD_COND_INITIALIZER};
+    data_attach_copies(data, &residency->copies);
+    return residency;
+}
+
+Data *residency_data(const Residency *residency) { return residency->data; }
+Pin *residency_pin(Residency *residency) { return &residency->pin; }
+Window *residency_windows(const Residency *residency) { return residency->windows; }
+
+void residency_add_window(Window *window) {
+    Residency *residency = window->residency;
+    lock(residency);
+    window->next = residency->windows;
+    residency->windows = window;
+    unlock(residency);
+}
+
+static void forget(Residency *residency) {
+    range_set_clear(&residency->stale);
+    for (int writes = 0; writes < 2; writes++) {
+        range_set_clear(&residency->transit[writes].ranges);
+        residency->transit[writes].count = 0;
+    }
+}
+
+void residency_remove_window(Window *window) {
+    Residency *residency = window->residency;
+    lock(residency);
+    Window **link = &residency->windows;
+    while (*link != window) link = &(*link)->next;
+    *link = window->next;
+    range_set_clear(&window->valid);
+    if (!residency->windows) forget(residency);
+    update_residents(residency);
+    unlock(residency);
+}
+
+bool residency_begin_eviction(Residency *residency) {
+    lock(residency);
+    bool is_alive = residency->is_evicting = !residency->is_freed;
+    unlock(residency);
+    return is_alive;
+}
+
+void residency_end_eviction(Residency *residency) {
+    lock(residency);
+    residency->is_evicting = false;
+    pthread_cond_signal(&residency->eviction_end);
+    unlock(residency);
+}
+
+/* ---- Questions ---- */
+
+static size_t bytes_within(const RangeSet *set, Span rest) {
+    size_t bytes = 0;
+    for (Span part; range_set_next_part(set, &rest, &part);) bytes += part.bytes;
+    return bytes;
+}
+
+size_t residency_bytes_only_on_device(const Range *range) {
+    Residency *residency = residency_of(range->data);
+    if (!residency) return 0;
+    lock(residency);
+    size_t bytes = bytes_within(&residency->stale, span_of(range));
+    unlock(residency);
+    return bytes;
+}
+
+size_t residency_bytes_on(const Range *range, const Device *device) {
+    Residency *residency = residency_of(range->data);
+    if (!residency) return 0;
+    size_t most = 0;
+    lock(residency);
+    for (const Window *each = residency->windows; each; each = each->next) {
+        size_t bytes = !device || each->device == device ? bytes_within(&each->valid, span_of(range)) : 0;
+        if (bytes > most) most = bytes;
+    }
+    unlock(residency);
+    return most;
+}
+
+bool residency_next_missing(Window *window, Span *rest, Span *missing) {
+    lock(window->residency);
+    bool is_found = range_set_next_gap(&window->valid, rest, missing);
+    unlock(window->residency);
+    return is_found;
+}
+
+bool residency_next_dirty(Window *window, Span *rest, Span *dirty) {
+    const size_t end = span_end(*rest);
+    bool is_found = false;
+    lock(window->residency);
+    for (Span valid; !is_found && range_set_next_part(&window->valid, rest, &valid);)
+        is_found = range_set_next_part(&window->residency->stale, &valid, dirty);
+    unlock(window->residency);
+    if (is_found) *rest = (Span){span_end(*dirty), end - span_end(*dirty)};
+    return is_found;
+}
+
+/* ---- Commands in transit ---- */
+
+bool residency_begin_transit(Residency *residency, Span span, bool writes) {
+    Transit *transit = &residency->transit[writes];
+    lock(residency);
+    bool is_noted = range_set_add(&transit->ranges, span.offset, span.bytes);
+    transit->count += is_noted;
+    unlock(residency);
+    return is_noted;
+}
+
+void residency_end_transit(Residency *residency, bool writes) {
+    Transit *transit = &residency->transit[writes];
+    lock(residency);
+    if (--transit->count == 0) range_set_clear(&transit->ranges);
+    unlock(residency);
+}
+
+static bool meets(const RangeSet *set, const Range *range) {
+    return range_set_intersects(set, range->offset, range->bytes);
+}
+
+static bool is_in_transit(const Residency *residency, const DeviceUse *use) {
+    return meets(&residency->transit[true].ranges, &use->range) ||
+           (mode_writes(use->mode) && meets(&residency->transit[false].ranges, &use->range));
+}
+
+bool residency_is_in_transit(const DeviceUse *use) {
+    Residency *residency = residency_of(use->range.data);
+    lock(residency);
+    bool must_wait = is_in_transit(residency, use);
+    unlock(residency);
+    return must_wait;
+}
+
+void residency_trim_transit(const DeviceUse *use) {
+    Residency *residency = residency_of(use->range.data);
+    lock(residency);
+    for (int writes = !mode_writes(use->mode); writes < 2; writes++)
+        (void)range_set_remove(&residency->transit[writes].ranges, use->range.offset, use->range.bytes);
+    unlock(residency);
+}
+
+/* ---- Changes ---- */
+
+static bool cover(RangeSet *set, Span span) {
+    return range_set_covers(set, span.offset, span.bytes) || range_set_add(set, span.offset, span.bytes);
+}
+
+bool residency_note_upload(Window *window, Span span) {
+    lock(window->residency);
+    bool is_noted = cover(&window->valid, span);
+    update_residents(window->residency);
+    unlock(window->residency);
+    return is_noted;
+}
+
+bool residency_note_download(Window *window, Span span) {
+    lock(window->residency);
+    bool is_noted = range_set_remove(&window->residency->stale, span.offset, span.bytes);
+    unlock(window->residency);
+    return is_noted;
+}
+
+static bool invalidate(Residency *residency, Span span, const Window *spared) {
+    for (Window *each = residency->windows; each; each = each->next)
+        if (each != spared && spans_meet(each->span, span) &&
+            !range_set_remove(&each->valid, span.offset, span.bytes))
+            return false;
+    return true;
+}
+
+bool residency_note_device_write(Window *window, Span span) {
+    Residency *residency = window->residency;
+    lock(residency);
+    bool is_noted =
+        cover(&residency->stale, span) && cover(&window->valid, span) && invalidate(residency, span, window);
+    update_residents(residency);
+    unlock(residency);
+    return is_noted;
+}
+
+static bool note_host_write(Residency *residency, const Range *range) {
+    bool is_noted = range_set_remove(&residency->stale, range->offset, range->bytes) &&
+                    invalidate(residency, span_of(range), NULL);
+    update_residents(residency);
+    return is_noted;
+}
+
+bool residency_note_host_write(const Range *range) {
+    Residency *residency = residency_of(range->data);
+    lock(residency);
+    bool is_noted = note_host_write(residency, range);
+    unlock(residency);
+    return is_noted;
+}
+
+bool residency_predicts_host_read(Residency *residency, Span written) {
+    lock(residency);
+    bool is_expected = prefetch_note_write(&residency->predictor, written);
+    unlock(residency);
+    return is_expected;
+}
+
+/* Even an `out` is refused bytes that only a device has: another use of the same call may read them,
+ * and only a fetch sees all the uses. It downloads nothing for the `out` itself. */
+bool device_host_may_use(const DeviceUse *use) {
+    if (!use_has_bytes(use)) return true;
+    Residency *residency = residency_of(use->range.data);
+    lock(residency);
+    if (mode_reads(use->mode)) prefetch_note_read(&residency->predictor, span_of(&use->range));
+    bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use) &&
+                   (!mode_writes(use->mode) || note_host_write(residency, &use->range));
+    unlock(residency);
+    return may_use;
+}

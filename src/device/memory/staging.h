@@ -1,0 +1,25 @@
+/* A ring of pinned memory that a stream's transfers pass through. A driver would copy ordinary memory through
+ * such a buffer itself, but on one thread, and often while its caller waits. */
+#ifndef GEARS_DEVICE_STAGING_H
+#define GEARS_DEVICE_STAGING_H
+
+#include "device/cl/problem.h"
+
+typedef struct Device Device;
+
+/* All zeros has no memory yet. `taken` and `freed` count bytes since it was last empty. */
+typedef struct StagingRing {
+    cl_mem memory; /* NULL if nothing could be pinned, so that `host` is ordinary memory */
+    char *host;
+    size_t bytes, taken, freed;
+} StagingRing;
+
+bool staging_prepare(StagingRing *ring, const Device *device, size_t bytes, Problem *problem);
+
+/* NULL if there is no room now. Otherwise `mark` is what gives it back, and all that was taken before. */
+char *staging_take(StagingRing *ring, size_t bytes, size_t *mark);
+void staging_give_back(StagingRing *ring, size_t mark);
+
+void staging_free(StagingRing *ring, const Device *device);
+
+#endif

@@ -1,0 +1,34 @@
+/* Finds room on a device for a launch, and evicts to make it. Only the device thread may call. */
+#ifndef GEARS_DEVICE_ALLOCATOR_H
+#define GEARS_DEVICE_ALLOCATOR_H
+
+#include "device/queue/polling.h"
+
+/* The bytes of device memory that these uses cannot do without, reducers aside. Any thread may call. */
+size_t allocator_least_bytes(const DeviceUse *uses, size_t count);
+
+/* Whether the limit allows those of the job, and so much scratch memory. */
+bool allocator_check_limit(const Device *device, const DeviceJob *job, size_t scratch, Problem *problem);
+
+/* Gives each resident use of the job a window, and the others NULL. Overlapping uses share one. `reserve`
+ * bytes are left for scratch. The windows are safe from eviction until the next call. It waits attending. */
+bool allocator_find_windows(Device *device, const DeviceJob *job, size_t reserve, Window *windows[],
+                            Problem *problem);
+
+/* The same, but it empties the device first, and each window is as small as can be. */
+bool allocator_find_tight_windows(Device *device, const DeviceJob *job, Window *windows[], Problem *problem);
+
+/* What the limit leaves beside the windows that were found last. */
+size_t allocator_room(const Device *device);
+
+/* For the launch whose windows were found last, within its reserve or lodging_check_limit. It waits quietly.
+ */
+DeviceBuffer *allocator_scratch(Device *device, size_t bytes, Problem *problem);
+
+/* Takes back the windows of data gears that have been freed. */
+void allocator_collect(void);
+
+/* Drops every window, and saves nothing. No command may be left. */
+void allocator_clear(Device *device);
+
+#endif

@@ -1,0 +1,59 @@
+#include "device/queue/commands.h"
+
+#include "device/queue/devices.h"
+
+#include <stdlib.h>
+
+Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes) {
+    Command *command = malloc(sizeof *command + most_accesses * sizeof(CommandAccess) + plan_bytes);
+    if (!command) return NULL;
+    *command = (Command){.number = UINT64_MAX, .kind = kind, .parts = 1};
+    command->plan = command->accesses + most_accesses;
+    return command;
+}
+
+void command_touch_buffer(Command *command, const Device *device, CommandAccess access) {
+    if (!device->info.shares_buffers) {
+        access.span = (Span){0, access.buffer->bytes};
+        access.stride = 0;
+    }
+    access.buffer->users++;
+    command->accesses[command->access_count++] = access;
+}
+
+bool command_touch_host(Command *command, CommandAccess access) {
+    if (!residency_begin_transit(access.host, access.span, access.writes)) return false;
+    command->accesses[command->access_count++] = access;
+    return true;
+}
+
+void command_free(Command *command, bool has_failed) {
+    for (const CommandAccess *each = command->accesses; each < command->accesses + command->access_count;
+         each++) {
+        if (each->buffer)
+            each->buffer->users--;
+        else if (!has_failed || !each->writes)
+            residency_end_transit(each->host, each->writes);
+    }
+    free(command);
+}
+
+static Span from_part(const CommandAccess *access, size_t part) {
+    size_t skipped = part * access->stride;
+    return (Span){access->span.offset + skipped, access->span.bytes - skipped};
+}
+
+Span access_part(const CommandAccess *access, size_t part) {
+    Span span = from_part(access, part);
+    if (access->stride && span.bytes > access->stride) span.bytes = access->stride;
+    return span;
+}
+
+bool command_conflicts_with(const Command *command, const CommandAccess *access) {
+    for (const CommandAccess *each = command->accesses; each < command->accesses + command->access_count;
+         each++)
+        if (each->buffer == access->buffer && each->host == access->host &&
+            (each->writes || access->writes) && spans_meet(from_part(each, command->finished), access->span))
+            return true;
+    return false;
+}

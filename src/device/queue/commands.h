@@ -1,0 +1,75 @@
+/* A transfer or a launch, and the memory that it touches. Only the device thread may call.
+ *
+ * Commands are numbered as they are submitted. One may run once no earlier one that conflicts with it is
+ * unfinished. A large one runs in parts, and then that rule holds part by part. */
+#ifndef GEARS_DEVICE_COMMANDS_H
+#define GEARS_DEVICE_COMMANDS_H
+
+#include "device/memory/residency.h"
+
+typedef struct PendingJob PendingJob;
+typedef struct Command Command;
+
+/* Of a buffer, or of a data gear's memory on the host. */
+typedef struct CommandAccess {
+    DeviceBuffer *buffer;
+    Residency *host;
+    Span span;
+    size_t stride; /* the bytes of one part, or 0 if every part touches all */
+    bool writes;
+} CommandAccess;
+
+typedef enum CommandKind { COMMAND_KERNEL, COMMAND_UPLOAD, COMMAND_DOWNLOAD } CommandKind;
+
+typedef struct Move {
+    cl_mem memory;
+    size_t offset, bytes, part_bytes;
+    char *host;
+    bool is_staged;
+    bool is_pipelined; /* so that keeping everything busy matters more than its own delay */
+    bool is_zero_copy; /* the buffer is that host memory, so the command only tells the driver */
+} Move;
+
+/* Queues one part of a kernel. `event` may be NULL; if not, it is to be that of all that was queued. */
+typedef bool Enqueue(const void *plan, size_t part, cl_command_queue queue, cl_event *event,
+                     Problem *problem);
+
+/* When a command may go without an event: in a run of brief kernels, or because a download will follow. */
+typedef enum EventPolicy { EVENT_ALWAYS, EVENT_SKIPPED_IN_BATCH, EVENT_SKIPPED_IN_ROUND_TRIP } EventPolicy;
+
+struct Command {
+    Command *next;
+    uint64_t number;
+    CommandKind kind;
+    PendingJob *pending; /* which waits for it, or NULL */
+    PendingJob *waiters; /* fetches that it is in the way of */
+    size_t parts, started, finished;
+    Move move;
+    Enqueue *enqueue;
+    void *plan;  /* lives in the command's own allocation */
+    size_t cost; /* a guess at a kernel's time, in bytes */
+    bool is_timed;
+    bool is_compound; /* it queues several kernels, so that no one event times it */
+    EventPolicy event_policy;
+    size_t access_count;
+    CommandAccess accesses[];
+};
+
+/* Of one part. NULL if memory ran out. */
+Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes);
+
+void command_touch_buffer(Command *command, const Device *device, CommandAccess access);
+
+/* False if memory ran out. The host keeps off that memory until the command is freed. */
+bool command_touch_host(Command *command, CommandAccess access);
+
+/* What a command that is `cut_short` would have written stays in transit, and so is never taken for valid. */
+void command_free(Command *command, bool has_failed);
+
+/* What the part touches, of that access. */
+Span access_part(const CommandAccess *access, size_t part);
+
+/* Whether what is left of the command conflicts with this. */
+bool command_conflicts_with(const Command *command, const CommandAccess *access);
+
+#endif

@@ -1,0 +1,83 @@
+/* Finds out which of a stream's parts are over. They end in order, so only the oldest event is ever polled.
+ */
+#include "base/clock.h"
+#include "device/queue/pending_jobs.h"
+#include "device/queue/stream_parts.h"
+
+/* How long the next link of a chain may take to arrive before the chain is taken to have ended. */
+#define CHAIN_END_TICKS (10 * TICKS_PER_MICROSECOND)
+
+/* A poll promises nothing about what the host or another queue sees. A wait does, and then returns at once.
+ */
+static bool has_completed(const Stream *stream, const CommandPart *part) {
+    Problem problem;
+    cl_int status = CL_COMPLETE;
+    if (!OPENCL_TRY(&problem, GetEventInfo, part->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                    &status, NULL) ||
+        (status < 0 && !problem_check(&problem, "a queued command", status)))
+        return stream_break_at(stream, part->command, &problem);
+    if (status != CL_COMPLETE) return false;
+    return OPENCL_TRY(&problem, WaitForEvents, 1, &part->event) ||
+           stream_break_at(stream, part->command, &problem);
+}
+
+static bool poll_next(Stream *stream) {
+    if (stream->completed == stream->watched) return false;
+    const size_t queued = stream->sent - submit_thread_pending(stream->submitter);
+    while (stream->next_event < queued && !part_at(stream, stream->next_event)->event) stream->next_event++;
+    if (!stream_check_submitter(stream) || stream->next_event == queued) return false;
+    CommandPart *part = part_at(stream, stream->next_event);
+    if (!has_completed(stream, part)) return false;
+    if (is_staged_download(part->command)) part_begin_copy(part);
+    stream->completed = ++stream->next_event;
+    return true;
+}
+
+static void report_time(Stream *stream, CommandPart *part) {
+    const Command *command = part->command;
+    size_t bytes = command->kind == COMMAND_KERNEL ? 0 : move_part(&command->move, part->index).bytes;
+    DeviceJob *job = command->pending ? command->pending->job : NULL;
+    timing_report(&part->timer, stream->device, part->event, job, command->kind, bytes);
+}
+
+static bool retire_next(Stream *stream) {
+    CommandPart *part = part_at(stream, stream->retired);
+    if (stream->retired == stream->completed || !host_copy_is_done(&part->copy)) return false;
+    Command *command = part->command;
+    if (command->is_timed) report_time(stream, part);
+    if (part->event) opencl.ReleaseEvent(part->event);
+    if (part->staged) staging_give_back(&stream->ring, part->ring_mark);
+    stream->retired++;
+    if (++command->finished == command->parts) stream_end_oldest(stream, false);
+    return true;
+}
+
+/* A staged transfer may be waiting for pinned memory that blind parts hold. */
+static bool is_next_clear(const Stream *stream) {
+    const Command *next = stream->next_to_start;
+    return next && !next->move.is_staged && stream_may_start(stream, next);
+}
+
+bool stream_complete(Stream *stream) {
+    if (stream->sent > stream->watched && !is_next_clear(stream) &&
+        clock_ticks() - stream->sent_ticks > CHAIN_END_TICKS)
+        stream_watch_newest(stream);
+    bool has_moved = false;
+    while (!devices.is_broken && (retire_next(stream) || poll_next(stream))) has_moved = true;
+    return has_moved;
+}
+
+void stream_fail_all(Stream *stream) {
+    submit_thread_stop(stream->submitter);
+    stream->submitter = NULL;
+    stream_finish(stream);
+    for (; stream->retired < stream->started; stream->retired++) {
+        CommandPart *part = part_at(stream, stream->retired);
+        while (!host_copy_is_done(&part->copy)) copy_threads_help();
+        if (part->event) opencl.ReleaseEvent(part->event);
+        timing_discard(&part->timer);
+    }
+    stream->sent = stream->completed = stream->watched = stream->next_event = stream->started;
+    stream->next_to_start = NULL;
+    while (stream->oldest) stream_end_oldest(stream, true);
+}

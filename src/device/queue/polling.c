@@ -1,0 +1,59 @@
+#include "device/queue/polling.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/spin.h"
+#include "device/cl/process.h"
+#include "device/job_inbox.h"
+#include "device/queue/devices.h"
+#include "device/queue/fetch.h"
+
+#include <sched.h>
+
+enum { SPIN_NANOSECONDS = 200000, SPINS_PER_YIELD = 64, LONGEST_NAP = 2000000, NAP_FRACTION = 16 };
+enum { MOST_COMMANDS = 768 };
+
+/* A yield takes microseconds under a sandbox, so it is rare unless the device needs the core. */
+static void spin(void) {
+    static unsigned spins;
+    if (devices.all && !devices.all->info.is_cpu && ++spins % SPINS_PER_YIELD)
+        spin_pause();
+    else
+        sched_yield();
+}
+
+void polling_pause(uint64_t waited) {
+    if (waited < SPIN_NANOSECONDS)
+        spin();
+    else
+        job_inbox_wait(smaller(waited / NAP_FRACTION, LONGEST_NAP));
+}
+
+bool polling_has_too_many_commands(void) { return streams_command_count() >= MOST_COMMANDS; }
+
+bool polling_step(void) {
+    bool has_moved = false;
+    job_inbox_collect();
+    for (DeviceJob *job; !polling_has_too_many_commands() && (job = job_inbox_next_fetch()); has_moved = true)
+        fetch_plan(job);
+    has_moved |= streams_advance();
+    return pending_jobs_complete() || has_moved;
+}
+
+void polling_until(bool (*is_over)(const void *argument), const void *argument, PollMode poll_mode) {
+    for (uint64_t since = 0; !is_over(argument);) {
+        process_pause_if_exiting();
+        job_inbox_collect();
+        if ((poll_mode == POLL_STREAMS_AND_JOBS ? polling_step() : streams_advance()) ||
+            copy_threads_help() || !since)
+            since = clock_nanoseconds();
+        else
+            polling_pause(clock_nanoseconds() - since);
+    }
+}
+
+static bool is_stream_empty(const void *stream) { return !((const Stream *)stream)->oldest; }
+static bool is_buffer_idle(const void *buffer) { return !((const DeviceBuffer *)buffer)->users; }
+
+void polling_until_empty(const Stream *stream) { polling_until(is_stream_empty, stream, POLL_STREAMS); }
+void polling_until_idle(const DeviceBuffer *buffer) { polling_until(is_buffer_idle, buffer, POLL_STREAMS); }

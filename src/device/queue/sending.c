@@ -1,0 +1,176 @@
+/* Hands a stream's parts to the driver. An event costs half a launch, so many parts go without one. */
+#include "base/clock.h"
+#include "device/queue/stream_parts.h"
+
+enum { MOST_WITHOUT_EVENT = 63, PARTS_IN_A_BATCH = 4, PARTS_IN_A_LONG_BATCH = 16 };
+
+static bool flush(Stream *stream, Problem *problem) {
+    return OPENCL_TRY(problem, Flush, stream_queue(stream));
+}
+
+static bool hand_over(Stream *stream, cl_command_queue to, Problem *problem) {
+    cl_event end = NULL;
+    if (!OPENCL_TRY(problem, EnqueueMarkerWithWaitList, stream_queue(stream), 0, NULL, &end)) return false;
+    bool follows =
+        flush(stream, problem) && OPENCL_TRY(problem, EnqueueMarkerWithWaitList, to, 1, &end, NULL);
+    opencl.ReleaseEvent(end);
+    return follows;
+}
+
+static bool use_queue(Stream *stream, bool is_timing, Problem *problem) {
+    cl_command_queue *queue = &stream->queues[is_timing];
+    if (!*queue) {
+        cl_int code = CL_SUCCESS;
+        const Device *device = stream->device;
+        *queue = opencl.CreateCommandQueue(device->context, device->info.id,
+                                           is_timing ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+        if (!problem_check(problem, "clCreateCommandQueue", code)) return false;
+    }
+    if (is_timing != stream->is_timing && stream->sent > stream->completed &&
+        !hand_over(stream, *queue, problem))
+        return false;
+    stream->is_timing = is_timing;
+    return true;
+}
+
+bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *timer, Problem *problem) {
+    bool stays = command->kind != COMMAND_KERNEL && stream->is_timing;
+    return use_queue(stream, command->is_timed || stays, problem) &&
+           (!command->is_timed ||
+            timing_begin(timer, command->is_compound ? stream_queue(stream) : NULL, problem));
+}
+
+static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_event *event, Problem *problem) {
+    const Move *move = &part->command->move;
+    const Span span = move_part(move, part->index);
+    char *host = part->staged ? part->staged : move->host + span.offset;
+    if (part->command->kind == COMMAND_UPLOAD)
+        return OPENCL_TRY(problem, EnqueueWriteBuffer, queue, move->memory, false, move->offset + span.offset,
+                          span.bytes, host, 0, NULL, event);
+    return OPENCL_TRY(problem, EnqueueReadBuffer, queue, move->memory, false, move->offset + span.offset,
+                      span.bytes, host, 0, NULL, event);
+}
+
+static bool is_in_batch(const Stream *stream, const Command *command) {
+    return command->event_policy == EVENT_SKIPPED_IN_BATCH && !command->is_timed &&
+           stream->sent - stream->completed >= PARTS_IN_A_BATCH;
+}
+
+static bool skips_event(const Stream *stream, const Command *command) {
+    return stream->sent - stream->watched < MOST_WITHOUT_EVENT &&
+           (is_in_batch(stream, command) ||
+            (command->event_policy == EVENT_SKIPPED_IN_ROUND_TRIP && !command->is_timed));
+}
+
+static bool enqueue_part(Stream *stream, CommandPart *part, Problem *problem) {
+    const Command *command = part->command;
+    cl_event *event = skips_event(stream, command) ? NULL : &part->event;
+    bool is_queued = command->kind == COMMAND_KERNEL
+                         ? command->enqueue(command->plan, part->index, stream_queue(stream), event, problem)
+                         : enqueue_move(part, stream_queue(stream), event, problem);
+    if (!is_queued) part->event = NULL;
+    if (command->is_timed) timing_note_queued(&part->timer);
+    return is_queued;
+}
+
+/* A flush after each command lets the device begin while the next is queued; in a run it only costs. */
+static bool count_send(Stream *stream, const CommandPart *part) {
+    stream->sent++;
+    stream->sent_ticks = clock_ticks();
+    if (part->event)
+        stream->watched = stream->sent;
+    else if (part->command->event_policy == EVENT_SKIPPED_IN_BATCH)
+        return true;
+    Problem problem;
+    return flush(stream, &problem) || stream_break_at(stream, part->command, &problem);
+}
+
+/* A CPU device needs the core more. */
+static bool suits_submitter(Stream *stream, const Command *command) {
+    if (!is_in_batch(stream, command) || command->is_compound || stream->is_timing ||
+        !stream->device->info.is_gpu)
+        return false;
+    if (stream->sent - stream->completed < PARTS_IN_A_LONG_BATCH && !submit_thread_pending(stream->submitter))
+        return false;
+    if (!stream->has_tried_submitter) stream->submitter = submit_thread_start();
+    stream->has_tried_submitter = true;
+    return stream->submitter != NULL;
+}
+
+static void send_by_submitter(Stream *stream, CommandPart *part) {
+    const bool has_no_event = skips_event(stream, part->command);
+    submit_thread_add(stream->submitter,
+                      (Submission){part->command, stream_queue(stream), has_no_event ? NULL : &part->event});
+    stream->sent++;
+    stream->sent_ticks = clock_ticks();
+    if (!has_no_event) stream->watched = stream->sent;
+}
+
+bool stream_check_submitter(Stream *stream) {
+    Problem problem;
+    const Command *failed = submit_thread_failure(stream->submitter, &problem);
+    return !failed || stream_break_at(stream, failed, &problem);
+}
+
+bool stream_owns_queue(Stream *stream) {
+    return !submit_thread_pending(stream->submitter) && stream_check_submitter(stream);
+}
+
+static bool send_next(Stream *stream) {
+    CommandPart *part = part_at(stream, stream->sent);
+    if (stream->sent == stream->started || !host_copy_is_done(&part->copy)) return false;
+    if (suits_submitter(stream, part->command)) {
+        send_by_submitter(stream, part);
+        return true;
+    }
+    if (!stream_owns_queue(stream)) return false;
+    Problem problem;
+    if (!stream_begin_direct(stream, part->command, &part->timer, &problem) ||
+        !enqueue_part(stream, part, &problem))
+        return stream_break_at(stream, part->command, &problem);
+    return count_send(stream, part);
+}
+
+bool stream_send(Stream *stream) {
+    bool has_moved = false;
+    while (!devices.is_broken && (send_next(stream) || (!devices.is_broken && stream_start_next(stream))))
+        has_moved = true;
+    return has_moved;
+}
+
+void stream_send_soon(Stream *stream) {
+    if (stream->newest && !is_in_batch(stream, stream->newest)) stream_send(stream);
+}
+
+void stream_finish(const Stream *stream) {
+    for (int i = 0; i < 2; i++)
+        if (stream->queues[i]) (void)opencl.Finish(stream->queues[i]);
+}
+
+bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, PendingJob *pending,
+                       Problem *problem) {
+    CommandPart *part = stream_next_part(stream, command);
+    part->timer = timer;
+    if (!enqueue_part(stream, part, problem)) {
+        if (command->is_compound) stream_finish(stream);
+        timing_discard(&part->timer);
+        return false;
+    }
+    stream_submit(stream, command, pending);
+    stream_count_start(stream, command);
+    count_send(stream, part);
+    return true;
+}
+
+void stream_watch_newest(Stream *stream) {
+    if (stream->sent == stream->watched || !stream_owns_queue(stream)) return;
+    CommandPart *part = part_at(stream, stream->sent - 1);
+    Problem problem;
+    cl_event marker = NULL;
+    if (OPENCL_TRY(&problem, EnqueueMarkerWithWaitList, stream_queue(stream), 0, NULL, &marker)) {
+        part->event = marker;
+        stream->watched = stream->sent;
+        if (flush(stream, &problem)) return;
+    }
+    stream_break_at(stream, part->command, &problem);
+}

@@ -1,0 +1,51 @@
+/* The ranks of one machine: which of its CPUs each may count on. */
+#include "base/cpu_count.h"
+#include "base/cpu_share.h"
+#include "base/memory.h"
+#include "mpi/session.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Unless told otherwise, Open MPI's launcher binds each of one or two ranks to a single core, as suits a
+ * program with no threads. Its own CPUs are those that the job was given. */
+static void undo_default_binding(void) {
+    static const char *const wishes[] = {
+        "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_rmaps_base_mapping_policy",
+        "OMPI_MCA_hwloc_base_cpu_list",       "OMPI_MCA_hwloc_base_cpu_set",
+        "OMPI_MCA_rmaps_base_cpus_per_rank",  "OMPI_MCA_orte_rankfile"};
+    if (!getenv("OMPI_MCA_orte_bound_at_launch") || session.rank_count > 2) return;
+    for (size_t index = 0; index < sizeof wishes / sizeof *wishes; index++)
+        if (getenv(wishes[index])) return;
+    cpu_set_t launchers;
+    if (!sched_getaffinity(getppid(), sizeof launchers, &launchers))
+        sched_setaffinity(0, sizeof launchers, &launchers);
+}
+
+static void share_cpus(MPI_Comm node, Membership *member) {
+    cpu_set_t own, *masks = memory_new((size_t)member->local_count * sizeof own);
+    cpu_count_limit(0);
+    if (sched_getaffinity(0, sizeof own, &own)) {
+        CPU_ZERO(&own);
+        for (int cpu = 0; cpu < cpu_count() && cpu < CPU_SETSIZE; cpu++) CPU_SET(cpu, &own);
+    }
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, node);
+    member->cpus = cpu_share(masks, member->local_count, member->local_rank, cpu_quota(""), &member->homes);
+    if (!member->cpus || member->local_count == 1) CPU_ZERO(&member->homes);
+    memory_free(masks);
+}
+
+MPI_Comm node_communicator(void) {
+    MPI_Comm node;
+    MPI_Comm_split_type(session.ranks, MPI_COMM_TYPE_SHARED, session.rank, MPI_INFO_NULL, &node);
+    return node;
+}
+
+void node_share_cpus(Membership *membership, bool may_unbind) {
+    MPI_Comm node = node_communicator();
+    MPI_Comm_rank(node, &membership->local_rank);
+    MPI_Comm_size(node, &membership->local_count);
+    if (may_unbind) undo_default_binding();
+    share_cpus(node, membership);
+    MPI_Comm_free(&node);
+}

@@ -1,0 +1,122 @@
+#include "remote/control/fail_fast.h"
+
+#include "remote/control/progress.h"
+#include "remote/protocol/rpc_server.h"
+#include "remote/wire/transport.h"
+#include "scheduler/run.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t walking = PTHREAD_MUTEX_INITIALIZER;
+static void (*on_main_finished)(Local *local, Task *task);
+
+/* ---- Walks ---- */
+
+/* A cancellation has a cause on this rank, which goes up by itself. */
+static bool needs_handler(Outcome outcome) { return outcome.failure && !outcome.is_cancelled; }
+
+/* Not by its address, which other Tasks get once main has finished and the rank only serves. */
+static bool is_main(const Task *task) { return task->on_finish == on_main_finished; }
+
+static Task *next_upward(const Task *task) {
+    const Call *joiner = run_joiner_of(task);
+    return joiner ? joiner->finish : task->parent;
+}
+
+/* Gives the last Task on the way up, if this is the first copy to get there. */
+static const Task *walk(Task *task, Outcome outcome) {
+    for (Task *next; task; task = next) {
+        outcome_add(&task->outcome, (Outcome){failure_retain(outcome.failure), outcome.is_cancelled});
+        if (atomic_fetch_or(&task->ties, TASK_IS_FOREWARNED)) return NULL;
+        next = is_main(task) ? NULL : next_upward(task);
+        if (!next) return task;
+    }
+    return NULL;
+}
+
+static void ask_for_exit(DeferredOp *deferred) {
+    (void)deferred;
+    progress_exit_soon(EXIT_FAILURE, EXIT_OWN);
+}
+
+static void end_job(Failure *failure) {
+    static DeferredOp deferred;
+    fflush(stdout);
+    failure_print(failure);
+    transport_defer(&deferred, ask_for_exit);
+}
+
+static void warn(Task *task, Outcome outcome) {
+    if (!needs_handler(outcome)) return;
+    pthread_mutex_lock(&walking);
+    const Task *last = walk(task, outcome);
+    pthread_mutex_unlock(&walking);
+    if (!last) return;
+    if (is_main(last))
+        end_job(outcome.failure);
+    else
+        rpc_server_send_fail_fast(last, outcome.failure);
+}
+
+/* ---- The owners of open Tasks ---- */
+
+static bool is_linked(const Task *task) {
+    return !(atomic_load_explicit(&task->ties, memory_order_relaxed) & TASK_IS_UNLINKED);
+}
+
+static void unlink_task(Task *task) {
+    if (!is_linked(task) || !(atomic_fetch_or(&task->ties, TASK_IS_UNLINKED) & TASK_IS_FOREWARNED)) return;
+    pthread_mutex_lock(&walking);
+    pthread_mutex_unlock(&walking);
+}
+
+static void link_task(Task *task) {
+    if (!(atomic_fetch_and(&task->ties, (uint8_t)~TASK_IS_UNLINKED) & TASK_IS_FOREWARNED)) return;
+    failure_lock();
+    const Outcome outcome = {failure_retain(task->outcome.failure), task->outcome.is_cancelled};
+    failure_unlock();
+    warn(next_upward(task), outcome);
+    failure_release(outcome.failure);
+}
+
+static void start_child(Local *local, Frame *frame);
+
+/* A task that runs at its par goto is not counted yet, but its starter is suspended, and so keeps still. */
+static void link_children(Local *local, Frame *frame) {
+    if (is_linked(frame->children)) return;
+    frame->children->parent = frame->finish ? frame->finish : frame_children(local, frame->outer);
+    if (!frame->finish) start_child(local, frame->outer);
+    link_task(frame->children);
+}
+
+/* If its file shows no par goto, the child is a library's, which may wait for it. */
+static bool cannot_wait(const Frame *frame) {
+    const unsigned telling = GEARS_GEAR_STARTS | GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN;
+    const gears_gear *gear = frame->context.gear;
+    return gear && (gear->traits & telling) == GEARS_GEAR_STARTS &&
+           !CONTAINER_OF(frame, Run, frame)->state.is_leaf;
+}
+
+static void start_child(Local *local, Frame *frame) {
+    if (cannot_wait(frame))
+        link_children(local, frame);
+    else
+        unlink_task(frame->children);
+}
+
+/* A Task that has this is never skipped as a relay. */
+static void do_nothing(Local *local, Task *task) { (void)local, (void)task; }
+
+static Task *hold_back(Local *local, Task *parent) {
+    Task *task = task_new(local, parent, do_nothing, NULL);
+    atomic_init(&task->ties, TASK_IS_UNLINKED);
+    return task;
+}
+
+void fail_fast_start(const Task *main) {
+    static const Forewarner hooks = {warn, unlink_task, link_task, start_child, link_children, hold_back};
+    on_main_finished = main->on_finish;
+    forewarner = &hooks;
+}

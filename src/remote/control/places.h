@@ -1,0 +1,13 @@
+/* Places that name a rank, and which calls may go to one. Any thread may call. */
+#ifndef GEARS_REMOTE_PLACES_H
+#define GEARS_REMOTE_PLACES_H
+
+#include "context/failure.h"
+
+gears_place places_on_rank(int rank);
+
+/* As in RankHooks. */
+Failure *places_check_call(const gears_request *request, const gears_gear *gear);
+gears_place places_settle(gears_place place);
+
+#endif

@@ -1,0 +1,220 @@
+#include "remote/protocol/put_receiver.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/name_table.h"
+#include "context/poison.h"
+#include "remote/protocol/put_sender.h"
+#include "remote/wire/job.h"
+#include "remote/wire/marshal.h"
+#include "remote/wire/receive_buffers.h"
+#include "scheduler/homecoming.h"
+#include "trace/trace.h"
+
+#include <sys/queue.h>
+
+enum { CREDITS_A_WINDOW = 4, SPARE_PULLS = 2, REST_AFTER_SWEEP = 8 };
+
+/* It lasts until an item of its lane arrives. */
+typedef struct Offer {
+    Name name; /* the sender and the key */
+    TAILQ_ENTRY(Offer) link;
+    bool replaces_head, is_pulled;
+} Offer;
+
+typedef struct Incoming {
+    const char *key;
+    size_t charge;
+    Data *data;
+    Failure *failure;
+    unsigned marks;
+    bool was_pulled;
+} Incoming;
+
+static NameTable offers;
+static TAILQ_HEAD(, Offer) offers_by_age = TAILQ_HEAD_INITIALIZER(offers_by_age);
+static size_t unanswered_pulls;
+static uint64_t next_sweep;
+
+/* The latest small item has a second keep, and a second count on its receipt, until the next poll. That takes
+ * the work of giving up the last ones out of the way of its taker. */
+static struct {
+    Data *data;
+    Event *receipt;
+} retained;
+
+/* Receipts change these on any thread. */
+static atomic_size_t *owed, unused_pulls;
+static atomic_bool is_credit_due;
+
+/* ---- Credit ---- */
+
+/* A receipt's action has the sender in range.offset, the charge in range.bytes, and this as its argument. */
+static void *receipt_mark(bool was_pulled) { return (void *)((uintptr_t)job.generation << 1 | was_pulled); }
+
+static void note_use(Local *local, Action *action) {
+    (void)local;
+    const bool was_pulled = action->argument == receipt_mark(true);
+    if (!job.is_open || action->argument != receipt_mark(was_pulled)) return;
+    if (was_pulled) unused_pulls--;
+    const size_t charge = action->range.bytes,
+                 due = atomic_fetch_add(&owed[action->range.offset], charge) + charge;
+    if (due >= job.window / CREDITS_A_WINDOW) is_credit_due = true;
+}
+
+static Event *receipt_for(Local *local, int sender, const Incoming *item) {
+    Action *action = action_new(local, note_use);
+    action->range = (Range){NULL, (size_t)sender, item->charge};
+    action->argument = receipt_mark(item->was_pulled);
+    return &action->event;
+}
+
+static void give_credit(void) {
+    is_credit_due = false;
+    for (int rank = 0; rank < job.rank_count; rank++)
+        if (owed[rank] >= job.window / CREDITS_A_WINDOW)
+            transport_send_control(rank, MESSAGE_CREDIT, atomic_exchange(&owed[rank], 0), "");
+}
+
+/* ---- Offers ---- */
+
+void put_receiver_take_offer(Inbound *inbound) {
+    const bool replaces_head = inbound_read_number(inbound);
+    Offer *offer =
+        name_table_get(&offers, (uint64_t)inbound->rank, inbound_read_text(inbound), sizeof *offer);
+    offer->replaces_head = replaces_head;
+    TAILQ_INSERT_TAIL(&offers_by_age, offer, link);
+}
+
+static void remove_offer(Offer *offer) {
+    unanswered_pulls -= offer->is_pulled;
+    TAILQ_REMOVE(&offers_by_age, offer, link);
+    name_table_remove(&offers, &offer->name);
+}
+
+static void pull(Offer *offer) {
+    offer->is_pulled = true;
+    unanswered_pulls++;
+    unused_pulls++;
+    transport_send_control((int)offer->name.number, MESSAGE_PULL, 0, offer->name.text);
+}
+
+/* An update of a key that has a head takes no more memory, and no taker may ever ask for it. */
+static void sweep(bool is_rank_idle) {
+    for (Offer *offer = TAILQ_FIRST(&offers_by_age); offer; offer = TAILQ_NEXT(offer, link)) {
+        const bool has_room =
+            unused_pulls < (size_t)worker_count() + SPARE_PULLS || (is_rank_idle && !unanswered_pulls);
+        if (offer->is_pulled || !(has_room || offer->replaces_head)) continue;
+        const Demand demand = named_demand(offer->name.text);
+        if ((has_room && demand.is_urgent) || (offer->replaces_head && demand.has_head)) pull(offer);
+    }
+}
+
+void put_receiver_poll(bool is_rank_idle) {
+    if (is_credit_due) give_credit();
+    if (!offers.count) return;
+    const uint64_t start = clock_ticks();
+    if (start < next_sweep && !is_rank_idle) return;
+    sweep(is_rank_idle);
+    next_sweep = start + REST_AFTER_SWEEP * (clock_ticks() - start);
+}
+
+static Offer *awaited_from(Offer *offer) {
+    while (offer && (offer->is_pulled || !named_demand(offer->name.text).has_waiter))
+        offer = TAILQ_NEXT(offer, link);
+    return offer;
+}
+
+bool put_receiver_has_awaited_offer(void) { return awaited_from(TAILQ_FIRST(&offers_by_age)); }
+
+void put_receiver_pull_awaited(void) {
+    for (Offer *offer = TAILQ_FIRST(&offers_by_age); (offer = awaited_from(offer));) pull(offer);
+}
+
+/* ---- Items ---- */
+
+static bool is_small(size_t bytes) { return bytes <= MESSAGE_MOST_COPIED; }
+
+void put_receiver_open_item(Inbound *inbound) {
+    Incoming *item = inbound->state = POOL_NEW(&thread_current()->local.pools, Incoming);
+    const uint64_t size_and_marks = inbound_read_number(inbound);
+    const size_t bytes = size_and_marks >> ITEM_MARK_BITS;
+    size_t key_length = 0;
+    item->marks = size_and_marks % (1 << ITEM_MARK_BITS);
+    item->key = inbound_read_counted_text(inbound, &key_length);
+    item->charge = item_charge(bytes, key_length);
+    item->data =
+        receive_buffers_new_data(inbound_read_type(inbound), bytes, is_small(bytes) ? 2 : 1, inbound->rank);
+    item->failure = item->marks & ITEM_HAS_FAILURE ? inbound_read_failure(inbound) : NULL;
+    inbound_read_payload(inbound, item->data->memory, bytes);
+    Offer *offer = offers.count ? name_table_find(&offers, (uint64_t)inbound->rank, item->key) : NULL;
+    item->was_pulled = offer && offer->is_pulled;
+    if (offer) remove_offer(offer);
+}
+
+/* An update may have dropped a wrap, or an item have owned one, whose value is on the device. */
+static void fetch_dropped_wraps(Thread *thread) {
+    if (!thread->local.wraps_away) return;
+    Frame frame = {0};
+    homecoming_for_wraps(thread, &frame);
+    if (frame.children) task_close(&thread->local, frame.children, frame.started);
+}
+
+void put_receiver_release_retained(void) {
+    if (!retained.data) return;
+    Thread *thread = thread_current();
+    Data *data = retained.data;
+    retained.data = NULL;
+    event_signal(&thread->local, retained.receipt);
+    root_release(&thread->local, data);
+    data_drop(&thread->local, data);
+    fetch_dropped_wraps(thread);
+}
+
+static void retain(Data *data, Event *receipt) {
+    put_receiver_release_retained();
+    atomic_store_explicit(&receipt->count, 2, memory_order_relaxed);
+    /* In case the program gives up a keep that it never took. */
+    atomic_store_explicit(&data->holds, 2, memory_order_relaxed);
+    retained.data = data;
+    retained.receipt = receipt;
+}
+
+/* Takes over the failure. */
+static void poison(Data *data, Failure *failure) {
+    failure->is_foreign = true;
+    poison_add(&(Range){data, 0, data->bytes}, failure);
+    failure_release(failure);
+}
+
+void put_receiver_deliver_item(Inbound *inbound) {
+    Thread *thread = thread_current();
+    Local *local = &thread->local;
+    Incoming *item = inbound->state;
+    Data *data = item->data;
+    Delivery delivery = item_delivery(item->marks);
+    delivery.receipt = receipt_for(local, inbound->rank, item);
+    delivery.brings_keep = true;
+    if (item->marks & ITEM_IS_REFUSAL)
+        delivery.refusal = item->failure;
+    else if (item->failure)
+        poison(data, item->failure);
+    if (is_small(data->bytes)) retain(data, delivery.receipt);
+    if (trace_is_on()) trace_put(item->key, data);
+    named_deliver(local, item->key, &(Want){data, data->memory, data->bytes, NULL}, &delivery);
+    POOL_FREE(&local->pools, item);
+    fetch_dropped_wraps(thread);
+}
+
+void put_receiver_open(void) {
+    owed = memory_new((size_t)job.rank_count * sizeof *owed);
+    unused_pulls = 0;
+}
+
+void put_receiver_close(void) {
+    put_receiver_release_retained();
+    while (offers.count) remove_offer(TAILQ_FIRST(&offers_by_age));
+    memory_free(owed);
+    owed = NULL;
+    is_credit_due = false;
+}

@@ -1,0 +1,70 @@
+/* The sending side of a put to another rank; items.h is the other.
+ *
+ * The puts to one key of one rank form a *lane*, and leave in the order they joined it, each when its data is
+ * ready. So a put that waits for its data holds up no other key.
+ *
+ * Each item is charged against the window until the receiver gives credit for it. While the window is full, a
+ * lane whose first put is ready is *blocked*. It is offered to the receiver, by its key alone, and moves by
+ * one item for each pull; so a full window keeps nothing from a task that needs it. Offers take the
+ * receiver's memory too, so their number has a limit, which grows only if the job would otherwise stall.
+ *
+ * Invariant: a rank has blocked lanes only while its window is full, and unoffered ones only at that limit.
+ */
+#ifndef GEARS_REMOTE_PUT_SENDER_H
+#define GEARS_REMOTE_PUT_SENDER_H
+
+#include "context/named.h"
+#include "remote/wire/keys.h"
+#include "remote/wire/transport.h"
+
+/* An item's parcel has its size and these marks in one number, the key, the type, a failure if it is marked
+ * so, and the payload. */
+enum {
+    ITEM_REPLACES_HEAD = 1,
+    ITEM_IS_READ_ONLY = 2,
+    ITEM_IS_ANSWER = 4,
+    ITEM_HAS_FAILURE = 8,
+    ITEM_IS_REFUSAL = 16, /* the failure stands in place of the item; otherwise it poisons it */
+    ITEM_MARK_BITS = 5
+};
+
+/* Beside its bytes, for the receiver's records. */
+static inline size_t item_charge(size_t bytes, size_t key_length) { return bytes + key_length + 512; }
+
+static inline Delivery item_delivery(unsigned marks) {
+    return (Delivery){.is_answer = marks & ITEM_IS_ANSWER,
+                      .is_read_only = marks & ITEM_IS_READ_ONLY,
+                      .replaces_head = marks & ITEM_REPLACES_HEAD};
+}
+
+/* ---- From any thread ---- */
+
+/* For gears_put and gears_update. */
+Failure *put_sender_put(const char *key, const Want *want, bool replaces_head, gears_site site);
+
+/* To an answer's key, on any rank. The second takes over the failure. */
+void put_sender_answer(RankKey address, const Want *want, const gears_site *site);
+void put_sender_refuse(RankKey address, Failure *failure);
+
+/* ---- At the desk ---- */
+
+void put_sender_open(void);
+void put_sender_close(void);
+
+void put_sender_take_credit(Inbound *inbound);
+void put_sender_take_pull(Inbound *inbound);
+
+/* Sends the lane's ready updates whatever the window, so that a take or a peek from here does not pass them.
+ */
+void put_sender_flush_updates(RankKey address);
+
+/* Whether a blocked put still claims its data gear, so that tasks may be waiting for it. */
+bool put_sender_holds_claims(void);
+
+/* Makes those go on with a copy. */
+void put_sender_release_claims(void);
+
+bool put_sender_has_unoffered(void);
+void put_sender_offer_more(void);
+
+#endif

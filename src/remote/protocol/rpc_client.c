@@ -1,0 +1,268 @@
+#include "remote/protocol/rpc_client.h"
+
+#include "base/memory.h"
+#include "context/poison.h"
+#include "context/rank_hooks.h"
+#include "remote/protocol/transfer.h"
+#include "remote/wire/job.h"
+#include "remote/wire/marshal.h"
+#include "scheduler/run.h"
+#include "trace/trace.h"
+
+#include <stdlib.h>
+
+enum { CALL_CHARGE = 1024 }; /* for the records of a call, beside its data */
+
+typedef struct RpcCall {
+    Message message;
+    Transfer transfer; /* its call is `call`, unless that has a `pass` parameter */
+    struct RpcCall *next;
+    Call *call;
+    size_t charge;
+    int unfinished; /* of the parcel and the result */
+    Outcome outcome;
+    bool has_values;   /* if not, its failure poisons all that it may write */
+    void **reductions; /* for each data parameter, once a result is coming */
+    RpcArgument parts[];
+} RpcCall;
+
+typedef struct Callee {
+    size_t charged, window;
+    RpcCall *first_held, *last_held;
+} Callee;
+
+static Callee *callees;
+
+/* ---- Leaving ---- */
+
+/* The call whose claims are on the host and ready. */
+static const Call *holder_of(const RpcCall *rpc) {
+    return rpc->transfer.call ? rpc->transfer.call : rpc->call;
+}
+
+static char *span_address(const RpcCall *rpc, unsigned index) {
+    return holder_of(rpc)->claims[index].address - rpc->parts[index].offset;
+}
+
+static size_t alignment_of(const Call *call, unsigned index) {
+    const size_t alignment = call->gear->data_parameters[index]->type.alignment;
+    return alignment ? alignment : 1;
+}
+
+static void lay_out_span(const Call *call, unsigned leader, RpcArgument *parts) {
+    const Claim *claims = call->claims;
+    RpcArgument *span = &parts[leader];
+    const char *first = claims[leader].address;
+    span->most_aligned = leader;
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        if (claim_leader(claims, index) != leader) continue;
+        if (claims[index].address < first) first = claims[index].address;
+        if (alignment_of(call, index) > alignment_of(call, span->most_aligned)) span->most_aligned = index;
+    }
+    const uintptr_t before_aligned = (uintptr_t)first - (uintptr_t)claims[span->most_aligned].address;
+    span->padding = (unsigned)(before_aligned % alignment_of(call, span->most_aligned));
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        if (claim_leader(claims, index) != leader) continue;
+        const gears_mode mode = call->gear->data_parameters[index]->mode;
+        RpcArgument *part = &parts[index];
+        part->leader = leader;
+        part->offset = (size_t)(claims[index].address - first);
+        part->bytes = claims[index].bytes;
+        if (part->offset + part->bytes > span->span_bytes) span->span_bytes = part->offset + part->bytes;
+        span->is_sent |= mode_reads(mode) && !mode_reduces(mode);
+        span->is_returned |= mode_writes(mode);
+    }
+}
+
+static void send_held(Callee *callee) {
+    for (RpcCall *rpc; (rpc = callee->first_held) && callee->charged < callee->window;) {
+        callee->first_held = rpc->next;
+        callee->charged += rpc->charge;
+        transport_send(&rpc->message);
+    }
+}
+
+static void enqueue(DeferredOp *deferred) {
+    RpcCall *rpc = CONTAINER_OF(deferred, RpcCall, message.deferred);
+    Callee *callee = &callees[rpc->message.rank];
+    *(callee->first_held ? &callee->last_held->next : &callee->first_held) = rpc;
+    callee->last_held = rpc;
+    send_held(callee);
+}
+
+static void conclude(RpcCall *rpc) {
+    Thread *thread = thread_current();
+    Call *holder = rpc->transfer.depart ? rpc->transfer.call : rpc->call;
+    if (holder) run_release_claims(thread, holder, rpc->has_values ? NULL : rpc->outcome.failure);
+    if (rpc->transfer.call) run_finish_call(thread, rpc->transfer.call, (Outcome){0});
+    run_finish_call(thread, rpc->call, rpc->outcome);
+    job.calls_in_transit--;
+    message_clear(&rpc->message);
+    memory_free(rpc);
+}
+
+static void count_down(RpcCall *rpc) {
+    if (--rpc->unfinished) return;
+    Callee *callee = &callees[rpc->message.rank];
+    callee->charged -= rpc->charge;
+    conclude(rpc);
+    send_held(callee);
+}
+
+static void note_sent(RequestGroup *requests) {
+    count_down(CONTAINER_OF(requests, RpcCall, message.requests));
+}
+
+static void send_call(RpcCall *rpc) {
+    const Call *call = rpc->call, *holder = holder_of(rpc);
+    const CallExtra *extra = call_extra(call);
+    const unsigned count = call->gear->data_count;
+    RpcHeader header;
+    memset(&header, 0, sizeof header);
+    header.token = rpc;
+    header.place = place_within_rank(extra->place);
+    header.priority = extra->priority;
+    header.iterates = extra->iterates;
+    memcpy(header.extent, extra->extent, sizeof header.extent);
+    for (unsigned index = 0; index < count; index++)
+        if (claim_leader(holder->claims, index) == index) lay_out_span(holder, index, rpc->parts);
+    Message *message = &rpc->message;
+    message_add(message, &header, sizeof header);
+    message_add_gear(message, call->gear, call->site);
+    message_add(message, call_values(call), call->gear->values_size);
+    message_add(message, rpc->parts, count * sizeof(RpcArgument));
+    rpc->charge = CALL_CHARGE + call->gear->values_size;
+    for (unsigned index = 0; index < count; index++) {
+        const RpcArgument *part = &rpc->parts[index];
+        rpc->charge += part->span_bytes;
+        if (part->is_sent) message_add_payload(message, span_address(rpc, index), part->span_bytes);
+    }
+    message_seal(message);
+    transport_defer(&rpc->message.deferred, enqueue);
+}
+
+static void conclude_unsent(DeferredOp *deferred) {
+    conclude(CONTAINER_OF(deferred, RpcCall, message.deferred));
+}
+
+static void depart_after_passing(Transfer *transfer, Failure *failure) {
+    RpcCall *rpc = CONTAINER_OF(transfer, RpcCall, transfer);
+    rpc->outcome = failure ? (Outcome){failure, false} : outcome_of_poison(transfer_find_poison(transfer));
+    if (rpc->outcome.failure) {
+        transport_defer(&rpc->message.deferred, conclude_unsent);
+        return;
+    }
+    send_call(rpc);
+}
+
+static void claim_passed(const Want *wants, void *argument) {
+    RpcCall *rpc = argument;
+    const Call *call = rpc->call;
+    rpc->transfer.depart = depart_after_passing;
+    const gears_gear *gear = transfer_gear_like(call->gear, MODES_WITHOUT_PASS);
+    const Draft draft = transfer_draft(&rpc->transfer, gear, call->site, wants, NULL);
+    if (trace_is_on()) trace_child(draft.call);
+    draft_submit(&thread_current()->local, draft);
+}
+
+bool rpc_client_has_pass_parameter(const gears_gear *gear) {
+    for (unsigned index = 0; index < gear->data_count; index++)
+        if (gear->data_parameters[index]->is_passed) return true;
+    return false;
+}
+
+void rpc_client_depart(Call *call) {
+    RpcCall *rpc = memory_new(sizeof *rpc + call->gear->data_count * sizeof(RpcArgument));
+    rpc->call = call;
+    rpc->unfinished = 2;
+    message_start(&rpc->message, place_rank(call_place(call)), MESSAGE_CALL, note_sent);
+    /* What a gear only passes on has to travel all the same, so it must be waited for. */
+    if (rpc_client_has_pass_parameter(call->gear))
+        call_hand_on(call, claim_passed, rpc);
+    else
+        send_call(rpc);
+}
+
+/* ---- Coming back ---- */
+
+static void *place_for_result(RpcCall *rpc, unsigned index) {
+    const gears_gear *gear = rpc->call->gear;
+    const size_t bytes = rpc->parts[index].span_bytes;
+    if (!mode_reduces(gear->data_parameters[index]->mode) || !bytes) return span_address(rpc, index);
+    if (!rpc->reductions) rpc->reductions = memory_new(gear->data_count * sizeof(void *));
+    rpc->reductions[index] = malloc(bytes);
+    if (!rpc->reductions[index])
+        job_abort("cannot allocate %zu bytes for the reduction of %s", bytes, gear->name);
+    return rpc->reductions[index];
+}
+
+static void read_values(Inbound *inbound, RpcCall *rpc, Failure *failure) {
+    const unsigned count = rpc->call->gear->data_count;
+    for (const Claim *claim = holder_of(rpc)->claims, *end = claim + count; claim < end; claim++) {
+        bool is_poisoned = false;
+        inbound_read(inbound, &is_poisoned, sizeof is_poisoned);
+        const Range range = range_of(claim->data, claim->address, claim->bytes);
+        if (is_poisoned && claim->data) poison_add(&range, failure);
+    }
+    for (unsigned index = 0; index < count; index++)
+        if (rpc->parts[index].is_returned)
+            inbound_read_payload(inbound, place_for_result(rpc, index), rpc->parts[index].span_bytes);
+}
+
+void rpc_client_open_result(Inbound *inbound) {
+    RpcResultHeader header;
+    inbound_read(inbound, &header, sizeof header);
+    RpcCall *rpc = inbound->state = header.token;
+    Failure *failure = inbound_read_failure(inbound);
+    if (failure) failure->is_handled = !header.has_failed;
+    rpc->has_values = header.has_values;
+    if (header.has_values) read_values(inbound, rpc, failure);
+    if (header.has_failed || header.is_cancelled)
+        rpc->outcome = (Outcome){failure, header.is_cancelled};
+    else
+        failure_release(failure);
+}
+
+void rpc_client_deliver_result(Inbound *inbound) {
+    RpcCall *rpc = inbound->state;
+    for (unsigned index = 0; rpc->reductions && index < rpc->call->gear->data_count; index++) {
+        if (!rpc->reductions[index]) continue;
+        const Claim *claim = &holder_of(rpc)->claims[index];
+        const Reducer reducer = reducer_of(rpc->call->gear, index);
+        reducer_fold(&reducer, claim->data, claim->address, rpc->reductions[index], claim->bytes);
+        free(rpc->reductions[index]);
+    }
+    memory_free(rpc->reductions);
+    count_down(rpc);
+}
+
+void rpc_client_take_fail_fast(Inbound *inbound) {
+    const RpcCall *rpc = NULL;
+    inbound_read(inbound, &rpc, sizeof(RpcCall *));
+    task_add_outcome(rpc->call->finish, (Outcome){inbound_read_failure(inbound), false});
+}
+
+/* ---- Windows ---- */
+
+bool rpc_client_are_held_back(void) {
+    for (const Callee *callee = callees; callee < callees + job.rank_count; callee++)
+        if (callee->first_held) return true;
+    return false;
+}
+
+void rpc_client_widen_windows(void) {
+    for (Callee *callee = callees; callee < callees + job.rank_count; callee++) {
+        if (callee->first_held) callee->window = 2 * callee->charged;
+        send_held(callee);
+    }
+}
+
+void rpc_client_open(void) {
+    callees = memory_new((size_t)job.rank_count * sizeof *callees);
+    for (int rank = 0; rank < job.rank_count; rank++) callees[rank].window = job.window;
+}
+
+void rpc_client_close(void) {
+    memory_free(callees);
+    callees = NULL;
+}

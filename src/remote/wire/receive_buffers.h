@@ -1,0 +1,16 @@
+/* Data gears for what arrives. Large ones are not zero-filled, and reuse the memory of earlier ones, since
+ * fresh pages cost more than the transfer that fills them. */
+#ifndef GEARS_REMOTE_RECEIVE_BUFFERS_H
+#define GEARS_REMOTE_RECEIVE_BUFFERS_H
+
+#include "context/data.h"
+
+/* The caller has `keeps` on it, and its root scope is shared. `type` has static storage. With no memory the
+ * sender could never finish, so that ends the job. */
+Data *receive_buffers_new_data(const gears_type *type, size_t bytes, uint32_t keeps, int sender);
+
+/* These two are for any thread. */
+void receive_buffers_recycle(void *allocation);
+void receive_buffers_free_spare(void);
+
+#endif
