@@ -5,10 +5,10 @@ use warnings;
 
 use FindBin;
 use lib "$FindBin::RealBin/src/generator";
-use Gears::Generator;
+use Gears::Driver::Generator;
 use POSIX ();
 
 # An ordinary exit would first free every token, one by one.
-my $status = Gears::Generator::main(@ARGV);
+my $status = Gears::Driver::Generator::main(@ARGV);
 close STDOUT;
 POSIX::_exit($status);

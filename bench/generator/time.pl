@@ -10,7 +10,7 @@ use FindBin;
 use lib $FindBin::RealBin, "$FindBin::RealBin/../../src/generator";
 use Time::HiRes qw(clock_gettime CLOCK_MONOTONIC);
 
-use Gears::Files qw(read_text write_text);
+use Gears::Front::Files qw(read_text write_text);
 use Shapes;
 
 sub run (@words) { return system({$words[0]} @words) == 0 || die "$words[0] failed\n" }

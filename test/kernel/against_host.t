@@ -48,7 +48,7 @@ sub floating_expression ($depth) {
 # What the translator makes of each expression, as a line that C's printf would give; undefined if not folded.
 sub folded (@expressions) {
     my $unit   = unit_of('int list[] = {' . join(',', @expressions) . '};');
-    my $parser = Gears::Kernel::File->new($unit, $OPTIONS)->parser($unit->declarations('list'));
+    my $parser = Gears::Front::Grammar::File->new($unit, $OPTIONS)->parser($unit->declarations('list'));
     $parser->advance until $parser->at('{');
     return map { $parser->advance && shown($parser->assignment) } @expressions;
 }

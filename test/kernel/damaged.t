@@ -19,7 +19,7 @@ sub outcome_of_damage ($unit, $gear, $tokens) {
     my @damaged = map { $tokens->[rand @$tokens] } 0 .. rand 2;
     my @saved   = map { +{%$_} } @damaged;
     @{$_}{qw(kind text)} = @{$tokens->[rand @$tokens]}{qw(kind text)} for @damaged;
-    my $outcome = eval { Gears::Kernel::translate($unit, $gear, {}); 'accepted' } // $@;
+    my $outcome = eval { Gears::Backend::OpenCL::translate($unit, $gear, {}); 'accepted' } // $@;
     %{$damaged[$_]} = %{$saved[$_]} for keys @damaged;
     return $outcome;
 }
@@ -28,7 +28,7 @@ for my $name (qw(arithmetic pointers types)) {
     my $unit = unit_of(program_text("gpu_$name.gear"));
     my @tokens =
         grep { $_->{file} eq 'test.gear' && $_->{kind} ne 'system' && $_->{text} !~ /\A[][(){}]\z/ }
-        map { @{Gears::Unit::unfold($_)->{tokens}} } $unit->items;
+        map { @{Gears::Front::Unit::unfold($_)->{tokens}} } $unit->items;
     my @gears    = gears_of($unit);
     my @outcomes = map { outcome_of_damage($unit, $gears[$_ % @gears], \@tokens) } 1 .. $ROUNDS;
     is_deeply [grep { !/\Aaccepted\z|\A\S+:\d+: error: / } @outcomes], [], "damaged $name";

@@ -145,7 +145,7 @@ for my $compiler ([host_compiler(), '-O2', '-D_FORTIFY_SOURCE=2'], [host_compile
         my @programs = map { program_text("gpu_$_.gear") } qw(arithmetic pointers shapes tables types);
         for my $unit (map { unit_of($_, @$compiler) } @programs, $TYPE_GENERIC) {
             for my $gear (gears_of($unit)) {
-                my $kernel = Gears::Kernel::translate($unit, $gear, {});
+                my $kernel = Gears::Backend::OpenCL::translate($unit, $gear, {});
                 my @flags  = $kernel->{needs} & $DOUBLE ? () : qw(-Xclang -cl-ext=-cl_khr_fp64);
                 is device_errors($kernel->{source}, @flags), '', $gear->{gear}{name};
                 is $kernel->{needs}, $FLOAT | $DIVIDE, '<tgmath.h> keeps to float'

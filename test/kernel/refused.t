@@ -18,7 +18,7 @@ my %unmet = map { $lines[$_] =~ m{/\* error: (.*) \*/} ? ($_ => $1) : () } keys 
 my $unit  = unit_of($text);
 
 for my $gear (gears_of($unit)) {
-    my $error = eval { Gears::Kernel::translate($unit, $gear, {}); 'it was accepted' } // $@;
+    my $error = eval { Gears::Backend::OpenCL::translate($unit, $gear, {}); 'it was accepted' } // $@;
     my ($line, $message) = $error =~ /\Atest\.gear:(\d+): error: (.*)/;
     my $expected = delete $unmet{$line // 0};
     ok($expected && index($message, $expected) >= 0, $gear->{gear}{name}) or diag $error;

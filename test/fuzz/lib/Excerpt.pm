@@ -7,12 +7,12 @@ use v5.28;
 use warnings;
 use experimental 'signatures';
 
-use Gears::Emit::Text qw(c_string);
-use Gears::Lexer;
-use Gears::Unit;
+use Gears::Front::Text qw(c_string);
+use Gears::Front::Lexer;
+use Gears::Front::Unit;
 
 sub of ($headers, $program) {
-    my $unit    = Gears::Unit->new(Gears::Lexer::tokenize($headers));
+    my $unit    = Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($headers));
     my @pending = $program =~ /\w+/g;
     my (%is_seen, %wanted);
     while (defined(my $word = pop @pending)) {

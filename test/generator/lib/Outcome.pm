@@ -7,7 +7,7 @@ use experimental 'signatures';
 
 use Exporter 'import';
 
-use Gears::Generator;
+use Gears::Driver::Generator;
 
 our @EXPORT_OK = qw(outcome);
 
@@ -19,7 +19,7 @@ sub outcome ($input, %options) {
     local $SIG{__WARN__} = sub ($warning) { push @warnings, $warning };
     local $SIG{ALRM}     = sub (@) { push @warnings, "it hung\n"; die "it hung\n" };
     alarm $PATIENCE;
-    my $text  = eval { Gears::Generator::generate($input, {optimize => 1, avx2_clone => 1, %options}) };
+    my $text  = eval { Gears::Driver::Generator::generate($input, {optimize => 1, avx2_clone => 1, %options}) };
     my $error = $@;
     alarm 0;
     my ($odd) = grep { !_is_diagnostic($_) } @warnings, defined $text ? () : $error;

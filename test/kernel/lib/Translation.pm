@@ -10,10 +10,10 @@ use Exporter 'import';
 
 use Build   qw(in_tree scratch_file);
 use Command qw(read_file run_command);
-use Gears::Kernel;
-use Gears::Lexer;
-use Gears::Program;
-use Gears::Unit;
+use Gears::Backend::OpenCL;
+use Gears::Front::Lexer;
+use Gears::Front::Program;
+use Gears::Front::Unit;
 
 our @EXPORT_OK = qw(compile_errors device_errors gears_of host_compiler program_text translated unit_of);
 
@@ -44,12 +44,12 @@ sub unit_of ($text, @compiler) {
     @compiler = host_compiler() if !@compiler;
     my $run = _compiler_run($text, @compiler, qw(-x c -E -DGEARS_GENERATOR -include gears.h));
     die "cannot preprocess: $run->{stderr}\n" if $run->{status};
-    return Gears::Unit->new(Gears::Lexer::tokenize($run->{stdout}));
+    return Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($run->{stdout}));
 }
 
 # The definitions of the GPU gears.
 sub gears_of ($unit) {
-    my $program = Gears::Program->new($unit);
+    my $program = Gears::Front::Program->new($unit);
     $program->parse_heads;
     my @gears = map { $program->gear($_) } map { @{$_->{gears}} } grep { $_->{body} } $unit->items;
     return map { $_->{definition} } grep { $_->{is_gpu} } @gears;
@@ -58,7 +58,7 @@ sub gears_of ($unit) {
 # The result for the first GPU gear of a program.
 sub translated ($text, $options = {}) {
     my $unit = unit_of($text);
-    return Gears::Kernel::translate($unit, (gears_of($unit))[0], $options);
+    return Gears::Backend::OpenCL::translate($unit, (gears_of($unit))[0], $options);
 }
 
 1;

@@ -11,8 +11,8 @@ use experimental 'signatures';
 
 use Text::ParseWords qw(shellwords);
 
-use Gears::Files qw(read_text);
-use Gears::Warnings;
+use Gears::Front::Files qw(read_text);
+use Gears::Front::Warnings;
 
 my $MOST_RESPONSE_FILES = 1000;
 
@@ -82,7 +82,7 @@ sub _expand (@arguments) {
 }
 
 sub _flag (@words) {
-    return {class => 'warning', words => \@words} if Gears::Warnings::is_own_flag($words[0]);
+    return {class => 'warning', words => \@words} if Gears::Front::Warnings::is_own_flag($words[0]);
     my ($class) = grep { $words[0] =~ $_->[1] } @CLASSES;
     return {class => $class->[0], words => \@words};
 }

@@ -8,7 +8,7 @@ use experimental 'signatures';
 
 use List::Util qw(any);
 
-use Gears::Files qw(read_text write_text);
+use Gears::Front::Files qw(read_text write_text);
 
 # The compiler would name the rule and its file after a temporary file, so both are spelt out.
 sub flags_for ($target, @flags) {

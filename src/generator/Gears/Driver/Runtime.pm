@@ -6,7 +6,7 @@ use v5.26;
 use warnings;
 use experimental 'signatures';
 
-use Gears::Files qw(read_text);
+use Gears::Front::Files qw(read_text);
 
 # Gives { gear_flags (for .gear files alone), compile_flags, link_flags }. $root holds include and lib.
 sub parts ($root, $has_mpi, @flags) {

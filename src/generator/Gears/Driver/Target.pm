@@ -6,8 +6,8 @@ use v5.26;
 use warnings;
 use experimental 'signatures';
 
-use Gears::Lexer;
-use Gears::Files qw(read_text);
+use Gears::Front::Lexer;
+use Gears::Front::Files qw(read_text);
 
 # A compiler holds these back inside a macro, and cannot tell that once the file is preprocessed.
 my @CLANG_QUIET =
@@ -71,7 +71,7 @@ sub quieting_flags ($self, $preprocessed) {
 sub _marks_fall_through ($preprocessed) {
     my %is_own = map { $_ => 1 } read_text($preprocessed) =~ /^\# \d+ "(.*)"(?: [12])?$/gm;
     return grep { -f && -r && read_text($_) =~ m{(?:/\*|//).*falls?[ \t-]*thr}i }
-        map { Gears::Lexer::unescaped($_) } keys %is_own;
+        map { Gears::Front::Lexer::unescaped($_) } keys %is_own;
 }
 
 1;

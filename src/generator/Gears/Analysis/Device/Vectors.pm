@@ -1,0 +1,74 @@
+package Gears::Analysis::Device::Vectors;
+
+# Decides which data parameters a work-item can load and store as vectors: those with scalar elements that
+# the body touches at one subscript, which runs along a row.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use List::Util           qw(any first max);
+use Gears::Front::Tree  qw(contains);
+use Gears::Front::Semantics::Types qw(is_arithmetic);
+
+our @EXPORT_OK = qw(own_element_parameters wide_plan);
+
+my $VECTOR_BYTES = 16;
+
+# A longer body is not bound by memory. It is better off with more work-items and no copy for each lane.
+my $MOST_WORK = 400;
+
+# Gives {width, needs_one_row, lanes => [{symbol, subscript, is_loaded, is_stored}]}, or nothing if the gear
+# stays narrow. All lanes have one shape of subscript, since different ones are seldom aligned together.
+sub wide_plan ($gear, $subscripts) {
+    return if $gear->{work} > $MOST_WORK || grep { $_->{mode} eq 'reduce' } @{$gear->{data}};
+    my @lanes = map { _lane($_, $subscripts) } @{$gear->{data}};
+    my $chief = (first { $_->{is_stored} } @lanes) // $lanes[0] // return;
+    @lanes = grep { $_->{shape} eq $chief->{shape} } @lanes;
+
+    # A vector is stored whole. What the body leaves alone there might be another row's to write.
+    my %is_sure       = map { $_ => 1 } _sure_targets($gear->{body});
+    my $needs_one_row = any {
+        $_->{is_stored} && !any { $is_sure{$_} }
+            $subscripts->elements($_->{symbol})
+    } @lanes;
+    return {
+        width         => $VECTOR_BYTES / max(map { $_->{symbol}{type}{to}{size} } @lanes),
+        needs_one_row => $needs_one_row,
+        lanes         => \@lanes
+    };
+}
+
+# Those that are touched only as p[gears_index(0)].
+sub own_element_parameters ($gear, $subscripts) {
+    return
+        grep { $_->{mode} ne 'reduce' && (($subscripts->along_row($_) // {})->{shape} // '') eq 'x' }
+        @{$gear->{data}};
+}
+
+sub _lane ($symbol, $subscripts) {
+    my $type = $symbol->{type}{to};
+    return if !is_arithmetic($type) || $type->{is_volatile};
+    my $row       = $subscripts->along_row($symbol) // return;
+    my $is_stored = any { $subscripts->changes($_) } $subscripts->elements($symbol);
+    return {
+        %$row,
+        symbol    => $symbol,
+        is_loaded => $symbol->{mode} ne 'out' || !$is_stored,
+        is_stored => $is_stored
+    };
+}
+
+# The lvalues that every index assigns to.
+sub _sure_targets ($body) {
+    my @targets;
+    for my $statement (@{$body->{statements}}) {
+        last if contains($statement, qr/\A(?:return|goto)\z/);
+        my $action = $statement->{kind} eq 'evaluate' ? $statement->{operand} : next;
+        push @targets, $action->{left} // $action->{operand} if $action->{kind} =~ /\A(?:assign|step)\z/;
+    }
+    return @targets;
+}
+
+1;

@@ -1,0 +1,69 @@
+package Gears::Backend::C::DeviceForm;
+
+# The gears_kernel of a __gpu gear, and its OpenCL. Gears::Front::Host::DeviceForm lists the kinds.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Gears::Backend::C::Signature;
+use Gears::Front::Text qw(c_string one_line);
+
+# Each gives { source (if there is one), members (of the gears_kernel), checks (lines of C) }.
+my %RULE = (
+    translated => \&_translated,
+    kernel     => \&_hand_written,
+    host       => sub ($file, $declaration) { _driven_by($declaration->{gear}) },
+    variant    => sub ($file, $declaration) { _driven_by($declaration->{device_form}{gear}) },
+);
+
+sub _described ($file, $declaration) {
+    return $RULE{$declaration->{device_form}{kind}}->($file, $declaration);
+}
+
+# Lines of C.
+sub definition ($file, $declaration) {
+    my $kernel  = _described($file, $declaration);
+    my @members = @{$kernel->{members}};
+    if (defined $kernel->{source}) {
+        my $source = $file->{options}{readable} ? '"(see --emit-opencl)"' : c_string($kernel->{source});
+        unshift @members, ".source = __extension__ $source";
+    }
+    return @{$kernel->{checks} // []},
+        "static const gears_kernel gears_kernel_$declaration->{gear}{name} = {" . join(', ', @members) . '};';
+}
+
+sub opencl ($file, $declaration) {
+    my $source = _described($file, $declaration)->{source} // return;
+    return "/* ---- gear $declaration->{gear}{name} ---- */\n$source";
+}
+
+sub _driven_by ($host) { return {members => [".host = &gears_gear_$host->{name}"]} }
+
+sub _translated ($file, $declaration) {
+    require Gears::Backend::OpenCL;
+    my $kernel  = Gears::Backend::OpenCL::translate($file->{program}->unit, $declaration, $file->{options});
+    my $members = sprintf '.needs = %u, .width = %u, .wide_parameters = %uul, '
+        . '.own_element_parameters = %uul, .is_exact = %d',
+        @{$kernel}{qw(needs width wide_parameters own_element_parameters is_exact)};
+    return {source => $kernel->{source}, members => [$members], checks => $kernel->{host_checks}};
+}
+
+sub _hand_written ($file, $declaration) {
+    require Gears::Backend::OpenCL::KernelFile;
+    my $form  = $declaration->{device_form};
+    my @sizes = map { '(' . one_line($_->{tokens}) . ')' } @{$form->{group}};
+    my @group = ((map { "(size_t)$_" } @sizes), 1, 1)[0 .. 2];
+    return {
+        source  => Gears::Backend::OpenCL::KernelFile::text($form->{file}, $form->{token}, $file->{options}),
+        members => ['.entry = ' . c_string($form->{entry}), '.group = {' . join(', ', @group) . '}'],
+        checks  => [
+            map {
+                Gears::Backend::C::Signature::assertion("($_ | 0) > 0",
+                    'a group size must be a positive integer constant')
+            } @sizes
+        ],
+    };
+}
+
+1;

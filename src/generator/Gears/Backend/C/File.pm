@@ -1,0 +1,164 @@
+package Gears::Backend::C::File;
+
+# A whole file as preprocessed C. Items keep their order, each after the declarations that it needs.
+# Gears need no forward declarations, so a function may use a gear whose parameters have types that are
+# declared further down. Such a function moves to the end of the file.
+# The C comes in pieces, so that runs of items can be translated apart. A piece is text, or [key, text] for a
+# declaration that only its first user brings.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Gears::Front::Diagnostic qw(place_of);
+use Gears::Backend::C::DeviceForm;
+use Gears::Backend::C::Forms;
+use Gears::Backend::C::Gear;
+use Gears::Backend::C::Signature;
+use Gears::Front::Text qw(marker on_line placed render strictly);
+
+# It applies to the very next declaration, so nothing may be put in between.
+my $ATTACHED_PRAGMA = qr/(\n\#\s*pragma (?:omp|acc)\b.*)\s*\z/;
+
+sub new ($class, $program, $options) {
+    my $unit = $program->unit;
+    return bless {
+        program        => $program,
+        options        => $options,
+        changes_target => $unit->has_directive(qr/GCC\s+(?:target|optimize)|clang\s+attribute/),
+        packs          => $unit->has_directive(qr/pragma\s+pack\b/),
+    }, $class;
+}
+
+sub temporary ($self) { return 'gears_t' . ++$self->{temporaries} }
+
+sub position_of ($self, $item) { return $item->{is_moved} ? ~0 : $item->{position} }
+
+# A type that is spelt again elsewhere may have forms in it, so those of all the items come first.
+sub rewrite_forms ($self) {
+    for my $item (grep { $_->{forms} } $self->{program}->unit->items) {
+        local $self->{temporaries} = 0;
+        Gears::Backend::C::Forms::rewrite($self, $_) for grep { !$_->{is_rewritten}++ } @{$item->{forms}};
+    }
+    return;
+}
+
+sub pieces ($self, @items) {
+    $self->rewrite_forms;
+    $self->{written} = {};
+    my @moved    = grep { $_->{function} && ($_->{is_moved} = _comes_too_early($_)) } @items;
+    my @in_place = map  { $self->_in_place($_) } @items;
+    return {in_place => \@in_place, moved => [map { $self->_translated($_) } @moved]};
+}
+
+# The whole file, from what `pieces` gave for each run of items.
+sub joined ($self, @parts) {
+    my ($text, %is_written) = ('');
+    my @endings = $self->{program}->unit->ending;
+    for my $piece ((map { @{$_->{in_place}} } @parts), @endings, map { @{$_->{moved}} } @parts) {
+        if    (!ref $piece)                 { $text .= $piece }
+        elsif (!$is_written{$piece->[0]}++) { $text .= $self->_unpacked($piece->[1]) }
+    }
+    $text .= "\n";
+    return $self->{options}{readable} ? _without_markers($text) : $text;
+}
+
+sub _unpacked ($self, $text) {
+    return $self->{packs} ? "\n#pragma pack(push)\n#pragma pack()$text\n#pragma pack(pop)" : $text;
+}
+
+sub _without_markers ($text) {
+    return $text =~ s/^\# \d+ ".*\n//gmr =~ s/^#pragma GCC diagnostic.*\n//gmr =~ s/\n\s*\n/\n\n/gr;
+}
+
+sub _needs ($item) {
+    my @own = map {
+        (
+            {what => 'gear',   subject => $_->{gear}},
+            {what => 'layout', subject => $_->{signature}},
+            {what => 'names',  subject => $_->{gear}{signature}}
+        )
+    } $item->{function} ? @{$item->{declarations} // []} : ();
+    return @own, grep { !$_->{subject}{is_local} } @{$item->{needs} // []};
+}
+
+sub _comes_too_early ($item) {
+    return
+        scalar grep { $_->{what} ne 'gear' && $_->{subject}{"$_->{what}_from"} > $item->{position} }
+        _needs($item);
+}
+
+sub _in_place ($self, $item) {
+    my $tokens = $item->{tokens};
+    return ''
+        if $self->{options}{readable}
+        && ($item->{is_header} || $tokens->[0]{file} =~ m{(?:^|/)gears(?:_context|_types)?\.h$});
+    return render($tokens) if !$item->{uses_gears} && !@{$item->{forms} // []} && !$item->{is_strict};
+    return $tokens->[0]{before} =~ s/$ATTACHED_PRAGMA//r,
+        ($item->{is_moved} ? $self->_prototype($item) : $self->_translated($item)), marker($tokens->[-1]);
+}
+
+sub _prototype ($self, $item) {
+    return if $item->{declarations};
+    return $self->_tags($item), placed([@{$item->{tokens}}[0 .. $item->{body} - 1]]) . ';';
+}
+
+sub _translated ($self, $item) {
+    my @pieces = ($self->_tags($item), $self->_declarations($item));
+    if (my $declarations = $item->{declarations}) {
+        push @pieces, map { $self->_agreement($_) } @$declarations;
+        return @pieces, $item->{function} ? Gears::Backend::C::Gear::definition($self, $declarations->[0]) : ();
+    }
+    my ($strict, $lenient) = $item->{is_strict} ? strictly($self->{options}) : ('', '');
+    my ($pragma) = $item->{tokens}[0]{before} =~ $ATTACHED_PRAGMA;
+    return @pieces, $strict . ($pragma // '') . placed($item->{tokens}) . $lenient;
+}
+
+sub _tags ($self, $item) {
+    return map { Gears::Backend::C::Signature::tags($_->{signature}, $self->{written}) }
+        grep { $_->{kind} eq 'gear_type' } @{$item->{forms}};
+}
+
+sub _declarations ($self, $item) {
+    my @pieces = map { $self->_need(@{$_}{qw(what subject)}) } _needs($item);
+    for my $gear (map { $_->{gear} } grep { $_->{kind} eq 'gear_value' } @{$item->{forms}}) {
+        my $key = "pointer $gear->{name}";
+        push @pieces, [$key, Gears::Backend::C::Gear::pointer_typedef($gear)] if !$self->{written}{$key}++;
+    }
+    return @pieces,
+        map { on_line($_->{token}, Gears::Backend::C::Signature::agreement(@{$_->{signatures}}, $_->{problem})) }
+        @{$item->{matches} // []};
+}
+
+sub _need ($self, $what, $subject) {
+    my $written = $self->{written};
+    my $key     = $what eq 'gear' ? "gear $subject->{name}" : "$what $subject->{id}";
+    return if $written->{$key};
+    if ($what eq 'gear') {
+        $written->{$key} = 1;
+        return [$key, Gears::Backend::C::Gear::declaration($subject)];
+    }
+    return Gears::Backend::C::Signature::tags($subject, $written),
+        $what eq 'names'
+        ? Gears::Backend::C::Signature::names($subject, $written)
+        : Gears::Backend::C::Signature::layout($subject, $written);
+}
+
+# Has the C compiler compare the types of a later declaration with those of the first.
+sub _agreement ($self, $declaration) {
+    my ($gear, $signature) = @{$declaration}{qw(gear signature)};
+    return if $signature == $gear->{signature};
+    my $problem = "gear $gear->{name} disagrees with its declaration at " . place_of($gear->{token});
+    my @names   = map { $self->_need(names => $_) } $signature, $gear->{signature};
+    return @names,
+        on_line($declaration->{token},
+        Gears::Backend::C::Signature::agreement($signature, $gear->{signature}, $problem));
+}
+
+# The OpenCL of every __gpu gear.
+sub kernels ($self) {
+    my @declarations = grep { $_->{device_form} } $self->{program}->gear_definitions;
+    return join "\n", map { Gears::Backend::C::DeviceForm::opencl($self, $_) } @declarations;
+}
+
+1;

@@ -1,0 +1,128 @@
+package Gears::Backend::C::Forms;
+
+# Rewrites each form of Gears, where it stands, as C.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Gears::Backend::C::Request;
+use Gears::Front::Text qw(fragment marker replace site strictly);
+use Gears::Backend::C::Type;
+use Gears::Front::Type;
+
+# Each gives the text that replaces the form's tokens, or nothing if it has edited them itself.
+my %RULE = (
+    word => sub ($file, $form) { $form->{text} },
+    goto => sub ($file, $form) {
+        '{ ' . Gears::Backend::C::Request::expression($file, $form->{call}) . '; return; }';
+    },
+    par_goto =>
+        sub ($file, $form) { Gears::Backend::C::Request::expression($file, @{$form}{qw(call is_named)}) },
+    stand_in => sub ($file, $form) {
+        '(*(' . Gears::Backend::C::Type::spell(Gears::Front::Type::pointer_to($form->{type})) . ')0)';
+    },
+    fail       => \&_fail,
+    new        => \&_new,
+    count      => \&_count,
+    index      => \&_index,
+    meta       => \&_meta,
+    gear_value => \&_gear_value,
+    gear_type  => \&_gear_type,
+    strict     => \&_strict,
+);
+
+sub rewrite ($file, $form) {
+    my $text = $RULE{$form->{kind}}->($file, $form);
+    replace($form->{tokens}, $text) if defined $text;
+    return;
+}
+
+# The flag stops the loop of `iterate`; see Gears::Backend::C::Stub.
+sub _fail ($file, $form) {
+    return '(__extension__ ({ ' . fragment(@{$form}{qw(tokens token)}) . '; *gears_failed = 1; return; }))';
+}
+
+sub _new ($file, $form) {
+    my ($type, $made) = map { $file->temporary } 1 .. 2;
+    return join ' ', '(__extension__ ({ typedef',
+        Gears::Backend::C::Type::spell($form->{element}, $type) . ';',
+        _allocation($file, $form, $type, $made), ($form->{in_gear} ? "if (!$made) return;" : ()),
+        "($type *)$made; }))";
+}
+
+# An element that is an array may have a size known only at run time, which rules out a static description.
+sub _allocation ($file, $form, $name, $made) {
+    my ($type, $token, $element) = (@{$form}{qw(element token)}, "*($name *)0");
+    my $count = $form->{count} ? '(size_t)+' . fragment($form->{count}, $token) : 1;
+    my $rest  = "$count, " . ($form->{is_pending} ? 1 : 0);
+    if (Gears::Front::Type::kind($type) =~ /^(?:array|unknown)$/) {
+        return
+              "void *$made = gears_new_at(sizeof($name), __alignof__($name), "
+            . Gears::Backend::C::Type::kind_of($type, $element)
+            . ", $rest, "
+            . site($token) . ');';
+    }
+    my ($description, $site) = map { $file->temporary } 1 .. 2;
+    return
+        "static const gears_type $description = "
+        . Gears::Backend::C::Type::description($file->{program}, $type, $element) . ';',
+        "static const gears_site $site = {" . site($token) . '};',
+        "void *$made = gears_make(&$description, $rest, &$site);";
+}
+
+sub _count ($file, $form) {
+    my ($pointer, $token) = ($file->temporary, $form->{token});
+    return
+          "(__extension__ ({ __auto_type $pointer = "
+        . fragment($form->{pointer}{tokens}, $token) . '; '
+        . "gears_bytes_at((const void *)(size_t)$pointer, "
+        . site($token)
+        . ") / sizeof *$pointer; }))";
+}
+
+sub _index ($file, $form) {
+    my $d = $file->temporary;
+    return
+          "(__extension__ ({ long long $d = (long long)+"
+        . fragment($form->{dimension}{tokens}, $form->{token}) . '; '
+        . join('', map { "$d == $_ ? gears_index_$_ : " } 0 .. 2)
+        . '0; }))';
+}
+
+sub _meta ($file, $form) {
+    my ($gear,   $token)   = ($file->temporary, $form->{token});
+    my ($strict, $lenient) = strictly($file->{options});
+    my $given = fragment($form->{gear}{tokens}, $token);
+    return join marker($token), "(__extension__ ({$strict",
+        "void (*const *$gear)(const gears_step *) = $given;$lenient",
+        "gears_set_meta((const void *)$gear); }))";
+}
+
+sub _gear_value ($file, $form) {
+    my $name = $form->{gear}{name};
+    return "((gears_pointer_to_$name)(const void *)&gears_gear_$name)";
+}
+
+# `__code (*push)(...)` becomes `void (*const *push)(...)`, as Gears::Backend::C::Type explains.
+sub _gear_type ($file, $form) {
+    return if $form->{signature}{is_declared_gear};
+    replace([$form->{keyword}], 'void');
+    my ($start, $pointer) = ($form->{start}, $form->{is_adjusted} ? '*const *' : '*const ');
+    my $parameters = '(' . Gears::Backend::C::Type::gear_parameters($form->{signature}) . ')';
+    if ($start->{text} eq '(' && $start != $form->{token}) {
+        Gears::Front::Text::add_suffix($start, $pointer);
+        return $parameters;
+    }
+    Gears::Front::Text::add_prefix($start, " ($pointer");
+    return ")$parameters";
+}
+
+sub _strict ($file, $form) {
+    my ($strict, $lenient) = strictly($file->{options});
+    Gears::Front::Text::add_suffix($form->{previous}, $strict . marker($form->{previous}));
+    Gears::Front::Text::add_suffix($form->{token},    $lenient . marker($form->{token}));
+    return;
+}
+
+1;

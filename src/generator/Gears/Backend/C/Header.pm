@@ -1,0 +1,202 @@
+package Gears::Backend::C::Header;
+
+# The header through which C and C++ start the gears of a .gear file.
+# It brings what the parameters need and no more: an #include for a type from a header, or a copy of a
+# type that the .gear file defines itself. The file must have been preprocessed with -dI.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+
+use Cwd         ();
+use Digest::MD5 qw(md5_hex);
+use File::Spec;
+
+use Gears::Front::Diagnostic qw(error_at);
+use Gears::Backend::C::Signature;
+use Gears::Front::Text qw(one_line);
+use Gears::Backend::C::Type;
+use Gears::Front::Lexer;
+use Gears::Front::Outline;
+use Gears::Front::Type;
+
+my %IS_CXX_WORD = map { $_ => 1 } qw(
+    alignas alignof and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast
+    consteval constexpr constinit decltype delete dynamic_cast explicit export friend mutable namespace new
+    noexcept not not_eq nullptr operator or or_eq private protected public reinterpret_cast requires
+    static_assert static_cast template this thread_local throw try typeid typename using virtual xor xor_eq
+);
+
+my %PORTABLE = (
+    _Bool          => {word => 'bool',          header => '<stdbool.h>'},
+    _Alignas       => {word => 'alignas',       header => '<stdalign.h>'},
+    _Static_assert => {word => 'static_assert', header => '<assert.h>'},
+    _Alignof       => {word => '__alignof__'},
+    restrict       => {word => '__restrict'},
+    typeof         => {word => '__typeof__'},
+);
+
+sub text ($file, $folder) {
+    my $unit = $file->{program}->unit;
+    my $self = {unit => $unit, file => $file, folder => $folder, wanted => {}, includes => {}};
+    _find_includes($self);
+    $file->rewrite_forms;
+    my @declarations = _public_gears($self);
+    _want_types($self, [map { @{$_->{declaration}} } _given($_->{signature})], $_->{item}) for @declarations;
+    my @parts = (_tag_declarations($self, @declarations), _copies($self), map { _starter($_) } @declarations);
+    my $text  = _portable($self, join "\n", @parts);
+    my @includes =
+        sort { $self->{includes}{$a} <=> $self->{includes}{$b} || $a cmp $b } keys %{$self->{includes}};
+    $text = join('', map { "#include $_\n" } '<gears.h>', @includes) . "\n" . <<~"C";
+        #ifdef __cplusplus
+        extern "C" {
+        #endif
+
+        $text
+        #ifdef __cplusplus
+        }
+        #endif
+        C
+    return "/* Written by gears-cc --header. Do not edit. */\n" . _guarded('HEADER', "\n$text\n");
+}
+
+sub _guarded ($what, $text) {
+    my $guard = "GEARS_${what}_" . uc substr md5_hex($text), 0, 16;
+    return "#ifndef $guard\n#define $guard\n$text#endif\n";
+}
+
+sub _public_gears ($self) {
+    return
+        grep { !$_->{gear}{is_static} && $_->{gear}{name} ne 'main' }
+        $self->{file}{program}->gear_definitions;
+}
+
+# A caller in C has no continuation to give, so it gives none, and the gear gets __exit.
+sub _given ($signature) {
+    return grep { !$_->{signature} } @{$signature->{parameters}};
+}
+
+# The tags that a gear's parameters mention, with those inside any pointers to gears among them.
+sub _parameter_tags ($signature) {
+    my @records = grep { $_->{kind} eq 'record' } @{$signature->{tags}};
+    my @inner   = map  { Gears::Front::Type::signature($_->{type}) // () } _given($signature);
+    return (map { $_->{text} } @records), map { Gears::Backend::C::Type::tags($_) } @inner;
+}
+
+sub _tag_declarations ($self, @declarations) {
+    my %tags = map { $_ => 1 } (map { _parameter_tags($_->{signature}) } @declarations),
+        map { Gears::Backend::C::Type::tags($_->{signature}) } _copied_forms($self);
+    return %tags ? join '', map { "$_;\n" } sort keys %tags : ();
+}
+
+sub _copied_forms ($self) {
+    return grep { $_->{kind} eq 'gear_type' } map { @{$_->{forms} // []} } values %{$self->{wanted}};
+}
+
+# Gives each item `includes`: the #include directives that lead to it, outermost first.
+# One whose file uses Gears is marked, since C cannot include that.
+sub _find_includes ($self) {
+    my (@open, $latest);
+    for my $item ($self->{unit}->items) {
+        for my $line (map { $_->{before} =~ /^\#.*/gm } @{$item->{tokens}}) {
+            if    ($line =~ /^\#\s*include\s*(<[^>]*>|"[^"]*")/) { $latest = $1 }
+            elsif ($line =~ /^\# \d+ "(.*)" 1( 3)?/) {
+                push @open, {spelling => $latest, file => $1, is_system => $2};
+                undef $latest;
+            }
+            elsif ($line =~ /^\# \d+ ".*" 2/) { pop @open }
+        }
+        $item->{includes} = [@open];
+        $_->{uses_gears}  = 1
+            for $item->{uses_gears}
+            && grep({ $_->{text} =~ /^(?:__code|goto|new)$/ } @{$item->{tokens}}) ? @open : ();
+    }
+    return;
+}
+
+sub _want_types ($self, $tokens, $user) {
+    for my $at (grep { $tokens->[$_]{kind} eq 'name' } 0 .. $#$tokens) {
+        my $word = $tokens->[$at]{text};
+        my ($tag) = $word =~ /^(?:struct|union|enum)$/ ? Gears::Front::Outline::tag_head($tokens, $at) : ();
+        my $item =
+            defined $tag
+            ? $self->{unit}->item_defining_tag($tag)
+            : _type_or_constant($self, $tokens, $at, $user);
+        _want($self, $item) if $item && $item != $user;
+    }
+    return;
+}
+
+sub _type_or_constant ($self, $tokens, $at, $user) {
+    return if $at && $tokens->[$at - 1]{text} =~ /^(?:struct|union|enum|\.|->)$/;
+    my $symbol = $self->{file}{program}->symbol($tokens->[$at]{text}, $user->{position});
+    return $symbol && $symbol->{kind} =~ /^(?:typedef|constant)$/ ? $symbol->{item} : undef;
+}
+
+sub _want ($self, $item) {
+    return if $self->{seen}{$item}++;
+    $self->{items} //= [$self->{unit}->items];
+    my @includes = @{$self->{items}[$item->{position}]{includes}};
+    return if grep { $_->{file} =~ m{(?:^|/)gears\.h$} } @includes;
+    my ($include) = grep { !$_->{uses_gears} && defined $_->{spelling} } @includes;
+    return $self->{includes}{_spelling($self, $include)} //= $item->{position} if $include;
+    error_at($item->{tokens}[0], 'a type cannot be copied from a file with #pragma pack; move it to a header')
+        if $self->{file}{packs};
+    $self->{wanted}{$item} = $item;
+    return _want_types($self, _type_part($item), $item);
+}
+
+# "name" is looked for beside the including file, which the new header need not be.
+sub _spelling ($self, $include) {
+    return $include->{spelling}
+        if $include->{spelling} =~ /^</ || $include->{is_system} || !defined $self->{folder};
+    my $path = Cwd::abs_path(Gears::Front::Lexer::unescaped($include->{file})) // return $include->{spelling};
+    return '"' . File::Spec->abs2rel($path, Cwd::abs_path($self->{folder})) . '"';
+}
+
+# Of `static struct point { ... } origin;`, only the struct.
+sub _type_part ($item) {
+    my $tokens = $item->{tokens};
+    return [grep { $_->{text} ne ';' || $_ != $tokens->[-1] } @$tokens]
+        if !$item->{specifiers} || $item->{specifiers}{words}{typedef};
+    return $item->{specifiers}{type}{tokens} // $tokens;
+}
+
+sub _copies ($self) {
+    my @items = sort { $a->{position} <=> $b->{position} } values %{$self->{wanted}};
+    return map { _guarded('TYPE', one_line(_type_part($_)) . ";\n") } @items;
+}
+
+sub _portable ($self, $text) {
+    $text =~ s{("(?:[^"\\]|\\.)*")|\b(\w+)}{$1 // _portable_word( $self, "$2" )}ge;
+    return $text;
+}
+
+sub _portable_word ($self, $word) {
+    my $portable = $PORTABLE{$word} or return $IS_CXX_WORD{$word} ? "${word}_" : $word;
+    $self->{includes}{$portable->{header}} //= 0 if $portable->{header};
+    return $portable->{word};
+}
+
+sub _name ($parameter) { return Gears::Backend::C::Signature::parameter_name($parameter) }
+
+sub _starter ($declaration) {
+    my ($name, $signature) = ($declaration->{gear}{name}, $declaration->{signature});
+    my @parameters = map { Gears::Backend::C::Type::spell($_->{type}, _name($_)) } _given($signature);
+    my $list       = join ', ', @parameters, 'const gears_options *gears_with';
+    my @data       = map { '{' . _name($_) . ', GEARS_WHOLE, 0, 0, 0, 0, 0}' } @{$signature->{data}};
+    my @members =
+        map { Gears::Backend::C::Type::spell($_->{type}, Gears::Backend::C::Signature::member($_)) . ';' }
+        @{$signature->{values}};
+    my @values = map { $_->{signature} ? 'NULL' : _name($_) } @{$signature->{values}};
+    my $rest   = join ', ', (@data ? 'gears_arguments' : 'NULL'), (@values ? '&gears_values' : 'NULL'),
+        'gears_with';
+    return join "\n", "extern const gears_gear gears_gear_$name;", '',
+        "static inline gears_task gears_start_$name($list) {",
+        (@data   ? '    const gears_argument gears_arguments[] = {' . join(', ', @data) . '};'   : ()),
+        (@values ? "    const struct { @members } gears_values = {" . join(', ', @values) . '};' : ()),
+        "    return gears_start(&gears_gear_$name, &gears_gear_$name.site, $rest);", "}\n";
+}
+
+1;

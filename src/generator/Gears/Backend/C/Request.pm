@@ -1,0 +1,200 @@
+package Gears::Backend::C::Request;
+
+# A goto or par goto as C: one gears_request, built in place, and one call of the runtime.
+# Each of the user's expressions is evaluated once, as the initializer of its parameter's type.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+
+use Gears::Backend::C::TypeChecks;
+use Gears::Backend::C::Signature;
+use Gears::Front::Text qw(fragment marker on_line site strictly);
+use Gears::Front::Type;
+
+my $MIXES_DECLARATIONS = qq{\n#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"};
+
+my %CLAUSE_TAKES =
+    (iterate => 'numbers', on => 'a place, such as GEARS_CPU', priority => 'a number', after => 'tasks');
+
+# A statement expression. For a par goto, its value is the task.
+sub expression ($file, $call, $is_named = 0) {
+    my $anchor = $call->{token};
+    my $self   = {file => $file, anchor => $anchor, site => $file->temporary, prelude => [], written => {}};
+    my ($request, $name)   = (_request($self, $call, $is_named), $file->temporary);
+    my ($strict, $lenient) = strictly($file->{options}, 'pointer-sign');
+    my $prelude = join ' ', "static const gears_site $self->{site} = {" . site($anchor) . '};',
+        @{$self->{prelude}};
+    return join marker($anchor), "(__extension__ ({$strict$MIXES_DECLARATIONS", $prelude,
+        "const gears_request *$name = $request;$lenient", "gears_$call->{verb}($name); }))";
+}
+
+sub _literal ($type, @members) { return "&(const $type){" . join(', ', @members) . '}' }
+
+sub _quote ($self, $operand) { return fragment($operand->{tokens}, $self->{anchor}) }
+
+# Unary plus refuses a pointer, and the cast spares the user a warning about the sign of an int.
+sub _size ($self, $tokens) { return '(size_t)+' . fragment($tokens, $self->{anchor}) }
+
+# Has the C compiler check an operand, on the operand's own line.
+sub _check ($self, $rule, $operand, @details) {
+    return if $self->{file}{options}{readable};
+    my $token = $operand->{tokens}[0];
+    my @lines = $rule->($operand, fragment($operand->{tokens}, $token), @details) or return;
+    push @{$self->{prelude}}, on_line($token, @lines) . marker($self->{anchor});
+    return;
+}
+
+sub _check_argument ($self, $argument, $type) {
+    return if Gears::Backend::C::TypeChecks::plainly_fits($argument);
+    return _check($self, \&Gears::Backend::C::TypeChecks::argument, $argument, $type);
+}
+
+sub _request ($self, $call, $is_named = 0) {
+    my $target = $call->{target};
+    return _literal(
+        'gears_request',
+        ".site = &$self->{site}",
+        $target->{is_exit}        ? ()
+        : $target->{continuation} ? ".continuation = $target->{continuation}{name}"
+        : '.gear = ' . _gear($self, $target),
+        _arguments($self, $target, $call->{arguments}),
+        _clauses($self, $call->{clauses}, $is_named)
+    );
+}
+
+sub _gear ($self, $target) {
+    return "&gears_gear_$target->{gear}{name}" if $target->{gear};
+    my $gear    = $self->{file}->temporary;
+    my $pointer = _quote($self, $target->{pointer});
+    return "({ const gears_gear *$gear = (const void *)$pointer; $gear ? $gear : &gears_no_gear; })";
+}
+
+# A signature that uses a function's own types is declared here, since it cannot be at file scope.
+sub _declare ($self, $signature) {
+    return if !$signature->{is_local};
+    my @pieces = Gears::Backend::C::Signature::layout($signature, $self->{written});
+    push @{$self->{prelude}}, join '', (map { $_->[1] } @pieces), marker($self->{anchor});
+    return;
+}
+
+sub _arguments ($self, $target, $arguments) {
+    my $signature = $target->{signature};
+    _declare($self, $signature);
+    my (@data, @values);
+    my $array = $self->{file}->temporary;
+    for my $argument (@$arguments) {
+        my $parameter = $argument->{parameter};
+        my $type      = Gears::Backend::C::Signature::argument_type($signature, $parameter);
+        if ($parameter->{element}) { push @data, _data($self, $argument, $type, $array . '[' . @data . ']') }
+        else {
+            push @values,
+                  '.'
+                . Gears::Backend::C::Signature::member($parameter) . ' = '
+                . _value($self, $argument, $type);
+        }
+    }
+    push @{$self->{prelude}}, "gears_argument ${array}[" . @data . '];' if @data;
+    return (@data ? '.arguments = (' . join(', ', @data, $array) . ')' : ()),
+        @{$signature->{values}}
+        ? '.values = ' . _literal(Gears::Backend::C::Signature::values_type($signature), @values)
+        : ();
+}
+
+# A struct goes through a variable, since in braces a number would be taken for its first member.
+sub _value ($self, $argument, $type) {
+    return _continuation($self, $argument->{next}) if $argument->{next};
+    _check_argument($self, $argument, $type);
+    my $value = _quote($self, $argument);
+    return "($type){$value}"
+        if Gears::Front::Type::kind($argument->{parameter}{type}) =~ /^(?:basic|pointer|enum)$/;
+    my $copy = $self->{file}->temporary;
+    return "({ $type $copy = $value; $copy; })";
+}
+
+# An expression that fills $slot.
+sub _data ($self, $argument, $type, $slot) {
+    my ($form, $quoted) = ($argument->{form}, _quote($self, $argument));
+    if ($form eq 'take' || $form eq 'peek') {
+        _check($self, \&Gears::Backend::C::TypeChecks::key, $argument);
+        return "gears_set_argument(&$slot, (const char *){$quoted}, GEARS_\U$form\E, 0)";
+    }
+    _check_argument($self, $argument, $type);
+    my $parameter = $argument->{parameter};
+    my $cast      = $parameter->{memo}{cast} //=
+        Gears::Front::Type::has_qualifier($parameter->{element}, 'volatile') ? '(const void *)(size_t)' : '';
+    my $own = defined $argument->{own_slot} ? $argument->{own_slot} + 1 : 0;
+    return "gears_set_argument(&$slot, $cast($type){$quoted}, GEARS_WHOLE, $own)" if $form eq 'whole';
+    my ($base, $first, $count) = map { $self->{file}->temporary } 1 .. 3;
+    my ($outer, @inner) = @{$argument->{sections}};
+    my $kind = @inner ? 'GEARS_INNER_SECTION' : 'GEARS_SECTION';
+    return join ' ', "({ __auto_type $base = $quoted;",
+          "size_t $first = "
+        . _size($self, $outer->{first})
+        . ", $count = "
+        . _size($self, $outer->{count}) . ';',
+        (@inner ? "$slot.reach = $first + $count < $first ? (size_t)-1 : $first + $count;" : ()),
+        (map { _narrow($self, $_, $first, $count) } @inner),
+        "$slot.first = $first; $slot.count = $count; $slot.element_size = sizeof *$base;",
+        "gears_set_argument(&$slot, $cast($type){$base}, $kind, $own); })";
+}
+
+# A section that reaches outside the one it is cut from gets a count that the runtime is sure to refuse.
+sub _narrow ($self, $section, $first, $count) {
+    my ($skip, $keep) = map { $self->{file}->temporary } 1 .. 2;
+    return
+          "size_t $skip = "
+        . _size($self, $section->{first})
+        . ", $keep = "
+        . _size($self, $section->{count}) . ';',
+        "$count = $count == (size_t)-1 || $skip > $count || $keep > $count - $skip ? (size_t)-1 : $keep;",
+        "$first = $first + $skip < $first ? (size_t)-1 : $first + $skip;";
+}
+
+sub _continuation ($self, $next) {
+    if ($next->{branches}) {
+        my ($then, $else) = map { _continuation($self, $_) } @{$next->{branches}};
+        return '(' . _quote($self, $next->{condition}) . " ? $then : $else)";
+    }
+    my $target = $next->{target};
+    return '(const gears_continuation *)0' if $target->{is_exit};
+    _declare($self, $_) for $target->{signature}, $next->{wanted};
+    push @{$self->{prelude}},
+        Gears::Backend::C::Signature::agreement($target->{signature}, $next->{wanted},
+        "$target->{label} does not fit as this continuation");
+    return $target->{continuation}{name} if $target->{continuation};
+    return _literal(
+        'gears_continuation',
+        '.gear = ' . _gear($self, $target),
+        ".open_count = $next->{open_count}",
+        _arguments($self, $target, $next->{arguments})
+    );
+}
+
+sub _clauses ($self, $clauses, $is_named) {
+    return if !%$clauses && !$is_named;
+    for my $name (sort keys %CLAUSE_TAKES) {
+        _check(
+            $self, \&Gears::Backend::C::TypeChecks::number,
+            $_,    "the clause $name takes $CLAUSE_TAKES{$name}"
+            )
+            for grep { !Gears::Backend::C::TypeChecks::is_plain_number($_->{node}) }
+            @{$clauses->{$name} // []};
+    }
+    my @extent  = ((map { _size($self, $_->{tokens}) } @{$clauses->{iterate} // []}), 1, 1, 1);
+    my @members = ('.extent = {' . join(', ', @extent[0 .. 2]) . '}');
+    push @members, '.iterates = 1'                                         if $clauses->{iterate};
+    push @members, '.place = ' . _quote($self, $clauses->{on}[0])          if $clauses->{on};
+    push @members, '.priority = ' . _quote($self, $clauses->{priority}[0]) if $clauses->{priority};
+    if (my $tasks = $clauses->{after}) {
+        push @members, '.after = (const gears_task[]){' . join(', ', map { _quote($self, $_) } @$tasks) . '}',
+            '.after_count = ' . @$tasks;
+    }
+    push @members, ".$_ = " . _request($self, $clauses->{$_})
+        for grep { $clauses->{$_} } qw(on_failure finally);
+    push @members, '.is_named = 1' if $is_named;
+    return '.clauses = ' . _literal('gears_clauses', @members);
+}
+
+1;

@@ -1,0 +1,251 @@
+package Gears::Backend::C::Stub;
+
+# The functions through which the runtime runs a gear: the stub, which fetches its arguments from the
+# context, and the row stub, which also holds the loop of `iterate`.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Gears::Backend::C::Signature;
+use Gears::Front::Text qw(stub_marker);
+use Gears::Backend::C::Type;
+use Gears::Analysis::CallGraph;
+use Gears::Analysis::Survey;
+use Gears::Front::Type;
+
+my $MOST_FLATTENED_TOKENS = 5000;
+my $FEWEST_LANES          = 8;
+my $LARGEST_INT           = '0x7fffffff';
+
+# Decides how a gear is compiled. The other functions here take the result.
+sub plan ($file, $declaration) {
+    my ($gear, $item) = @{$declaration}{qw(gear item)};
+    my ($function, $reach, $options) = ($item->{function}, $item->{reach}, $file->{options});
+    my $plan =
+        {%{$declaration}{qw(signature)}, name => $gear->{name}, function => $function, options => $options};
+    $plan->{is_sized} = {map { $_->{number} => _has_size($file, $item, $_) } @{$plan->{signature}{data}}};
+    $plan->{has_rows} =
+        !$function->{facts}{goes_on} && _may_be_iterated($file->{program}, $gear);
+    $plan->{may_fail}     = grep { $_->{kind} eq 'fail' } @{$item->{forms}};
+    $plan->{asks_index}   = $reach->{asks_index};
+    $plan->{stores_index} = $reach->{asks_index} || $reach->{calls_unknown};
+    $plan->{is_inlined} =
+           $plan->{has_rows}
+        && $options->{optimize}
+        && $function->{indexed}{0}
+        && !$reach->{resists_inlining}
+        && !$file->{changes_target}
+        && !grep { $_->{text} =~ /inline|target|optimize|sanitize|cold|section|naked/ }
+        map { @$_ } @{$declaration->{attributes}};
+    $plan->{is_vector} =
+        $plan->{is_inlined} && !grep { $reach->{$_} } qw(asks_index calls_unknown calls_library starts waits);
+    $plan->{is_flat} =
+        $plan->{is_vector} && Gears::Analysis::CallGraph::weight($item) < $MOST_FLATTENED_TOKENS;
+    $plan->{reducers} = [grep { $_->{mode} eq 'reduce' && !$_->{is_passed} } @{$plan->{signature}{data}}];
+    $plan->{is_independent} = $plan->{is_vector} && !@{$plan->{reducers}} && !$reach->{has_private_memory};
+    $plan->{lanes}          = [_lanes($file, $declaration, $plan)];
+    return $plan;
+}
+
+sub _lanes ($file, $declaration, $plan) {
+    return if !$plan->{is_independent} || !$plan->{is_flat} || $plan->{may_fail};
+    require Gears::Transform::Lanes;
+    return Gears::Transform::Lanes::body($file, $declaration, _independence($plan));
+}
+
+sub _may_be_iterated ($program, $gear) {
+    return !$gear->{is_static} || Gears::Analysis::Survey::of($program)->{may_iterate}{$gear->{name}};
+}
+
+# Elements of void, of an opaque struct or of variable length count as bytes.
+sub _has_size ($file, $item, $parameter) {
+    my $completed_at = $file->{program}->completed_at($parameter->{element});
+    return
+           !Gears::Front::Type::is_void($parameter->{element})
+        && !$parameter->{body_type}
+        && defined $completed_at
+        && $completed_at < $file->position_of($item) ? 1 : 0;
+}
+
+sub _counted ($plan) {
+    return grep { defined $_->{name} && $plan->{function}{counted}{$_->{name}} } @{$plan->{signature}{data}};
+}
+
+sub _dimensions ($plan) {
+    return grep { $plan->{function}{indexed}{$_} } 0 .. 2;
+}
+
+# The head of the function that holds the user's body. Counts, indices and the flag of gears_fail follow
+# the user's parameters.
+sub body_head ($plan, @attributes) {
+    unshift @attributes, '__inline__ __attribute__((always_inline))' if $plan->{is_inlined};
+    return join ' ', 'static', @attributes, "void gears_body_$plan->{name}(" . _body_parameters($plan) . ')';
+}
+
+sub _body_parameters ($plan) {
+    my @parameters = (
+        (map { _body_parameter($_) } @{$plan->{signature}{parameters}}),
+        (map { "const size_t gears_count_$_->{name}" } _counted($plan)),
+        (map { "const size_t gears_index_$_" } _dimensions($plan)),
+        $plan->{may_fail} ? 'int *const gears_failed' : ()
+    );
+    return join(', ', map { "__attribute__((unused)) $_" } @parameters) || 'void';
+}
+
+sub _body_parameter ($parameter) {
+    my $type = $parameter->{body_type} // $parameter->{type};
+    $type = {%$type, qualifiers => $parameter->{is_restrict} ? 'const __restrict' : 'const'}
+        if $parameter->{mode} ne 'value';
+    return Gears::Backend::C::Type::spell($type, Gears::Backend::C::Signature::parameter_name($parameter));
+}
+
+sub _type ($plan, $parameter) {
+    return Gears::Backend::C::Signature::argument_type($plan->{signature}, $parameter);
+}
+
+# Declarations that copy the arguments out of the context, but for those in @fetched.
+sub _fetch ($plan, @fetched) {
+    my %is_fetched = map { $_ => 1 } @fetched;
+    my @lines      = $plan->{may_fail} ? 'int gears_failed = 0;' : ();
+    for my $parameter (grep { !$is_fetched{$_} } @{$plan->{signature}{data}}) {
+        push @lines,
+            _type($plan, $parameter)
+            . " gears_data_$parameter->{slot} = gears_in->data[$parameter->{slot}].address;";
+    }
+    for my $parameter (_counted($plan)) {
+        my $slot    = $parameter->{slot};
+        my $divisor = $plan->{is_sized}{$parameter->{number}} ? " / sizeof *gears_data_$slot" : '';
+        push @lines, "size_t gears_count_$slot = gears_in->data[$slot].bytes$divisor;";
+    }
+    return @lines, '(void)gears_in;' if !@{$plan->{signature}{values}};
+    return @lines, Gears::Backend::C::Signature::values_type($plan->{signature}) . ' gears_values;',
+        '__builtin_memcpy(&gears_values, gears_in->values, sizeof gears_values);';
+}
+
+sub _body_argument ($parameter) {
+    my $cast = $parameter->{body_type} ? '(void *)(size_t)' : '';
+    return "${cast}gears_data_$parameter->{slot}" if $parameter->{element};
+    return "${cast}gears_values." . Gears::Backend::C::Signature::member($parameter);
+}
+
+sub _run_body ($plan, @index) { return "gears_body_$plan->{name}(" . _body_arguments($plan, @index) . ');' }
+
+sub _body_arguments ($plan, @index) {
+    my @arguments = map { _body_argument($_) } @{$plan->{signature}{parameters}};
+    push @arguments, (map { "gears_count_$_->{slot}" } _counted($plan)), @index[_dimensions($plan)];
+    push @arguments,                                                     '&gears_failed' if $plan->{may_fail};
+    return join ', ', @arguments;
+}
+
+sub _indented (@lines) {
+    return map { /^#/ ? $_ : "    $_" } @lines;
+}
+
+sub _function ($head, @lines) { return join "\n", "static $head {", _indented(@lines), "}\n" }
+
+# This gear may be running inside an index of another, whose helpers must find their index again afterwards.
+sub _with_index ($y, $z, @lines) {
+    my @block = (
+        'size_t *gears_index_now = gears_index_storage(), gears_outer[3];',
+        '__builtin_memcpy(gears_outer, gears_index_now, sizeof gears_outer);',
+        "gears_index_now[0] = 0, gears_index_now[1] = $y, gears_index_now[2] = $z;",
+        @lines,
+        '__builtin_memcpy(gears_index_now, gears_outer, sizeof gears_outer);'
+    );
+    return '{', _indented(@block), '}';
+}
+
+sub stubs ($plan) {
+    my @run = _run_body($plan, 0, 0, 0);
+    @run = _with_index(0, 0, @run) if $plan->{asks_index};
+    my $stub = _function("void gears_stub_$plan->{name}(const gears_context *gears_in)", _fetch($plan), @run);
+    return $plan->{has_rows} ? $stub . _row_stub($plan) : $stub;
+}
+
+sub _independence ($plan) {
+    return $plan->{options}{clang} ? '#pragma clang loop vectorize(assume_safety)' : '#pragma GCC ivdep';
+}
+
+# The function that runs a block of indices in step; see Gears::Transform::Lanes.
+sub _lanes_function ($plan) {
+    my $head =
+          "__inline__ __attribute__((always_inline)) int gears_lanes_$plan->{name}("
+        . _body_parameters($plan)
+        . ', const int gears_x, const int gears_lanes)';
+    return qq{# 1 "<gears stub>" 3\n} . _function($head, @{$plan->{lanes}}) . stub_marker();
+}
+
+# A full block has a constant length, so that its arrays can be registers.
+sub _lanes_loop ($plan) {
+    my @index = ('(size_t)gears_x', 'gears_span.y', 'gears_span.z');
+    my $call  = "gears_lanes_$plan->{name}(" . _body_arguments($plan, @index) . ', gears_x';
+    my $most  = Gears::Transform::Lanes::block_length();
+    return split /\n/, <<~"C";
+        const int gears_end = (int)(gears_span.end & $LARGEST_INT);
+        int gears_x = (int)(gears_span.first & $LARGEST_INT);
+        for (int gears_stop; gears_x < gears_end; gears_x = gears_stop) {
+            const int gears_left = gears_end - gears_x;
+            gears_stop = gears_left < $most ? gears_end : gears_x + $most;
+            if (gears_left >= $most ? $call, $most) : gears_left >= $FEWEST_LANES && $call, gears_left))
+                continue;
+            for (; gears_x < gears_stop; gears_x++) @{[_run_body($plan, @index)]}
+        }
+        C
+}
+
+sub _loop ($plan, $type) {
+    my ($first, $end) =
+        map { $type eq 'int' ? "(int)(gears_span.$_ & $LARGEST_INT)" : "gears_span.$_" } qw(first end);
+    return ($plan->{is_independent} ? _independence($plan) : ()),
+        "for ($type gears_x = $first; gears_x < $end; gears_x++) {",
+        _indented(
+        ($plan->{stores_index} ? 'gears_index_now[0] = gears_x;' : ()),
+        _run_body($plan, '(size_t)gears_x', 'gears_span.y', 'gears_span.z'),
+        ($plan->{may_fail} ? 'if (gears_failed) break;' : ())
+        ),
+        '}';
+}
+
+# A reducer's copy is private, so `restrict` is true of it, and lets the compiler keep it in a register.
+sub _loop_function ($plan, $name, $attributes, @loop) {
+    my @reducers   = @{$plan->{reducers}};
+    my $parameters = join ', ', 'const gears_context *gears_in', 'const gears_row gears_span',
+        map { _type($plan, $_) . " __restrict gears_data_$_->{slot}" } @reducers;
+    my @attributes = (@$attributes, $plan->{is_flat} ? 'flatten'                        : ());
+    my $head       = (@attributes ? '__attribute__((' . join(', ', @attributes) . ')) ' : '')
+        . "void gears_${name}_$plan->{name}($parameters)";
+    my $call = join ', ', 'gears_in', '*gears_span', map { "gears_in->data[$_->{slot}].address" } @reducers;
+    return {
+        definition => _function($head, _fetch($plan, @reducers), @loop),
+        call       => "gears_${name}_$plan->{name}($call);"
+    };
+}
+
+# Counting in an int shows the compiler that `int i = gears_index(0)` does not wrap, so it can vectorise;
+# the mask, which changes nothing, shows the same of an unsigned.
+# The AVX2 clone is chosen by a plain test, since an ifunc would run before a sanitizer is ready.
+sub _row_stub ($plan) {
+    my $has_lanes = @{$plan->{lanes}};
+    my @general   = _loop($plan, 'size_t');
+    @general = _with_index('gears_span.y', 'gears_span.z', @general) if $plan->{stores_index};
+    my @loops = _loop_function($plan, 'loop', [], @general);
+    if ($plan->{is_vector}) {
+        my @short = $has_lanes ? _lanes_loop($plan) : _loop($plan, 'int');
+        my $fits  = "gears_span->end <= $LARGEST_INT";
+        unshift @loops, {%{_loop_function($plan, 'int_loop', [], @short)}, condition => $fits};
+        unshift @loops,
+            {
+            %{_loop_function($plan, 'avx2_loop', ['target("avx2")'], @short)},
+            condition => qq{$fits && __builtin_cpu_supports("avx2")}
+            }
+            if $plan->{options}{avx2_clone};
+    }
+    return join '', ($has_lanes ? _lanes_function($plan) : ()), (map { $_->{definition} } @loops),
+        _function(
+        "void gears_row_stub_$plan->{name}(const gears_context *gears_in, const gears_row *gears_span)",
+        map { $_->{condition} ? "if ($_->{condition}) $_->{call} else" : $_->{call} } @loops
+        );
+}
+
+1;

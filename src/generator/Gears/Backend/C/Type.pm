@@ -1,0 +1,93 @@
+package Gears::Backend::C::Type;
+
+# Types as C text, and as the runtime's gears_type.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+
+use Gears::Front::Text qw(c_string one_line);
+use Gears::Front::Type;
+
+my %OPERATOR_WORD =
+    ('+' => 'ADD', '*' => 'MULTIPLY', '&' => 'AND', '|' => 'OR', '^' => 'XOR', min => 'MIN', max => 'MAX');
+
+my %KIND = (
+    char  => '(char)-1 < 0 ? GEARS_KIND_SIGNED : GEARS_KIND_UNSIGNED',
+    _Bool => 'GEARS_KIND_BOOL',
+    (map { $_ => 'GEARS_KIND_SIGNED' } 'signed char', qw(short int long), 'long long'),
+    (map { ("unsigned $_" => 'GEARS_KIND_UNSIGNED') } qw(char short int long), 'long long'),
+    (map { $_ => 'GEARS_KIND_FLOATING' } qw(float double),                     'long double'),
+);
+my $KINDS = join ', ', (map { "$_: $KIND{$_}" } sort keys %KIND), 'default: GEARS_KIND_OTHER';
+
+# Declares $inner, a name or nothing, with this type.
+sub spell ($type, $inner = '') {
+    my $kind       = $type->{kind};
+    my $qualifiers = $type->{qualifiers} ? "$type->{qualifiers} " : '';
+    return spell($type->{target}, "*$qualifiers$inner")                        if $kind eq 'pointer';
+    return "void (*const $inner)(" . gear_parameters($type->{signature}) . ')' if $kind eq 'gear';
+    return ($qualifiers . _base($type) . " $inner") =~ s/ \z//r if $kind ne 'array' && $kind ne 'function';
+    $inner = "($inner)"                                                          if $inner =~ /\A\*/;
+    return spell($type->{target}, $inner . '[' . one_line($type->{bound}) . ']') if $kind eq 'array';
+    my @parameters = ((map { spell($_) } @{$type->{parameters}}), $type->{ending} || ());
+    return spell($type->{target}, $inner . '(' . join(', ', @parameters) . ')');
+}
+
+# The comma operator drops the qualifiers that a typedef hides.
+sub _base ($type) {
+    return '__typeof__(**(' . spell($type->{element_of}, '*') . ')0)'         if $type->{element_of};
+    return '__typeof__(((void)0, *(' . spell($type->{value_of}, '*') . ')0))' if $type->{value_of};
+    return $type->{text} // one_line($type->{tokens});
+}
+
+sub mode_constant ($parameter) {
+    return "GEARS_REDUCE_$OPERATOR_WORD{ $parameter->{operator} }" if $parameter->{mode} eq 'reduce';
+    return 'GEARS_' . uc $parameter->{mode};
+}
+
+# A pointer to a gear is the address of its gears_gear, typed as a pointer to a pointer to a function.
+# That is an address constant, cannot be called, and lets the C compiler compare signatures, since each
+# mode adds a parameter that points to a struct named after it.
+sub gear_parameters ($signature) {
+    return join(', ', map { _gear_parameter($_) } @{$signature->{parameters}}) || 'void';
+}
+
+sub _gear_parameter ($parameter) {
+    return spell($parameter->{type}) if $parameter->{mode} eq 'value';
+    my $type =
+        $parameter->{signature} ? {kind => 'gear', signature => $parameter->{signature}} : $parameter->{type};
+    return (_mode_tag($parameter) . ' *', spell($type));
+}
+
+sub _mode_tag ($parameter) {
+    return 'struct gears_as_' . ($parameter->{is_passed} ? 'pass_' : '') . lc mode_constant($parameter) =~
+        s/^GEARS_//r;
+}
+
+# The tags that must be declared before a signature's types are spelt.
+sub tags ($signature) {
+    my @parameters = grep { $_->{mode} ne 'value' } @{$signature->{parameters}};
+    return (map { $_->{text} } grep { $_->{kind} eq 'record' } @{$signature->{tags}}),
+        (map { _mode_tag($_) } @parameters),
+        map { tags($_->{signature}) } grep { $_->{signature} } @parameters;
+}
+
+# The gears_kind of an lvalue of this type. The C compiler is asked about any but the plainest.
+sub kind_of ($type, $lvalue) {
+    return $KIND{Gears::Front::Type::resolved($type)->{name} // ''} // "__extension__ _Generic($lvalue, $KINDS)";
+}
+
+# The initializer of a gears_type, given the type and an lvalue of it.
+sub description ($program, $type, $lvalue) {
+    my $name = Gears::Front::Type::canonical_name($type);
+    my $has_pointers =
+          Gears::Front::Type::kind($type) eq 'unknown' ? "__builtin_classify_type($lvalue) == 5"
+        : $program->holds($type, 'pointer')     ? 1
+        :                                         0;
+    return join ', ', "{sizeof($lvalue)", "__alignof__(__typeof__($lvalue))", kind_of($type, $lvalue),
+        (defined $name ? c_string($name) : '0'), "$has_pointers}";
+}
+
+1;

@@ -1,0 +1,86 @@
+package Gears::Backend::OpenCL;
+
+# Translates a __gpu gear, with all that it uses, to OpenCL C 1.2. docs/gpu-gears.md describes the steps.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use File::Basename            qw(dirname);
+use File::Spec                ();
+use List::Util                qw(sum0);
+use Gears::Front::Files              qw(read_text);
+use Gears::Backend::OpenCL::Definitions    ();
+use Gears::Backend::OpenCL::Entries    qw(each_kernel wide_kernel);
+use Gears::Front::Grammar::File       ();
+use Gears::Backend::OpenCL::LayoutChecks qw(host_checks);
+use Gears::Analysis::Device::Reachable      ();
+use Gears::Front::Semantics::Refusal    qw(reporting);
+use Gears::Analysis::Device::Parameters  qw(gear_function);
+use Gears::Analysis::Subscripts ();
+use Gears::Analysis::Device::Vectors       qw(own_element_parameters wide_plan);
+
+my $PRELUDE_PATH = File::Spec->rel2abs(dirname(__FILE__) . '/../../../../kernels/prelude.cl');
+
+# GEARS_KERNEL_* in gears_context.h.
+my %NEED = (double => 1, float => 2, float_divide => 4);
+
+# Gives {source, needs, width, wide_parameters, own_element_parameters, is_exact, host_checks}, or dies with
+# a positioned message.
+# $definition is the gear's, as Gears::Front::Program has it, and $options is {contract, fast_math, unsigned_char}.
+sub translate ($unit, $definition, $options = {}) {
+    return reporting($definition->{gear}, sub { _translate($unit, $definition, $options) });
+}
+
+sub _translate ($unit, $definition, $options) {
+    my $file     = Gears::Front::Grammar::File->new($unit, $options);
+    my $function = gear_function($file, $definition);
+    Gears::Analysis::Device::Reachable->new($file)->function($function);
+
+    my $emitter    = Gears::Backend::OpenCL::Definitions->new;
+    my $subscripts = Gears::Analysis::Subscripts->new($function);
+    my $plan       = wide_plan($function, $subscripts);
+    my @kernels =
+        (each_kernel($emitter, $function), $plan ? wide_kernel($emitter, $function, $plan) : ());
+    my @definitions = $emitter->definitions;
+    my $needs       = _needs($emitter);
+    return {
+        source =>
+            join("\n\n", _settings($function, $needs, $options), _prelude($emitter), @definitions, @kernels)
+            . "\n",
+        needs                  => $needs,
+        width                  => $plan ? $plan->{width} : 0,
+        wide_parameters        => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
+        own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
+        is_exact => $emitter->is_inexact || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
+        host_checks => [host_checks($function, $file->char)],
+    };
+}
+
+sub _bits (@parameters) {
+    return sum0(map { 1 << $_->{data_position} } @parameters);
+}
+
+sub _needs ($emitter) {
+    my @needs = grep { $emitter->spelling->uses($_) } qw(double float);
+    return sum0(@NEED{@needs, $emitter->divides_floats ? 'float_divide' : ()});
+}
+
+sub _settings ($function, $needs, $options) {
+    return join "\n",
+        '#pragma OPENCL FP_CONTRACT ' . ($options->{contract} || $options->{fast_math} ? 'ON' : 'OFF'),
+        ($needs & $NEED{double} ? '#pragma OPENCL EXTENSION cl_khr_fp64 : enable' : ()),
+        '#define GEARS_DATA_COUNT ' . @{$function->{data}};
+}
+
+# Every kernel embeds the prelude, so it goes without its comments, and without the C library if it uses none.
+sub _prelude ($emitter) {
+    state $parts = [map { _compacted($_) } split m{(?=/\* -+ The C library)}, read_text($PRELUDE_PATH)];
+    return $emitter->uses_templates ? @$parts : $parts->[0];
+}
+
+sub _compacted ($text) {
+    return $text =~ s{/\*.*?\*/}{}gsr =~ s/ +\\$/ \\/gmr =~ s/\n{2,}/\n/gr =~ s/\A\n|\n\z//gr;
+}
+
+1;

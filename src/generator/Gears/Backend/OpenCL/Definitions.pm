@@ -1,0 +1,124 @@
+package Gears::Backend::OpenCL::Definitions;
+
+# Writes the OpenCL definitions of functions and tables, each when it is first used and so before its
+# user. While a function is written, `binding` gives the spaces that this clone has for its signature.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+
+use Gears::Backend::OpenCL::Expressions qw(argument_text expression_text);
+use Gears::Backend::OpenCL::Statements  qw(indented statement_lines);
+use Gears::Front::Semantics::Refusal         qw(noting);
+use Gears::Analysis::Device::AddressSpaces          qw(root_of);
+use Gears::Backend::OpenCL::Types        qw(safe_name);
+use Gears::Front::Semantics::Types           qw(is_aggregate);
+
+sub new ($class) {
+    my %empty = (names => {}, binding => {}, definitions => [], count => 0);
+    return bless {%empty, spelling => Gears::Backend::OpenCL::Types->new}, $class;
+}
+
+sub spelling          ($self) { return $self->{spelling} }
+sub note_float_divide ($self) { return $self->{divides_floats} = 1 }
+sub divides_floats    ($self) { return $self->{divides_floats} }
+sub note_inexact      ($self) { return $self->{is_inexact} = 1 }
+sub is_inexact        ($self) { return $self->{is_inexact} }
+sub uses_templates    ($self) { return $self->{uses_templates} }
+sub definitions       ($self) { return ($self->{spelling}->definitions, @{$self->{definitions}}) }
+
+sub expression ($self, $node) { return expression_text($self, $node) }
+sub argument   ($self, $node) { return argument_text($self, $node) }
+
+# Whether this data parameter now points at one private element; see Wide.
+sub is_lane ($self, $symbol) { return $self->{lanes}{$symbol} }
+
+sub space ($self, $variable) {
+    my $root = root_of($variable);
+    return $root->{space} // $self->{binding}{$root} // 'private';
+}
+
+sub spaces ($self, $slots) {
+    return [map { $self->space($_) } @$slots];
+}
+
+# Declares $name with the type of a symbol or an expression. With no name it spells that type.
+sub declaration ($self, $typed, $name = '') {
+    return $self->{spelling}->declaration($typed->{type}, $self->spaces($typed->{slots}), $name);
+}
+
+sub local_declaration ($self, $symbol) {
+    return $self->declaration($symbol, $self->object_name($symbol))
+        . $self->{spelling}->alignment_attribute($symbol);
+}
+
+sub object_name ($self, $symbol) {
+    return safe_name('v', $symbol->{name}) if $symbol->{storage} eq 'local';
+    return $self->_table($symbol)          if $symbol->{storage} eq 'static';
+    my $temporaries = $self->{temporaries};
+    return $temporaries->{names}{$symbol} //= 'gears_temporary_' . push @{$temporaries->{symbols}}, $symbol;
+}
+
+sub _table ($self, $symbol) {
+    return $self->{names}{$symbol} //= do {
+        my ($type, $initializer) = @{$symbol}{qw(type initializer)};
+        my $name = safe_name('t' . ++$self->{count}, $symbol->{name});
+        my $head =
+            $self->{spelling}->declaration($type, $self->spaces($symbol->{slots}), $name, 'constant');
+        my $value = $initializer ? $self->expression($initializer) : is_aggregate($type) ? '{0}' : '0';
+        push @{$self->{definitions}}, $head . $self->{spelling}->alignment_attribute($symbol) . " = $value;";
+        $name;
+    };
+}
+
+# The name of a function of the prelude, defined for these types and spaces.
+sub template_name ($self, $entry, @arguments) {
+    my $name = join '_', $entry->{opencl}, @arguments;
+    $self->{uses_templates} = 1;
+    push @{$self->{definitions}}, "$entry->{template}(" . join(', ', $name, @arguments) . ')'
+        if !$self->{names}{$name}++;
+    return $name;
+}
+
+# The name of the clone that a call needs.
+sub function_name ($self, $call) {
+    my ($function, $spaces) = ($call->{symbol}, $self->spaces($call->{instance}));
+    return $self->{names}{"$function @$spaces"} //= do {
+        my $name = safe_name('f' . ++$self->{count}, $function->{name});
+        local $self->{binding} =
+            {map { root_of($function->{signature}[$_]) => $spaces->[$_] } keys @$spaces};
+        noting(
+            $call->{token},
+            "'$function->{name}' is called here",
+            sub { $self->_function($function, $name, 'static') }
+        );
+        $name;
+    };
+}
+
+# Defines the gear's body as a function of one index.
+sub gear ($self, $gear, $name, @lanes) {
+    local $self->{lanes} = {map { $_ => 1 } @lanes};
+    return $self->_function($gear, $name, 'GEARS_INLINE');
+}
+
+sub _function ($self, $function, $name, $prefix) {
+    local $self->{temporaries} = {names => {}, symbols => []};
+    my @parameters = map { $self->_parameter($_) } @{$function->{parameters}};
+    unshift @parameters, 'const gears_call *gears_here' if $function->{needs_call};
+    my $result = {type => $function->{type}{result}, slots => $function->{result_slots}};
+    my $head   = $self->declaration($result, "$name(" . (join(', ', @parameters) || 'void') . ')');
+    my @lines  = map { statement_lines($self, $_) } @{$function->{body}{statements}};
+    unshift @lines, map { $self->local_declaration($_) . ';' } @{$self->{temporaries}{symbols}};
+    push @{$self->{definitions}}, join "\n", "$prefix $head {", indented(@lines), '}';
+    return;
+}
+
+sub _parameter ($self, $symbol) {
+    my $name = $self->object_name($symbol);
+    return $self->declaration($symbol, $name) if !$self->is_lane($symbol);
+    return $self->{spelling}->declaration($symbol->{type}, ['private'], $name);
+}
+
+1;

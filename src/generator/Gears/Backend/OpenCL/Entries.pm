@@ -1,0 +1,119 @@
+package Gears::Backend::OpenCL::Entries;
+
+# The kernels gears_each and gears_wide, as gears_kernel in gears_context.h describes them.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+use Gears::Backend::OpenCL::Statements qw(indented);
+use Gears::Backend::OpenCL::Types       qw(safe_name);
+use Gears::Front::Tree           qw(node);
+use Gears::Front::Semantics::Types          qw(is_complete size_of);
+
+our @EXPORT_OK = qw(each_kernel wide_kernel);
+
+sub _name ($symbol, $prefix = 'v') { return safe_name($prefix, $symbol->{name}) }
+
+# A reducer's copies overlap nothing, and saying so lets a running total stay in a register.
+sub _data_parameters ($symbol) {
+    my ($position, $promise) =
+        ($symbol->{data_position}, $symbol->{mode} eq 'reduce' ? 'restrict ' : '');
+    return "global uchar *${promise}buffer$position, ulong offset$position, ulong count$position";
+}
+
+sub _kernel ($emitter, $gear, $name, @lines) {
+    my @parameters = map { _data_parameters($_) } @{$gear->{data}};
+    push @parameters, $emitter->spelling->declaration($gear->{values}, [], 'values') if $gear->{values};
+    my $head = join ",\n        ", @parameters, 'ulong nx, ulong ny, ulong nz';
+    return join "\n", "kernel void $name($head) {",
+        indented('gears_call here;', (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines), '}';
+}
+
+sub _data_lines ($emitter, $symbol) {
+    my ($position, $element) = ($symbol->{data_position}, $symbol->{type}{to});
+    my $size    = is_complete($element) ? size_of($element, $symbol->{token}) : 1;
+    my $address = "buffer$position + offset$position";
+    $address .= " + gears_work_item() * count$position * $size" if $symbol->{mode} eq 'reduce';
+    my $view = "gears_view(&here, $position, $address, count$position, $size)";
+    return
+          $emitter->declaration($symbol, _name($symbol)) . ' = ('
+        . $emitter->declaration($symbol)
+        . ")$view;";
+}
+
+# %replaced gives the arguments that differ from the usual ones, by symbol.
+sub _body_call ($gear, $name, %replaced) {
+    my @arguments =
+        map { $replaced{$_} // ($_->{mode} ? _name($_) : 'values.' . _name($_, 'm')) } @{$gear->{parameters}};
+    return "$name(" . join(', ', '&here', @arguments) . ')';
+}
+
+sub each_kernel ($emitter, $gear) {
+    $emitter->gear($gear, 'gears_body');
+    return _kernel($emitter, $gear, 'gears_each',
+        'GEARS_FOR_EACH_INDEX(here, nx, ny, nz) ' . _body_call($gear, 'gears_body') . ';');
+}
+
+sub wide_kernel ($emitter, $gear, $plan) {
+    my ($width, @lanes) = ($plan->{width}, @{$plan->{lanes}});
+    $emitter->gear($gear, 'gears_lane_body', map { $_->{symbol} } @lanes);
+    my $body = _body_call($gear, 'gears_body') . ';';
+    my @row  = (
+        'bool is_wide = ' . ($plan->{needs_one_row} ? 'ny == 1 && nz == 1;' : 'true;'),
+        (map { _row_start($emitter, $gear, $_, $width) } @lanes),
+        "if (!is_wide || first + $width > nx) {",
+        indented("GEARS_FOR_EACH_LEFT_OVER(here, nx, $width, is_wide) $body", 'continue;'),
+        '}',
+        (map { _load($_, $width) } @lanes),
+        (map { _lane_call($gear, \@lanes, $_) } 0 .. $width - 1),
+        map      { _vector($_, $width) . ' = ' . _name($_->{symbol}, 'w') . '.whole;' }
+            grep { $_->{is_stored} } @lanes
+    );
+    return _kernel(
+        $emitter, $gear, 'gears_wide',
+        "ulong first = get_global_id(0) * (ulong)$width;",
+        'if (first >= nx) return;',
+        'GEARS_FOR_EACH_ROW(here, ny, nz) {',
+        indented(@row), '}'
+    );
+}
+
+# Finds where the lane's row starts, and whether all of it can be reached by aligned vectors.
+sub _row_start ($emitter, $gear, $lane, $width) {
+    my ($symbol, $subscript) = @{$lane}{qw(symbol subscript)};
+    my ($start,  $position)  = (_name($symbol, 's'), $symbol->{data_position});
+    my $return = node(return => $subscript->{token}, operand => $subscript);
+    my %parts =
+        (type => {result => $subscript->{type}}, result_slots => [], body => {statements => [$return]});
+    $emitter->gear({%$gear, %parts}, "gears_subscript$position");
+    my $call = _body_call($gear, "gears_subscript$position");
+    return (
+        "ulong $start = (here.x = 0, $call);",
+        "is_wide &= gears_row_is_wide(here.data[$position], $symbol->{type}{to}{size}, $width, $start,",
+        "                             (here.x = nx - 1, $call), nx);"
+    );
+}
+
+sub _vector ($lane, $width) {
+    my $symbol = $lane->{symbol};
+    return
+          "*(global $symbol->{type}{to}{opencl}$width *)("
+        . _name($symbol) . ' + '
+        . _name($symbol, 's')
+        . ' + first)';
+}
+
+sub _load ($lane, $width) {
+    my ($name, $type) = (_name($lane->{symbol}, 'w'), $lane->{symbol}{type}{to}{opencl});
+    my $value = $lane->{is_loaded} ? _vector($lane, $width) : "($type$width)(0)";
+    return ("union { $type$width whole; $type lane[$width]; } $name;", "$name.whole = $value;");
+}
+
+sub _lane_call ($gear, $lanes, $number) {
+    my %replaced = map { $_->{symbol} => '&' . _name($_->{symbol}, 'w') . ".lane[$number]" } @$lanes;
+    return ("here.x = first + $number;", _body_call($gear, 'gears_lane_body', %replaced) . ';');
+}
+
+1;

@@ -1,0 +1,134 @@
+package Gears::Driver::Generator;
+
+# The command generate_stub.pl: from a preprocessed .gear file to C, OpenCL or a header.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use List::Util qw(min sum0);
+
+use Gears::Analysis::Check;
+use Gears::Driver::Processes;
+use Gears::Backend::C::File;
+use Gears::Front::Lexer;
+use Gears::Front::Program;
+use Gears::Front::Files qw(read_text write_text);
+use Gears::Front::Unit;
+use Gears::Front::Warnings;
+
+my $USAGE = <<'TEXT';
+Usage: generate_stub.pl [OPTION...] INPUT OUTPUT
+Translates INPUT, a .gear file that has been through `cc -E`. gears-cc runs this for you.
+
+  --emit=c|readable|opencl|header   what to write; c, preprocessed, by default
+  --header-folder=FOLDER            where the header will be, for its #include lines
+  --search=FOLDER                   a folder to look in for kernel files; it may be repeated
+  --warning=FLAG                    -w, -Werror, -Wno-gears-NAME and the like; it may be repeated
+  --list-embedded=FILE              write there the kernel files' paths, each ended by a zero byte
+  --clang --optimize --avx2-clone --contract --fast-math --unsigned-char
+                                    what is true of the C compiler and its flags
+TEXT
+
+my %IS_OPTION =
+    map { $_ => 1 }
+    qw(emit header-folder search warning list-embedded clang optimize avx2-clone contract fast-math unsigned-char);
+
+# A process costs about as much to start as this many tokens do to translate.
+my $LEAST_SHARE    = 10_000;
+my $MOST_PROCESSES = 8;
+my $BYTES_A_TOKEN  = 3;
+
+my %EMITTER = (
+    c        => \&_c,
+    readable => sub ($program, $options) { $options->{readable} = 1; _c($program, $options) },
+    opencl   => sub ($program, $options) { _whole($program, $options)->kernels },
+    header   => sub ($program, $options) {
+        require Gears::Backend::C::Header;
+        Gears::Backend::C::Header::text(_whole($program, $options), $options->{header_folder});
+    },
+);
+
+# Dies with a diagnostic if the program is refused. The program stays in $options, so that a command which
+# is about to exit spends no time on freeing it.
+sub generate ($text, $options = {}) {
+    my $program = $options->{program} =
+        Gears::Front::Program->new(Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text)));
+    $program->parse_heads;
+    return $EMITTER{$options->{emit} // 'c'}->($program, $options);
+}
+
+# Gives the warnings.
+sub _analyse ($program, $options, @items) {
+    my $warnings = Gears::Front::Warnings->new(@{$options->{warning} // []});
+    $program->parse_bodies(@items);
+    Gears::Analysis::Check::check($program, $warnings, @items);
+    return $warnings->messages;
+}
+
+# Warnings are left to the compilation of the same file.
+sub _whole ($program, $options) {
+    _analyse($program, $options, $program->unit->items);
+    return Gears::Backend::C::File->new($program, $options);
+}
+
+# After `parse_heads`, the C of one item does not depend on which others have been translated.
+sub _c ($program, $options) {
+    my $file = Gears::Backend::C::File->new($program, $options);
+    my $work = sub ($items) {
+        my @warnings = _analyse($program, $options, @$items);
+        return {%{$file->pieces(@$items)}, warnings => \@warnings, embedded => $options->{embedded} // {}};
+    };
+    my @parts = Gears::Driver::Processes::run($work, _shares($options->{processes}, $program->unit->items));
+    $options->{embedded} = {map { %{$_->{embedded}} } @parts};
+    Gears::Front::Warnings::report(map { @{$_->{warnings}} } @parts);
+    return $file->joined(@parts);
+}
+
+sub _token_count ($item) {
+    return @{$item->{tokens}} + length(Gears::Front::Unit::folded_body($item) // '') / $BYTES_A_TOKEN;
+}
+
+# Cuts the items into runs with about the same number of tokens to translate.
+sub _shares ($count, @items) {
+    my @sizes = map { $_->{uses_gears} && $_->{body} ? _token_count($_) : 0 } @items;
+    my $total = sum0(@sizes);
+    $count //=
+        $total < 2 * $LEAST_SHARE
+        ? 1
+        : min($total / $LEAST_SHARE, $MOST_PROCESSES, Gears::Driver::Processes::processors());
+    my ($done, @shares) = (0, []);
+    while (my ($index, $item) = each @items) {
+        push @shares,        [] if $sizes[$index] && $done >= $total * @shares / int $count;
+        push @{$shares[-1]}, $item;
+        $done += $sizes[$index];
+    }
+    return @shares;
+}
+
+sub main (@arguments) {
+    state %options;
+    while (@arguments && $arguments[0] =~ /\A--([\w-]+)(?:=(.*))?\z/s && $IS_OPTION{$1}) {
+        my ($name, $value) = ($1 =~ tr/-/_/r, $2 // 1);
+        if ($name =~ /\A(?:search|warning)\z/) { push @{$options{$name}}, $value }
+        else                                   { $options{$name} = $value }
+        shift @arguments;
+    }
+    if (@arguments != 2 || !$EMITTER{$options{emit} // 'c'}) {
+        my $was_asked = "@arguments" eq '--help';
+        print {$was_asked ? *STDOUT : *STDERR} $USAGE;
+        return $was_asked ? 0 : 2;
+    }
+    return 0 if eval { _translate(@arguments, \%options); 1 };
+    print STDERR $@ =~ s/\A(?=cannot )/generate_stub.pl: /r;
+    return 1;
+}
+
+sub _translate ($input, $output, $options) {
+    write_text($output, generate(read_text($input), $options));
+    write_text($options->{list_embedded}, join '', map { "$_\0" } sort keys %{$options->{embedded} // {}})
+        if defined $options->{list_embedded};
+    return;
+}
+
+1;

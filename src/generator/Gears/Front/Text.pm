@@ -1,0 +1,126 @@
+package Gears::Front::Text;
+
+# Writing tokens back as C, with line markers that keep every piece on the user's line.
+# A rewrite never changes a token's text. It leaves `replacement` ({ text, count }) on the first token of
+# a range, or `prefix` and `suffix` around one.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Exporter 'import';
+our @EXPORT_OK =
+    qw(c_string fragment marker on_line one_line placed render replace site strictly stub_marker);
+
+my %SPELT_FILE;
+
+sub c_string ($text) {
+    $text =~ s/([\\"?])/\\$1/g;
+    $text =~ s/\n/\\n/g;
+    $text =~ s/([^ -~])/sprintf '\\%03o', ord $1/ge if $text =~ tr/ -~//c;
+    return qq{"$text"};
+}
+
+# What follows it is on the token's line.
+sub marker ($token) {
+    return "\n# $token->{line} " . ($SPELT_FILE{$token->{file}} //= c_string($token->{file})) . "\n";
+}
+
+# What follows it is on no line of the user's.
+sub stub_marker () { return qq{\n# 1 "<gears stub>"\n} }
+
+# The two members of a gears_site.
+sub site ($token) { return ($SPELT_FILE{$token->{file}} //= c_string($token->{file})) . ", $token->{line}" }
+
+# Whole lines of generated C, all counted as the token's line.
+sub on_line ($token, @lines) {
+    my $marker = marker($token);
+    return join $marker, '', @lines;
+}
+
+sub render ($tokens) {
+    my ($text, $replaced) = ('', 0);
+    for my $token (@$tokens) {
+        if    ($replaced-- > 0)      { next }
+        elsif (!$token->{is_edited}) { $text .= $token->{before} . $token->{text} }
+        else {
+            $text .= $token->{before} . _edited($token);
+            $replaced = $token->{replacement} ? $token->{replacement}{count} - 1 : 0;
+        }
+    }
+    return $text;
+}
+
+# The tokens on their own lines, without the layout in front of the first.
+sub placed ($tokens) { return marker($tokens->[0]) . substr render($tokens), length $tokens->[0]{before} }
+
+sub _edited ($token) {
+    my $text = $token->{replacement} ? $token->{replacement}{text} : $token->{text};
+    return ($token->{prefix} // '') . $text . ($token->{suffix} // '');
+}
+
+# The tokens without their layout, for a type that is spelt again somewhere else.
+sub one_line ($tokens) {
+    return render([map { +{%$_, before => $_->{before} eq '' ? '' : ' '} } @$tokens]) =~ s/\A //r;
+}
+
+# A user's expression in parentheses, to be quoted in C that is on the line of $anchor.
+# gcc marks the expansion of a system macro so as to spare it warnings, and that mark is kept.
+sub fragment ($tokens, $anchor) {
+    my $first = $tokens->[0];
+    return "($first->{text})"
+        if @$tokens == 1
+        && !$first->{is_edited}
+        && length $first->{before} < 2
+        && $first->{line} == $anchor->{line}
+        && $first->{file} eq $anchor->{file}
+        && $first->{kind} ne 'string';
+    my $text   = substr render($tokens), length $first->{before};
+    my ($mark) = $first->{before} =~ /^\# \d+ ".*"( 3(?: 4)?)\s*\z/m;
+    return "($text)"
+        if !$mark && $text !~ /\n/ && $first->{line} == $anchor->{line} && $first->{file} eq $anchor->{file};
+    my $marker = marker($first);
+    substr $marker, -1, 0, $mark if $mark;
+    return marker($first) . '(' . ($mark ? $marker : '') . $text . marker($first) . ')' . marker($anchor);
+}
+
+sub replace ($tokens, $text) {
+    my $layout = join '', map { $_->{before} } @{$tokens}[1 .. $#$tokens];
+    $text .= _include_markers($layout) . marker($tokens->[-1]) if $text =~ /\n/ || $layout =~ /\n/;
+    $tokens->[0]{replacement} = {text => $text, count => scalar @$tokens};
+    $tokens->[0]{is_edited}   = 1;
+    return;
+}
+
+# A range that enters or leaves an included file must still do so.
+sub _include_markers ($layout) {
+    my @open;
+    while ($layout =~ /^(\# \d+ ".*" ([12])[ 34]*)$/gm) {
+        if   ($2 == 2 && @open && $open[-1]{enters}) { pop @open }
+        else                                         { push @open, {text => "$1", enters => $2 == 1} }
+    }
+    return join '', map { "\n$_->{text}" } @open;
+}
+
+sub add_prefix ($token, $text) {
+    @{$token}{qw(is_edited prefix)} = (1, $text . ($token->{prefix} // ''));
+    return;
+}
+
+sub add_suffix ($token, $text) {
+    @{$token}{qw(is_edited suffix)} = (1, ($token->{suffix} // '') . $text);
+    return;
+}
+
+# The pragmas that open and close a stretch in which a mismatch of types is an error.
+sub strictly ($options, @more) { return @{$options->{pragmas}{"@more"} //= [_pragmas($options, @more)]} }
+
+sub _pragmas ($options, @more) {
+    my @warnings = (qw(int-conversion incompatible-pointer-types), @more);
+    push @warnings, qw(discarded-qualifiers discarded-array-qualifiers) if !$options->{clang};
+    my $opening = join '', "\n#pragma GCC diagnostic push",
+        map { qq{\n#pragma GCC diagnostic error "-W$_"} } @warnings;
+    return ($opening, "\n#pragma GCC diagnostic pop");
+}
+
+1;

@@ -1,0 +1,215 @@
+package Gears::Front::Unit;
+
+# The top level of a translation unit: its items in order, and an index of what each declares.
+# An item is a hash: tokens, position, body (the index of a function's `{`), and names, tags and gears as
+# Gears::Front::Outline gives them. A skipped system header is an item too, with is_header set. One found
+# inside it has its position, and `start`, an offset in its text.
+# Every opening bracket gets a `span`, the distance to its partner. Directives join the next token's `before`.
+# A function's body may be folded (see Gears::Front::Lexer) until `unfold`. What is looked up by name comes unfolded.
+
+use v5.26;
+use warnings;
+use experimental 'signatures';
+
+use Gears::Front::Diagnostic qw(error_at);
+use Gears::Front::Lexer;
+use Gears::Front::Outline;
+use Gears::Front::SystemIndex;
+use Gears::Front::Keywords;
+
+my $MOST_NESTING = 1000;
+my %CLOSER       = ('(' => ')', '[' => ']', '{' => '}');
+my %IS_BRACKET   = map { $_ => 1 } %CLOSER;
+my $ROLE         = Gears::Front::Keywords::roles();
+
+sub new ($class, $all_tokens) {
+    my $self   = bless {items => [], names => {}, tags => {}, directives => [], ending => ''}, $class;
+    my $tokens = $self->_fold_directives($all_tokens);
+    _pair_brackets($tokens);
+    for (my $at = 0; $at < @$tokens;) { $at = $self->_next_item($tokens, $at) }
+    my @headers;
+    while (my ($position, $item) = each @{$self->{items}}) {
+        $item->{position} = $position;
+        if ($item->{is_header}) {
+            push @headers, {%{$item->{tokens}[0]}, position => $position};
+            next;
+        }
+        unfold($item) if !_has_only_its_body_folded($item);
+        _outline($item);
+        push @{$self->{names}{$_}}, $item for @{$item->{names}};
+        push @{$self->{tags}{$_}},  $item for @{$item->{tags}};
+    }
+    $self->{system} = Gears::Front::SystemIndex->new(\@headers);
+    return $self;
+}
+
+# The tokens of a function's body, with its braces.
+sub body_tokens ($item) {
+    unfold($item);
+    return @{$item->{tokens}}[$item->{body} .. $#{$item->{tokens}}];
+}
+
+# The text of a function's body, while it is folded.
+sub folded_body ($item) { return defined $item->{body} ? $item->{tokens}[$item->{body}]{folded} : undef }
+
+# The lexer cannot tell a body from another block behind a `)`.
+sub _has_only_its_body_folded ($item) {
+    return defined folded_body($item) && 1 == grep { defined $_->{folded} } @{$item->{tokens}};
+}
+
+sub unfold ($item) {
+    return $item if $item->{is_unfolded};
+    my @tokens  = @{$item->{tokens}};
+    my @openers = grep { defined $tokens[$_]{folded} } keys @tokens;
+    splice @tokens, $_ + 1, 1, Gears::Front::Lexer::unfolded($tokens[$_]) for reverse @openers;
+    _pair_brackets(\@tokens) if @openers;
+    delete $item->{tokens}[$_]{folded} for @openers;
+    $item->{body} = $#tokens - $item->{tokens}[$item->{body}]{span} if defined $item->{body};
+    @{$item}{qw(tokens is_unfolded)} = (\@tokens, 1);
+    return $item;
+}
+
+sub items ($self) { return @{$self->{items}} }
+
+# The directives after the last token.
+sub ending ($self) { return $self->{ending} }
+
+sub has_directive ($self, $pattern) {
+    return scalar grep { $_->{text} =~ $pattern } @{$self->{directives}};
+}
+
+# The token arrays of the declarations of a function, object, typedef or enum constant.
+sub declarations ($self, $name) {
+    return map { $_->{tokens} } $self->items_declaring($name);
+}
+
+# The token array of the declaration in which a tag gets its body.
+sub tag_definition ($self, $tag) {
+    my $item = $self->item_defining_tag($tag);
+    return $item ? $item->{tokens} : undef;
+}
+
+sub items_declaring ($self, $name) { return $self->_find(names => $name) }
+
+sub item_defining_tag ($self, $tag) { return ($self->_find(tags => $tag))[0] }
+
+sub _find ($self, $space, $word) {
+    $self->{found}{$space}{$word} //= do {
+        my @system = grep { _declares($_, $space, $word) }
+            map { $_->{item} //= _system_item($_) } $self->{system}->candidates($word);
+        [
+            sort { $a->{position} <=> $b->{position} } @system,
+            map  { unfold($_) } @{$self->{$space}{$word} // []}
+        ];
+    };
+    return @{$self->{found}{$space}{$word}};
+}
+
+sub _declares ($item, $space, $word) {
+    $item->{has}{$space} //= {map { $_ => 1 } @{$item->{$space}}};
+    return $item->{has}{$space}{$word};
+}
+
+sub _system_item ($piece) {
+    my $tokens = $piece->{tokens};
+    _pair_brackets($tokens);
+    my (undef, $body) = _item_end($tokens, 0);
+    return _outline(
+        {tokens => $tokens, body => $body, position => $piece->{header}{position}, %{$piece}{start}});
+}
+
+sub _outline ($item) {
+    my $outline = Gears::Front::Outline::outline($item->{tokens}, $item->{body} // scalar @{$item->{tokens}});
+    @{$item}{keys %$outline} = values %$outline;
+    return $item;
+}
+
+sub _fold_directives ($self, $tokens) {
+    $self->{directives} = [grep { $_->{kind} eq 'directive' } @$tokens];
+    return $tokens if !@{$self->{directives}};
+    my @kept;
+    for my $token (@$tokens) {
+        if ($token->{kind} eq 'directive') {
+            $self->{ending} .= $token->{before} . $token->{text};
+            next;
+        }
+        ($token->{before}, $self->{ending}) = ($self->{ending} . $token->{before}, '') if $self->{ending};
+        push @kept, $token;
+    }
+    return \@kept;
+}
+
+sub _pair_brackets ($tokens) {
+    my @open;
+    for my $at (grep { $IS_BRACKET{$tokens->[$_]{text}} } 0 .. $#$tokens) {
+        my $token = $tokens->[$at];
+        if ($CLOSER{$token->{text}}) {
+            error_at($token, "brackets nest more than $MOST_NESTING deep")
+                if push(@open, $at) > $MOST_NESTING;
+            next;
+        }
+        error_at($token, "this '$token->{text}' closes nothing") if !@open;
+        my $opener = $tokens->[$open[-1]];
+        _mismatch($opener, $token) if $CLOSER{$opener->{text}} ne $token->{text};
+        $opener->{span} = $at - pop @open;
+    }
+    error_at($tokens->[$open[-1]], "this '$tokens->[ $open[-1] ]{text}' is never closed") if @open;
+    return;
+}
+
+sub _mismatch ($opener, $closer) {
+    error_at($closer, "this '$closer->{text}' closes nothing") if $opener->{text} eq '{';
+    return error_at($opener, "this '$opener->{text}' is never closed");
+}
+
+sub _next_item ($self, $tokens, $start) {
+    if ($tokens->[$start]{kind} eq 'system') {
+        push @{$self->{items}}, {tokens => [$tokens->[$start]], is_header => 1, gears => []};
+        return $start + 1;
+    }
+    my ($end, $body) = _item_end($tokens, $start);
+    my $item = {tokens => [@{$tokens}[$start .. $end]], body => defined $body ? $body - $start : undef};
+    $self->_join_old_style_head($item) if defined $body && $body == $start;
+    push @{$self->{items}}, $item;
+    return $end + 1;
+}
+
+# The index of an item's last token and, for a function, of the `{` of its body.
+sub _item_end ($tokens, $at) {
+    my ($is_initialized, $tag_body) = (0, -1);
+    for (; $at < @$tokens; $at += 1 + ($tokens->[$at]{span} // 0)) {
+        my $text = $tokens->[$at]{text};
+        return $at                               if $text eq ';';
+        return $at - 1                           if $tokens->[$at]{kind} eq 'system';
+        return ($at + $tokens->[$at]{span}, $at) if $text eq '{' && !$is_initialized && $at != $tag_body;
+        $is_initialized = 1 if $text eq '=';
+        (undef, $tag_body) = Gears::Front::Outline::tag_head($tokens, $at) if ($ROLE->{$text} // '') eq 'tag';
+    }
+    return $#$tokens;
+}
+
+# `int f(a, b) int a; int b; { ... }` has been cut at each `;`, which shows when a body comes with no head.
+sub _join_old_style_head ($self, $item) {
+    my $items = $self->{items};
+    for (my $head = $#$items; $head >= 0; $head--) {
+        last if $items->[$head]{is_header} || defined $items->[$head]{body};
+        next if !_is_old_style_head($items->[$head]{tokens});
+        my @tokens = map { @{$_->{tokens}} } splice @$items, $head;
+        $item->{body} = @tokens;
+        unshift @{$item->{tokens}}, @tokens;
+        return;
+    }
+    return error_at($item->{tokens}[0], "this '{' follows no function or gear; is there a ';' too many?");
+}
+
+sub _is_old_style_head ($tokens) {
+    for my $at (grep { $tokens->[$_]{text} eq ')' } 1 .. $#$tokens - 1) {
+        my ($previous, $next) = @{$tokens}[$at - 1, $at + 1];
+        next     if $next->{kind} ne 'name' || Gears::Front::Keywords::is_asm($next->{text});
+        next     if ($ROLE->{$next->{text}} // '') eq 'attribute';
+        return 1 if $previous->{kind} eq 'name' || $previous->{text} eq '(';
+    }
+    return 0;
+}
+
+1;
