@@ -4,7 +4,7 @@
 #include "context/rank_hooks.h"
 #include "debug/check.h"
 #include "scheduler/offload.h"
-#include "scheduler/placement.h"
+#include "scheduler/placement/placement.h"
 #include "scheduler/run.h"
 #include "scheduler/serial.h"
 

@@ -5,7 +5,7 @@
 #include "scheduler/active.h"
 #include "scheduler/blocking.h"
 #include "scheduler/crew.h"
-#include "scheduler/placement_ledger.h"
+#include "scheduler/placement/cost_model.h"
 #include "scheduler/run.h"
 #include "scheduler/serial.h"
 #include "scheduler/sleep.h"

@@ -5,7 +5,7 @@
 #include "context/poison.h"
 #include "device/device.h"
 #include "scheduler/active.h"
-#include "scheduler/placement_ledger.h"
+#include "scheduler/placement/cost_model.h"
 #include "scheduler/sleep.h"
 #include "trace/trace.h"
 

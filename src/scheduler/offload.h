@@ -2,7 +2,7 @@
 #ifndef GEARS_OFFLOAD_H
 #define GEARS_OFFLOAD_H
 
-#include "scheduler/placement_ledger.h"
+#include "scheduler/placement/cost_model.h"
 #include "scheduler/runtime.h"
 
 /* One for each data parameter. */

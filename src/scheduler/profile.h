@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/hints.h"
 #include "context/reduce.h"
-#include "scheduler/placement_costs.h"
+#include "scheduler/placement/estimates.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* Invariants: `lock` guards the machine's model and every gear's. Nothing else is taken under it. The atomics
  * are hints that are read without it, so a stale one costs only a needless or a late question. Books last as
  * long as the process, like the profiles that point at them. */
-#include "scheduler/placement_ledger.h"
+#include "scheduler/placement/cost_model.h"
 
 #include "base/memory.h"
 #include "context/data.h"

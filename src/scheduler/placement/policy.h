@@ -1,15 +1,15 @@
-/* Where a GEARS_ANY call should run. docs/placement.md explains the rules. Like placement_costs.h it is plain
- * arithmetic on nanoseconds, and starts from all zeros; the caller keeps two threads out of it.
+/* Where a GEARS_ANY call should run. docs/placement.md explains the rules. Like placement/estimates.h it is
+ * plain arithmetic on nanoseconds, and starts from all zeros; the caller keeps two threads out of it.
  *
  * Whether moving data will pay depends on how often it is used before the host wants it back, which nothing
  * shows beforehand. So each gear has, for each size, a habit: a side that it keeps to. It adds up its regret,
  * the time that it thinks the other side would have saved, and changes sides once that would have paid for
  * the move. A move that does not pay makes it more patient. */
-#ifndef GEARS_PLACEMENT_MODEL_H
-#define GEARS_PLACEMENT_MODEL_H
+#ifndef GEARS_PLACEMENT_POLICY_H
+#define GEARS_PLACEMENT_POLICY_H
 
 #include "device/device.h"
-#include "scheduler/placement_costs.h"
+#include "scheduler/placement/estimates.h"
 
 typedef struct Habit {
     Side side;

@@ -5,7 +5,7 @@
 #ifndef GEARS_PLACEMENT_SPLIT_H
 #define GEARS_PLACEMENT_SPLIT_H
 
-#include "scheduler/placement_ledger.h"
+#include "scheduler/placement/cost_model.h"
 #include "scheduler/runtime.h"
 
 /* Whether each index writes only its own elements, so that the two sides can work at once. */

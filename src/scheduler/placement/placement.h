@@ -2,7 +2,7 @@
 #ifndef GEARS_PLACEMENT_H
 #define GEARS_PLACEMENT_H
 
-#include "scheduler/placement_ledger.h"
+#include "scheduler/placement/cost_model.h"
 #include "scheduler/runtime.h"
 
 /* Whether the call's place, or its gear, leaves no choice but the device. */

@@ -1,10 +1,10 @@
-/* The models of placement_model.h, behind a lock, and the measurements that feed them. Any thread may call.
+/* The models of placement/policy.h, behind a lock, and the measurements that feed them. Any thread may call.
  */
-#ifndef GEARS_PLACEMENT_LEDGER_H
-#define GEARS_PLACEMENT_LEDGER_H
+#ifndef GEARS_PLACEMENT_COST_MODEL_H
+#define GEARS_PLACEMENT_COST_MODEL_H
 
 #include "context/call.h"
-#include "scheduler/placement_model.h"
+#include "scheduler/placement/policy.h"
 
 /* A decision, from when it is made until its call has run. All zeros is a call that nobody placed. */
 typedef struct Ticket {

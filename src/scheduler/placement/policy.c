@@ -1,4 +1,4 @@
-#include "scheduler/placement_model.h"
+#include "scheduler/placement/policy.h"
 
 /* What each step of starting is taken to cost. It is taken once that much has been missed. */
 #define OPENING 500e6

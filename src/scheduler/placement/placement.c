@@ -1,8 +1,8 @@
-#include "scheduler/placement.h"
+#include "scheduler/placement/placement.h"
 
 #include "base/memory.h"
 #include "scheduler/offload.h"
-#include "scheduler/placement_split.h"
+#include "scheduler/placement/split.h"
 #include "scheduler/profile.h"
 #include "scheduler/serial.h"
 

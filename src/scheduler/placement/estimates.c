@@ -1,4 +1,4 @@
-#include "scheduler/placement_costs.h"
+#include "scheduler/placement/estimates.h"
 
 /* A GPU on PCI Express, on the hopeful side: a wrong hope costs one trial, and a wrong fear is for ever. */
 #define USUAL_LATENCY 20e3

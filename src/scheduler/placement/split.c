@@ -1,6 +1,6 @@
 /* Invariants: the call keeps its claims until every part has ended. In a split, each side writes its own
  * `times` and adds to `outcome`, and whichever takes `sides_left` to zero then owns the whole. */
-#include "scheduler/placement_split.h"
+#include "scheduler/placement/split.h"
 
 #include "base/memory.h"
 #include "scheduler/iterate.h"
