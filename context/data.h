@@ -43,7 +43,7 @@ typedef struct DataExtra {
     Data *next_poisoned, **poisoned_link;
     Data **owned;
     size_t owned_count;
-    _Atomic(struct Habit *) placed_by; /* if GEARS_ANY last had it written on the device */
+    _Atomic(struct PlacementState *) placed_by; /* if GEARS_ANY last had it written on the device */
 } DataExtra;
 
 /* The first line is for those who make claims, so a small value, in the second, does not share it. */

@@ -94,22 +94,22 @@ static Outcome cause_to_cancel(Call *call) {
 }
 
 /* For a call that is not cancelled. */
-static bool admit_as_placed(Thread *thread, Call *call, Ticket *ticket) {
-    const bool is_on_host = ticket->answer.route == ROUTE_HOST;
-    if (is_on_host && !ticket->is_on_host_already && offload_fetches_first(call)) {
-        ledger_cancel(ticket);
+static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
+    const bool is_on_host = decision->placement.route == ROUTE_HOST;
+    if (is_on_host && !decision->is_on_host_already && offload_fetches_first(call)) {
+        cost_model_cancel(decision);
         return false;
     }
     const bool departs = place_names_rank(call_place(call));
     Failure *failure =
         departs || call->flags & CALL_STAYS_ON_HOST ? NULL : run_meta(thread, call, is_on_host);
     if (failure) {
-        ledger_cancel(ticket);
+        cost_model_cancel(decision);
         run_conclude(thread, call, (Outcome){failure, false});
         return false;
     }
     if (data_any_irregular()) clear_poison(call);
-    if (!departs) return placement_start(thread, call, ticket);
+    if (!departs) return placement_start(thread, call, decision);
     rank_hooks->depart(call);
     return false;
 }
@@ -125,8 +125,8 @@ static bool ends_unrun(Thread *thread, Call *call) {
 bool admit(Thread *thread, Call *call) {
     if (check_is_on()) check_before_use(call);
     if (ends_unrun(thread, call)) return false;
-    Ticket ticket = placement_choose(call);
-    return admit_as_placed(thread, call, &ticket);
+    Decision decision = placement_choose(call);
+    return admit_as_placed(thread, call, &decision);
 }
 
 /* Gives false if the call is left for a worker. */
@@ -134,9 +134,9 @@ static bool follows_to_device(Thread *thread, Call *call) {
     if (!placement_leans_to_device(call) || (call->has_extra && call_sure_extra(call)->priority))
         return false;
     if (ends_unrun(thread, call)) return true;
-    Ticket ticket = placement_choose(call);
-    if (ticket.answer.route == ROUTE_DEVICE) return !admit_as_placed(thread, call, &ticket);
-    ledger_cancel(&ticket);
+    Decision decision = placement_choose(call);
+    if (decision.placement.route == ROUTE_DEVICE) return !admit_as_placed(thread, call, &decision);
+    cost_model_cancel(&decision);
     return false;
 }
 

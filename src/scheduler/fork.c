@@ -83,7 +83,7 @@ static void begin_child(void) {
     runtime.is_forked = true;
     runtime.detours &= ~(unsigned)DETOUR_TRACE;
     trace_forget_after_fork();
-    ledger_reset_lock();
+    cost_model_reset_lock();
     threads_forget(is_quiet);
     if (!is_quiet) {
         strand(thread);

@@ -50,7 +50,7 @@ typedef struct WrapFetch {
     DeviceJob job;
     DeviceUse use;
     Task *finish;
-    Debt debt;
+    FetchCost fetch_cost;
 } WrapFetch;
 
 static void on_wrap_fetched(DeviceJob *job, const char *error) {
@@ -61,7 +61,7 @@ static void on_wrap_fetched(DeviceJob *job, const char *error) {
             &fetch->finish->outcome,
             (Outcome){failure_new(GEARS_DEVICE_ERROR, NULL, "a wrap's value is lost: %s", error), false});
     else
-        ledger_end_fetch(&fetch->debt);
+        cost_model_end_fetch(&fetch->fetch_cost);
     data_free(&thread->local, fetch->use.range.data);
     /* It may have owned other wraps. */
     Frame frame = {0};
@@ -91,7 +91,7 @@ void homecoming_fetch_wraps(Thread *thread, Frame *frame) {
         *fetch = (WrapFetch){{.uses = &fetch->use, .use_count = 1, .done = on_wrap_fetched},
                              use,
                              frame_count_child(local, frame),
-                             ledger_begin_fetch(&bring_home, &use, 1)};
+                             cost_model_begin_fetch(&bring_home, &use, 1)};
         sleep_add_activity();
         device_fetch(&fetch->job);
     }

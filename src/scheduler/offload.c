@@ -17,10 +17,10 @@
 typedef struct Job {
     DeviceJob device;
     Call *call;
-    Ticket ticket;
+    Decision decision;
     Portion *portion;
-    Debt debt;        /* of a fetch */
-    Failure *failure; /* of a device form that is driven from the host */
+    FetchCost fetch_cost; /* of a fetch */
+    Failure *failure;     /* of a device form that is driven from the host */
     bool is_issued, has_released;
     DeviceUse uses[];
 } Job;
@@ -45,19 +45,18 @@ bool offload_has_copies(const Call *call) {
     return false;
 }
 
-Question offload_question(const gears_gear *gear, const DeviceUse *uses) {
-    Question question = {.device = device_forecast(gear, uses, gear->data_count),
-                         .is_driven = gear->kernel->host};
+Query offload_query(const gears_gear *gear, const DeviceUse *uses) {
+    Query query = {.device = device_forecast(gear, uses, gear->data_count), .is_driven = gear->kernel->host};
     for (const DeviceUse *use = uses; use < uses + gear->data_count; use++) {
         if (mode_reduces(use->mode)) continue;
-        if (mode_reads(use->mode)) question.bytes_read += use->range.bytes;
+        if (mode_reads(use->mode)) query.bytes_read += use->range.bytes;
         if (!mode_writes(use->mode)) continue;
-        question.bytes_written += use->range.bytes;
+        query.bytes_written += use->range.bytes;
         if (has_copies(use))
-            question.bytes_written_away +=
+            query.bytes_written_away +=
                 device_forecast(gear, &(DeviceUse){.range = use->range, .mode = GEARS_IN}, 1).bytes_down;
     }
-    return question;
+    return query;
 }
 
 static Job *job_new(Call *call) {
@@ -90,7 +89,7 @@ static void on_fetched(DeviceJob *device, const char *error) {
     if (error) {
         run_conclude(thread, job->call, device_outcome(job->call, error));
     } else {
-        ledger_end_fetch(&job->debt);
+        cost_model_end_fetch(&job->fetch_cost);
         precedence_grant();
         call_make_ready(&thread->local, job->call);
     }
@@ -101,7 +100,7 @@ static void start_fetch(Call *call, const DeviceUse *uses) {
     Job *job = job_new(call);
     for (size_t index = 0; index < job->device.use_count; index++)
         if (has_copies(&uses[index])) job->uses[index] = uses[index];
-    job->debt = ledger_begin_fetch(call->gear, job->uses, job->device.use_count);
+    job->fetch_cost = cost_model_begin_fetch(call->gear, job->uses, job->device.use_count);
     job->device.done = on_fetched;
     device_fetch(&job->device);
 }
@@ -137,7 +136,7 @@ bool offload_fetches_first(Call *call) {
 static void on_issued(DeviceJob *device) {
     Job *job = CONTAINER_OF(device, Job, device);
     job->is_issued = true;
-    if (job->portion || job->ticket.answer.is_probe ||
+    if (job->portion || job->decision.placement.is_probe ||
         profile_traits(profile_of(device->gear)) & PROFILE_REDUCES)
         return;
     Thread *thread = thread_current();
@@ -182,7 +181,7 @@ static void on_launch_done(DeviceJob *device, const char *error) {
     Thread *thread = thread_current();
     Call *call = job->call;
     if (trace_is_on() && !job->portion) trace_launch_end(call);
-    ledger_end_launch(&job->ticket, !error, device->nanoseconds);
+    cost_model_end_launch(&job->decision, !error, device->nanoseconds);
     const bool falls_back = error && may_fall_back(job);
     const Outcome outcome =
         job->failure ? (Outcome){job->failure, false} : device_outcome(call, falls_back ? NULL : error);
@@ -230,7 +229,7 @@ static void launch(Job *job) {
                           .traced = call,
                           .issued = on_issued,
                           .done = on_launch_done,
-                          .is_timed = job->ticket.answer.is_timed || runtime_keeps_stats()};
+                          .is_timed = job->decision.placement.is_timed || runtime_keeps_stats()};
     if (call->has_extra)
         memcpy(device->extent, portion ? portion->extent : call_sure_extra(call)->extent,
                sizeof device->extent);
@@ -247,7 +246,7 @@ static void launch(Job *job) {
         use->reduction = reducer_copy_new(reducer_at(call, index), use->range.bytes);
         has_memory &= use->reduction != NULL;
     }
-    ledger_begin_launch(&job->ticket, job->uses, device->use_count);
+    cost_model_begin_launch(&job->decision, job->uses, device->use_count);
     if (has_memory)
         device_launch(device);
     else
@@ -261,7 +260,7 @@ static void on_reducers_fetched(DeviceJob *device, const char *error) {
         return;
     }
     if (trace_is_on()) trace_launch_end(job->call);
-    ledger_cancel(&job->ticket);
+    cost_model_cancel(&job->decision);
     on_fetched(device, error);
 }
 
@@ -279,11 +278,11 @@ static bool list_reducers_away(Job *job) {
 }
 
 /* A portion's reducers are on the host already, for the sake of the rest of its loop. */
-void offload_launch(Call *call, const Ticket *ticket, Portion *portion) {
+void offload_launch(Call *call, const Decision *decision, Portion *portion) {
     if (trace_is_on() && !portion) trace_launch_begin(call);
     precedence_note_launch(thread_current()->worker);
     Job *job = job_new(call);
-    job->ticket = *ticket;
+    job->decision = *decision;
     job->portion = portion;
     job->device.done = on_reducers_fetched;
     if (!portion && list_reducers_away(job))

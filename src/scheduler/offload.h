@@ -10,7 +10,7 @@ void offload_list_uses(const Call *call, DeviceUse *uses);
 bool offload_has_copies(const Call *call);
 
 /* What the uses and the device say of a call; its size is left to the caller. */
-Question offload_question(const gears_gear *gear, const DeviceUse *uses);
+Query offload_query(const gears_gear *gear, const DeviceUse *uses);
 
 /* The first indices of a loop whose task somebody else will end. */
 typedef struct Portion Portion;
@@ -22,7 +22,7 @@ struct Portion {
 
 /* Without a portion, its claims are released as soon as the kernel is queued, so that the next launch can
  * follow it at once; the task is finished when the kernel has run. */
-void offload_launch(Call *call, const Ticket *ticket, Portion *portion);
+void offload_launch(Call *call, const Decision *decision, Portion *portion);
 
 /* Makes a call ready again, for the host, after the device has failed to start it. */
 void offload_fall_back(Thread *thread, Call *call);

@@ -27,7 +27,7 @@ enum {
     PROFILE_MAY_WAIT = PROFILE_WAITS | PROFILE_UNTRIED
 };
 
-typedef struct Book Book; /* the ledger's */
+typedef struct GearCosts GearCosts; /* the cost model's */
 
 typedef struct Profile {
     APART atomic_uchar traits;
@@ -36,7 +36,7 @@ typedef struct Profile {
     unsigned reducer_count;
     Reducer *reducers;
     _Atomic(float) ticks_per_index; /* when iterated; 0 if not known */
-    _Atomic(Book *) book;           /* NULL until GEARS_ANY has had a choice */
+    _Atomic(GearCosts *) costs;     /* NULL until GEARS_ANY has had a choice */
     APART _Atomic(uint64_t) runs[SIDES], nanoseconds[SIDES];
     struct Profile *next;
     char *name;

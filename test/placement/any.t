@@ -16,7 +16,7 @@ my @FLAGS = qw(-O1 -Wall -Wextra -Werror);
 
 # The public library hides the names that are wrapped.
 my @includes = map { '-I' . in_tree($_) } qw(. src context);
-my @wraps    = map { "-Wl,--wrap=$_" } qw(model_decide model_hands_over device_launch);
+my @wraps    = map { "-Wl,--wrap=$_" } qw(policy_decide policy_hands_over device_launch);
 my $object   = build_program('routes.o', in_tree('test/placement/routes.gear'), @FLAGS, @includes, '-c');
 my $routes   = scratch('routes');
 my @inputs   = ($object, built('obj/libgears-internal.a'), qw(-pthread -ldl -lm));
@@ -37,7 +37,7 @@ for my $name (sort keys %SETTINGS) {
 ran run_command([$routes, 1]), 'a gear that drives the device is refused the CPU',
     status => 1,
     stderr => qr/routes\.gear:\d+.*copy_on_device.*has no CPU form/;
-ran run_command([$routes, 'fork']), 'a child that is forked in mid decision can use the ledger', stdout => '';
+ran run_command([$routes, 'fork']), 'a child that is forked in mid decision can use the cost model', stdout => '';
 
 my $starting = build_program('starting', in_tree('test/placement/starting.gear'), @FLAGS);
 ran run_command([$starting, 16, 0.05]), 'a short program never loads OpenCL', stdout => "not loaded\n";

@@ -30,27 +30,27 @@ static World *world_new(size_t size, double host, double kernel) {
 
 static double transfer(const World *world, double bytes) { return 8e3 + world->time_a_byte * bytes; }
 
-static Question question_of(const World *world) {
+static Query question_of(const World *world) {
     const size_t size = world->size, away = world->is_on_device ? size : 0;
-    Question question = {.size = size,
-                         .threads = size,
-                         .workers = 16,
-                         .weight = 1,
-                         .waiting = world->waiting,
-                         .bytes_read = size,
-                         .bytes_written = size,
-                         .bytes_written_away = away,
-                         .device = world->device,
-                         .is_device_idle = !world->is_busy,
-                         .can_split = world->can_split};
-    question.device.bytes_up = size - away;
-    question.device.bytes_down = away;
-    return question;
+    Query query = {.size = size,
+                   .threads = size,
+                   .workers = 16,
+                   .weight = 1,
+                   .waiting = world->waiting,
+                   .bytes_read = size,
+                   .bytes_written = size,
+                   .bytes_written_away = away,
+                   .device = world->device,
+                   .is_device_idle = !world->is_busy,
+                   .can_split = world->can_split};
+    query.device.bytes_up = size - away;
+    query.device.bytes_down = away;
+    return query;
 }
 
 static void end_run(World *world, bool is_idle) {
     world->run.ended_idle = is_idle;
-    model_note_run(&world->machine, &world->gear, &world->run);
+    policy_note_run(&world->machine, &world->gear, &world->run);
     world->run = (LaunchRun){0};
 }
 
@@ -58,7 +58,7 @@ static void use_on_host(World *world) {
     if (!world->is_on_device) return;
     end_run(world, true);
     const double time = transfer(world, (double)world->size);
-    world->gear.habits[size_class_of(world->size)].charges += time;
+    world->gear.states[size_class_of(world->size)].charges += time;
     curve_add(&world->machine.link.down, world->size, time);
     world->time += time;
     world->is_on_device = world->is_busy = false;
@@ -71,7 +71,7 @@ static void launch(World *world, bool is_timed) {
         upload + (world->is_busy ? 0 : LATENCY) + (world->kernel > LAUNCH ? world->kernel : LAUNCH);
     LaunchRun *run = &world->run;
     if (is_timed)
-        model_note_kernel(&world->machine, &world->gear, world->size, bytes_up, world->kernel + upload);
+        policy_note_kernel(&world->machine, &world->gear, world->size, bytes_up, world->kernel + upload);
     if (is_timed || run->bytes_up != bytes_up) end_run(world, false);
     if (!is_timed)
         *run = (LaunchRun){
@@ -85,20 +85,20 @@ static void launch(World *world, bool is_timed) {
 static void split(World *world, double share) {
     const double moving = transfer(world, share * (double)world->size);
     const double times[] = {(1 - share) * world->host, LATENCY + moving + share * world->kernel};
-    model_note_split(&world->gear, world->size, share, times);
+    policy_note_split(&world->gear, world->size, share, times);
     world->time += (times[0] > times[1] ? times[0] : times[1]) + moving;
 }
 
 static void call(World *world) {
-    const Question question = question_of(world);
-    const Answer answer = model_decide(&world->machine, &world->gear, &question);
-    world->routes[answer.route]++;
-    if (answer.prepares && !world->prepares++) world->prepared_at = world->time;
-    if (answer.prepares)
+    const Query query = question_of(world);
+    const Placement placement = policy_decide(&world->machine, &world->gear, &query);
+    world->routes[placement.route]++;
+    if (placement.prepares && !world->prepares++) world->prepared_at = world->time;
+    if (placement.prepares)
         world->device.readiness = world->device.readiness == DEVICE_CLOSED ? DEVICE_UNBUILT : DEVICE_READY;
-    if (answer.route == ROUTE_DEVICE) launch(world, answer.is_timed);
-    if (answer.route == ROUTE_BOTH) split(world, answer.share);
-    if (answer.route != ROUTE_HOST) return;
+    if (placement.route == ROUTE_DEVICE) launch(world, placement.is_timed);
+    if (placement.route == ROUTE_BOTH) split(world, placement.share);
+    if (placement.route != ROUTE_HOST) return;
     use_on_host(world);
     curve_add(&world->gear.costs[SIDE_CPU], world->size, world->host);
     world->time += world->host;
@@ -173,8 +173,8 @@ static void tiny_calls_never_start_it_and_are_seldom_asked_about(void **state) {
     world->device.readiness = DEVICE_CLOSED;
     run(world, 1, 300000);
     assert_int_equal(world->prepares, 0);
-    const Question question = question_of(world);
-    assert_int_equal(model_decide(&world->machine, &world->gear, &question).stride, 64);
+    const Query query = question_of(world);
+    assert_int_equal(policy_decide(&world->machine, &world->gear, &query).stride, 64);
     test_free(world);
 }
 
@@ -222,16 +222,17 @@ static void a_gear_that_only_reads_stays_with_the_data(void **state) {
     (void)state;
     World *world = world_new(1 << 19, 33e3, 60e3);
     world->is_on_device = world->is_busy = true;
-    Question question = question_of(world);
-    question.bytes_written = question.bytes_written_away = 0;
+    Query query = question_of(world);
+    query.bytes_written = query.bytes_written_away = 0;
     for (int i = 0; i < 3; i++) {
         curve_add(&world->gear.costs[SIDE_CPU], world->size, world->host);
         curve_add(&world->machine.link.down, world->size, 200);
     }
     for (int i = 0; i < 200; i++) {
-        const Answer answer = model_decide(&world->machine, &world->gear, &question);
-        assert_int_equal(answer.route, ROUTE_DEVICE);
-        if (answer.is_timed) model_note_kernel(&world->machine, &world->gear, world->size, 0, world->kernel);
+        const Placement placement = policy_decide(&world->machine, &world->gear, &query);
+        assert_int_equal(placement.route, ROUTE_DEVICE);
+        if (placement.is_timed)
+            policy_note_kernel(&world->machine, &world->gear, world->size, 0, world->kernel);
     }
     test_free(world);
 }
@@ -251,7 +252,7 @@ static void a_split_that_disappoints_is_dropped(void **state) {
     world->can_split = true;
     run(world, 20, 1);
     for (int i = 0; i < 12; i++)
-        model_note_split(&world->gear, world->size, 0.5, (double[]){15 * MS, 15 * MS});
+        policy_note_split(&world->gear, world->size, 0.5, (double[]){15 * MS, 15 * MS});
     const unsigned splits = world->routes[ROUTE_BOTH];
     run(world, 20, 1);
     assert_true(splits > 0);
@@ -260,10 +261,10 @@ static void a_split_that_disappoints_is_dropped(void **state) {
 }
 
 static Route route_with_backlog(World *world, double on_host, double on_device) {
-    const Question question = question_of(world);
+    const Query query = question_of(world);
     world->machine.backlog[SIDE_CPU] = on_host;
     world->machine.backlog[SIDE_GPU] = on_device;
-    return model_decide(&world->machine, &world->gear, &question).route;
+    return policy_decide(&world->machine, &world->gear, &query).route;
 }
 
 static void independent_calls_go_where_there_is_room(void **state) {
@@ -290,19 +291,18 @@ static void independent_calls_go_where_there_is_room(void **state) {
 static void one_long_loop_prepares_the_device_and_hands_over(void **state) {
     (void)state;
     World *world = world_new(1 << 24, 0, 0);
-    Question question = question_of(world);
-    question.device.readiness = DEVICE_CLOSED;
-    assert_true(model_decide(&world->machine, &world->gear, &question).is_watched);
-    Answer answer = model_hands_over(&world->machine, &world->gear, &question, 200 * MS);
-    assert_false(answer.prepares);
-    answer = model_hands_over(&world->machine, &world->gear, &question, 3000 * MS);
-    assert_true(answer.prepares && answer.is_watched && answer.route == ROUTE_HOST);
-    question.device = (DeviceForecast){.readiness = DEVICE_PREPARING};
-    assert_true(model_hands_over(&world->machine, &world->gear, &question, 2800 * MS).is_watched);
-    question.device = world->device;
-    assert_int_equal(model_hands_over(&world->machine, &world->gear, &question, 2500 * MS).route,
-                     ROUTE_DEVICE);
-    assert_int_equal(model_hands_over(&world->machine, &world->gear, &question, 10 * MS).route, ROUTE_HOST);
+    Query query = question_of(world);
+    query.device.readiness = DEVICE_CLOSED;
+    assert_true(policy_decide(&world->machine, &world->gear, &query).is_watched);
+    Placement placement = policy_hands_over(&world->machine, &world->gear, &query, 200 * MS);
+    assert_false(placement.prepares);
+    placement = policy_hands_over(&world->machine, &world->gear, &query, 3000 * MS);
+    assert_true(placement.prepares && placement.is_watched && placement.route == ROUTE_HOST);
+    query.device = (DeviceForecast){.readiness = DEVICE_PREPARING};
+    assert_true(policy_hands_over(&world->machine, &world->gear, &query, 2800 * MS).is_watched);
+    query.device = world->device;
+    assert_int_equal(policy_hands_over(&world->machine, &world->gear, &query, 2500 * MS).route, ROUTE_DEVICE);
+    assert_int_equal(policy_hands_over(&world->machine, &world->gear, &query, 10 * MS).route, ROUTE_HOST);
     test_free(world);
 }
 

@@ -7,46 +7,46 @@
 #include "scheduler/placement/policy.h"
 
 /* A decision, from when it is made until its call has run. All zeros is a call that nobody placed. */
-typedef struct Ticket {
+typedef struct Decision {
     GearModel *gear;
     size_t size, bytes_up;
-    Answer answer;
+    Placement placement;
     uint64_t start;
-    double share_at_start; /* see `host` in the ledger */
+    double share_at_start; /* see `host` in the cost model */
     bool found_idle;
     bool is_on_host_already; /* nobody placed it, and the host has what it needs */
-} Ticket;
+} Decision;
 
 /* In the child of a fork. A change that another thread left half made only spoils an estimate. */
-void ledger_reset_lock(void);
+void cost_model_reset_lock(void);
 
 /* Fills in what the question says of the machine. */
-Ticket ledger_ask(const gears_gear *gear, Question *question);
-Answer ledger_ask_again(const Ticket *ticket, const Question *rest, double time_left);
+Decision cost_model_decide(const gears_gear *gear, Query *query);
+Placement cost_model_decide_again(const Decision *decision, const Query *rest, double time_left);
 
 /* Whether a call of this size may stay on the host unasked. It takes no lock. */
-bool ledger_skips(const gears_gear *gear, size_t size, uint64_t random);
-bool ledger_leans_to_device(const gears_gear *gear, size_t size);
+bool cost_model_skips(const gears_gear *gear, size_t size, uint64_t random);
+bool cost_model_leans_to_device(const gears_gear *gear, size_t size);
 
-/* A ticket is either begun and then ended, on each side of its route, or else cancelled. */
-void ledger_cancel(const Ticket *ticket);
-void ledger_begin_on_host(Ticket *ticket);
+/* A decision is either begun and then ended, on each side of its route, or else cancelled. */
+void cost_model_cancel(const Decision *decision);
+void cost_model_begin_on_host(Decision *decision);
 /* `part` is how much of the call ran there; 0 if its time says nothing. */
-void ledger_end_on_host(const Ticket *ticket, double part);
-void ledger_note_split(const Ticket *ticket, const double times[SIDES]);
+void cost_model_end_on_host(const Decision *decision, double part);
+void cost_model_note_split(const Decision *decision, const double times[SIDES]);
 
-/* For every launch, placed or not. `kernel_time` counts only if the ticket is timed. */
-void ledger_begin_launch(Ticket *ticket, const DeviceUse *uses, size_t use_count);
-void ledger_end_launch(const Ticket *ticket, bool has_run, uint64_t kernel_time);
+/* For every launch, placed or not. `kernel_time` counts only if the decision is timed. */
+void cost_model_begin_launch(Decision *decision, const DeviceUse *uses, size_t use_count);
+void cost_model_end_launch(const Decision *decision, bool has_run, uint64_t kernel_time);
 
 /* A fetch is charged to the habit that wrote what it brings. All zeros if there is none. */
-typedef struct Debt {
-    Habit *habit;
+typedef struct FetchCost {
+    PlacementState *state;
     size_t bytes;
     uint64_t start;
-} Debt;
+} FetchCost;
 
-Debt ledger_begin_fetch(const gears_gear *gear, const DeviceUse *uses, size_t use_count);
-void ledger_end_fetch(const Debt *debt);
+FetchCost cost_model_begin_fetch(const gears_gear *gear, const DeviceUse *uses, size_t use_count);
+void cost_model_end_fetch(const FetchCost *fetch_cost);
 
 #endif

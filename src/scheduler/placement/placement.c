@@ -40,71 +40,71 @@ static bool has_choice(const Call *call) {
 
 bool placement_leans_to_device(const Call *call) {
     return has_choice(call) && !(call->flags & CALL_IS_PLACED) &&
-           ledger_leans_to_device(call->gear, size_of(call));
+           cost_model_leans_to_device(call->gear, size_of(call));
 }
 
 static bool goes_unasked(const Call *call, size_t size) {
     static _Thread_local uint32_t dice __attribute__((tls_model("initial-exec")));
     dice += UINT32_C(2654435769); /* the golden ratio, which falls in step with no pattern of calls */
-    if (!ledger_skips(call->gear, size, dice)) return false;
+    if (!cost_model_skips(call->gear, size, dice)) return false;
     const float ticks = atomic_load_explicit(&profile_of(call->gear)->ticks_per_index, memory_order_relaxed);
     return ticks * (float)size < (float)(SKIPPED_TICKS_A_WORKER * (uint64_t)worker_count()) &&
            offload_host_may_run(call);
 }
 
-static NEVER_INLINE Ticket ask(const Call *call, size_t size) {
+static NEVER_INLINE Decision ask(const Call *call, size_t size) {
     const gears_gear *gear = call->gear;
     DeviceUse uses[gear->data_count + 1];
     offload_list_uses(call, uses);
-    Question question = offload_question(gear, uses);
-    question.size = size;
-    question.threads = gear->kernel->host ? size / sizeof(int) : iterates(call) ? size : 1;
-    question.can_split = split_is_possible(call);
-    question.is_settled = call->flags & CALL_IS_PLACED;
-    const Ticket ticket = ledger_ask(gear, &question);
-    if (ticket.answer.prepares) device_prepare(gear);
-    return ticket;
+    Query query = offload_query(gear, uses);
+    query.size = size;
+    query.threads = gear->kernel->host ? size / sizeof(int) : iterates(call) ? size : 1;
+    query.can_split = split_is_possible(call);
+    query.is_settled = call->flags & CALL_IS_PLACED;
+    const Decision decision = cost_model_decide(gear, &query);
+    if (decision.placement.prepares) device_prepare(gear);
+    return decision;
 }
 
-Ticket placement_choose(Call *call) {
-    if (placement_needs_device(call)) return (Ticket){.answer.route = ROUTE_DEVICE};
+Decision placement_choose(Call *call) {
+    if (placement_needs_device(call)) return (Decision){.placement.route = ROUTE_DEVICE};
     const size_t size = has_choice(call) ? size_of(call) : 0;
-    if (!size) return (Ticket){0};
+    if (!size) return (Decision){0};
     if (!(call->flags & CALL_IS_PLACED) && goes_unasked(call, size))
-        return (Ticket){.is_on_host_already = true};
-    Ticket ticket = ask(call, size);
-    if (ticket.answer.route == ROUTE_BOTH && !split_host_may_run(call, &ticket)) {
-        ledger_cancel(&ticket);
-        ticket = (Ticket){0};
+        return (Decision){.is_on_host_already = true};
+    Decision decision = ask(call, size);
+    if (decision.placement.route == ROUTE_BOTH && !split_host_may_run(call, &decision)) {
+        cost_model_cancel(&decision);
+        decision = (Decision){0};
     }
-    if (ticket.answer.route == ROUTE_HOST) call->flags |= CALL_IS_PLACED;
-    return ticket;
+    if (decision.placement.route == ROUTE_HOST) call->flags |= CALL_IS_PLACED;
+    return decision;
 }
 
 static void on_task_finished(Local *local, Task *task) {
     (void)local;
-    ledger_end_on_host(task->subject, task->outcome.failure ? 0 : 1);
+    cost_model_end_on_host(task->subject, task->outcome.failure ? 0 : 1);
     memory_free(task->subject);
 }
 
 /* A CPU form may be a chain of gears with many tasks, so it is timed until its task is finished. */
-static void time_task(Local *local, Call *call, const Ticket *ticket) {
-    Ticket *kept = memory_new(sizeof *kept);
-    *kept = *ticket;
+static void time_task(Local *local, Call *call, const Decision *decision) {
+    Decision *kept = memory_new(sizeof *kept);
+    *kept = *decision;
     call_interpose(local, call, on_task_finished, kept);
-    ledger_begin_on_host(kept);
+    cost_model_begin_on_host(kept);
 }
 
-bool placement_start(Thread *thread, Call *call, Ticket *ticket) {
-    if (ticket->answer.route == ROUTE_DEVICE) {
-        offload_launch(call, ticket, NULL);
+bool placement_start(Thread *thread, Call *call, Decision *decision) {
+    if (decision->placement.route == ROUTE_DEVICE) {
+        offload_launch(call, decision, NULL);
         return false;
     }
-    if (!ticket->gear) return true;
+    if (!decision->gear) return true;
     if (iterates(call)) {
-        split_run(thread, call, ticket);
+        split_run(thread, call, decision);
         return false;
     }
-    time_task(&thread->local, call, ticket);
+    time_task(&thread->local, call, decision);
     return true;
 }

@@ -44,23 +44,23 @@ typedef struct Prices {
     bool is_tied;      /* some of its data is only on the device */
 } Prices;
 
-static double hoped_kernel_time(const Question *question, double host) {
-    const double threads = question->threads ? (double)question->threads : 1;
-    return host * larger(1.0 / HOPED_SPEED_UP, question->workers * THREADS_FOR_A_CORE / threads);
+static double hoped_kernel_time(const Query *query, double host) {
+    const double threads = query->threads ? (double)query->threads : 1;
+    return host * larger(1.0 / HOPED_SPEED_UP, query->workers * THREADS_FOR_A_CORE / threads);
 }
 
-static double kernel_time(const GearModel *gear, const Question *question, double host) {
-    const double measured = curve_at(&gear->costs[SIDE_GPU], question->size, 0);
+static double kernel_time(const GearModel *gear, const Query *query, double host) {
+    const double measured = curve_at(&gear->costs[SIDE_GPU], query->size, 0);
     if (measured > 0) return measured - smaller(measured / 2, TIMING);
-    return larger(hoped_kernel_time(question, host), curve_at(&gear->costs[SIDE_GPU], question->size, 2) / 4);
+    return larger(hoped_kernel_time(query, host), curve_at(&gear->costs[SIDE_GPU], query->size, 2) / 4);
 }
 
-static void price_host(Prices *prices, const GearModel *gear, const Question *question) {
+static void price_host(Prices *prices, const GearModel *gear, const Query *query) {
     const Curve *costs = &gear->costs[SIDE_CPU];
-    const double measured = curve_at(costs, question->size, SIZE_CLASSES);
-    const double guess = HOST_TIME_A_BYTE * (double)(question->bytes_read + question->bytes_written);
+    const double measured = curve_at(costs, query->size, SIZE_CLASSES);
+    const double guess = HOST_TIME_A_BYTE * (double)(query->bytes_read + query->bytes_written);
     prices->host = HOST_TASK + (measured > 0 ? measured : guess);
-    prices->sure_host = curve_samples(costs, question->size) < 2 ? prices->host / 4 : prices->host;
+    prices->sure_host = curve_samples(costs, query->size) < 2 ? prices->host / 4 : prices->host;
 }
 
 /* A gear that only reads what others leave on the device would wait for it on the host every time. */
@@ -71,133 +71,132 @@ static void price_recurring_download(Prices *prices, const Link *link, size_t by
     prices->down = 0;
 }
 
-static void price_launch(Prices *prices, const Link *link, const GearModel *gear, const Question *question,
+static void price_launch(Prices *prices, const Link *link, const GearModel *gear, const Query *query,
                          size_t bytes_up) {
-    const Habit *habit = &gear->habits[size_class_of(question->size)];
-    const double size = (double)question->size, latency = link_latency(link), up = link_up(link, bytes_up);
-    const double kernel = kernel_time(gear, question, prices->sure_host);
-    const bool uploads = question->device.bytes_up;
+    const PlacementState *state = &gear->states[size_class_of(query->size)];
+    const double size = (double)query->size, latency = link_latency(link), up = link_up(link, bytes_up);
+    const double kernel = kernel_time(gear, query, prices->sure_host);
+    const bool uploads = query->device.bytes_up;
     prices->best =
-        estimate_or(&habit->in_a_run[0], size, larger(kernel, question->device.is_cpu ? latency : LAUNCH));
-    prices->alone = estimate_or(&habit->alone[uploads], size, latency + up + prices->best);
-    prices->behind = estimate_or(&habit->in_a_run[uploads], size, smaller(up + prices->best, prices->alone));
+        estimate_or(&state->in_a_run[0], size, larger(kernel, query->device.is_cpu ? latency : LAUNCH));
+    prices->alone = estimate_or(&state->alone[uploads], size, latency + up + prices->best);
+    prices->behind = estimate_or(&state->in_a_run[uploads], size, smaller(up + prices->best, prices->alone));
     prices->best = smaller(prices->best, prices->behind);
     prices->hoped = prices->best;
-    if (habit->launches && !habit->has_pure_kernel)
-        prices->hoped = smaller(prices->best, larger(hoped_kernel_time(question, prices->sure_host), LAUNCH));
+    if (state->launches && !state->has_pure_kernel)
+        prices->hoped = smaller(prices->best, larger(hoped_kernel_time(query, prices->sure_host), LAUNCH));
 }
 
-static Prices price(const MachineModel *machine, const GearModel *gear, const Question *question) {
+static Prices price(const MachineModel *machine, const GearModel *gear, const Query *query) {
     const Link *link = &machine->link;
-    const DeviceForecast *device = &question->device;
+    const DeviceForecast *device = &query->device;
     const size_t copied = device->shares_host_memory ? 0 : 1;
     Prices prices = {.down = link_down(link, copied * device->bytes_down),
                      .later_down =
-                         link_down(link, copied * (question->bytes_written - question->bytes_written_away)),
-                     .round_trip = link_latency(link) + link_up(link, copied * question->bytes_read) +
-                                   link_down(link, copied * question->bytes_written),
-                     .is_tied = device->bytes_down || question->bytes_written_away};
-    price_host(&prices, gear, question);
-    if (device->bytes_down && !question->bytes_written)
+                         link_down(link, copied * (query->bytes_written - query->bytes_written_away)),
+                     .round_trip = link_latency(link) + link_up(link, copied * query->bytes_read) +
+                                   link_down(link, copied * query->bytes_written),
+                     .is_tied = device->bytes_down || query->bytes_written_away};
+    price_host(&prices, gear, query);
+    if (device->bytes_down && !query->bytes_written)
         price_recurring_download(&prices, link, copied * device->bytes_down);
-    price_launch(&prices, link, gear, question, copied * device->bytes_up);
+    price_launch(&prices, link, gear, query, copied * device->bytes_up);
     return prices;
 }
 
 /* ---- Starting the device ---- */
 
-static bool is_worth_preparing(const Question *question, double missed_by_all, double missed_by_gear) {
-    if (question->device.readiness == DEVICE_CLOSED) return missed_by_all >= OPENING;
-    const double building = question->device.is_cpu ? BUILDING_FOR_CPU
-                            : question->is_driven   ? BUILDING_DRIVEN
-                                                    : BUILDING;
-    return question->device.readiness == DEVICE_UNBUILT && missed_by_gear >= building;
+static bool is_worth_preparing(const Query *query, double missed_by_all, double missed_by_gear) {
+    if (query->device.readiness == DEVICE_CLOSED) return missed_by_all >= OPENING;
+    const double building = query->device.is_cpu ? BUILDING_FOR_CPU
+                            : query->is_driven   ? BUILDING_DRIVEN
+                                                 : BUILDING;
+    return query->device.readiness == DEVICE_UNBUILT && missed_by_gear >= building;
 }
 
-static bool misses_device(MachineModel *machine, GearModel *gear, const Question *question,
-                          const Prices *prices) {
-    const double missed = question->weight * larger(0, prices->sure_host + prices->down - prices->best);
+static bool misses_device(MachineModel *machine, GearModel *gear, const Query *query, const Prices *prices) {
+    const double missed = query->weight * larger(0, prices->sure_host + prices->down - prices->best);
     machine->missed += missed;
     gear->missed += missed;
-    return missed > 0 && is_worth_preparing(question, machine->missed, gear->missed);
+    return missed > 0 && is_worth_preparing(query, machine->missed, gear->missed);
 }
 
 /* ---- Habits ---- */
 
-static double patience(const Habit *habit) {
-    const unsigned failures = habit->failures[habit->side];
+static double patience(const PlacementState *state) {
+    const unsigned failures = state->failures[state->side];
     return failures == 0 ? 1 : failures == 1 ? 16 : 64;
 }
 
-static void change_sides(Habit *habit) {
-    habit->side = habit->side == SIDE_CPU ? SIDE_GPU : SIDE_CPU;
-    habit->regret = habit->gain = habit->spent = habit->charges = 0;
-    habit->round_trips = 0;
+static void change_sides(PlacementState *state) {
+    state->side = state->side == SIDE_CPU ? SIDE_GPU : SIDE_CPU;
+    state->regret = state->gain = state->spent = state->charges = 0;
+    state->round_trips = 0;
 }
 
 /* Writing on the host what is on the device is likely to mean sending it there again. */
-static bool leaves_host(Habit *habit, const Question *question, const Prices *prices) {
-    const double here = prices->sure_host + prices->down * (question->bytes_written_away ? 2 : 1);
+static bool leaves_host(PlacementState *state, const Query *query, const Prices *prices) {
+    const double here = prices->sure_host + prices->down * (query->bytes_written_away ? 2 : 1);
     const double there = (prices->is_tied ? prices->behind : prices->alone) + prices->later_down;
-    habit->regret = larger(0, habit->regret + question->weight * (here - prices->hoped));
-    if (here <= there && habit->regret <= patience(habit) * larger(there - prices->hoped, 0)) return false;
-    habit->failures[SIDE_GPU] = prices->is_tied && habit->launches ? habit->failures[SIDE_GPU] + 1 : 0;
-    change_sides(habit);
+    state->regret = larger(0, state->regret + query->weight * (here - prices->hoped));
+    if (here <= there && state->regret <= patience(state) * larger(there - prices->hoped, 0)) return false;
+    state->failures[SIDE_GPU] = prices->is_tied && state->launches ? state->failures[SIDE_GPU] + 1 : 0;
+    change_sides(state);
     return true;
 }
 
-static double time_on_device(const Question *question, const Prices *prices) {
-    return question->is_device_idle ? prices->alone : prices->behind;
+static double time_on_device(const Query *query, const Prices *prices) {
+    return query->is_device_idle ? prices->alone : prices->behind;
 }
 
-static void note_stay(Habit *habit, double time, const Prices *prices) {
-    habit->regret = larger(0, habit->regret + time - prices->sure_host);
-    habit->gain += prices->host - time;
-    habit->spent += time;
+static void note_stay(PlacementState *state, double time, const Prices *prices) {
+    state->regret = larger(0, state->regret + time - prices->sure_host);
+    state->gain += prices->host - time;
+    state->spent += time;
 }
 
 /* The first launches allocate, pin and are timed, so a close contest is not judged by them. */
-static bool is_learning(Habit *habit, const Question *question, double time, const Prices *prices) {
-    if (!habit->has_pure_kernel && !question->device.bytes_up && prices->hoped < prices->host) return true;
-    habit->all_spent += time;
-    if (time > 4 * prices->host || (habit->launches >= LAUNCHES_TO_LEARN && habit->all_spent >= LEARNING))
+static bool is_learning(PlacementState *state, const Query *query, double time, const Prices *prices) {
+    if (!state->has_pure_kernel && !query->device.bytes_up && prices->hoped < prices->host) return true;
+    state->all_spent += time;
+    if (time > 4 * prices->host || (state->launches >= LAUNCHES_TO_LEARN && state->all_spent >= LEARNING))
         return false;
-    habit->regret = 0;
+    state->regret = 0;
     return true;
 }
 
 /* There is no use waiting for a move to pay if the data keeps coming back, and the host is clearly faster. */
-static bool loses_every_time(Habit *habit, const Question *question, double time, const Prices *prices) {
-    habit->round_trips = prices->is_tied || !question->device.bytes_up ? 0 : habit->round_trips + 1;
-    return habit->round_trips >= ROUND_TRIPS_TO_JUDGE && habit->alone[1].samples > 1 &&
+static bool loses_every_time(PlacementState *state, const Query *query, double time, const Prices *prices) {
+    state->round_trips = prices->is_tied || !query->device.bytes_up ? 0 : state->round_trips + 1;
+    return state->round_trips >= ROUND_TRIPS_TO_JUDGE && state->alone[1].samples > 1 &&
            time > 1.4 * prices->host;
 }
 
 /* After a long stay it also leaves, since the host may be faster than it once seemed. */
-static bool leaves_device(Habit *habit, const Question *question, const Prices *prices) {
-    const double time = time_on_device(question, prices), charged = time + habit->charges;
-    note_stay(habit, charged, prices);
-    habit->charges = 0;
-    const double stake = patience(habit) * prices->round_trip;
+static bool leaves_device(PlacementState *state, const Query *query, const Prices *prices) {
+    const double time = time_on_device(query, prices), charged = time + state->charges;
+    note_stay(state, charged, prices);
+    state->charges = 0;
+    const double stake = patience(state) * prices->round_trip;
     const double before_a_look =
-        STAY_BEFORE_A_LOOK * (1 + habit->looks) * (stake + prices->host + prices->best);
-    const bool looks = habit->spent > before_a_look;
+        STAY_BEFORE_A_LOOK * (1 + state->looks) * (stake + prices->host + prices->best);
+    const bool looks = state->spent > before_a_look;
     const bool stays =
-        is_learning(habit, question, charged, prices) || (habit->regret <= 1.25 * stake && !looks);
-    if (!loses_every_time(habit, question, charged, prices) && stays) return false;
-    habit->looks += looks;
-    const bool has_paid = habit->gain - prices->host + time - prices->down > 0;
-    habit->failures[SIDE_CPU] = has_paid ? 0 : habit->failures[SIDE_CPU] + 1;
-    change_sides(habit);
+        is_learning(state, query, charged, prices) || (state->regret <= 1.25 * stake && !looks);
+    if (!loses_every_time(state, query, charged, prices) && stays) return false;
+    state->looks += looks;
+    const bool has_paid = state->gain - prices->host + time - prices->down > 0;
+    state->failures[SIDE_CPU] = has_paid ? 0 : state->failures[SIDE_CPU] + 1;
+    change_sides(state);
     return true;
 }
 
-static Side follow_habit(Habit *habit, const Question *question, const Prices *prices) {
-    if (habit->side == SIDE_GPU)
-        leaves_device(habit, question, prices);
-    else if (leaves_host(habit, question, prices))
-        note_stay(habit, time_on_device(question, prices), prices);
-    return habit->side;
+static Side choose_side(PlacementState *state, const Query *query, const Prices *prices) {
+    if (state->side == SIDE_GPU)
+        leaves_device(state, query, prices);
+    else if (leaves_host(state, query, prices))
+        note_stay(state, time_on_device(query, prices), prices);
+    return state->side;
 }
 
 /* ---- Using both sides ---- */
@@ -213,134 +212,133 @@ static bool is_crowded_out(const MachineModel *machine, Side side, unsigned wait
 }
 
 /* Calls that are still waiting when the next question comes are taken to be as long as this one. */
-static unsigned count_waiting(Habit *habit, const Question *question) {
-    const unsigned lasting = question->waiting < habit->waiting ? question->waiting : habit->waiting;
-    habit->waiting = question->waiting;
+static unsigned count_waiting(PlacementState *state, const Query *query) {
+    const unsigned lasting = query->waiting < state->waiting ? query->waiting : state->waiting;
+    state->waiting = query->waiting;
     return lasting < MOST_WAITING ? lasting : MOST_WAITING;
 }
 
 /* The device's share, or 0. The download of that share comes after both sides have ended. */
-static double share_of_split(const MachineModel *machine, const Habit *habit, const Question *question,
+static double share_of_split(const MachineModel *machine, const PlacementState *state, const Query *query,
                              const Prices *prices) {
-    if (!question->can_split || prices->sure_host < WORTH_SPLITTING || machine->backlog[SIDE_CPU] > 0 ||
-        !question->is_device_idle || habit->alone[question->device.bytes_up > 0].samples < 2)
+    if (!query->can_split || prices->sure_host < WORTH_SPLITTING || machine->backlog[SIDE_CPU] > 0 ||
+        !query->is_device_idle || state->alone[query->device.bytes_up > 0].samples < 2)
         return 0;
     const double device = prices->alone + prices->later_down, unsplit = smaller(prices->sure_host, device);
     const double balanced = prices->sure_host / (prices->sure_host + prices->alone);
     if (balanced * device > 0.8 * unsplit) return 0;
-    const double share = habit->share > 0 ? habit->share : balanced;
-    const double measured = habit->split.value * (double)question->size + share * prices->later_down;
-    return habit->split.samples < SPLITS_TO_JUDGE || measured < 0.92 * unsplit ? share : 0;
+    const double share = state->share > 0 ? state->share : balanced;
+    const double measured = state->split.value * (double)query->size + share * prices->later_down;
+    return state->split.samples < SPLITS_TO_JUDGE || measured < 0.92 * unsplit ? share : 0;
 }
 
-void model_note_split(GearModel *gear, size_t size, double share, const double times[SIDES]) {
-    Habit *habit = &gear->habits[size_class_of(size)];
+void policy_note_split(GearModel *gear, size_t size, double share, const double times[SIDES]) {
+    PlacementState *state = &gear->states[size_class_of(size)];
     const double device_rate = share / larger(times[SIDE_GPU], 1),
                  host_rate = (1 - share) / larger(times[SIDE_CPU], 1);
     const double balanced = device_rate / (device_rate + host_rate);
-    estimate_add(&habit->split, larger(times[SIDE_CPU], times[SIDE_GPU]) / (double)size);
-    habit->share = (float)smaller(larger((share + balanced) / 2, 1.0 / 16), 15.0 / 16);
+    estimate_add(&state->split, larger(times[SIDE_CPU], times[SIDE_GPU]) / (double)size);
+    state->share = (float)smaller(larger((share + balanced) / 2, 1.0 / 16), 15.0 / 16);
 }
 
 /* ---- Answers ---- */
 
-static bool can_use_device(const Question *question) {
-    const DeviceForecast *device = &question->device;
+static bool can_use_device(const Query *query) {
+    const DeviceForecast *device = &query->device;
     const bool may_be_closed = device->readiness == DEVICE_CLOSED || device->readiness == DEVICE_PREPARING;
     return may_be_closed || (device->readiness != DEVICE_NEVER && device->fits);
 }
 
-static Answer on_host(const GearModel *gear, const Question *question, const Prices *prices) {
+static Placement on_host(const GearModel *gear, const Query *query, const Prices *prices) {
     const Curve *costs = &gear->costs[SIDE_CPU];
-    const bool is_known = curve_samples(costs, question->size) > 2;
-    const bool may_be_long =
-        prices->host > WORTH_WATCHING || curve_at(costs, question->size, SIZE_CLASSES) <= 0;
-    return (Answer){
+    const bool is_known = curve_samples(costs, query->size) > 2;
+    const bool may_be_long = prices->host > WORTH_WATCHING || curve_at(costs, query->size, SIZE_CLASSES) <= 0;
+    return (Placement){
         .route = ROUTE_HOST,
         .time = prices->host,
         .stride =
             is_known ? (unsigned)smaller(1 + BETWEEN_QUESTIONS / (prices->host + 1), LONGEST_STRIDE) : 1,
-        .is_watched = may_be_long && can_use_device(question) && !question->device.is_cpu};
+        .is_watched = may_be_long && can_use_device(query) && !query->device.is_cpu};
 }
 
-static Answer on_host_for_once(const Prices *prices) {
-    return (Answer){.route = ROUTE_HOST, .time = prices->host, .stride = 1};
+static Placement on_host_for_once(const Prices *prices) {
+    return (Placement){.route = ROUTE_HOST, .time = prices->host, .stride = 1};
 }
 
-static Answer on_device(Habit *habit, const Question *question, const Prices *prices) {
-    const bool is_pure = !question->device.bytes_up;
-    const bool is_probe = !habit->launches || (is_pure && !habit->has_pure_kernel);
-    habit->is_probing |= is_probe;
-    habit->has_pure_kernel |= is_pure;
-    const bool is_due = ++habit->launches % TIMED_ONE_IN == 0;
-    return (Answer){.route = ROUTE_DEVICE,
-                    .time = prices->behind,
-                    .stride = 1,
-                    .is_timed = is_probe || is_due,
-                    .is_probe = is_probe};
+static Placement on_device(PlacementState *state, const Query *query, const Prices *prices) {
+    const bool is_pure = !query->device.bytes_up;
+    const bool is_probe = !state->launches || (is_pure && !state->has_pure_kernel);
+    state->is_probing |= is_probe;
+    state->has_pure_kernel |= is_pure;
+    const bool is_due = ++state->launches % TIMED_ONE_IN == 0;
+    return (Placement){.route = ROUTE_DEVICE,
+                       .time = prices->behind,
+                       .stride = 1,
+                       .is_timed = is_probe || is_due,
+                       .is_probe = is_probe};
 }
 
 /* Gives false if it is best to keep to the habit. */
-static bool uses_both_sides(const MachineModel *machine, GearModel *gear, const Question *question,
-                            const Prices *prices, Answer *answer) {
-    Habit *habit = &gear->habits[size_class_of(question->size)];
-    if (prices->is_tied || question->device.is_cpu) return false;
-    if (is_crowded_out(machine, habit->side, count_waiting(habit, question), prices)) {
-        *answer = habit->side == SIDE_GPU ? on_host_for_once(prices) : on_device(habit, question, prices);
+static bool uses_both_sides(const MachineModel *machine, GearModel *gear, const Query *query,
+                            const Prices *prices, Placement *placement) {
+    PlacementState *state = &gear->states[size_class_of(query->size)];
+    if (prices->is_tied || query->device.is_cpu) return false;
+    if (is_crowded_out(machine, state->side, count_waiting(state, query), prices)) {
+        *placement = state->side == SIDE_GPU ? on_host_for_once(prices) : on_device(state, query, prices);
         return true;
     }
-    const double share = share_of_split(machine, habit, question, prices);
-    *answer = (Answer){.route = ROUTE_BOTH, .time = (1 - share) * prices->host, .share = share, .stride = 1};
+    const double share = share_of_split(machine, state, query, prices);
+    *placement =
+        (Placement){.route = ROUTE_BOTH, .time = (1 - share) * prices->host, .share = share, .stride = 1};
     return share > 0;
 }
 
-Answer model_decide(MachineModel *machine, GearModel *gear, const Question *question) {
-    Habit *habit = &gear->habits[size_class_of(question->size)];
-    const Prices prices = price(machine, gear, question);
-    Answer host = on_host(gear, question, &prices), both;
-    if (question->is_settled || !can_use_device(question)) return host;
-    if (question->device.readiness != DEVICE_READY) {
-        host.prepares = misses_device(machine, gear, question, &prices);
+Placement policy_decide(MachineModel *machine, GearModel *gear, const Query *query) {
+    PlacementState *state = &gear->states[size_class_of(query->size)];
+    const Prices prices = price(machine, gear, query);
+    Placement host = on_host(gear, query, &prices), both;
+    if (query->is_settled || !can_use_device(query)) return host;
+    if (query->device.readiness != DEVICE_READY) {
+        host.prepares = misses_device(machine, gear, query, &prices);
         return host;
     }
-    if (habit->is_probing && !prices.is_tied) return on_host_for_once(&prices);
-    if (uses_both_sides(machine, gear, question, &prices, &both)) return both;
-    if (follow_habit(habit, question, &prices) == SIDE_GPU) return on_device(habit, question, &prices);
-    host.is_watched &= curve_samples(&gear->costs[SIDE_CPU], question->size) < 2;
+    if (state->is_probing && !prices.is_tied) return on_host_for_once(&prices);
+    if (uses_both_sides(machine, gear, query, &prices, &both)) return both;
+    if (choose_side(state, query, &prices) == SIDE_GPU) return on_device(state, query, &prices);
+    host.is_watched &= curve_samples(&gear->costs[SIDE_CPU], query->size) < 2;
     return host;
 }
 
 /* Its time on the host comes from small parts, so it is believed only by half. */
-Answer model_hands_over(const MachineModel *machine, const GearModel *gear, const Question *question,
-                        double time) {
-    if (time < WORTH_WATCHING || !can_use_device(question) || question->device.is_cpu)
-        return (Answer){.route = ROUTE_HOST};
-    const Prices prices = price(machine, gear, question);
-    const double device = prices.round_trip + kernel_time(gear, question, time);
+Placement policy_hands_over(const MachineModel *machine, const GearModel *gear, const Query *query,
+                            double time) {
+    if (time < WORTH_WATCHING || !can_use_device(query) || query->device.is_cpu)
+        return (Placement){.route = ROUTE_HOST};
+    const Prices prices = price(machine, gear, query);
+    const double device = prices.round_trip + kernel_time(gear, query, time);
     const double saving = time / 2 - device;
-    if (question->device.readiness == DEVICE_READY)
-        return (Answer){.route = saving > 0 ? ROUTE_DEVICE : ROUTE_HOST};
-    return (Answer){.route = ROUTE_HOST,
-                    .prepares = is_worth_preparing(question, saving, saving),
-                    .is_watched = saving > 0};
+    if (query->device.readiness == DEVICE_READY)
+        return (Placement){.route = saving > 0 ? ROUTE_DEVICE : ROUTE_HOST};
+    return (Placement){
+        .route = ROUTE_HOST, .prepares = is_worth_preparing(query, saving, saving), .is_watched = saving > 0};
 }
 
 /* A kernel that runs as its data arrives also waits for it. */
-void model_note_kernel(const MachineModel *machine, GearModel *gear, size_t size, size_t bytes_up,
-                       double time) {
-    Habit *habit = &gear->habits[size_class_of(size)];
-    habit->is_probing = false;
+void policy_note_kernel(const MachineModel *machine, GearModel *gear, size_t size, size_t bytes_up,
+                        double time) {
+    PlacementState *state = &gear->states[size_class_of(size)];
+    state->is_probing = false;
     if (time <= 0) return;
     curve_add(&gear->costs[SIDE_GPU], size, larger(time - link_up(&machine->link, bytes_up), time / 16));
 }
 
 /* Launches are found finished in batches, so a run that another gear follows may include that gear's time. */
-void model_note_run(MachineModel *machine, GearModel *gear, const LaunchRun *run) {
-    Habit *habit = &gear->habits[size_class_of(run->size)];
+void policy_note_run(MachineModel *machine, GearModel *gear, const LaunchRun *run) {
+    PlacementState *state = &gear->states[size_class_of(run->size)];
     const double size = (double)run->size, kernel = curve_at(&gear->costs[SIDE_GPU], run->size, 0);
     const bool uploads = run->bytes_up;
     if (run->count == 1 && run->began_idle) {
-        if (run->ended_idle) estimate_add(&habit->alone[uploads], run->time / size);
+        if (run->ended_idle) estimate_add(&state->alone[uploads], run->time / size);
         if (run->ended_idle || (uploads && run->time > 4 * kernel))
             link_note_launch(&machine->link, run->bytes_up, run->time - kernel);
     } else if (run->count >= (run->began_idle ? SHORTEST_RUN : LONG_RUN / 4)) {
@@ -348,7 +346,7 @@ void model_note_run(MachineModel *machine, GearModel *gear, const LaunchRun *run
             larger(run->time - (run->began_idle ? link_latency(&machine->link) : 0), run->time / 2);
         const double most = 3 * (larger(kernel, LAUNCH) + link_up(&machine->link, run->bytes_up));
         const bool is_sure = run->ended_idle || run->count >= LONG_RUN;
-        estimate_add(&habit->in_a_run[uploads],
+        estimate_add(&state->in_a_run[uploads],
                      (is_sure ? time / run->count : smaller(time / run->count, most)) / size);
     }
 }

@@ -11,7 +11,7 @@
 #include "device/device.h"
 #include "scheduler/placement/estimates.h"
 
-typedef struct Habit {
+typedef struct PlacementState {
     Side side;
     unsigned failures[SIDES]; /* of attempts to leave that side */
     double regret;
@@ -28,11 +28,11 @@ typedef struct Habit {
     Estimate alone[2], in_a_run[2];
     Estimate split; /* time for each index, on both sides at once */
     float share;    /* the device's, then; 0 until measured */
-} Habit;
+} PlacementState;
 
 typedef struct GearModel {
     Curve costs[SIDES]; /* the whole task on the host; the kernel alone on the device */
-    Habit habits[SIZE_CLASSES];
+    PlacementState states[SIZE_CLASSES];
     double missed; /* what a built kernel might have saved so far */
 } GearModel;
 
@@ -42,7 +42,7 @@ typedef struct MachineModel {
     double backlog[SIDES]; /* expected times of the placed calls that are under way */
 } MachineModel;
 
-typedef struct Question {
+typedef struct Query {
     size_t size;    /* indices, or bytes if it is not iterated */
     size_t threads; /* that the device could use */
     unsigned workers;
@@ -53,11 +53,11 @@ typedef struct Question {
     DeviceForecast device;
     bool is_device_idle, is_driven, can_split;
     bool is_settled; /* it has been sent to the host already, and is only to be timed */
-} Question;
+} Query;
 
 typedef enum Route { ROUTE_HOST, ROUTE_DEVICE, ROUTE_BOTH } Route;
 
-typedef struct Answer {
+typedef struct Placement {
     Route route;
     double time;     /* expected, on the side that it goes to; on each, for ROUTE_BOTH */
     double share;    /* of the indices that the device takes, for ROUTE_BOTH */
@@ -65,19 +65,19 @@ typedef struct Answer {
     bool prepares;   /* call device_prepare */
     bool is_timed;   /* report the kernel's time */
     bool is_probe;   /* and let nothing follow it until then */
-    bool is_watched; /* on the host; it may be long, so ask model_hands_over as it goes */
-} Answer;
+    bool is_watched; /* on the host; it may be long, so ask policy_hands_over as it goes */
+} Placement;
 
-Answer model_decide(MachineModel *machine, GearModel *gear, const Question *question);
+Placement policy_decide(MachineModel *machine, GearModel *gear, const Query *query);
 
 /* For what is left of a loop, which would take `time` on the host. It is watched no longer unless the answer
  * says so. */
-Answer model_hands_over(const MachineModel *machine, const GearModel *gear, const Question *question,
-                        double time);
+Placement policy_hands_over(const MachineModel *machine, const GearModel *gear, const Query *query,
+                            double time);
 
 /* After a timed launch; `time` is 0 if it failed. */
-void model_note_kernel(const MachineModel *machine, GearModel *gear, size_t size, size_t bytes_up,
-                       double time);
+void policy_note_kernel(const MachineModel *machine, GearModel *gear, size_t size, size_t bytes_up,
+                        double time);
 
 /* Launches of one habit, none timed, that kept the device busy from end to end. */
 typedef struct LaunchRun {
@@ -90,9 +90,9 @@ typedef struct LaunchRun {
 /* A run is reported once it is this long, if it has not ended. */
 enum { LONG_RUN = 128 };
 
-void model_note_run(MachineModel *machine, GearModel *gear, const LaunchRun *run);
+void policy_note_run(MachineModel *machine, GearModel *gear, const LaunchRun *run);
 
 /* After ROUTE_BOTH, with the time that each side took. */
-void model_note_split(GearModel *gear, size_t size, double share, const double times[SIDES]);
+void policy_note_split(GearModel *gear, size_t size, double share, const double times[SIDES]);
 
 #endif

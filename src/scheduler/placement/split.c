@@ -16,7 +16,7 @@ typedef struct Split {
     LoopPart host;
     Portion device;
     Call *call;
-    Ticket ticket;
+    Decision decision;
     size_t total;
     uint64_t part_start;
     double time_an_index; /* in the last instalment */
@@ -97,13 +97,13 @@ static void list_device_uses(const Call *call, size_t count, DeviceUse *uses) {
     }
 }
 
-static size_t device_count(const Ticket *ticket) {
-    return (size_t)(ticket->answer.share * (double)ticket->size) / ALIGNED_INDICES * ALIGNED_INDICES;
+static size_t device_count(const Decision *decision) {
+    return (size_t)(decision->placement.share * (double)decision->size) / ALIGNED_INDICES * ALIGNED_INDICES;
 }
 
-bool split_host_may_run(const Call *call, const Ticket *ticket) {
+bool split_host_may_run(const Call *call, const Decision *decision) {
     DeviceUse uses[call->gear->data_count + 1];
-    list_host_uses(call, device_count(ticket), uses);
+    list_host_uses(call, device_count(decision), uses);
     return offload_host_may_use(uses, call->gear->data_count);
 }
 
@@ -123,11 +123,11 @@ static void conclude(Thread *thread, Split *split) {
 }
 
 static void end_side(Thread *thread, Split *split, Side side, Outcome outcome) {
-    split->times[side] = (double)(clock_nanoseconds() - split->ticket.start);
+    split->times[side] = (double)(clock_nanoseconds() - split->decision.start);
     outcome_add(&split->outcome, outcome);
     if (atomic_fetch_sub_explicit(&split->sides_left, 1, memory_order_acq_rel) != 1) return;
-    if (split->ticket.answer.route == ROUTE_BOTH && !split->outcome.failure && !split->device_has_failed)
-        ledger_note_split(&split->ticket, split->times);
+    if (split->decision.placement.route == ROUTE_BOTH && !split->outcome.failure && !split->device_has_failed)
+        cost_model_note_split(&split->decision, split->times);
     conclude(thread, split);
 }
 
@@ -137,14 +137,14 @@ static void on_device_done(Thread *thread, Portion *portion, Outcome outcome, bo
     end_side(thread, split, SIDE_GPU, outcome);
 }
 
-static void launch_first(Split *split, size_t count, const Ticket *ticket) {
+static void launch_first(Split *split, size_t count, const Decision *decision) {
     const Call *call = split->call;
     DeviceUse uses[call->gear->data_count + 1];
     list_device_uses(call, count, uses);
     split->device = (Portion){.uses = uses, .done = on_device_done};
     memcpy(split->device.extent, extent_of(call), sizeof split->device.extent);
     split->device.extent[outermost(extent_of(call))] = count;
-    offload_launch(split->call, ticket, &split->device);
+    offload_launch(split->call, decision, &split->device);
 }
 
 /* ---- On the host ---- */
@@ -165,16 +165,17 @@ static void run_instalment(Thread *thread, Split *split, double indices) {
     loop_run_part(thread, split->call, &split->host);
 }
 
-static Answer ask_about_rest(const Split *split, double time_an_index) {
+static Placement ask_about_rest(const Split *split, double time_an_index) {
     const gears_gear *gear = split->call->gear;
     const size_t left = split->host.first;
     DeviceUse uses[gear->data_count + 1];
     list_device_uses(split->call, left / indices_a_line(split), uses);
-    Question question = offload_question(gear, uses);
-    question.size = question.threads = left;
-    const Answer answer = ledger_ask_again(&split->ticket, &question, time_an_index * (double)left);
-    if (answer.prepares) device_prepare(gear);
-    return answer;
+    Query query = offload_query(gear, uses);
+    query.size = query.threads = left;
+    const Placement placement =
+        cost_model_decide_again(&split->decision, &query, time_an_index * (double)left);
+    if (placement.prepares) device_prepare(gear);
+    return placement;
 }
 
 /* One slow instalment may only have waited for a page or a core, so nothing is decided before the second. */
@@ -183,45 +184,46 @@ static void go_on(Thread *thread, Split *split) {
     const double before = split->time_an_index, time = (double)(clock_nanoseconds() - split->part_start + 1);
     split->time_an_index = time / (double)(split->host.end - left);
     const double time_an_index = before > 0 && before < split->time_an_index ? before : split->time_an_index;
-    const Answer answer = before > 0 ? ask_about_rest(split, time_an_index) : (Answer){.is_watched = true};
+    const Placement placement =
+        before > 0 ? ask_about_rest(split, time_an_index) : (Placement){.is_watched = true};
     const double least = (double)split->total / INSTALMENTS,
                  timely = before > 0 ? INSTALMENT_TIME / time_an_index : 0;
-    if (answer.route == ROUTE_HOST) {
-        run_instalment(thread, split, !answer.is_watched ? (double)left : timely > least ? timely : least);
+    if (placement.route == ROUTE_HOST) {
+        run_instalment(thread, split, !placement.is_watched ? (double)left : timely > least ? timely : least);
         return;
     }
-    ledger_end_on_host(&split->ticket, 1 - (double)left / (double)split->total);
-    launch_first(split, left / indices_a_line(split), &(Ticket){0});
+    cost_model_end_on_host(&split->decision, 1 - (double)left / (double)split->total);
+    launch_first(split, left / indices_a_line(split), &(Decision){0});
 }
 
 static void on_host_done(Thread *thread, LoopPart *part, Outcome outcome) {
     Split *split = CONTAINER_OF(part, Split, host);
-    const bool is_alone = split->ticket.answer.route == ROUTE_HOST;
+    const bool is_alone = split->decision.placement.route == ROUTE_HOST;
     if (is_alone && part->first && !outcome.failure) {
         go_on(thread, split);
         return;
     }
-    ledger_end_on_host(&split->ticket, is_alone && !outcome.failure);
+    cost_model_end_on_host(&split->decision, is_alone && !outcome.failure);
     end_side(thread, split, SIDE_CPU, outcome);
 }
 
-void split_run(Thread *thread, Call *call, const Ticket *ticket) {
-    const bool is_split = ticket->answer.route == ROUTE_BOTH;
-    const size_t total = ticket->size;
+void split_run(Thread *thread, Call *call, const Decision *decision) {
+    const bool is_split = decision->placement.route == ROUTE_BOTH;
+    const size_t total = decision->size;
     Split *split = memory_new(sizeof *split);
     *split = (Split){.host = {total, total, on_host_done},
                      .call = call,
-                     .ticket = *ticket,
+                     .decision = *decision,
                      .total = total,
                      .sides_left = is_split ? 2 : 1};
     loop_announce(call);
-    ledger_begin_on_host(&split->ticket);
+    cost_model_begin_on_host(&split->decision);
     if (is_split) {
-        split->host.first = device_count(ticket);
-        launch_first(split, split->host.first, ticket);
+        split->host.first = device_count(decision);
+        launch_first(split, split->host.first, decision);
         loop_run_part(thread, call, &split->host);
     } else {
-        const bool is_watched = ticket->answer.is_watched && can_be_cut(call);
+        const bool is_watched = decision->placement.is_watched && can_be_cut(call);
         run_instalment(thread, split, (double)total / (is_watched ? INSTALMENTS : 1));
     }
 }

@@ -12,9 +12,9 @@
 bool split_is_possible(const Call *call);
 
 /* For ROUTE_BOTH: whether the host has what its share needs. */
-bool split_host_may_run(const Call *call, const Ticket *ticket);
+bool split_host_may_run(const Call *call, const Decision *decision);
 
 /* Runs the loop and ends its task. */
-void split_run(Thread *thread, Call *call, const Ticket *ticket);
+void split_run(Thread *thread, Call *call, const Decision *decision);
 
 #endif
