@@ -3,11 +3,11 @@
 #include "base/environment.h"
 #include "base/memory.h"
 #include "context/claims.h"
-#include "debug/finding.h"
-#include "debug/guards.h"
-#include "debug/quarantine.h"
-#include "debug/traps.h"
-#include "debug/unwritten.h"
+#include "debug/check/finding.h"
+#include "debug/check/guards.h"
+#include "debug/check/quarantine.h"
+#include "debug/check/traps.h"
+#include "debug/check/unwritten.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static bool is_used(const Frame *frame, unsigned index) {
 }
 
 /* An `out` that overlaps another parameter may hold that one's input. */
-static bool is_judged(const Frame *frame, unsigned index) {
+static bool is_checked_output(const Frame *frame, unsigned index) {
     const Hold *hold = &frame->holds[index];
     return is_used(frame, index) && hold->mode == GEARS_OUT && !hold->leader && hold->bytes &&
            !(frame->context.gear->traits & (GEAR_IS_INTERNAL | GEARS_GEAR_DRIVES_DEVICE));
@@ -28,14 +28,14 @@ static bool is_judged(const Frame *frame, unsigned index) {
 static Range range_held(const Hold *hold) { return range_of(hold->data, hold->address, hold->bytes); }
 
 static void begin_body(const Frame *frame) {
-    Body *body = memory_new(sizeof *body);
+    CheckedBody *body = memory_new(sizeof *body);
     if (body_current) guards_pause(body_current);
-    *body = (Body){.outer = body_current, .frame = frame, .is_paused = true};
+    *body = (CheckedBody){.outer = body_current, .frame = frame, .is_paused = true};
     body_current = body;
 }
 
 static void end_body(void) {
-    Body *body = body_current;
+    CheckedBody *body = body_current;
     guards_drop_all(body);
     body_current = body->outer;
     memory_free(body);
@@ -56,7 +56,7 @@ void check_body_begin(const Frame *frame) {
         if (!is_used(frame, index)) continue;
         const Range range = range_held(&frame->holds[index]);
         Guard *guard = guards_enter(body_current, range.data);
-        if (is_judged(frame, index))
+        if (is_checked_output(frame, index))
             unwritten_fill(&range);
         else if (frame->holds[index].mode == GEARS_IN || frame->holds[index].mode == GEARS_INOUT)
             guards_watch_unwritten(guard, &range);
@@ -65,7 +65,7 @@ void check_body_begin(const Frame *frame) {
     guards_unlock();
 }
 
-static void judge_output(const Frame *frame, unsigned index, bool is_owed) {
+static void check_output(const Frame *frame, unsigned index, bool is_owed) {
     const gears_gear *gear = frame->context.gear;
     const gears_parameter *parameter = gear->data_parameters[index];
     const Range range = range_held(&frame->holds[index]);
@@ -78,8 +78,8 @@ void check_body_end(const Frame *frame, bool owes_output) {
     guards_lock();
     guards_end_bans(body_current);
     for (unsigned index = 0; index < frame->hold_count && !frame->outcome.failure; index++)
-        if (is_judged(frame, index))
-            judge_output(frame, index, owes_output && !(body_current->delegated >> index & 1));
+        if (is_checked_output(frame, index))
+            check_output(frame, index, owes_output && !(body_current->delegated >> index & 1));
     end_body();
     guards_unlock();
 }
@@ -99,7 +99,7 @@ void check_wait_begin(void) {
 void check_wait_end(void) {
     guards_lock();
     if (body_current) {
-        body_current->is_excused = false;
+        body_current->is_exempt = false;
         guards_take_back(body_current);
         guards_resume(body_current);
     }
@@ -115,13 +115,13 @@ void check_thread_end(void) {
 }
 
 /* Gives NULL for the runtime's own frames. */
-static Body *body_of(const Frame *frame) {
+static CheckedBody *body_of(const Frame *frame) {
     if (!body_current && !frame->outer) begin_body(frame);
     return body_current && body_current->frame == frame ? body_current : NULL;
 }
 
 /* Neither a reader nor a reducer gives an `out` its value. */
-static void note_delegation(Body *body, const Want *want, gears_mode mode) {
+static void note_delegation(CheckedBody *body, const Want *want, gears_mode mode) {
     const Frame *frame = body->frame;
     if (mode == GEARS_IN || mode_reduces(mode)) return;
     for (unsigned index = 0; index < frame->hold_count; index++) {
@@ -132,11 +132,11 @@ static void note_delegation(Body *body, const Want *want, gears_mode mode) {
     }
 }
 
-static void hand_on(Body *body, const Want *want, gears_mode mode, const Handover *handover) {
+static void hand_on(CheckedBody *body, const Want *want, gears_mode mode, const Handover *handover) {
     note_delegation(body, want, mode);
     /* A reader cannot write, and a reducer sees only its private copy. */
     if (want->source && (want->source->mode == GEARS_IN || mode_reduces(want->source->mode))) return;
-    if (want->bytes && !body->is_excused) guards_ban(body, want->data, handover);
+    if (want->bytes && !body->is_exempt) guards_ban(body, want->data, handover);
 }
 
 static Span span_of(const Want *want) {
@@ -159,12 +159,12 @@ static Handover handover_to(const Call *call, unsigned index, const Wish *wish) 
 static void on_claims(Local *local, const Call *call, const Wish *wishes, unsigned count) {
     if (call && call->gear->traits & GEAR_IS_INTERNAL) return;
     guards_lock();
-    Body *body = body_of(local->frame);
+    CheckedBody *body = body_of(local->frame);
     if (body) guards_pause(body);
     /* A handler may tell a thread that its tasks have ended, with no gears_wait. */
-    if (body && local->handled && !body->frame->context.gear && !body->is_excused) {
+    if (body && local->handled && !body->frame->context.gear && !body->is_exempt) {
         guards_end_bans(body);
-        body->is_excused = true;
+        body->is_exempt = true;
     }
     for (unsigned index = 0; body && index < count; index++) {
         const Wish *wish = &wishes[index];
@@ -178,7 +178,7 @@ static void on_claims(Local *local, const Call *call, const Wish *wishes, unsign
 /* Whoever gets it may only peek. */
 void check_put(const Frame *frame, const Want *want, const char *key, const gears_site *site) {
     guards_lock();
-    Body *body = body_of(frame);
+    CheckedBody *body = body_of(frame);
     if (body && want->data) {
         Handover handover = {.span = span_of(want), .allows_reading = true, .site = *site};
         text_add(&TEXT_IN(handover.to), "key \"%s\"", key);

@@ -2,7 +2,7 @@
 #ifndef GEARS_STALL_H
 #define GEARS_STALL_H
 
-#include "debug/wait_report.h"
+#include "debug/stall/wait_report.h"
 #include "scheduler/runtime.h"
 
 /* The lines of a report on this process, as wait_report gives them. Nothing else may be running. */

@@ -6,7 +6,7 @@
 #ifndef GEARS_WAIT_H
 #define GEARS_WAIT_H
 
-#include "debug/wait_report.h"
+#include "debug/stall/wait_report.h"
 #include "scheduler/runtime.h"
 
 /* Gives the unhandled failure among the caller's tasks, or NULL. */

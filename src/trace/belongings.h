@@ -6,15 +6,15 @@
 
 enum { DROPS_DELAYED = 16, CROWDED_KNOWN = 16 };
 
-typedef struct Belongings {
+typedef struct ThreadState {
     unsigned number; /* of its recorder */
     unsigned next_drop;
     struct History *dropped[DROPS_DELAYED];
     const struct History *crowded[CROWDED_KNOWN]; /* only compared: they may be gone */
     PoolCache pools;
-} Belongings;
+} ThreadState;
 
 /* The calling thread's, which are in its recorder. */
-Belongings *own_belongings(void);
+ThreadState *own_thread_state(void);
 
 #endif

@@ -35,7 +35,7 @@ static Seat *take(Crowd *crowd, size_t index) {
     return &crowd->seats[index];
 }
 
-Seat *crowd_take_seat(Crowd *crowd) { return take(crowd, own_belongings()->number % crowd->seat_count); }
+Seat *crowd_take_seat(Crowd *crowd) { return take(crowd, own_thread_state()->number % crowd->seat_count); }
 
 static uint64_t set_open(Crowd *crowd, bool is_open) {
     uint64_t visits = 0;

@@ -52,31 +52,31 @@ ALWAYS_INLINE char *write_place(char *to, unsigned lane, uint64_t time) {
     return json_microseconds(JSON_LITERAL(write_lane(to, lane), ",\"ts\":"), time);
 }
 
-static char *write_details(char *to, const Detail *details) {
+static char *write_args(char *to, const EventArg *args) {
     to = JSON_LITERAL(to, ",\"args\":{");
-    for (const Detail *detail = details; detail->name; detail++) {
-        if (detail != details) *to++ = ',';
-        to = JSON_LITERAL(json_string(to, detail->name), ":");
-        to = detail->text ? json_string(to, detail->text) : json_number(to, detail->number);
+    for (const EventArg *arg = args; arg->name; arg++) {
+        if (arg != args) *to++ = ',';
+        to = JSON_LITERAL(json_string(to, arg->name), ":");
+        to = arg->text ? json_string(to, arg->text) : json_number(to, arg->number);
     }
     return JSON_LITERAL(to, "}");
 }
 
-ALWAYS_INLINE void finish(Events *events, char *to, const Detail *details) {
-    if (details) to = write_details(to, details);
+ALWAYS_INLINE void finish(Events *events, char *to, const EventArg *args) {
+    if (args) to = write_args(to, args);
     *to++ = '}';
     events->bytes = (size_t)(to - events->text);
 }
 
-void events_metadata(Events *events, const char *name, unsigned lane, const Detail *details) {
+void events_metadata(Events *events, const char *name, unsigned lane, const EventArg *args) {
     char *to = json_string(JSON_LITERAL(begin(events), ",\n{\"ph\":\"M\",\"name\":"), name);
-    finish(events, write_lane(to, lane), details);
+    finish(events, write_lane(to, lane), args);
 }
 
 /* Its scope is the process, since Perfetto would take one of a thread for a slice that never ends. */
-void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const Detail *details) {
+void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const EventArg *args) {
     char *to = json_string(JSON_LITERAL(begin(events), ",\n{\"ph\":\"i\",\"s\":\"p\",\"name\":"), name);
-    finish(events, write_place(to, lane, time), details);
+    finish(events, write_place(to, lane, time), args);
 }
 
 static NEVER_INLINE void learn(Events *events, KnownGear *known, const gears_gear *gear) {
@@ -86,10 +86,10 @@ static NEVER_INLINE void learn(Events *events, KnownGear *known, const gears_gea
     memcpy(known->quoted, quoted, known->length);
     if (!gear->site.file || !gear->site.line) return;
     events_metadata(events, "gear", 0,
-                    (Detail[]){{"name", gear->name, 0},
-                               {"file", gear->site.file, 0},
-                               {"line", NULL, (uint64_t)gear->site.line},
-                               {0}});
+                    (EventArg[]){{"name", gear->name, 0},
+                                 {"file", gear->site.file, 0},
+                                 {"line", NULL, (uint64_t)gear->site.line},
+                                 {0}});
 }
 
 static const KnownGear *know(Events *events, const gears_gear *gear) {
@@ -114,17 +114,17 @@ ALWAYS_INLINE char *write_title(char *to, const KnownGear *known, const Slice *s
 
 /* Perfetto binds an arrow to the last slice that began and has had no end event. So a nested slice needs one,
  * or it would get the later arrows of the slice around it. */
-void events_slice(Events *events, const Slice *slice, const Detail *details) {
+void events_slice(Events *events, const Slice *slice, const EventArg *args) {
     const KnownGear *known = slice->name ? NULL : know(events, slice->gear);
     char *to = begin(events);
     to = slice->is_nested ? JSON_LITERAL(to, ",\n{\"ph\":\"B\",\"name\":")
                           : JSON_LITERAL(to, ",\n{\"ph\":\"X\",\"name\":");
     to = write_place(write_title(to, known, slice), slice->lane, slice->start);
     if (!slice->is_nested) {
-        finish(events, json_microseconds(JSON_LITERAL(to, ",\"dur\":"), slice->end - slice->start), details);
+        finish(events, json_microseconds(JSON_LITERAL(to, ",\"dur\":"), slice->end - slice->start), args);
         return;
     }
-    if (details) to = write_details(to, details);
+    if (args) to = write_args(to, args);
     finish(events, write_place(JSON_LITERAL(to, "},\n{\"ph\":\"E\""), slice->lane, slice->end), NULL);
 }
 
@@ -176,7 +176,7 @@ static NEVER_INLINE void name_lane(Events *events, unsigned lane) {
     else
         snprintf(name, sizeof name, "blocking %u", lane - LANE_BLOCKING);
     is_lane_named[lane] = true;
-    events_metadata(events, "thread_name", lane, (Detail[]){{"name", name, 0}, {0}});
+    events_metadata(events, "thread_name", lane, (EventArg[]){{"name", name, 0}, {0}});
 }
 
 void events_name_lane(Events *events, unsigned lane) {

@@ -41,10 +41,10 @@ typedef struct Slice {
 } Slice;
 
 /* An entry of "args", with a text or else a number. A list of them ends with no name. */
-typedef struct Detail {
+typedef struct EventArg {
     const char *name, *text;
     uint64_t number;
-} Detail;
+} EventArg;
 
 /* These change only while no task exists. Times in the trace count from `origin`. */
 typedef struct EventSettings {
@@ -53,10 +53,10 @@ typedef struct EventSettings {
 } EventSettings;
 extern HIDDEN EventSettings event_settings;
 
-/* `details` may be NULL. */
-void events_slice(Events *events, const Slice *slice, const Detail *details);
-void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const Detail *details);
-void events_metadata(Events *events, const char *name, unsigned lane, const Detail *details);
+/* `args` may be NULL. */
+void events_slice(Events *events, const Slice *slice, const EventArg *args);
+void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const EventArg *args);
+void events_metadata(Events *events, const char *name, unsigned lane, const EventArg *args);
 
 /* To the slice that starts INSET before `time`. */
 void events_arrow(Events *events, Source from, unsigned lane, uint64_t time);

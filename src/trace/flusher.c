@@ -39,7 +39,7 @@ static void on_signal(int number) {
     file_limit_waiting(PIPE_MILLISECONDS);
     flusher.signal = number;
     sem_post(&flusher.wake);
-    if (!recorder_is_inside()) {
+    if (!recorder_may_hold_lock()) {
         poll(NULL, 0, FINISH_MILLISECONDS);
         raise(number);
     }

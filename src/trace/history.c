@@ -22,10 +22,10 @@ _Static_assert(sizeof(History) == 2 * (size_t)CACHE_LINE, "no two histories shar
 /* ---- Making and dropping ---- */
 
 static NEVER_INLINE History *attach(Data *data) {
-    History *fresh = POOL_NEW(&own_belongings()->pools, History);
+    History *fresh = POOL_NEW(&own_thread_state()->pools, History);
     *fresh = (History){.bytes = (uint32_t)smaller(data->bytes, UINT32_MAX)};
     if (data_attach_history(data, fresh)) return fresh;
-    POOL_FREE(&own_belongings()->pools, fresh);
+    POOL_FREE(&own_thread_state()->pools, fresh);
     return data_history(data);
 }
 
@@ -36,7 +36,7 @@ ALWAYS_INLINE History *history_of(Data *data) {
 
 /* Another core used it last, so it waits in line until it has been fetched. */
 void history_drop(History *history) {
-    Belongings *own = own_belongings();
+    ThreadState *own = own_thread_state();
     History **place = &own->dropped[own->next_drop++ % DROPS_DELAYED], *oldest = *place;
     *place = history;
     if (history) prefetch_for_write(history);
@@ -69,7 +69,7 @@ ALWAYS_INLINE bool stays_whole(const History *history, const Use *use) {
 }
 
 static const History **place_among_crowded(const History *history) {
-    return &own_belongings()->crowded[(scatter((uintptr_t)history) >> 32) % CROWDED_KNOWN];
+    return &own_thread_state()->crowded[(scatter((uintptr_t)history) >> 32) % CROWDED_KNOWN];
 }
 
 /* To fetch a crowd's history for writing would take it from all the others, who only read it. */

@@ -1,4 +1,4 @@
-/* What the trace knows of a task. It travels in the task's call, and in its stint while a gear runs; whoever
+/* What the trace knows of a task. It travels in the task's call, and in its open while a gear runs; whoever
  * has those has the note to itself. All zeros is a task that came from nowhere, and that nobody waits for. */
 #ifndef GEARS_TRACE_NOTE_H
 #define GEARS_TRACE_NOTE_H

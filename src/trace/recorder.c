@@ -1,7 +1,7 @@
 #include "trace/recorder.h"
 
 #include "base/memory.h"
-#include "trace/launches.h"
+#include "trace/device_slices.h"
 #include "trace/trace.h"
 
 enum { THREAD_LANES = LANE_BLOCKING - LANE_THREADS };
@@ -19,7 +19,7 @@ Recorder *recorder_take(void) {
     while (recorder && recorder->is_taken) recorder = recorder->later;
     if (!recorder) {
         recorder = memory_new(sizeof *recorder);
-        recorder->belongings.number = newest ? (newest->belongings.number + 1) % THREAD_LANES : 0;
+        recorder->thread_state.number = newest ? (newest->thread_state.number + 1) % THREAD_LANES : 0;
         recorder->later = newest;
         recorders = recorder;
     }
@@ -28,104 +28,105 @@ Recorder *recorder_take(void) {
     return this_recorder = recorder;
 }
 
-Belongings *own_belongings(void) { return &recorder_current()->belongings; }
+ThreadState *own_thread_state(void) { return &recorder_current()->thread_state; }
 
-void recorder_give_back(Recorder *recorder) {
+void recorder_release(Recorder *recorder) {
     this_recorder = NULL;
     spin_lock(&list_lock);
     recorder->is_taken = false;
     spin_unlock(&list_lock);
 }
 
-static void place(Recorder *recorder, Stint *stint) {
+static void place(Recorder *recorder, OpenSlice *open) {
     const int worker = recorder_find_worker();
-    stint->slice.lane =
-        worker >= 0 ? (unsigned)worker + 1
-                    : recorder->belongings.number + (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
-    events_name_lane(&recorder->events, stint->slice.lane);
-    stint->slice.start = recorder_stamp(recorder);
-    stint->slice.is_nested = stint != recorder->stints && !stint[-1].is_paused;
-    stint->nested = 0;
-    stint->is_paused = false;
+    open->slice.lane = worker >= 0 ? (unsigned)worker + 1
+                                   : recorder->thread_state.number +
+                                         (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
+    events_name_lane(&recorder->events, open->slice.lane);
+    open->slice.start = recorder_stamp(recorder);
+    open->slice.is_nested = open != recorder->open_slices && !open[-1].is_paused;
+    open->nested = 0;
+    open->is_paused = false;
 }
 
-Stint *stint_push(Recorder *recorder, const gears_gear *gear, const char *name, SliceKind kind) {
-    if (UNLIKELY(recorder->stint_count == recorder->stint_capacity)) {
-        recorder->stint_capacity = recorder->stint_capacity ? 2 * recorder->stint_capacity : 16;
-        recorder->stints = memory_resize(recorder->stints, recorder->stint_capacity * sizeof(Stint));
+OpenSlice *slice_push(Recorder *recorder, const gears_gear *gear, const char *name, SliceKind kind) {
+    if (UNLIKELY(recorder->open_count == recorder->open_capacity)) {
+        recorder->open_capacity = recorder->open_capacity ? 2 * recorder->open_capacity : 16;
+        recorder->open_slices =
+            memory_resize(recorder->open_slices, recorder->open_capacity * sizeof(OpenSlice));
     }
-    Stint *stint = &recorder->stints[recorder->stint_count++];
-    stint->slice = (Slice){.gear = gear, .name = name, .kind = kind};
-    stint->depth = 0;
-    stint->frame = NULL;
-    stint->unread = NULL;
-    stint->is_unsettled = stint->will_join = false;
-    stint->note = (Note){0};
-    stint->earlier = (Children){0};
-    place(recorder, stint);
-    return stint;
+    OpenSlice *open = &recorder->open_slices[recorder->open_count++];
+    open->slice = (Slice){.gear = gear, .name = name, .kind = kind};
+    open->depth = 0;
+    open->frame = NULL;
+    open->unread = NULL;
+    open->is_unsettled = open->will_join = false;
+    open->note = (Note){0};
+    open->earlier = (Children){0};
+    place(recorder, open);
+    return open;
 }
 
-void stint_depend(Recorder *recorder, Stint *stint, Source source) {
+void slice_depend(Recorder *recorder, OpenSlice *open, Source source) {
     if (UNLIKELY(source.lane == LANE_TICKET)) source = launches_find(source);
     if (!source.lane) return;
-    if (source.depth > stint->depth) stint->depth = source.depth;
-    events_arrow(&recorder->events, source, stint->slice.lane, stint->slice.start + INSET);
+    if (source.depth > open->depth) open->depth = source.depth;
+    events_arrow(&recorder->events, source, open->slice.lane, open->slice.start + INSET);
 }
 
-void stint_depend_on_all(Recorder *recorder, Stint *stint, Sources *sources) {
+void slice_depend_on_all(Recorder *recorder, OpenSlice *open, Sources *sources) {
     const Source *items = sources_items(sources);
-    for (unsigned at = 0; at < sources->count; at++) stint_depend(recorder, stint, items[at]);
+    for (unsigned at = 0; at < sources->count; at++) slice_depend(recorder, open, items[at]);
 }
 
-void stint_enter(Recorder *recorder, Stint *stint) {
-    const Uses uses = stint_uses(stint);
-    note_gather(&stint->note, &uses, stint_source(stint, stint->slice.start), &recorder->found);
-    stint_depend_on_all(recorder, stint, &recorder->found);
+void slice_enter(Recorder *recorder, OpenSlice *open) {
+    const Uses uses = slice_uses(open);
+    note_gather(&open->note, &uses, slice_source(open, open->slice.start), &recorder->found);
+    slice_depend_on_all(recorder, open, &recorder->found);
 }
 
-Stint *stint_push_call(Recorder *recorder, Call *call, const Uses *uses, SliceKind kind) {
-    Stint *stint = stint_push(recorder, call->gear, NULL, kind);
-    note_gather(note_of(call), uses, stint_source(stint, stint->slice.start), &recorder->found);
-    stint_depend(recorder, stint, note_of(call)->origin);
-    stint_depend_on_all(recorder, stint, &recorder->found);
-    return stint;
+OpenSlice *slice_push_call(Recorder *recorder, Call *call, const Uses *uses, SliceKind kind) {
+    OpenSlice *open = slice_push(recorder, call->gear, NULL, kind);
+    note_gather(note_of(call), uses, slice_source(open, open->slice.start), &recorder->found);
+    slice_depend(recorder, open, note_of(call)->origin);
+    slice_depend_on_all(recorder, open, &recorder->found);
+    return open;
 }
 
-void stint_settle_now(Recorder *recorder, Stint *stint) {
-    const gears_gear *gear = stint->slice.gear;
-    if (stint->unread) stint->note = *stint->unread;
-    stint->unread = NULL;
-    stint->is_unsettled = false;
-    stint_depend(recorder, stint, stint->note.origin);
-    stint_enter(recorder, stint);
-    note_drop_extra(&stint->note);
+void slice_settle_now(Recorder *recorder, OpenSlice *open) {
+    const gears_gear *gear = open->slice.gear;
+    if (open->unread) open->note = *open->unread;
+    open->unread = NULL;
+    open->is_unsettled = false;
+    slice_depend(recorder, open, open->note.origin);
+    slice_enter(recorder, open);
+    note_drop_extra(&open->note);
     if (UNLIKELY(gear->traits & GEARS_GEAR_WAITS)) {
-        stint->earlier = stint->note.children;
-        stint->note.children = (Children){0};
+        open->earlier = open->note.children;
+        open->note.children = (Children){0};
     }
 }
 
-void stint_pause(Recorder *recorder, Stint *stint, uint64_t time, const Detail *details) {
-    if (stint->is_paused) return;
-    stint->is_paused = true;
-    stint->slice.end = time;
-    events_slice(&recorder->events, &stint->slice, details);
-    if (stint->slice.is_nested) stint[-1].nested += time - stint->slice.start;
+void slice_pause(Recorder *recorder, OpenSlice *open, uint64_t time, const EventArg *args) {
+    if (open->is_paused) return;
+    open->is_paused = true;
+    open->slice.end = time;
+    events_slice(&recorder->events, &open->slice, args);
+    if (open->slice.is_nested) open[-1].nested += time - open->slice.start;
 }
 
-Source stint_pop(Recorder *recorder, uint64_t time, const Detail *details) {
-    Stint *stint = recorder_top(recorder);
-    stint_pause(recorder, stint, time, details);
-    recorder->stint_count--;
-    return stint_source(stint, stint->slice.end);
+Source slice_pop(Recorder *recorder, uint64_t time, const EventArg *args) {
+    OpenSlice *open = recorder_top(recorder);
+    slice_pause(recorder, open, time, args);
+    recorder->open_count--;
+    return slice_source(open, open->slice.end);
 }
 
-void stint_resume(Recorder *recorder, Stint *stint) {
-    const Source before = source_with(stint_source(stint, stint->slice.end), ARROW_RESUME);
-    if (stint->slice.kind == SLICE_GEAR) stint->slice.kind = SLICE_RESUMED;
-    place(recorder, stint);
-    stint_depend(recorder, stint, before);
+void slice_resume(Recorder *recorder, OpenSlice *open) {
+    const Source before = source_with(slice_source(open, open->slice.end), ARROW_RESUME);
+    if (open->slice.kind == SLICE_GEAR) open->slice.kind = SLICE_RESUMED;
+    place(recorder, open);
+    slice_depend(recorder, open, before);
 }
 
 void recorders_flush(void) {
@@ -136,17 +137,17 @@ void recorders_flush(void) {
     }
 }
 
-/* A gear's own thread may still be running, so its stint is only read. */
-static void write_open_stints(Recorder *recorder) {
+/* A gear's own thread may still be running, so its open is only read. */
+static void write_open_slices(Recorder *recorder) {
     uint64_t time = clock_nanoseconds() - event_settings.origin;
-    for (size_t index = recorder->stint_count; index--;) {
-        Stint *stint = &recorder->stints[index];
-        if (stint->is_paused) continue;
-        Slice slice = stint->slice;
+    for (size_t index = recorder->open_count; index--;) {
+        OpenSlice *open = &recorder->open_slices[index];
+        if (open->is_paused) continue;
+        Slice slice = open->slice;
         slice.end = time = (time > slice.start ? time : slice.start) + STAMP_STEP;
-        const Detail *unfinished = (Detail[]){{"unfinished", NULL, 1}, {0}};
-        const Source origin = (stint->unread ? stint->unread : &stint->note)->origin;
-        if (stint->is_unsettled && origin.lane)
+        const EventArg *unfinished = (EventArg[]){{"unfinished", NULL, 1}, {0}};
+        const Source origin = (open->unread ? open->unread : &open->note)->origin;
+        if (open->is_unsettled && origin.lane)
             events_arrow(&recorder->events, origin, slice.lane, slice.start + INSET);
         events_slice(&recorder->events, &slice, slice.kind == SLICE_THREAD ? NULL : unfinished);
     }
@@ -164,7 +165,7 @@ static Recorder *lock_all(void) {
 void recorders_close(void (*finish)(void)) {
     Recorder *newest = lock_all();
     for (Recorder *recorder = newest; recorder; recorder = recorder->later) {
-        write_open_stints(recorder);
+        write_open_slices(recorder);
         events_free(&recorder->events);
     }
     finish();
@@ -175,6 +176,6 @@ void recorders_forget_after_fork(void) {
     spin_unlock(&list_lock);
     for (Recorder *recorder = recorders; recorder; recorder = recorder->later) {
         spin_unlock(&recorder->lock);
-        recorder->events.bytes = recorder->stint_count = 0;
+        recorder->events.bytes = recorder->open_count = 0;
     }
 }

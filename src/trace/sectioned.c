@@ -50,7 +50,7 @@ struct Sectioned {
 };
 
 Sectioned *sectioned_new(const Data *data, const Users *whole) {
-    Sectioned *history = POOL_NEW(&own_belongings()->pools, Sectioned);
+    Sectioned *history = POOL_NEW(&own_thread_state()->pools, Sectioned);
     *history = (Sectioned){.memory = data->memory, .bytes = data->bytes, .segments = segments_new(whole)};
     return history;
 }
@@ -67,7 +67,7 @@ void sectioned_free(Sectioned *history) {
     crowd_free(history->crowd);
     segments_free(&history->segments);
     memory_free(history->puts);
-    POOL_FREE(&own_belongings()->pools, history);
+    POOL_FREE(&own_thread_state()->pools, history);
 }
 
 /* ---- Stretches ---- */

@@ -22,7 +22,7 @@ static uint64_t weight_of(const Segment *segment) {
 _Static_assert(POOL_CLASS_OF(Segment) < POOL_RECORD_CLASSES, "a segment fits a cell");
 
 Segments segments_new(const Users *whole) {
-    Segment *lowest = POOL_NEW(&own_belongings()->pools, Segment);
+    Segment *lowest = POOL_NEW(&own_thread_state()->pools, Segment);
     *lowest = (Segment){.users = *whole};
     return (Segments){.lowest = lowest};
 }
@@ -79,7 +79,7 @@ static void copy(Sources *to, Sources *from) {
 Segment *segments_cut(Segments *segments, Segment *segment, size_t offset) {
     if (segment->first == offset) return segment;
     Users *users = &segment->users;
-    Segment *upper = POOL_NEW(&own_belongings()->pools, Segment);
+    Segment *upper = POOL_NEW(&own_thread_state()->pools, Segment);
     *upper = (Segment){.first = offset, .next = segment->next, .users.mode = users->mode};
     copy(&upper->users.current, &users->current);
     copy(&upper->users.before, &users->before);
@@ -95,7 +95,7 @@ void segments_swallow_next(Segments *segments, Segment *segment) {
     segment->next = next->next;
     segments->finger = segment;
     users_forget(&next->users);
-    POOL_FREE(&own_belongings()->pools, next);
+    POOL_FREE(&own_thread_state()->pools, next);
     if (segments->count-- % COUNTED_TOGETHER == 0) total -= COUNTED_TOGETHER;
 }
 
@@ -134,7 +134,7 @@ void segments_free(Segments *segments) {
     for (Segment *segment = segments->lowest, *next; segment; segment = next) {
         next = segment->next;
         users_forget(&segment->users);
-        POOL_FREE(&own_belongings()->pools, segment);
+        POOL_FREE(&own_thread_state()->pools, segment);
     }
     if (segments->count >= COUNTED_TOGETHER) total -= segments->count / COUNTED_TOGETHER * COUNTED_TOGETHER;
 }

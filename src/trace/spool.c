@@ -17,18 +17,18 @@ enum { DUE_AT = 1 << 20, BEHIND_AT = 5 << 19, SLOW_WRITE_NANOSECONDS = 5000000 }
  */
 enum { LAP_BYTES = 4 << 20, SHORTEST_LAP_NANOSECONDS = 8000000 };
 
-typedef struct Buffer {
+typedef struct SpoolBuffer {
     char *text;
     size_t bytes, kept;  /* it starts with what the file's last block has already */
     atomic_uint copiers; /* threads that have taken room in it, and not yet filled that */
-} Buffer;
+} SpoolBuffer;
 
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
     APART SpinLock filling;
-    Buffer *current; /* NULL if it is closed */
-    Buffer buffers[2];
+    SpoolBuffer *current; /* NULL if it is closed */
+    SpoolBuffer buffers[2];
     void (*on_due)(void);
     size_t lap_bytes;
     uint64_t lap_start;
@@ -37,9 +37,9 @@ static struct {
 } spool;
 
 /* Gives the buffer that was being filled, or NULL if it has nothing new. */
-static Buffer *change_buffers(void) {
+static SpoolBuffer *change_buffers(void) {
     spin_lock(&spool.filling);
-    Buffer *full = spool.current && spool.current->bytes > spool.current->kept ? spool.current : NULL;
+    SpoolBuffer *full = spool.current && spool.current->bytes > spool.current->kept ? spool.current : NULL;
     if (full) {
         spool.current = &spool.buffers[full == spool.buffers];
         spool.current->bytes = spool.current->kept = full->bytes % FILE_BLOCK;
@@ -48,13 +48,13 @@ static Buffer *change_buffers(void) {
     return full;
 }
 
-static void await_copiers(const Buffer *buffer) {
+static void await_copiers(const SpoolBuffer *buffer) {
     while (buffer->copiers) sched_yield();
 }
 
 /* The caller has `writing`. */
 static void write_buffer(void) {
-    const Buffer *full = change_buffers();
+    const SpoolBuffer *full = change_buffers();
     if (!full) return;
     await_copiers(full);
     memcpy(spool.current->text, full->text + full->bytes - spool.current->kept, spool.current->kept);
@@ -88,7 +88,7 @@ static void watch_pace(size_t waiting, size_t added) {
 
 static bool try_to_add(const char *events, size_t bytes) {
     spin_lock(&spool.filling);
-    Buffer *buffer = spool.current;
+    SpoolBuffer *buffer = spool.current;
     const size_t at = buffer ? buffer->bytes : 0;
     const bool fits = buffer && at + bytes <= ROOM;
     if (fits) {
@@ -115,7 +115,7 @@ void spool_add(const char *events, size_t bytes) {
 
 uint64_t spool_time_lost(void) { return spool.time_lost; }
 
-static void set_current(Buffer *buffer) {
+static void set_current(SpoolBuffer *buffer) {
     spin_lock(&spool.filling);
     spool.current = buffer;
     spin_unlock(&spool.filling);
@@ -123,7 +123,7 @@ static void set_current(Buffer *buffer) {
 
 static void free_buffers(void) {
     free(spool.buffers[0].text);
-    spool.buffers[0] = spool.buffers[1] = (Buffer){0};
+    spool.buffers[0] = spool.buffers[1] = (SpoolBuffer){0};
 }
 
 Failure *spool_open(const char *path, int rank, const char *first_event, void (*on_due)(void)) {
@@ -136,8 +136,8 @@ Failure *spool_open(const char *path, int rank, const char *first_event, void (*
     spool.on_due = on_due;
     spool.is_behind = false;
     spool.time_lost = 0;
-    spool.buffers[0] = (Buffer){.text = memory, .bytes = bytes, .kept = bytes};
-    spool.buffers[1] = (Buffer){.text = memory + BUFFER_BYTES};
+    spool.buffers[0] = (SpoolBuffer){.text = memory, .bytes = bytes, .kept = bytes};
+    spool.buffers[1] = (SpoolBuffer){.text = memory + BUFFER_BYTES};
     Failure *failure = file_open(path, rank, memory, bytes);
     if (failure)
         free_buffers();
@@ -150,7 +150,7 @@ Failure *spool_open(const char *path, int rank, const char *first_event, void (*
 void spool_close(void) {
     spool_write();
     pthread_mutex_lock(&writing);
-    const Buffer *last = spool.current;
+    const SpoolBuffer *last = spool.current;
     set_current(NULL);
     if (last) await_copiers(last);
     file_close();

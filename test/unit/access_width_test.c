@@ -1,5 +1,5 @@
 /* The widths of instructions, as the assembler encodes them. */
-#include "debug/access_width.h"
+#include "debug/system/access_width.h"
 
 #include "unit.h"
 

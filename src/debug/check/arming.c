@@ -1,0 +1,90 @@
+#include "debug/check/arming.h"
+
+#include "base/list.h"
+#include "context/rank_hooks.h"
+#include "debug/check/bans.h"
+#include "debug/check/finding.h"
+#include "device/device.h"
+
+static CheckedData *armed_list;
+
+void arming_request(Guard *guard) {
+    if (!guard->pending_link) LIST_PUSH_BY(&guard->body->pending, guard, next_pending, pending_link);
+}
+
+void arming_cancel_request(Guard *guard) {
+    if (guard->pending_link) LIST_LEAVE_BY(guard, next_pending, pending_link);
+}
+
+/* A device may write its copy back at any time, to make room or because a wrap has been released. */
+static void take_hash(Guard *guard) {
+    guard->is_hashed = !(data_flags(guard->checked->data) & DATA_HAS_COPIES);
+    if (guard->is_hashed) guard->hash = bans_hash(guard);
+}
+
+void arming_verify(const Guard *guard) {
+    if (guard_is_armed(guard) && guard->is_hashed && bans_hash(guard) != guard->hash) finding_changed(guard);
+}
+
+void arming_disarm(CheckedData *checked) {
+    Guard *guard = checked->armed;
+    if (!guard) return;
+    pages_protect(checked->pages, PROT_READ | PROT_WRITE);
+    arming_verify(guard);
+    checked->armed = NULL;
+    LIST_LEAVE_BY(checked, next_armed, armed_link);
+    arming_request(guard);
+}
+
+static bool has_it_alone(const Guard *guard) {
+    for (const Guard *other = guard->checked->guards; other; other = other->next_on_data)
+        if (other != guard && other->is_parameter && !other->body->is_paused) return false;
+    return device_is_quiet() && !(rank_hooks && rank_hooks->is_transferring());
+}
+
+static void try_to_arm(Guard *guard) {
+    CheckedData *checked = guard->checked;
+    if (!has_it_alone(guard)) return;
+    arming_disarm(checked);
+    take_hash(guard);
+    bans_protect(guard, checked->pages);
+    arming_cancel_request(guard);
+    checked->armed = guard;
+    LIST_PUSH_BY(&armed_list, checked, next_armed, armed_link);
+}
+
+Guard *arming_guard_at(uintptr_t address) {
+    const CheckedData *checked = armed_list;
+    while (checked && !pages_have(checked->pages, address)) checked = checked->next_armed;
+    return checked ? checked->armed : NULL;
+}
+
+void arming_extend(Guard *guard, Span span) {
+    if (!guard_is_armed(guard)) {
+        arming_request(guard);
+        return;
+    }
+    take_hash(guard);
+    bans_protect(guard, bans_pages_around(guard->checked, span));
+}
+
+/* While it was paused, a body that runs beside it may have armed what the two share. */
+static void disarm_others(const CheckedBody *body) {
+    for (const Guard *guard = body->oldest; guard && guard->is_parameter; guard = guard->newer)
+        if (guard->checked->armed != guard) arming_disarm(guard->checked);
+    for (const Guard *guard = body->pending; guard; guard = guard->next_pending)
+        arming_disarm(guard->checked);
+}
+
+void arming_resume(CheckedBody *body) {
+    disarm_others(body);
+    for (Guard *guard = body->pending, *next; guard && device_is_quiet(); guard = next) {
+        next = guard->next_pending;
+        try_to_arm(guard);
+    }
+}
+
+void arming_rearm_others(const CheckedData *checked) {
+    for (Guard *guard = checked->guards; guard; guard = guard->next_on_data)
+        if (guard->pending_link && !guard->body->is_paused) try_to_arm(guard);
+}

@@ -1,0 +1,135 @@
+#include "debug/check/finding.h"
+
+#include "debug/check/bans.h"
+#include "debug/system/source_lines.h"
+#include "trace/trace.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SECONDS_FOR_THE_TRACE = 5 };
+
+/* Findings are made under the guards' lock, and the first is the last. */
+static char letters[4096];
+static Text message = {.letters = letters, .capacity = sizeof letters, .is_fixed = true};
+
+static void begin(const Frame *frame) {
+    const gears_gear *gear = frame ? frame->context.gear : NULL;
+    if (!gear) {
+        text_add(&message, "gears: check: code outside any gear");
+        return;
+    }
+    const gears_site *site = gear->site.line ? &gear->site : frame->site; /* a plan's gear has no line */
+    text_add(&message, "gears: check: %s:%d: gear %s", site->file, site->line, gear->name);
+}
+
+static void leave(int number) {
+    (void)number;
+    _exit(EXIT_FAILURE);
+}
+
+/* The trace may need a lock that this thread has, or that one has which is waiting for the guards'. */
+static void finish_trace(void) {
+    signal(SIGALRM, leave);
+    alarm(SECONDS_FOR_THE_TRACE);
+    trace_finish();
+}
+
+/* When, as seen from the instruction at fault. */
+typedef enum FoundWhen { FOUND_BEFORE, FOUND_JUST_AFTER, FOUND_LATER } FoundWhen;
+
+static _Noreturn void end(const Frame *frame, FoundWhen found) {
+    if (found != FOUND_LATER) source_lines_of_fault(&message, found == FOUND_JUST_AFTER);
+    if (frame && frame->context.gear)
+        text_add(&message, "\n  %s was started at %s:%d", frame->context.gear->name, frame->site->file,
+                 frame->site->line);
+    text_add(&message, "\n");
+    if (!ftrylockfile(stdout)) fflush_unlocked(stdout);
+    text_print(&message);
+    if (trace_is_on()) finish_trace();
+    _exit(EXIT_FAILURE);
+}
+
+static const char *verb(FaultAccess access) {
+    return access == ACCESS_READ ? "reads" : access == ACCESS_WRITE ? "writes" : "touches";
+}
+
+static void name_element(size_t offset, size_t bytes, gears_type type) {
+    const size_t size = type.size ? type.size : 1;
+    if (type.name)
+        text_add(&message, " element %zu of a data gear (%s[%zu])", offset / size, type.name, bytes / size);
+    else
+        text_add(&message, " %s %zu of a data gear of %zu", size == 1 ? "byte" : "element", offset / size,
+                 bytes / size);
+}
+
+/* Of those that it remembers, the latest that covers the byte. */
+static const Handover *handover_of(const Guard *guard, size_t offset) {
+    const Handover *handover = NULL;
+    for (unsigned age = 0; (handover = guard_handover(guard, age)); age++)
+        if (offset - handover->span.offset < handover->span.bytes) break;
+    return handover;
+}
+
+static void name_handover(const Handover *handover) {
+    if (handover) text_add(&message, " to %s", handover->to);
+    if (handover && handover->site.file)
+        text_add(&message, " at %s:%d", handover->site.file, handover->site.line);
+}
+
+void finding_handed_on(const Guard *guard, size_t offset, FaultAccess access) {
+    const Data *data = guard->checked->data;
+    begin(guard->body->frame);
+    text_add(&message, " %s", verb(access));
+    name_element(offset, data->bytes, data_type(data));
+    text_add(&message, " that it has handed on");
+    name_handover(handover_of(guard, offset));
+    end(guard->body->frame, FOUND_BEFORE);
+}
+
+void finding_watched(const Guard *guard) {
+    FaultAccess access = ACCESS_UNKNOWN;
+    if (guard_is_armed(guard) && guard->is_hashed)
+        access = bans_hash(guard) == guard->hash ? ACCESS_READ : ACCESS_WRITE;
+    begin(guard->body->frame);
+    text_add(&message, " %s a data gear that it has handed on", verb(access));
+    name_handover(guard_handover(guard, 0));
+    end(guard->body->frame, FOUND_JUST_AFTER);
+}
+
+void finding_changed(const Guard *guard) {
+    begin(guard->body->frame);
+    text_add(&message, " has written to a data gear that it had handed on%s",
+             guard->handover_count > 1 ? ", last" : "");
+    name_handover(guard_handover(guard, 0));
+    end(guard->body->frame, FOUND_LATER);
+}
+
+void finding_freed(const FreedData *freed, uintptr_t address, FaultAccess access) {
+    const Frame *frame = body_current ? body_current->frame : NULL;
+    begin(frame);
+    text_add(&message, " %s", verb(access));
+    name_element(address - freed->pages.first, freed->bytes, freed->type);
+    text_add(&message, " that has been freed; a pointer that outlasts its gear needs gears_keep");
+    end(frame, FOUND_BEFORE);
+}
+
+void finding_unwritten(const Frame *frame, const gears_parameter *parameter) {
+    begin(frame);
+    text_add(&message, " left its out parameter '%s' unwritten", parameter->name);
+    end(frame, FOUND_LATER);
+}
+
+void finding_indeterminate(const Guard *guard, size_t offset) {
+    const Data *data = guard->checked->data;
+    const Unwritten *unwritten = &guard->checked->unwritten;
+    begin(guard->body->frame);
+    text_add(&message, " reads");
+    name_element(offset, data->bytes, data_type(data));
+    const gears_gear *writer = unwritten->gear;
+    text_add(&message, " that gear %s", writer->name);
+    if (writer->site.line) text_add(&message, " (%s:%d)", writer->site.file, writer->site.line);
+    text_add(&message, " left unwritten in its out parameter '%s'", unwritten->parameter->name);
+    end(guard->body->frame, FOUND_BEFORE);
+}

@@ -1,0 +1,214 @@
+#include "debug/check/guards.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "debug/check/arming.h"
+#include "debug/check/bans.h"
+#include "debug/check/overlays.h"
+#include "debug/check/traps.h"
+#include "debug/check/watchpoints.h"
+
+/* Each stretch may split a mapping twice, and Linux allows a process about 65,000. */
+enum { MOST_RANGES = 8192, MOST_RANGES_A_GUARD = 64 };
+
+_Thread_local CheckedBody *body_current;
+
+static SpinLock lock;
+static _Thread_local volatile bool is_locked_here FIXED_TLS;
+static size_t range_count;
+
+void guards_lock(void) {
+    traps_catch_system_calls(false);
+    is_locked_here = true;
+    spin_lock(&lock);
+}
+
+void guards_unlock(void) {
+    const bool has_overlays = body_current && overlays_are_applied(body_current);
+    spin_unlock(&lock);
+    is_locked_here = false;
+    traps_catch_system_calls(has_overlays);
+}
+
+bool guards_are_locked_here(void) { return is_locked_here; }
+
+/* ---- The records ---- */
+
+static void end_bans(Guard *guard) {
+    if (guard_is_armed(guard)) arming_disarm(guard->checked);
+    overlays_forget(guard);
+    range_set_clear(&guard->no_write);
+    range_set_clear(&guard->no_touch);
+    range_count -= guard->ranges;
+    guard->ranges = guard->handover_count = 0;
+    arming_cancel_request(guard);
+}
+
+static void drop(Guard *guard) {
+    end_bans(guard);
+    Guard **link = &guard->checked->guards;
+    while (*link != guard) link = &(*link)->next_on_data;
+    *link = guard->next_on_data;
+    *(guard->older ? &guard->older->newer : &guard->body->oldest) = guard->newer;
+    *(guard->newer ? &guard->newer->older : &guard->body->newest) = guard->older;
+    memory_free(guard);
+}
+
+static void destroy_checked(Attachment *base) {
+    CheckedData *checked = CONTAINER_OF(base, CheckedData, base);
+    guards_lock();
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): drop unlinks it
+    while (checked->guards) drop(checked->guards);
+    guards_unlock();
+    memory_free(checked);
+}
+
+bool guard_is_shared(const Guard *guard) {
+    for (const Guard *other = guard->checked->guards; other; other = other->next_on_data)
+        if (other != guard && !other->body->is_paused) return true;
+    return false;
+}
+
+static CheckedData *find_checked(const Data *data) {
+    const DataExtra *extra = data_find_extra(data);
+    return extra && extra->watch ? CONTAINER_OF(extra->watch, CheckedData, base) : NULL;
+}
+
+static CheckedData *checked_of(Data *data) {
+    CheckedData *checked = find_checked(data);
+    if (checked) return checked;
+    const uintptr_t first = (uintptr_t)data->memory, end = first + data->bytes;
+    const bool has_own_pages = data->storage == STORAGE_PAGES || data->storage == STORAGE_MAPPED;
+    checked = memory_new(sizeof *checked);
+    *checked = (CheckedData){.base = {destroy_checked},
+                             .data = data,
+                             .pages = has_own_pages ? pages_around(first, end) : pages_within(first, end)};
+    data_extra(data)->watch = &checked->base;
+    return checked;
+}
+
+static Guard *guard_of(CheckedBody *body, Data *data) {
+    CheckedData *checked = checked_of(data);
+    Guard *guard = checked->guards;
+    while (guard && guard->body != body) guard = guard->next_on_data;
+    if (guard) return guard;
+    guard = memory_new(sizeof *guard);
+    *guard =
+        (Guard){.body = body, .checked = checked, .next_on_data = checked->guards, .older = body->newest};
+    *(body->newest ? &body->newest->newer : &body->oldest) = guard;
+    return checked->guards = body->newest = guard;
+}
+
+Guard *guards_enter(CheckedBody *body, Data *data) {
+    Guard *guard = guard_of(body, data);
+    guard->is_parameter = true;
+    arming_disarm(guard->checked);
+    return guard;
+}
+
+void guards_note_unwritten(Data *data, const Unwritten *unwritten) {
+    checked_of(data)->unwritten = *unwritten;
+}
+
+void guards_watch_unwritten(Guard *guard, const Range *range) {
+    const Span span = unwritten_within(&guard->checked->unwritten, range);
+    if (!span.bytes) return;
+    overlays_add(guard, bans_pages_around(guard->checked, span), true);
+    arming_request(guard);
+}
+
+void guards_lift(const Data *data) {
+    CheckedData *checked = find_checked(data);
+    if (checked) arming_disarm(checked);
+}
+
+/* ---- Bans ---- */
+
+static void forget_oldest_bans(CheckedBody *body, const Guard *kept) {
+    for (Guard *guard = body->oldest, *newer; guard && range_count >= MOST_RANGES; guard = newer) {
+        newer = guard->newer;
+        if (guard != kept && !guard->is_parameter) drop(guard);
+    }
+}
+
+static bool is_banned(const Guard *guard, const Handover *handover) {
+    return range_set_covers(handover->allows_reading ? &guard->no_write : &guard->no_touch,
+                            handover->span.offset, handover->span.bytes);
+}
+
+static void overlay_ends(Guard *guard, Span span) {
+    if (span.offset) overlays_add(guard, bans_pages_around(guard->checked, (Span){span.offset, 1}), false);
+    if (span.offset + span.bytes < guard->checked->data->bytes)
+        overlays_add(guard, bans_pages_around(guard->checked, (Span){span.offset + span.bytes - 1, 1}),
+                     false);
+}
+
+static void add_ban(Guard *guard, const Handover *handover) {
+    const Span span = handover->span;
+    arming_verify(guard);
+    if (range_set_add(&guard->no_write, span.offset, span.bytes) && !handover->allows_reading)
+        range_set_add(&guard->no_touch, span.offset, span.bytes);
+    range_count -= guard->ranges;
+    range_count += guard->ranges = bans_count_ranges(guard);
+    arming_extend(guard, span);
+}
+
+static Span span_around(Span a, Span b) {
+    if (!a.bytes) return b;
+    const size_t first = smaller(a.offset, b.offset);
+    return (Span){first, larger(a.offset + a.bytes, b.offset + b.bytes) - first};
+}
+
+void guards_ban(CheckedBody *body, Data *data, const Handover *handover) {
+    Guard *guard = guard_of(body, data);
+    if (!handover->allows_reading) guard->handed_on = span_around(guard->handed_on, handover->span);
+    if (!is_banned(guard, handover)) {
+        if (guard->ranges >= MOST_RANGES_A_GUARD) end_bans(guard);
+        forget_oldest_bans(body, guard);
+        if (range_count >= MOST_RANGES) return;
+        add_ban(guard, handover);
+    }
+    guard->handovers[guard->handover_count++ % REMEMBERED_HANDOVERS] = *handover;
+    overlay_ends(guard, handover->span);
+}
+
+void guards_pause(CheckedBody *body) {
+    overlays_lift_all(body);
+    watchpoints_clear();
+    body->is_paused = true;
+}
+
+void guards_resume(CheckedBody *body) {
+    body->is_paused = false;
+    if (body->pending || body->overlay_count) traps_take_signals();
+    arming_resume(body);
+    overlays_begin(body);
+    watchpoints_set(body);
+}
+
+void guards_end_bans(CheckedBody *body) {
+    guards_pause(body);
+    for (Guard *guard = body->newest; guard; guard = guard->older) end_bans(guard);
+}
+
+void guards_take_back(CheckedBody *body) {
+    for (Guard *guard = body->oldest, *newer; guard; guard = newer) {
+        newer = guard->newer;
+        if (guard->handed_on.bytes && guard->checked->unwritten.span.bytes) {
+            arming_disarm(guard->checked);
+            guards_watch_unwritten(
+                guard, &(Range){guard->checked->data, guard->handed_on.offset, guard->handed_on.bytes});
+        }
+        guard->handed_on = (Span){0};
+        if (!guard->is_parameter && !guard->pending_link) drop(guard);
+    }
+}
+
+void guards_drop_all(CheckedBody *body) {
+    for (Guard *guard = body->newest, *older; guard; guard = older) {
+        older = guard->older;
+        const CheckedData *checked = guard->checked;
+        drop(guard);
+        arming_rearm_others(checked);
+    }
+}
