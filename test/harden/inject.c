@@ -14,15 +14,26 @@ static struct {
     atomic_bool persists, has_struck;
 } faults[RESOURCES];
 
+static struct {
+    atomic_bool is_armed;
+    _Atomic(const void *) failed[64]; /* return addresses */
+} sites;
+
 static atomic_long live_blocks;
 static bool announces;
 
 void inject(Resource resource, long nth, bool persists) {
+    if (resource == MEMORY) sites.is_armed = false;
     faults[resource].nth = 0;
     faults[resource].calls = 0;
     faults[resource].persists = persists;
     faults[resource].has_struck = false;
     faults[resource].nth = nth;
+}
+
+void inject_at_new_site(void) {
+    inject(MEMORY, 0, false);
+    sites.is_armed = true;
 }
 
 bool inject_has_struck(Resource resource) { return faults[resource].has_struck; }
@@ -35,9 +46,23 @@ __attribute__((constructor)) static void read_environment(void) {
     inject(*text == 't' ? THREADS : MEMORY, strtol(strchr(text, ' '), NULL, 10), strstr(text, "always"));
 }
 
-static bool fails(Resource resource) {
+static bool is_due_by_count(Resource resource) {
     const long call = ++faults[resource].calls, nth = faults[resource].nth;
-    if (!nth || call < nth || (call > nth && !faults[resource].persists)) return false;
+    return nth && (call == nth || (call > nth && faults[resource].persists));
+}
+
+static bool is_due_by_site(const void *site) {
+    if (!sites.is_armed) return false;
+    size_t count = 0;
+    for (; sites.failed[count]; count++)
+        if (sites.failed[count] == site) return false;
+    if (!atomic_exchange(&sites.is_armed, false)) return false;
+    sites.failed[count] = site;
+    return true;
+}
+
+static bool fails(Resource resource, const void *site) {
+    if (!is_due_by_count(resource) && !(resource == MEMORY && is_due_by_site(site))) return false;
     static const char mark[] = "[fault]\n";
     if (!atomic_exchange(&faults[resource].has_struck, true) && announces)
         (void)!write(STDERR_FILENO, mark, strlen(mark));
@@ -53,7 +78,9 @@ static void *counted(void *block) {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define WRAP(name, Result, parameters, arguments, resource, failure, filter)                                 \
     Result __real_##name parameters;                                                                         \
-    Result __wrap_##name parameters { return fails(resource) ? failure : filter(__real_##name arguments); }
+    Result __wrap_##name parameters {                                                                        \
+        return fails(resource, __builtin_return_address(0)) ? failure : filter(__real_##name arguments);     \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* clang-format off */
@@ -75,7 +102,7 @@ WRAP(pthread_create, int, (pthread_t *thread, const pthread_attr_t *how, void *(
 
 void *__real_realloc(void *block, size_t bytes);
 void *__wrap_realloc(void *block, size_t bytes) {
-    if (fails(MEMORY)) return NULL;
+    if (fails(MEMORY, __builtin_return_address(0))) return NULL;
     return block ? __real_realloc(block, bytes) : counted(__real_realloc(NULL, bytes));
 }
 

@@ -10,6 +10,11 @@ typedef enum Resource { MEMORY, THREADS, RESOURCES } Resource;
  * INJECT="memory|threads N once|always" in the environment does this as the program starts. */
 void inject(Resource resource, long nth, bool persists);
 
+/* Fails the next call for memory from a place in the code that this has not failed before. Counting calls
+ * cannot promise to reach a given one, since what a thread or a table allocates on first use shifts the rest.
+ */
+void inject_at_new_site(void);
+
 /* Whether a call has been failed since then. Under INJECT the first also writes "[fault]" on stderr. */
 bool inject_has_struck(Resource resource);
 

@@ -88,25 +88,35 @@ static bool has_each_key_once(const unsigned *keys) {
     return true;
 }
 
-/* A sort of several tasks that fails for want of memory loses no key. */
-void trial_long_sort(void) {
+/* Fails the nth allocation, or for 0 one at a new site. Gives whether there was one to fail. */
+static bool sort_under_fault(long nth, long *own_failures) {
     static unsigned keys[LONG_SORT];
-    long own_failures = 0;
-    bool has_struck = true;
-    for (long nth = 1; has_struck; nth++) {
-        for (unsigned at = 0; at < LONG_SORT; at++) keys[at] = at * 7919 % LONG_SORT;
-        REQUIRE(gears_wrap(keys, LONG_SORT) && sum_by_tasks() == 5050);
+    for (unsigned at = 0; at < LONG_SORT; at++) keys[at] = at * 7919 % LONG_SORT;
+    REQUIRE(gears_wrap(keys, LONG_SORT) && sum_by_tasks() == 5050);
+    if (nth)
         inject(MEMORY, nth, false);
-        gears_sort(keys, NULL);
-        const int status = gears_wait();
-        has_struck = inject_has_struck(MEMORY);
-        inject(MEMORY, 0, false);
-        REQUIRE(has_each_key_once(keys) && (status ? names_a_shortage(gears_error()) : keys[7919] == 7919));
-        own_failures += status && strstr(gears_error(), "no memory to copy 40000 keys");
-        REQUIRE(!gears_release(keys));
-        require_nothing_left();
+    else
+        inject_at_new_site();
+    gears_sort(keys, NULL);
+    const int status = gears_wait();
+    const bool has_struck = inject_has_struck(MEMORY);
+    inject(MEMORY, 0, false);
+    REQUIRE(has_each_key_once(keys) && (status ? names_a_shortage(gears_error()) : keys[7919] == 7919));
+    *own_failures += status && strstr(gears_error(), "no memory to copy 40000 keys");
+    REQUIRE(!gears_release(keys));
+    require_nothing_left();
+    return has_struck;
+}
+
+/* A sort of several tasks that fails for want of memory loses no key. It allocates two blocks itself: its
+ * state, and room for a copy of the keys. */
+void trial_long_sort(void) {
+    long own_failures = 0, nth = 1;
+    while (sort_under_fault(nth, &own_failures)) nth++;
+    own_failures = 0;
+    while (sort_under_fault(0, &own_failures)) {
     }
-    REQUIRE(own_failures);
+    REQUIRE(own_failures == 2);
 }
 
 static long count_threads_and_files(void) {
