@@ -91,7 +91,7 @@ static const Kernel *find(HostGear *host_gear, const gears_opencl_kernel *kernel
         return NULL;
     }
     const KernelSource source = {kernel->source, kernel->options ? kernel->options : "", kernel->name};
-    return programs_get(host_gear->device, &source, host_gear->problem);
+    return programs_get(&host_gear->device->programs, &source, host_gear->problem);
 }
 
 size_t gears_opencl_largest_group(const gears_opencl_kernel *kernel) {

@@ -4,8 +4,9 @@
 #include "context/refusal.h"
 #include "context/resolve.h"
 #include "debug/check.h"
-#include "remote/control/places.h"
+#include "remote/control/startup.h"
 #include "remote/protocol/collectives.h"
+#include "remote/protocol/places.h"
 #include "remote/wire/job.h"
 #include "remote/wire/keys.h"
 #include "scheduler/active.h"
@@ -15,7 +16,7 @@ static int status_of(Failure *failure) {
     return failure ? runtime_report(thread_current(), failure, NOTICE_BY_RESULT) : GEARS_OK;
 }
 
-static bool has_ranks(void) { return !status_of(job_join_by_default()); }
+static bool has_ranks(void) { return !status_of(startup_join_by_default()); }
 
 int gears_current_rank(void) { return has_ranks() ? job.rank : -1; }
 int gears_rank_count(void) { return has_ranks() ? job.rank_count : -1; }
@@ -28,15 +29,15 @@ const char *gears_rank_key(int rank, const char *key) {
 
 int gears_mpi_start_on(int fortran_communicator) {
     Failure *failure = refusal_of_work(NULL);
-    return status_of(failure ? failure : job_join(&fortran_communicator));
+    return status_of(failure ? failure : startup_join(&fortran_communicator));
 }
 
 static Failure *check_collective(Thread *thread, const char *function, int root, bool is_reduction,
                                  const gears_site *site) {
     Failure *failure = refusal_of_work(site);
-    if (!failure) failure = job_require(site);
-    if (!failure && !(is_reduction && root == GEARS_ALL_RANKS))
-        failure = job_check_rank(root, site, function);
+    if (!failure) failure = startup_join_by_default();
+    if (!failure)
+        failure = job_check_rank(is_reduction && root == GEARS_ALL_RANKS ? 0 : root, site, function);
     if (!failure && run_current(thread)->state.is_leaf)
         failure = failure_new(GEARS_MISUSE, site, "%s: an iterated gear or a meta gear cannot start a task",
                               function);

@@ -1,5 +1,5 @@
 /* Lists the workers and the OpenCL devices that a Gears program would use. */
-#include "device/cl/discovery.h"
+#include "device/cl/selection.h"
 #include "device/cl/settings.h"
 #include "include/gears.h"
 

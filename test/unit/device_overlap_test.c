@@ -1,7 +1,7 @@
 /* What runs at once, and where. While kernels are held, none is seen to end. */
 #include "device_fixture.h"
 
-#include "device/cl/discovery.h"
+#include "device/cl/selection.h"
 
 #include <sched.h>
 

@@ -1,7 +1,7 @@
 /* Finding and choosing a device, on made-up platforms. */
 #include "device_fixture.h"
 
-#include "device/cl/discovery.h"
+#include "device/cl/selection.h"
 #include "device/cl/settings.h"
 
 #include <sched.h>

@@ -32,27 +32,6 @@ typedef struct DeviceList {
 bool discovery_list(DeviceList *list, Problem *problem);
 void discovery_free(DeviceList *list);
 
-/* The value of GEARS_DEVICE, or NULL if it is unset or empty. */
-const char *selection_setting(void);
-bool selection_allows_opencl(const char *setting, Problem *problem);
-
-enum { SELECTION_MOST_DEVICES = 64 };
-
-/* This process is number `index` of `count` that share the machine's devices. */
-typedef struct DeviceShare {
-    size_t index, count;
-} DeviceShare;
-
-typedef struct DeviceSelection {
-    size_t numbers[SELECTION_MOST_DEVICES];
-    size_t count;
-    size_t sharers; /* the processes that use each of these devices */
-} DeviceSelection;
-
-bool selection_make(const DeviceList *list, const char *setting, DeviceShare share,
-                    DeviceSelection *selection, Problem *problem);
-bool selection_has(const DeviceSelection *selection, size_t number);
-
 /* Words for the first of these GEARS_KERNEL_* needs. */
 const char *discovery_need_name(unsigned needs);
 

@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "device/job_inbox.h"
-#include "device/queue/streams.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,7 +13,6 @@
 typedef enum ExitStage { RUNNING, ASKED, PAUSED, RESUMED } ExitStage;
 
 #define MILLISECONDS(count) ((count)*UINT64_C(1000000))
-#define LONGEST_DRAIN MILLISECONDS(2000)
 #define LONGEST_ASKING MILLISECONDS(5000)
 #define LONGEST_PAUSE MILLISECONDS(1000)
 
@@ -63,9 +61,9 @@ static void on_exit_of_process(void) {
 /* If there is no memory for it, an earlier one has to do. */
 void process_guard_exit(void) { (void)atexit(on_exit_of_process); }
 
-void process_pause_if_exiting(void) {
-    if (stage != ASKED) return;
-    streams_drain(LONGEST_DRAIN);
+bool process_is_exiting(void) { return stage == ASKED; }
+
+void process_pause_for_exit(void) {
     if (advance(ASKED, PAUSED)) wait_while(PAUSED, LONGEST_PAUSE);
     stage = RESUMED;
 }

@@ -2,7 +2,7 @@
 #ifndef GEARS_DEVICE_PROCESS_H
 #define GEARS_DEVICE_PROCESS_H
 
-#include "device/cl/problem.h"
+#include <stdbool.h>
 
 /* ---- For any thread ---- */
 
@@ -24,8 +24,10 @@ void process_note_driver(void);
 /* After anything that may have made the driver register exit handlers, so that ours runs before those. */
 void process_guard_exit(void);
 
-/* Between OpenCL calls. If the process is exiting, it lets the devices finish, and then keeps still. */
-void process_pause_if_exiting(void);
+/* Whether an exiting thread waits for this one. If so, it lets the devices finish and then calls the second,
+ * which keeps it out of the driver until the process is gone or proves to live on. */
+bool process_is_exiting(void);
+void process_pause_for_exit(void);
 
 bool process_is_device_thread(void);
 

@@ -1,9 +1,9 @@
 #include "device/cl/programs.h"
 
+#include "context/gears_context.h"
 #include "device/cl/binary_cache.h"
 #include "device/cl/process.h"
 #include "device/cl/signals.h"
-#include "device/queue/devices.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -38,11 +38,11 @@ static void free_program(Program *program) {
 }
 
 /* Without the log, the problem still names the failed call. */
-static void append_log(const Device *device, cl_program handle, Problem *problem) {
+static void append_log(const OpenclContext *cl, cl_program handle, Problem *problem) {
     size_t size = 0;
-    if (opencl.GetProgramBuildInfo(handle, device->info.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size)) return;
+    if (opencl.GetProgramBuildInfo(handle, cl->info->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size)) return;
     char *log = calloc(size + 1, 1);
-    if (log && !opencl.GetProgramBuildInfo(handle, device->info.id, CL_PROGRAM_BUILD_LOG, size, log, NULL)) {
+    if (log && !opencl.GetProgramBuildInfo(handle, cl->info->id, CL_PROGRAM_BUILD_LOG, size, log, NULL)) {
         size_t length = strlen(log);
         while (length && isspace((unsigned char)log[length - 1])) log[--length] = '\0';
         if (length) problem_append(problem, "\n%s", log);
@@ -50,27 +50,27 @@ static void append_log(const Device *device, cl_program handle, Problem *problem
     free(log);
 }
 
-static bool compile(const Device *device, Program *program, const char *options, Problem *problem) {
+static bool compile(const OpenclContext *cl, Program *program, const char *options, Problem *problem) {
     cl_int code = CL_SUCCESS;
-    program->handle = opencl.CreateProgramWithSource(device->context, 1, &program->source, NULL, &code);
+    program->handle = opencl.CreateProgramWithSource(cl->handle, 1, &program->source, NULL, &code);
     if (!problem_check(problem, "clCreateProgramWithSource", code)) return false;
-    if (OPENCL_TRY(problem, BuildProgram, program->handle, 1, &device->info.id, options, NULL, NULL))
+    if (OPENCL_TRY(problem, BuildProgram, program->handle, 1, &cl->info->id, options, NULL, NULL))
         return true;
-    append_log(device, program->handle, problem);
+    append_log(cl, program->handle, problem);
     return problem_prepend(problem, "its kernel does not build: ");
 }
 
 /* Nothing that goes wrong with the cache is a problem: the source is still there. */
-static bool load_binary(const Device *device, Program *program, const CacheKey *key) {
+static bool load_binary(const OpenclContext *cl, Program *program, const CacheKey *key) {
     size_t bytes = 0;
     unsigned char *binary = binary_cache_load(key, &bytes);
     if (!binary) return false;
     cl_int code = CL_SUCCESS;
-    cl_program handle = opencl.CreateProgramWithBinary(device->context, 1, &device->info.id, &bytes,
+    cl_program handle = opencl.CreateProgramWithBinary(cl->handle, 1, &cl->info->id, &bytes,
                                                        &(const unsigned char *){binary}, NULL, &code);
     free(binary);
     if (code != CL_SUCCESS) return false;
-    if (opencl.BuildProgram(handle, 1, &device->info.id, key->options, NULL, NULL) == CL_SUCCESS)
+    if (opencl.BuildProgram(handle, 1, &cl->info->id, key->options, NULL, NULL) == CL_SUCCESS)
         program->handle = handle;
     else
         opencl.ReleaseProgram(handle);
@@ -99,11 +99,13 @@ static bool includes_a_file(const char *source) {
     return false;
 }
 
-static bool load_or_compile(const Device *device, Program *program, const char *options, Problem *problem) {
-    const CacheKey key = {&device->info, options, program->source};
-    const bool caches = devices.settings.caches && !includes_a_file(program->source);
-    if (caches && load_binary(device, program, &key)) return true;
-    if (!compile(device, program, options, problem)) return false;
+static bool load_or_compile(const Programs *programs, Program *program, const char *options,
+                            Problem *problem) {
+    const OpenclContext *cl = programs->cl;
+    const CacheKey key = {cl->info, options, program->source};
+    const bool caches = programs->uses_cache && !includes_a_file(program->source);
+    if (caches && load_binary(cl, program, &key)) return true;
+    if (!compile(cl, program, options, problem)) return false;
     if (caches) store_binary(program->handle, &key);
     return true;
 }
@@ -123,11 +125,11 @@ bool programs_refused(const Problem *problem) {
 }
 
 /* Whether the program is worth keeping: it was built, or it never will be. */
-static bool build(const Device *device, Program *program, Problem *problem) {
-    char *options = full_options(&device->info, program->options);
+static bool build(const Programs *programs, Program *program, Problem *problem) {
+    char *options = full_options(programs->cl->info, program->options);
     if (!options) return problem_no_memory(problem);
     signals_restore();
-    bool is_built = load_or_compile(device, program, options, problem);
+    bool is_built = load_or_compile(programs, program, options, problem);
     signals_restore();
     process_guard_exit();
     free(options);
@@ -146,38 +148,38 @@ static void *record_with_text(size_t offset, const char *text, Problem *problem)
     return record;
 }
 
-static Program *find_program(Device *device, const KernelSource *source, Problem *problem) {
-    Program **bucket = &device->programs.buckets[(uintptr_t)source->source % PROGRAM_BUCKETS];
+static Program *find_program(Programs *programs, const KernelSource *source, Problem *problem) {
+    Program **bucket = &programs->buckets[(uintptr_t)source->source % PROGRAM_BUCKETS];
     for (Program *each = *bucket; each; each = each->next)
         if (each->source == source->source && strcmp(each->options, source->options) == 0) return each;
     Program *program = record_with_text(offsetof(Program, options), source->options, problem);
     if (!program) return NULL;
     program->next = *bucket;
     program->source = source->source;
-    if (build(device, program, problem)) return *bucket = program;
+    if (build(programs, program, problem)) return *bucket = program;
     free_program(program);
     return NULL;
 }
 
-static bool create_kernel(const Device *device, cl_program handle, NamedKernel *named, Problem *problem) {
+static bool create_kernel(const OpenclContext *cl, cl_program handle, NamedKernel *named, Problem *problem) {
     Kernel *kernel = &named->kernel;
     cl_int code = CL_SUCCESS;
     kernel->handle = opencl.CreateKernel(handle, named->name, &code);
     if (!problem_check(problem, "clCreateKernel", code))
         return code == CL_INVALID_KERNEL_NAME &&
                problem_prepend(problem, "its source has no kernel named %s: ", named->name);
-    return OPENCL_TRY(problem, GetKernelWorkGroupInfo, kernel->handle, device->info.id,
+    return OPENCL_TRY(problem, GetKernelWorkGroupInfo, kernel->handle, cl->info->id,
                       CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->most_group, &kernel->most_group, NULL) &&
            OPENCL_TRY(problem, GetKernelInfo, kernel->handle, CL_KERNEL_NUM_ARGS,
                       sizeof kernel->argument_count, &kernel->argument_count, NULL);
 }
 
-static Kernel *find_kernel(const Device *device, Program *program, const char *name, Problem *problem) {
+static Kernel *find_kernel(const OpenclContext *cl, Program *program, const char *name, Problem *problem) {
     for (NamedKernel *each = program->kernels; each; each = each->next)
         if (strcmp(each->name, name) == 0) return &each->kernel;
     NamedKernel *named = record_with_text(offsetof(NamedKernel, name), name, problem);
     if (!named) return NULL;
-    if (!create_kernel(device, program->handle, named, problem)) {
+    if (!create_kernel(cl, program->handle, named, problem)) {
         free_kernel(named);
         return NULL;
     }
@@ -186,10 +188,10 @@ static Kernel *find_kernel(const Device *device, Program *program, const char *n
     return &named->kernel;
 }
 
-Kernel *programs_get(Device *device, const KernelSource *source, Problem *problem) {
-    Program *program = find_program(device, source, problem);
+Kernel *programs_get(Programs *programs, const KernelSource *source, Problem *problem) {
+    Program *program = find_program(programs, source, problem);
     if (!program) return NULL;
-    if (!program->refusal) return find_kernel(device, program, source->name, problem);
+    if (!program->refusal) return find_kernel(programs->cl, program, source->name, problem);
     problem_set(problem, "%s", program->refusal);
     problem->code = CL_BUILD_PROGRAM_FAILURE;
     return NULL;

@@ -2,9 +2,7 @@
 #ifndef GEARS_DEVICE_PROGRAMS_H
 #define GEARS_DEVICE_PROGRAMS_H
 
-#include "device/cl/problem.h"
-
-typedef struct Device Device;
+#include "device/cl/opencl_context.h"
 
 enum { PROGRAM_BUCKETS = 251 };
 
@@ -21,11 +19,13 @@ typedef struct KernelSource {
 } KernelSource;
 
 typedef struct Programs {
+    const OpenclContext *cl;
+    bool uses_cache;
     struct Program *buckets[PROGRAM_BUCKETS];
 } Programs;
 
 /* The kernel lasts until programs_free. */
-Kernel *programs_get(Device *device, const KernelSource *source, Problem *problem);
+Kernel *programs_get(Programs *programs, const KernelSource *source, Problem *problem);
 
 /* Whether that problem lies in the recipe, so that another try would end the same way. */
 bool programs_refused(const Problem *problem);

@@ -1,5 +1,4 @@
-/* Which devices run the gears: those that GEARS_DEVICE names, or else the most promising. */
-#include "device/cl/discovery.h"
+#include "device/cl/selection.h"
 
 #include "base/environment.h"
 

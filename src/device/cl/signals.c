@@ -4,8 +4,8 @@
  *   nothing slow comes between a look at a handler and its replacement. */
 #include "device/cl/signals.h"
 
+#include "base/hints.h"
 #include "device/device.h"
-#include "device/launch/host_gear.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -50,11 +50,15 @@ static struct {
     struct sigaction programs;
 } division;
 
+static _Thread_local bool is_in_host_gear FIXED_TLS; /* the handler reads it */
+
+void signals_note_host_gear(bool is_running) { is_in_host_gear = is_running; }
+
 /* OpenCL promises that a kernel survives it. Elsewhere it is tried again, and the program gets it. */
 static void on_division(int number, siginfo_t *info, void *state) {
     FaultHandler *const drivers = division.drivers;
     const bool is_fault = info->si_code > 0;
-    if (is_fault && is_devices_mask(&((ucontext_t *)state)->uc_sigmask) && !host_gear_current()) {
+    if (is_fault && is_devices_mask(&((ucontext_t *)state)->uc_sigmask) && !is_in_host_gear) {
         drivers(number, info, state);
         return;
     }

@@ -5,6 +5,7 @@
 #define GEARS_DEVICE_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 /* Before starting the device thread. The program's signals are for its own threads, and those that a driver
  * starts inherit the mask too. One thread at a time may call. */
@@ -17,5 +18,8 @@ void signals_restore(void);
 
 /* For a compiler that starts on the driver's own thread. It costs one system call, unless one has. */
 void signals_restore_if_taken(void);
+
+/* While a host gear's body runs, a division by zero on this thread is the program's, not a kernel's. */
+void signals_note_host_gear(bool is_running);
 
 #endif

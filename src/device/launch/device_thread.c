@@ -10,10 +10,12 @@
 #include "device/cl/signals.h"
 #include "device/job_inbox.h"
 #include "device/launch/launch.h"
+#include "device/launch/lifecycle.h"
 #include "device/memory/forecast.h"
 #include "device/queue/allocator.h"
 #include "device/queue/devices.h"
 #include "device/queue/pending_jobs.h"
+#include "device/queue/polling.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -55,7 +57,7 @@ static DeviceJob preparation = {.gear = &prepare_marker};
 
 static void handle_start(DeviceJob *job) {
     Problem problem;
-    job_inbox_finish(job, devices_open(&problem) ? NULL : problem.text);
+    job_inbox_finish(job, lifecycle_open_devices(&problem) ? NULL : problem.text);
 }
 
 static void handle_prepare(const gears_gear *gear) {
@@ -63,7 +65,7 @@ static void handle_prepare(const gears_gear *gear) {
     if (devices.all)
         launch_prepare(gear);
     else
-        devices_open(&problem);
+        lifecycle_open_devices(&problem);
     forecast_end_preparation();
 }
 
@@ -76,7 +78,7 @@ static bool is_drained(const void *unused) {
 /* Gives true if the thread has retired. */
 static bool handle_stop(ControlJob *control) {
     polling_until(is_drained, NULL, POLL_STREAMS_AND_JOBS);
-    devices_close();
+    lifecycle_close_devices();
     pthread_mutex_lock(&thread_state.lock);
     bool exits = job_inbox_is_empty();
     thread_state.is_running = !exits;
@@ -96,7 +98,7 @@ static bool serve(DeviceJob *job) {
     else if (job->gear == &prepare_marker)
         handle_prepare(job->values);
     else
-        launch_plan(job);
+        launch_start(job);
     return true;
 }
 
@@ -111,7 +113,7 @@ static void rest(uint64_t waited) {
         job_inbox_wait(KEEP_SPARE_NANOSECONDS);
         return;
     }
-    FOR_EACH_DEVICE (device) buffers_free_spare(device);
+    FOR_EACH_DEVICE (device) allocator_free_spare(device);
     job_inbox_wait(JOB_INBOX_FOR_EVER);
 }
 
@@ -123,7 +125,7 @@ static bool should_poll(unsigned launches) {
 static void serve_until_stopped(void) {
     unsigned launches = 0;
     for (uint64_t since = 0;;) {
-        process_pause_if_exiting();
+        polling_pause_if_exiting();
         job_inbox_collect();
         DeviceJob *job = polling_has_too_many_commands() ? NULL : job_inbox_next_other();
         if (job && !serve(job)) return;

@@ -1,10 +1,11 @@
 #include "device/launch/host_gear.h"
 
 #include "base/hints.h"
+#include "device/cl/signals.h"
 #include "device/queue/allocator.h"
 #include "device/queue/devices.h"
 
-static _Thread_local HostGear *current FIXED_TLS; /* a signal handler reads it */
+static _Thread_local HostGear *current FIXED_TLS;
 
 HostGear *host_gear_current(void) { return current; }
 
@@ -26,7 +27,9 @@ bool host_gear_run(HostGear *host_gear, Device *device, const KernelCall *call, 
                             .facts = facts_of(&device->info),
                             .problem = problem};
     current = host_gear;
+    signals_note_host_gear(true);
     const char *message = call->job->run_host_gear(call->job);
+    signals_note_host_gear(false);
     current = NULL;
     if (host_gear->status) return false;
     return !message || problem_set(problem, "%s", message);

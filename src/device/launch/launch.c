@@ -1,10 +1,14 @@
 #include "device/launch/launch.h"
 
 #include "device/launch/host_gear.h"
+#include "device/launch/launch_command.h"
 #include "device/launch/launch_plan.h"
+#include "device/launch/lifecycle.h"
 #include "device/launch/routing.h"
 #include "device/memory/forecast.h"
+#include "device/queue/allocator.h"
 #include "device/queue/polling.h"
+#include "device/queue/sending.h"
 #include "device/queue/transfers.h"
 
 void launch_prepare(const gears_gear *gear) {
@@ -67,7 +71,7 @@ static bool run_and_send(Launch *launch, Stream *stream, Command *command, Comma
     Problem second_problem;
     const bool is_sent = stream_end_direct(stream, command, timer, launch->pending,
                                            has_run ? &launch->problem : &second_problem);
-    buffers_recycle_scratch(launch->device, host_gear.scratch);
+    allocator_recycle_scratch(launch->device, host_gear.scratch);
     if (!is_sent) command_free(command, job->has_changed_data);
     if (is_sent && has_run) return true;
     if (job->has_changed_data && (!note_writes(launch) || !is_sent)) break_devices(launch);
@@ -126,7 +130,7 @@ static bool run(Launch *launch) {
     if (!launch_lay_out(launch)) return false;
     plan_prefetch(launch);
     bool is_submitted = upload(launch) && devices_check_health(&launch->problem) && submit(launch);
-    buffers_recycle_scratch(launch->device, launch->copies.scratch);
+    allocator_recycle_scratch(launch->device, launch->copies.scratch);
     return is_submitted;
 }
 
@@ -154,7 +158,7 @@ static bool issue(Launch *launch) {
 static bool route_and_issue(Launch *launch) {
     const gears_gear *gear = launch->job->gear;
     if (!gear->kernel) problem_set(&launch->problem, "it is not a __gpu gear");
-    if (!gear->kernel || !devices_open(&launch->problem))
+    if (!gear->kernel || !lifecycle_open_devices(&launch->problem))
         return problem_prepend(&launch->problem, "cannot run %s on a GPU: ", gear->name);
     launch->device = routing_choose(launch->job);
     return issue(launch) ||
@@ -174,7 +178,7 @@ static void announce_and_send(Launch *launch) {
     if (!launch->prefetched) send_commands(launch);
 }
 
-void launch_plan(DeviceJob *job) {
+void launch_start(DeviceJob *job) {
     Launch launch; /* too large to clear for every job */
     launch.job = job;
     launch.prefetched = 0;

@@ -1,5 +1,6 @@
+#include "device/launch/launch_command.h"
+
 #include "base/numbers.h"
-#include "device/launch/launch_plan.h"
 #include "device/launch/routing.h"
 #include "trace/trace.h"
 
@@ -25,7 +26,7 @@ static bool touch(const Launch *launch, Command *command, size_t index) {
     CommandAccess here = there;
     there.buffer = window->buffer;
     there.span.offset = window_offset(window, there.span.offset);
-    command_touch_buffer(command, launch->device, there);
+    command_touch_buffer(command, &launch->device->info, there);
     here.host = window->residency;
     return !window->buffer->is_borrowed || command_touch_host(command, here);
 }
@@ -70,7 +71,7 @@ static void describe_call(const Launch *launch, Command *command) {
     if (!scratch) return;
     *copies = launch->copies;
     call->copies = copies;
-    command_touch_buffer(command, launch->device,
+    command_touch_buffer(command, &launch->device->info,
                          (CommandAccess){.buffer = scratch, .span = {0, scratch->bytes}, .writes = true});
 }
 

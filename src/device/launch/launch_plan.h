@@ -32,7 +32,4 @@ size_t launch_part_count(const Launch *launch);
 /* What the kernel touches of a use, by the data gear's own offsets. */
 CommandAccess launch_access(const Launch *launch, size_t index);
 
-/* NULL if memory ran out. */
-Command *launch_make_command(const Launch *launch);
-
 #endif

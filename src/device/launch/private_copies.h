@@ -17,10 +17,6 @@ typedef struct PrivateCopies {
     size_t offsets[GEARS_MOST_DATA_PARAMETERS];
 } PrivateCopies;
 
-static inline bool use_is_reducer(const DeviceUse *use) {
-    return use_has_bytes(use) && mode_reduces(use->mode);
-}
-
 bool private_copies_plan(Device *device, PrivateCopies *copies, const DeviceJob *job, Problem *problem);
 
 /* The most work-items that the launch should have, once its windows are found. */

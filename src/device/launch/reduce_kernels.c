@@ -79,8 +79,10 @@ bool reduce_kernels_find(Device *device, const gears_parameter *parameter, gears
     (void)snprintf(options, sizeof options, "-D ELEMENT=%s -D COMBINE=%s", element_names[element],
                    (element >= FLOAT ? floating_operators : integer_operators)[mode]);
     *kernels = (ReduceKernels){.element_size = type->size, .identity = identity_of(type, mode)};
-    kernels->fill = programs_get(device, &(KernelSource){kernel_source_reduce, options, "fill"}, problem);
+    kernels->fill =
+        programs_get(&device->programs, &(KernelSource){kernel_source_reduce, options, "fill"}, problem);
     if (!kernels->fill) return false;
-    kernels->fold = programs_get(device, &(KernelSource){kernel_source_reduce, options, "fold"}, problem);
+    kernels->fold =
+        programs_get(&device->programs, &(KernelSource){kernel_source_reduce, options, "fold"}, problem);
     return kernels->fold != NULL;
 }

@@ -2,8 +2,7 @@
 #ifndef GEARS_DEVICE_REDUCE_KERNELS_H
 #define GEARS_DEVICE_REDUCE_KERNELS_H
 
-#include "device/cl/programs.h"
-#include "device/device.h"
+#include "device/queue/devices.h"
 
 typedef struct ReduceKernels {
     const Kernel *fill, *fold; /* those of kernels/reduce.cl */

@@ -2,8 +2,6 @@
 #include "device/launch/routing.h"
 
 #include "base/numbers.h"
-#include "device/queue/allocator.h"
-#include "device/queue/devices.h"
 
 /* A chain that changes device waits for the host twice, so it stays until it is several launches behind. */
 enum { LAUNCH_COST = 256 << 10, LAUNCHES_TO_MIGRATE = 4 };
@@ -58,7 +56,7 @@ static size_t cost_of_moving(const Device *device, const DeviceJob *job) {
 
 static bool can_run(const Device *device, const DeviceJob *job) {
     return !device->is_lost && !(job->gear->kernel->needs & ~device->info.abilities) &&
-           allocator_least_bytes(job->uses, job->use_count) <= device->limit;
+           uses_least_bytes(job->uses, job->use_count) <= device->limit;
 }
 
 static Device *cheapest(const DeviceJob *job) {
@@ -79,7 +77,7 @@ Device *routing_choose(const DeviceJob *job) {
     if (devices.count == 1) return devices.all;
     for (Problem problem;;) {
         Device *device = cheapest(job);
-        if (devices_open_one(device, &problem)) return device;
+        if (opencl_context_open(&device->cl, &problem)) return device;
         device->is_lost = true;
     }
 }

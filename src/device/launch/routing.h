@@ -2,8 +2,7 @@
 #ifndef GEARS_DEVICE_ROUTING_H
 #define GEARS_DEVICE_ROUTING_H
 
-#include "device/device.h"
-#include "device/memory/buffers.h"
+#include "device/queue/devices.h"
 
 /* The open device on which the job should end soonest. If none can run it, one that will say why. */
 Device *routing_choose(const DeviceJob *job);

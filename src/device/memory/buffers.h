@@ -3,9 +3,7 @@
 #ifndef GEARS_DEVICE_BUFFERS_H
 #define GEARS_DEVICE_BUFFERS_H
 
-#include "device/cl/problem.h"
-
-typedef struct Device Device;
+#include "device/cl/opencl_context.h"
 
 typedef struct DeviceBuffer {
     struct DeviceBuffer *next;
@@ -23,20 +21,20 @@ typedef struct BufferPool {
     size_t bytes, spare_bytes;           /* the first includes the second */
 } BufferPool;
 
-typedef struct BufferRequest {
-    size_t bytes;    /* not 0 */
-    char *host;      /* the memory to borrow, or NULL */
-    bool is_scratch; /* only the stream that runs kernels will use it, so that one may still be at it */
-    bool may_exceed; /* the caller has seen to the limit, which rounding must not upset */
-} BufferRequest;
+static inline size_t buffers_used_bytes(const BufferPool *pool) { return pool->bytes - pool->spare_bytes; }
 
-DeviceBuffer *buffers_take(Device *device, BufferRequest wanted, Problem *problem);
+/* A spare of about that size that no command numbered `oldest_kernel` or later uses; or NULL. */
+DeviceBuffer *buffers_reuse(BufferPool *pool, size_t bytes, uint64_t oldest_kernel);
 
-/* Takes back an idle buffer, or a list of scratch whose commands have all been submitted. */
-void buffers_recycle(Device *device, DeviceBuffer *buffer);
-void buffers_recycle_scratch(Device *device, DeviceBuffer *list);
+/* `host` is memory to borrow, or NULL. */
+DeviceBuffer *buffers_create(BufferPool *pool, const OpenclContext *cl, size_t bytes, char *host,
+                             Problem *problem);
 
-void buffers_free_spare(Device *device);
+/* Makes it a spare, or releases it if it is borrowed. */
+void buffers_recycle(BufferPool *pool, DeviceBuffer *buffer);
+
+/* Releases spares, largest first, until at most `kept_bytes` are left. */
+void buffers_shrink(BufferPool *pool, size_t kept_bytes);
 
 /* Whether the problem is a want of device memory, by the driver's word or by the limit. */
 bool buffers_ran_out(const Problem *problem);

@@ -4,9 +4,9 @@
  * - A bucket of builds is a list that only grows, at its head, and is never freed. */
 #include "device/memory/forecast.h"
 
-#include "device/queue/allocator.h"
-#include "device/queue/devices.h"
+#include "device/memory/residency.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,14 +29,12 @@ static struct {
     _Atomic(BuildStatus *) builds[BUILD_BUCKETS];
 } published;
 
-void forecast_note_open(void) {
-    const Device *first = devices.all;
-    if (strcmp(published.name, first->info.name) != 0)
-        memcpy(published.name, first->info.name, sizeof published.name);
-    published.abilities = first->info.abilities;
-    published.limit = first->limit;
-    published.is_cpu = first->info.is_cpu;
-    published.shares_host_memory = first->borrows;
+void forecast_note_open(const DeviceInfo *info, size_t limit, bool borrows) {
+    if (strcmp(published.name, info->name) != 0) memcpy(published.name, info->name, sizeof published.name);
+    published.abilities = info->abilities;
+    published.limit = limit;
+    published.is_cpu = info->is_cpu;
+    published.shares_host_memory = borrows;
     published.has_name = true;
     published.state = OPEN;
 }
@@ -94,7 +92,7 @@ DeviceForecast device_forecast(const gears_gear *gear, const DeviceUse *uses, si
     const DevicesState state = published.state;
     DeviceForecast forecast = {.readiness = readiness_of(gear->kernel, state)};
     if (state == OPEN) {
-        forecast.fits = allocator_least_bytes(uses, use_count) <= published.limit;
+        forecast.fits = uses_least_bytes(uses, use_count) <= published.limit;
         forecast.is_cpu = published.is_cpu;
         forecast.shares_host_memory = published.shares_host_memory;
     }

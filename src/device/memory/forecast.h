@@ -2,10 +2,11 @@
 #ifndef GEARS_DEVICE_FORECAST_H
 #define GEARS_DEVICE_FORECAST_H
 
+#include "device/cl/discovery.h"
 #include "device/device.h"
 
 /* For the device thread. "No device" also stands for a broken one, and lasts until one is opened. */
-void forecast_note_open(void);
+void forecast_note_open(const DeviceInfo *info, size_t limit, bool borrows);
 void forecast_note_no_device(void);
 void forecast_note_closed(void);
 void forecast_note_build(const gears_kernel *kernel, bool is_built);

@@ -5,7 +5,6 @@
 #include "device/memory/pins.h"
 
 #include "device/cl/process.h"
-#include "device/queue/devices.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,30 +19,30 @@ static LIST_HEAD(, Pin) pins;
 static size_t pinned_bytes;
 static atomic_uint forks;
 
-static void try_to_pin(Pin *pin, const Device *device, char *host, size_t bytes) {
+static void try_to_pin(Pin *pin, const OpenclContext *cl, char *host, size_t bytes) {
     if (pinned_bytes + bytes > MOST_PINNED_BYTES) return;
     pin->forks = forks;
     cl_int code = CL_SUCCESS;
     cl_mem memory =
-        opencl.CreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, host, &code);
+        opencl.CreateBuffer(cl->handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, host, &code);
     if (code != CL_SUCCESS) return;
-    pin->device = device;
+    pin->cl = cl;
     pinned_bytes += pin->bytes = bytes;
     LIST_INSERT_HEAD(&pins, pin, link);
     pin->memory = memory;
 }
 
-bool pins_cover(Pin *pin, const Device *device, char *host, size_t bytes, size_t moved) {
-    if (!device->info.nvidia_capability || bytes < SMALLEST || bytes > LARGEST) return false;
+bool pins_cover(Pin *pin, const OpenclContext *cl, char *host, size_t bytes, size_t moved) {
+    if (!cl->info->nvidia_capability || bytes < SMALLEST || bytes > LARGEST) return false;
     if (!pin->memory) {
         pin->staged_bytes += moved;
         if (pin->staged_bytes < FIXED_COST_BYTES + COST_IN_PASSES * bytes || pthread_mutex_trylock(&lock))
             return false;
         pin->staged_bytes = 0;
-        try_to_pin(pin, device, host, bytes);
+        try_to_pin(pin, cl, host, bytes);
         pthread_mutex_unlock(&lock);
     }
-    return pin->memory && pin->device == device && pin->forks == forks;
+    return pin->memory && pin->cl == cl && pin->forks == forks;
 }
 
 static void release(Pin *pin) {

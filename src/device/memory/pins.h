@@ -3,23 +3,21 @@
 #ifndef GEARS_DEVICE_PINS_H
 #define GEARS_DEVICE_PINS_H
 
-#include "device/cl/opencl.h"
+#include "device/cl/opencl_context.h"
 
 #include <sys/queue.h>
-
-typedef struct Device Device;
 
 /* All zeros is not pinned. */
 typedef struct Pin {
     _Atomic(cl_mem) memory;
-    const Device *device;
+    const OpenclContext *cl;
     size_t bytes, staged_bytes;
     unsigned forks; /* how many there had been */
     LIST_ENTRY(Pin) link;
 } Pin;
 
 /* For the device thread, before it moves `moved` of these bytes: whether they are pinned for the device. */
-bool pins_cover(Pin *pin, const Device *device, char *host, size_t bytes, size_t moved);
+bool pins_cover(Pin *pin, const OpenclContext *cl, char *host, size_t bytes, size_t moved);
 
 /* For any thread, before the memory is freed: the driver would go on using its pages for that address. */
 void pins_release(Pin *pin);

@@ -2,13 +2,13 @@
 #ifndef GEARS_DEVICE_RESIDENCY_H
 #define GEARS_DEVICE_RESIDENCY_H
 
-#include "base/range_set.h"
-#include "device/device.h"
 #include "device/memory/buffers.h"
 #include "device/memory/pins.h"
+#include "device/memory/uses.h"
 
 #include <sys/queue.h>
 
+typedef struct Device Device;
 typedef struct Residency Residency;
 
 /* A stretch of a data gear that has memory on one device. Windows may overlap. */
@@ -24,19 +24,8 @@ typedef struct Window {
     RangeSet valid;  /* residency.c's own */
 } Window;
 
-static inline size_t span_end(Span span) { return span.offset + span.bytes; }
-static inline bool spans_meet(Span a, Span b) { return a.offset < span_end(b) && b.offset < span_end(a); }
-static inline Span span_of(const Range *range) { return (Span){range->offset, range->bytes}; }
-
 static inline size_t window_offset(const Window *window, size_t offset) {
     return window->lead + (offset - window->span.offset);
-}
-
-static inline bool use_has_bytes(const DeviceUse *use) { return use->range.data && use->range.bytes; }
-
-/* Whether a launch works on the data gear's own device copy for this use. */
-static inline bool use_is_resident(const DeviceUse *use) {
-    return use_has_bytes(use) && !mode_reduces(use->mode);
 }
 
 static inline Residency *residency_of(const Data *data) { return (Residency *)data_copies(data); }

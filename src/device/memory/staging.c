@@ -1,18 +1,17 @@
 #include "device/memory/staging.h"
 
 #include "base/numbers.h"
-#include "device/queue/devices.h"
 
 #include <stdlib.h>
 
 enum { ALIGNMENT = 256 };
 
-static bool pin(StagingRing *ring, const Device *device) {
+static bool pin(StagingRing *ring, const OpenclContext *cl) {
     cl_int code = CL_SUCCESS;
-    cl_mem memory = opencl.CreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
-                                        ring->bytes, NULL, &code);
+    cl_mem memory =
+        opencl.CreateBuffer(cl->handle, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, ring->bytes, NULL, &code);
     if (code != CL_SUCCESS) return false;
-    ring->host = opencl.EnqueueMapBuffer(device->blocking_queue, memory, true, CL_MAP_READ | CL_MAP_WRITE, 0,
+    ring->host = opencl.EnqueueMapBuffer(cl->blocking_queue, memory, true, CL_MAP_READ | CL_MAP_WRITE, 0,
                                          ring->bytes, 0, NULL, NULL, &code);
     if (code == CL_SUCCESS)
         ring->memory = memory;
@@ -21,10 +20,10 @@ static bool pin(StagingRing *ring, const Device *device) {
     return code == CL_SUCCESS;
 }
 
-bool staging_prepare(StagingRing *ring, const Device *device, size_t bytes, Problem *problem) {
+bool staging_prepare(StagingRing *ring, const OpenclContext *cl, size_t bytes, Problem *problem) {
     if (ring->host) return true;
     ring->bytes = bytes;
-    if (!pin(ring, device)) ring->host = aligned_alloc(ALIGNMENT, bytes);
+    if (!pin(ring, cl)) ring->host = aligned_alloc(ALIGNMENT, bytes);
     return ring->host || problem_no_memory(problem);
 }
 
@@ -43,12 +42,12 @@ void staging_give_back(StagingRing *ring, size_t mark) {
     if (ring->freed == ring->taken) ring->freed = ring->taken = 0;
 }
 
-void staging_free(StagingRing *ring, const Device *device) {
+void staging_free(StagingRing *ring, const OpenclContext *cl) {
     if (!ring->memory) {
         free(ring->host);
         return;
     }
     /* The buffer is released whether or not this succeeds. */
-    (void)opencl.EnqueueUnmapMemObject(device->blocking_queue, ring->memory, ring->host, 0, NULL, NULL);
+    (void)opencl.EnqueueUnmapMemObject(cl->blocking_queue, ring->memory, ring->host, 0, NULL, NULL);
     opencl.ReleaseMemObject(ring->memory);
 }

@@ -3,9 +3,7 @@
 #ifndef GEARS_DEVICE_STAGING_H
 #define GEARS_DEVICE_STAGING_H
 
-#include "device/cl/problem.h"
-
-typedef struct Device Device;
+#include "device/cl/opencl_context.h"
 
 /* All zeros has no memory yet. `taken` and `freed` count bytes since it was last empty. */
 typedef struct StagingRing {
@@ -14,12 +12,12 @@ typedef struct StagingRing {
     size_t bytes, taken, freed;
 } StagingRing;
 
-bool staging_prepare(StagingRing *ring, const Device *device, size_t bytes, Problem *problem);
+bool staging_prepare(StagingRing *ring, const OpenclContext *cl, size_t bytes, Problem *problem);
 
 /* NULL if there is no room now. Otherwise `mark` is what gives it back, and all that was taken before. */
 char *staging_take(StagingRing *ring, size_t bytes, size_t *mark);
 void staging_give_back(StagingRing *ring, size_t mark);
 
-void staging_free(StagingRing *ring, const Device *device);
+void staging_free(StagingRing *ring, const OpenclContext *cl);
 
 #endif

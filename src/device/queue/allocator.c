@@ -3,7 +3,7 @@
 #include "device/queue/allocator.h"
 
 #include "base/numbers.h"
-#include "device/queue/devices.h"
+#include "device/queue/polling.h"
 #include "device/queue/transfers.h"
 
 #include <stdlib.h>
@@ -14,6 +14,16 @@ enum { ALIGNMENT = 256, BORROWED_ALIGNMENT = 64 };
 
 /* Fractions of the limit: what is always whole, what is whole if there is room, and a window's granule. */
 enum { SMALL_FRACTION = 16, LARGE_FRACTION = 2, GRANULE_FRACTION = 64 };
+
+enum { SPARE_FRACTION = 4 }; /* of the limit, which spare buffers may keep */
+
+typedef struct BufferRequest {
+    size_t bytes;    /* not 0 */
+    char *host;      /* the memory to borrow, or NULL */
+    bool is_scratch; /* only the kernel stream will use it, so earlier kernels need not have finished with it
+                      */
+    bool may_exceed; /* the caller has checked the limit, and only rounding could pass it */
+} BufferRequest;
 
 typedef struct WindowRequest {
     Device *device;
@@ -31,43 +41,9 @@ static struct {
                           way */
 } held;
 
-/* ---- What a launch needs ---- */
-
-static Span span_around(Span a, Span b) {
-    const size_t first = smaller(a.offset, b.offset);
-    return (Span){first, larger(span_end(a), span_end(b)) - first};
-}
-
-/* The stretch that a use covers together with all that overlap it. `leader` is the first of those. */
-static Span hull_of(const DeviceUse *uses, size_t count, size_t index, size_t *leader) {
-    Span hull = span_of(&uses[index].range);
-    *leader = index;
-    for (size_t before = 0; before != hull.bytes;) {
-        before = hull.bytes;
-        for (size_t i = 0; i < count; i++) {
-            if (uses[i].range.data != uses[index].range.data || !use_is_resident(&uses[i]) ||
-                !spans_meet(hull, span_of(&uses[i].range)))
-                continue;
-            hull = span_around(hull, span_of(&uses[i].range));
-            if (i < *leader) *leader = i;
-        }
-    }
-    return hull;
-}
-
-size_t allocator_least_bytes(const DeviceUse *uses, size_t count) {
-    size_t bytes = 0;
-    for (size_t i = 0, leader; i < count; i++) {
-        if (!use_is_resident(&uses[i])) continue;
-        Span hull = hull_of(uses, count, i, &leader);
-        if (leader == i) bytes += hull.bytes;
-    }
-    return bytes;
-}
-
 bool allocator_check_limit(const Device *device, const DeviceJob *job, size_t scratch, Problem *problem) {
     size_t bytes;
-    if (__builtin_add_overflow(allocator_least_bytes(job->uses, job->use_count), scratch, &bytes))
+    if (__builtin_add_overflow(uses_least_bytes(job->uses, job->use_count), scratch, &bytes))
         bytes = SIZE_MAX;
     if (bytes <= device->limit) return true;
     problem_set(problem, "it needs %zu bytes of device memory at once, and %s %zu", bytes,
@@ -78,12 +54,55 @@ bool allocator_check_limit(const Device *device, const DeviceJob *job, size_t sc
     return false;
 }
 
-/* ---- Making room ---- */
+/* ---- Buffers ---- */
+
+/* Kernels may still use a spare, and NVIDIA's driver would spin in the release until all have ended. */
+static void shrink_spare(Device *device, size_t kept_bytes) {
+    if (device->pool.spare_bytes <= kept_bytes) return;
+    polling_until_empty(&device->streams[STREAM_KERNELS]);
+    buffers_shrink(&device->pool, kept_bytes);
+}
+
+void allocator_free_spare(Device *device) { shrink_spare(device, 0); }
+
+static bool make_room(Device *device, BufferRequest wanted, Problem *problem) {
+    size_t taken = buffers_used_bytes(&device->pool);
+    size_t room = taken < device->limit ? device->limit - taken : 0;
+    if (wanted.bytes > room && !wanted.may_exceed) {
+        problem_set(problem, "%zu of its %zu bytes are taken", taken, device->limit);
+        problem->code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return false;
+    }
+    size_t left = room > wanted.bytes ? room - wanted.bytes : 0;
+    shrink_spare(device, smaller(left, device->limit / SPARE_FRACTION));
+    return true;
+}
+
+static DeviceBuffer *take_buffer(Device *device, BufferRequest wanted, Problem *problem) {
+    BufferPool *pool = &device->pool;
+    const Command *oldest = wanted.is_scratch ? NULL : device->streams[STREAM_KERNELS].oldest;
+    DeviceBuffer *buffer =
+        wanted.host ? NULL : buffers_reuse(pool, wanted.bytes, oldest ? oldest->number : UINT64_MAX);
+    if (buffer || !make_room(device, wanted, problem)) return buffer;
+    buffer = buffers_create(pool, &device->cl, wanted.bytes, wanted.host, problem);
+    if (buffer || !buffers_ran_out(problem) || !pool->spare_bytes) return buffer;
+    allocator_free_spare(device);
+    return buffers_create(pool, &device->cl, wanted.bytes, wanted.host, problem);
+}
+
+void allocator_recycle_scratch(Device *device, DeviceBuffer *list) {
+    for (DeviceBuffer *buffer; (buffer = list); buffers_recycle(&device->pool, buffer)) {
+        list = buffer->next;
+        buffer->busy_below = streams_next_number();
+    }
+}
+
+/* ---- Eviction ---- */
 
 static void remove_window(Window *window) {
     TAILQ_REMOVE(&window->device->windows, window, by_use);
     residency_remove_window(window);
-    buffers_recycle(window->device, window->buffer);
+    buffers_recycle(&window->device->pool, window->buffer);
     free(window);
 }
 
@@ -122,11 +141,11 @@ static bool is_victim_idle(const void *device) {
 /* Launches run ahead of the device, so memory may be held by temporaries that end with earlier flights.
  * Gives false, and leaves the problem as it is, if there is nothing left to give up. */
 static bool free_some(Device *device, PollMode poll_mode, Problem *problem) {
-    const size_t taken = device->pool.bytes - device->pool.spare_bytes;
+    const size_t taken = buffers_used_bytes(&device->pool);
     polling_until(is_victim_idle, device, poll_mode);
     if (poll_mode == POLL_STREAMS_AND_JOBS) pending_jobs_complete();
     allocator_collect();
-    if (device->pool.bytes - device->pool.spare_bytes < taken) return true;
+    if (buffers_used_bytes(&device->pool) < taken) return true;
     Window *victim = next_victim(device);
     return victim && evict(victim, problem);
 }
@@ -134,7 +153,7 @@ static bool free_some(Device *device, PollMode poll_mode, Problem *problem) {
 static DeviceBuffer *take_evicting(Device *device, BufferRequest wanted, PollMode poll_mode,
                                    Problem *problem) {
     DeviceBuffer *buffer = NULL;
-    while (devices_check_health(problem) && !(buffer = buffers_take(device, wanted, problem)))
+    while (devices_check_health(problem) && !(buffer = take_buffer(device, wanted, problem)))
         if (!buffers_ran_out(problem) || !free_some(device, poll_mode, problem)) break;
     return buffer;
 }
@@ -180,7 +199,7 @@ static Window *find_window(Residency *residency, const Device *device, Span hull
 static Span span_for(const WindowRequest *request, size_t whole, Span hull) {
     const Device *device = request->device;
     const size_t limit = device->limit;
-    const bool has_room = device->pool.bytes - device->pool.spare_bytes + whole <= limit;
+    const bool has_room = buffers_used_bytes(&device->pool) + whole <= limit;
     if (request->is_tight) return hull;
     if (whole <= limit / SMALL_FRACTION && whole <= device->info.largest_buffer) return (Span){0, whole};
     if (request->job->gear->kernel->host) return hull;
@@ -244,7 +263,7 @@ static bool assign_windows(const WindowRequest *request, bool may_open, bool *ar
     *are_all_assigned = true;
     for (size_t i = 0, leader; i < job->use_count; i++) {
         if (request->windows[i] || !use_is_resident(&job->uses[i])) continue;
-        const Span hull = hull_of(job->uses, job->use_count, i, &leader);
+        const Span hull = uses_hull(job->uses, job->use_count, i, &leader);
         Residency *residency = residency_ensure(job->uses[i].range.data);
         if (!residency) return problem_no_memory(request->problem);
         Window *window = leader < i ? request->windows[leader]
@@ -269,7 +288,7 @@ static bool assign_on_empty_device(const WindowRequest *request) {
     unhold_all(request);
     while (next_victim(device))
         if (!free_some(device, POLL_STREAMS_AND_JOBS, request->problem)) return false;
-    buffers_free_spare(device);
+    allocator_free_spare(device);
     bool are_all_assigned;
     return assign_windows(request, true, &are_all_assigned);
 }
@@ -280,7 +299,7 @@ bool allocator_find_tight_windows(Device *device, const DeviceJob *job, Window *
     held.is_room_sure = true;
     if (assign_on_empty_device(&request)) return true;
     return buffers_ran_out(problem) && problem_prepend(problem, "the device cannot allocate its %zu bytes: ",
-                                                       allocator_least_bytes(job->uses, job->use_count));
+                                                       uses_least_bytes(job->uses, job->use_count));
 }
 
 bool allocator_find_windows(Device *device, const DeviceJob *job, size_t reserve, Window *windows[],

@@ -2,10 +2,7 @@
 #ifndef GEARS_DEVICE_ALLOCATOR_H
 #define GEARS_DEVICE_ALLOCATOR_H
 
-#include "device/queue/polling.h"
-
-/* The bytes of device memory that these uses cannot do without, reducers aside. Any thread may call. */
-size_t allocator_least_bytes(const DeviceUse *uses, size_t count);
+#include "device/queue/devices.h"
 
 /* Whether the limit allows those of the job, and so much scratch memory. */
 bool allocator_check_limit(const Device *device, const DeviceJob *job, size_t scratch, Problem *problem);
@@ -30,5 +27,10 @@ void allocator_collect(void);
 
 /* Drops every window, and saves nothing. No command may be left. */
 void allocator_clear(Device *device);
+
+/* Takes back a list of scratch buffers whose commands have all been submitted. */
+void allocator_recycle_scratch(Device *device, DeviceBuffer *list);
+
+void allocator_free_spare(Device *device);
 
 #endif

@@ -1,7 +1,5 @@
 #include "device/queue/commands.h"
 
-#include "device/queue/devices.h"
-
 #include <stdlib.h>
 
 Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes) {
@@ -12,8 +10,8 @@ Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_byte
     return command;
 }
 
-void command_touch_buffer(Command *command, const Device *device, CommandAccess access) {
-    if (!device->info.shares_buffers) {
+void command_touch_buffer(Command *command, const DeviceInfo *info, CommandAccess access) {
+    if (!info->shares_buffers) {
         access.span = (Span){0, access.buffer->bytes};
         access.stride = 0;
     }

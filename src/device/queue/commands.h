@@ -58,7 +58,7 @@ struct Command {
 /* Of one part. NULL if memory ran out. */
 Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes);
 
-void command_touch_buffer(Command *command, const Device *device, CommandAccess access);
+void command_touch_buffer(Command *command, const DeviceInfo *info, CommandAccess access);
 
 /* False if memory ran out. The host keeps off that memory until the command is freed. */
 bool command_touch_host(Command *command, CommandAccess access);

@@ -1,8 +1,9 @@
-/* Finds out which of a stream's parts are over. They end in order, so only the oldest event is ever polled.
- */
+#include "device/queue/completion.h"
+
 #include "base/clock.h"
+#include "device/queue/devices.h"
 #include "device/queue/pending_jobs.h"
-#include "device/queue/stream_parts.h"
+#include "device/queue/sending.h"
 
 /* How long the next link of a chain may take to arrive before the chain is taken to have ended. */
 #define CHAIN_END_TICKS (10 * TICKS_PER_MICROSECOND)
@@ -37,7 +38,7 @@ static void report_time(Stream *stream, CommandPart *part) {
     const Command *command = part->command;
     size_t bytes = command->kind == COMMAND_KERNEL ? 0 : move_part(&command->move, part->index).bytes;
     DeviceJob *job = command->pending ? command->pending->job : NULL;
-    timing_report(&part->timer, stream->device, part->event, job, command->kind, bytes);
+    timing_report(&part->timer, &stream->device->clock_offset, part->event, job, command->kind, bytes);
 }
 
 static bool retire_next(Stream *stream) {

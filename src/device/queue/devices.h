@@ -2,18 +2,16 @@
 #ifndef GEARS_DEVICE_DEVICES_H
 #define GEARS_DEVICE_DEVICES_H
 
-#include "device/cl/discovery.h"
 #include "device/cl/programs.h"
 #include "device/cl/settings.h"
 #include "device/queue/streams.h"
 
 struct Device {
     DeviceInfo info;
-    cl_context context;              /* NULL until the device is first chosen for a gear */
-    cl_command_queue blocking_queue; /* for blocking calls, which must not wait behind a stream */
-    size_t limit;                    /* on the bytes of all its buffers */
-    bool borrows;                    /* kernels work on the host's memory itself */
-    bool is_lost;                    /* it would not open, and others did */
+    OpenclContext cl; /* closed until the device is first chosen for a gear */
+    size_t limit;     /* on the bytes of all its buffers */
+    bool borrows;     /* kernels work on the host's memory itself */
+    bool is_lost;     /* it would not open, and others did */
     Programs programs;
     BufferPool pool;
     Stream streams[STREAM_ROLES];
@@ -34,12 +32,9 @@ extern Devices devices;
 #define FOR_EACH_DEVICE(each)                                                                                \
     for (Device * (each) = devices.all; (each) && (each) < devices.all + devices.count; (each)++)
 
-/* Chooses the devices and opens the first, unless that is done. */
-bool devices_open(Problem *problem);
-bool devices_open_one(Device *device, Problem *problem);
-
-/* No command may be left. */
-void devices_close(void);
+#define FOR_EACH_STREAM(each)                                                                                \
+    FOR_EACH_DEVICE (device)                                                                                 \
+        for (Stream * (each) = device->streams; (each) < device->streams + STREAM_ROLES; (each)++)
 
 void devices_break(const Problem *problem);
 

@@ -1,7 +1,6 @@
 #include "device/queue/pending_jobs.h"
 
 #include "device/job_inbox.h"
-#include "device/queue/devices.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,9 +29,9 @@ void pending_job_release(PendingJob *pending) {
     completed.newest = pending;
 }
 
-void pending_jobs_note_end(Command *command, bool has_failed) {
+void pending_jobs_note_end(Command *command, const Problem *failure) {
     if (command->pending) {
-        if (has_failed) pending_job_fail(command->pending, &devices.failure);
+        if (failure) pending_job_fail(command->pending, failure);
         pending_job_release(command->pending);
     }
     for (PendingJob *waiter; (waiter = command->waiters); pending_job_release(waiter))

@@ -23,7 +23,7 @@ static inline void pending_job_retain(PendingJob *pending) { pending->references
 void pending_job_release(PendingJob *pending);
 
 /* Releases the flights that wait for the command. */
-void pending_jobs_note_end(Command *command, bool has_failed);
+void pending_jobs_note_end(Command *command, const Problem *failure);
 
 /* Calls `done` for each flight that has no hold left, and says whether there were any. */
 bool pending_jobs_complete(void);

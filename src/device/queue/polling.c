@@ -5,13 +5,15 @@
 #include "base/spin.h"
 #include "device/cl/process.h"
 #include "device/job_inbox.h"
+#include "device/queue/completion.h"
 #include "device/queue/devices.h"
 #include "device/queue/fetch.h"
+#include "device/queue/sending.h"
 
 #include <sched.h>
 
 enum { SPIN_NANOSECONDS = 200000, SPINS_PER_YIELD = 64, LONGEST_NAP = 2000000, NAP_FRACTION = 16 };
-enum { MOST_COMMANDS = 768 };
+enum { MOST_COMMANDS = 768, LONGEST_DRAIN = 2 * NANOSECONDS_IN_SECOND };
 
 /* A yield takes microseconds under a sandbox, so it is rare unless the device needs the core. */
 static void spin(void) {
@@ -31,20 +33,46 @@ void polling_pause(uint64_t waited) {
 
 bool polling_has_too_many_commands(void) { return streams_command_count() >= MOST_COMMANDS; }
 
+static bool advance_streams(void) {
+    if (!streams_command_count()) return false;
+    bool has_moved = false;
+    FOR_EACH_STREAM (stream)
+        if (stream->oldest && !devices.is_broken) has_moved |= stream_complete(stream);
+    FOR_EACH_STREAM (stream)
+        if (stream->oldest) has_moved |= stream_send(stream);
+    if (!devices.is_broken) return has_moved;
+    FOR_EACH_STREAM (stream)
+        if (stream->oldest) stream_fail_all(stream);
+    return true;
+}
+
+/* Before the pause it waits for what the driver has, and sends no more. */
+void polling_pause_if_exiting(void) {
+    if (!process_is_exiting()) return;
+    const uint64_t start = clock_nanoseconds();
+    FOR_EACH_STREAM (stream)
+        while (!devices.is_broken && stream->completed < stream->sent &&
+               clock_nanoseconds() - start < LONGEST_DRAIN) {
+            stream_watch_newest(stream);
+            if (!stream_complete(stream) && !copy_threads_help()) polling_pause(clock_nanoseconds() - start);
+        }
+    process_pause_for_exit();
+}
+
 bool polling_step(void) {
     bool has_moved = false;
     job_inbox_collect();
     for (DeviceJob *job; !polling_has_too_many_commands() && (job = job_inbox_next_fetch()); has_moved = true)
         fetch_plan(job);
-    has_moved |= streams_advance();
+    has_moved |= advance_streams();
     return pending_jobs_complete() || has_moved;
 }
 
 void polling_until(bool (*is_over)(const void *argument), const void *argument, PollMode poll_mode) {
     for (uint64_t since = 0; !is_over(argument);) {
-        process_pause_if_exiting();
+        polling_pause_if_exiting();
         job_inbox_collect();
-        if ((poll_mode == POLL_STREAMS_AND_JOBS ? polling_step() : streams_advance()) ||
+        if ((poll_mode == POLL_STREAMS_AND_JOBS ? polling_step() : advance_streams()) ||
             copy_threads_help() || !since)
             since = clock_nanoseconds();
         else

@@ -25,4 +25,7 @@ bool polling_step(void);
 /* Whether more commands should wait for some to end. */
 bool polling_has_too_many_commands(void);
 
+/* Between OpenCL calls. If the process is exiting, it lets the devices finish, and then pauses. */
+void polling_pause_if_exiting(void);
+
 #endif

@@ -1,6 +1,8 @@
-/* Hands a stream's parts to the driver. An event costs half a launch, so many parts go without one. */
+/* An event costs half as much as a launch, so many parts go without one. */
+#include "device/queue/sending.h"
+
 #include "base/clock.h"
-#include "device/queue/stream_parts.h"
+#include "device/queue/devices.h"
 
 enum { MOST_WITHOUT_EVENT = 63, PARTS_IN_A_BATCH = 4, PARTS_IN_A_LONG_BATCH = 16 };
 
@@ -22,7 +24,7 @@ static bool use_queue(Stream *stream, bool is_timing, Problem *problem) {
     if (!*queue) {
         cl_int code = CL_SUCCESS;
         const Device *device = stream->device;
-        *queue = opencl.CreateCommandQueue(device->context, device->info.id,
+        *queue = opencl.CreateCommandQueue(device->cl.handle, device->info.id,
                                            is_timing ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
         if (!problem_check(problem, "clCreateCommandQueue", code)) return false;
     }
@@ -116,6 +118,11 @@ bool stream_owns_queue(Stream *stream) {
     return !submit_thread_pending(stream->submitter) && stream_check_submitter(stream);
 }
 
+bool stream_is_clear_for(Stream *stream, const Command *command) {
+    return !stream->next_to_start && stream->sent == stream->started && stream_owns_queue(stream) &&
+           stream_may_start(stream, command);
+}
+
 static bool send_next(Stream *stream) {
     CommandPart *part = part_at(stream, stream->sent);
     if (stream->sent == stream->started || !host_copy_is_done(&part->copy)) return false;
@@ -140,11 +147,6 @@ bool stream_send(Stream *stream) {
 
 void stream_send_soon(Stream *stream) {
     if (stream->newest && !is_in_batch(stream, stream->newest)) stream_send(stream);
-}
-
-void stream_finish(const Stream *stream) {
-    for (int i = 0; i < 2; i++)
-        if (stream->queues[i]) (void)opencl.Finish(stream->queues[i]);
 }
 
 bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, PendingJob *pending,

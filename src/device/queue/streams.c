@@ -3,16 +3,10 @@
  * waits only for lower numbers. */
 #include "device/queue/streams.h"
 
-#include "base/clock.h"
+#include "device/queue/devices.h"
 #include "device/queue/pending_jobs.h"
-#include "device/queue/polling.h"
-#include "device/queue/stream_parts.h"
 
 enum { BYPASSING_BYTES = 4 << 20 };
-
-#define FOR_EACH_STREAM(each)                                                                                \
-    FOR_EACH_DEVICE (device)                                                                                 \
-        for (Stream * (each) = device->streams; (each) < device->streams + STREAM_ROLES; (each)++)
 
 static uint64_t next_number;
 static size_t command_count, transfer_count;
@@ -59,11 +53,6 @@ bool stream_may_start(const Stream *stream, const Command *command) {
     FOR_EACH_STREAM (other)
         if (must_wait_for(other, stream, command, command->started)) return false;
     return true;
-}
-
-bool stream_is_clear_for(Stream *stream, const Command *command) {
-    return !stream->next_to_start && stream->sent == stream->started && stream_owns_queue(stream) &&
-           stream_may_start(stream, command);
 }
 
 /* ---- Starting ---- */
@@ -129,37 +118,19 @@ void stream_end_oldest(Stream *stream, bool has_failed) {
     stream->download_count -= command->kind == COMMAND_DOWNLOAD;
     command_count--;
     transfer_count -= command->kind != COMMAND_KERNEL;
-    pending_jobs_note_end(command, has_failed);
+    pending_jobs_note_end(command, has_failed ? &devices.failure : NULL);
     command_free(command, has_failed);
 }
 
-bool streams_advance(void) {
-    if (!command_count) return false;
-    bool has_moved = false;
-    FOR_EACH_STREAM (stream)
-        if (stream->oldest && !devices.is_broken) has_moved |= stream_complete(stream);
-    FOR_EACH_STREAM (stream)
-        if (stream->oldest) has_moved |= stream_send(stream);
-    if (!devices.is_broken) return has_moved;
-    FOR_EACH_STREAM (stream)
-        if (stream->oldest) stream_fail_all(stream);
-    return true;
-}
-
-void streams_drain(uint64_t nanoseconds) {
-    const uint64_t start = clock_nanoseconds();
-    FOR_EACH_STREAM (stream)
-        while (!devices.is_broken && stream->completed < stream->sent &&
-               clock_nanoseconds() - start < nanoseconds) {
-            stream_watch_newest(stream);
-            if (!stream_complete(stream) && !copy_threads_help()) polling_pause(clock_nanoseconds() - start);
-        }
+void stream_finish(const Stream *stream) {
+    for (int i = 0; i < 2; i++)
+        if (stream->queues[i]) (void)opencl.Finish(stream->queues[i]);
 }
 
 void stream_close(Stream *stream) {
     submit_thread_stop(stream->submitter);
     stream_finish(stream);
-    staging_free(&stream->ring, stream->device);
+    staging_free(&stream->ring, &stream->device->cl);
     for (int i = 0; i < 2; i++)
         if (stream->queues[i]) opencl.ReleaseCommandQueue(stream->queues[i]);
 }

@@ -44,32 +44,9 @@ typedef struct Stream {
 /* Takes the command over. If it then fails, the fleet is broken. `flight` may be NULL. */
 void stream_submit(Stream *stream, Command *command, PendingJob *pending);
 
-/* Hands the driver all that may go now, and says whether there was any. */
-bool stream_send(Stream *stream);
-
-/* The same, but a brief kernel in a run is left for streams_advance. Planning a few and then sending them is
- * much faster than doing both by turns, since each call to the driver leaves the caches cold. */
-void stream_send_soon(Stream *stream);
-
-/* Whether the command, if submitted, would be sent at once. */
-bool stream_is_clear_for(Stream *stream, const Command *command);
-
-/* For a command of one part that the stream is clear for. If this fails, which breaks nothing, the command is
- * still the caller's. Between the two the caller may put its own work on stream_queue. */
-bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *timer, Problem *problem);
-bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, PendingJob *pending,
-                       Problem *problem);
-
 static inline cl_command_queue stream_queue(const Stream *stream) {
     return stream->queues[stream->is_timing];
 }
-
-/* Moves every stream on as far as it can go without waiting, and says whether anything happened.
- * It calls no job back. If the fleet is broken, it ends every command. */
-bool streams_advance(void);
-
-/* Waits for what the driver has, for at most so long, and sends no more. */
-void streams_drain(uint64_t nanoseconds);
 
 size_t streams_command_count(void);
 bool streams_have_transfers(void);
@@ -81,5 +58,41 @@ uint64_t streams_next_number(void);
 Command *stream_find_conflict(const Stream *stream, const CommandAccess *access);
 
 void stream_close(Stream *stream);
+
+/* ---- For sending.c and completion.c ---- */
+
+static inline CommandPart *part_at(Stream *stream, size_t position) {
+    return &stream->parts[position % STREAM_PARTS];
+}
+
+static inline bool is_staged_upload(const Command *command) {
+    return command->kind == COMMAND_UPLOAD && command->move.is_staged;
+}
+
+static inline bool is_staged_download(const Command *command) {
+    return command->kind == COMMAND_DOWNLOAD && command->move.is_staged;
+}
+
+static inline Span move_part(const Move *move, size_t index) {
+    return access_part(&(CommandAccess){.span = {0, move->bytes}, .stride = move->part_bytes}, index);
+}
+
+bool stream_may_start(const Stream *stream, const Command *command);
+bool stream_start_next(Stream *stream);
+
+/* Makes ready the place after the newest part, and then counts it in. */
+CommandPart *stream_next_part(Stream *stream, Command *command);
+void stream_count_start(Stream *stream, Command *command);
+
+/* Fills a staged upload's pinned memory, or empties a download's. */
+void part_begin_copy(CommandPart *part);
+
+void stream_end_oldest(Stream *stream, bool has_failed);
+
+/* Breaks the fleet, and gives false. */
+bool stream_break_at(const Stream *stream, const Command *command, Problem *problem);
+
+/* Returns when the driver is done with the stream's memory. It may spin, so it is for after a failure. */
+void stream_finish(const Stream *stream);
 
 #endif

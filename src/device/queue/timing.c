@@ -1,7 +1,6 @@
 #include "device/queue/timing.h"
 
 #include "base/clock.h"
-#include "device/queue/devices.h"
 #include "trace/trace.h"
 
 typedef struct Interval {
@@ -33,7 +32,7 @@ static int64_t clamp(int64_t value, int64_t least, int64_t most) {
 }
 
 /* The clocks drift. The offset moves only as far as it must, so that commands keep their spacing. */
-static bool measure(const CommandTimer *timer, Device *device, cl_event event, Interval *interval) {
+static bool measure(const CommandTimer *timer, int64_t *clock_offset, cl_event event, Interval *interval) {
     int64_t queued = 0;
     Interval seen = {0};
     if (!ask(event, CL_PROFILING_COMMAND_QUEUED, &queued) ||
@@ -41,21 +40,20 @@ static bool measure(const CommandTimer *timer, Device *device, cl_event event, I
         !(timer->opening ? ask(timer->opening, CL_PROFILING_COMMAND_END, &seen.start)
                          : ask(event, CL_PROFILING_COMMAND_START, &seen.start)))
         return false;
-    device->clock_offset =
-        clamp(device->clock_offset, (int64_t)timer->before - queued, (int64_t)timer->after - queued);
-    *interval = (Interval){seen.start + device->clock_offset,
-                           (seen.end > seen.start ? seen.end : seen.start) + device->clock_offset};
+    *clock_offset = clamp(*clock_offset, (int64_t)timer->before - queued, (int64_t)timer->after - queued);
+    *interval = (Interval){seen.start + *clock_offset,
+                           (seen.end > seen.start ? seen.end : seen.start) + *clock_offset};
     return true;
 }
 
-void timing_report(CommandTimer *timer, Device *device, cl_event event, DeviceJob *job, CommandKind kind,
-                   size_t bytes) {
+void timing_report(CommandTimer *timer, int64_t *clock_offset, cl_event event, DeviceJob *job,
+                   CommandKind kind, size_t bytes) {
     static const TraceCommand traced[] = {[COMMAND_KERNEL] = TRACE_KERNEL,
                                           [COMMAND_UPLOAD] = TRACE_UPLOAD,
                                           [COMMAND_DOWNLOAD] = TRACE_DOWNLOAD};
     const Interval bounds = {(int64_t)timer->before, (int64_t)clock_nanoseconds()};
     Interval interval = bounds;
-    measure(timer, device, event, &interval);
+    measure(timer, clock_offset, event, &interval);
     timing_discard(timer);
     if (job && kind == COMMAND_KERNEL) job->nanoseconds += (uint64_t)(interval.end - interval.start);
     if (!trace_is_on()) return;

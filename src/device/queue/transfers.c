@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "device/job_inbox.h"
 #include "device/queue/devices.h"
+#include "device/queue/sending.h"
 #include "trace/trace.h"
 
 #include <stdatomic.h>
@@ -81,7 +82,7 @@ static bool submit(PendingJob *pending, TransferPlan *transfer, Problem *problem
     Stream *stream = &transfer->device->streams[transfer->role];
     Move *move = &transfer->move;
     if (!devices_check_health(problem) ||
-        (move->is_staged && !staging_prepare(&stream->ring, transfer->device,
+        (move->is_staged && !staging_prepare(&stream->ring, &transfer->device->cl,
                                              PARTS_IN_A_RING * largest_part(transfer->role), problem)))
         return false;
     Command *command = command_create(transfer->kind, 2, 0);
@@ -97,7 +98,7 @@ static bool submit(PendingJob *pending, TransferPlan *transfer, Problem *problem
         command_free(command, false);
         return problem_no_memory(problem);
     }
-    command_touch_buffer(command, transfer->device, transfer->buffer);
+    command_touch_buffer(command, &transfer->device->info, transfer->buffer);
     count(command);
     stream_submit(stream, command, pending);
     stream_send(stream);
@@ -118,8 +119,8 @@ static bool move_span(PendingJob *pending, CommandKind kind, Window *window, Spa
                              .buffer = {.buffer = window->buffer, .span = there, .writes = is_upload},
                              .host = {.host = window->residency, .span = span, .writes = !is_upload}};
     transfer.move.is_staged = !transfer.move.is_zero_copy && !devices.is_broken &&
-                              !pins_cover(residency_pin(window->residency), window->device, data_memory(data),
-                                          data_bytes(data), span.bytes);
+                              !pins_cover(residency_pin(window->residency), &window->device->cl,
+                                          data_memory(data), data_bytes(data), span.bytes);
     transfer.move.is_pipelined = is_pipelined(window->device, kind, &transfer.move);
     transfer.role = choose_stream(window->device, kind, &transfer.move, &transfer.buffer);
     if (!submit(pending, &transfer, problem)) return false;

@@ -34,7 +34,7 @@ static void close_job(void) {
     transport_close();
     link_close();
     transport_unlock();
-    receive_buffers_free_spare();
+    receive_allocator_free_spare();
 }
 
 static void do_nothing(void) {}

@@ -265,8 +265,7 @@ static void put_here(const char *key, const Want *want, unsigned marks) {
 static bool is_in_leaf(void) { return run_current(thread_current())->state.is_leaf; }
 
 static Failure *check_put(RankKey address, const Want *want, const char *function, const gears_site *site) {
-    Failure *failure = job_require(site);
-    if (!failure) failure = job_check_rank(address.rank, site, function);
+    Failure *failure = job_check_rank(address.rank, site, function);
     if (!failure && want->source && is_in_leaf())
         failure = failure_new(GEARS_MISUSE, site,
                               "%s to \"%s\": an iterated gear cannot put its parameter to a rank; put a copy",

@@ -132,7 +132,7 @@ Asking *takes_plan(const Call *call, const gears_argument *arguments, unsigned c
 }
 
 static Failure *check_request(const Asking *request) {
-    Failure *failure = job_require(request->site);
+    Failure *failure = NULL;
     for (const RequestedKey *wanted = request->wanted; !failure && wanted < request->wanted + request->count;
          wanted++) {
         const gears_parameter *parameter = request->gear->data_parameters[wanted->index];

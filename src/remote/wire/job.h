@@ -28,16 +28,7 @@ static inline bool job_may_use_link(void) {
     return !job.is_funnelled || pthread_equal(pthread_self(), job.host);
 }
 
-/* Every rank calls it. `communicator` is as for link_open. */
-Failure *job_join(const int *communicator);
-
-/* Joins all ranks, unless this process has been in a job before. */
-Failure *job_join_by_default(void);
-
-/* The same, but a failure if that job is over. */
-Failure *job_require(const gears_site *site);
-
-/* A failure unless there is such a rank. */
+/* A failure unless the job is open and has such a rank. */
 Failure *job_check_rank(long rank, const gears_site *site, const char *subject);
 
 /* Ends every rank at once, for when this one cannot even keep up its side of the link. */

@@ -67,7 +67,7 @@ void receive_buffers_recycle(void *allocation) {
     free(block);
 }
 
-void receive_buffers_free_spare(void) { make_room_for(NULL); }
+void receive_allocator_free_spare(void) { make_room_for(NULL); }
 
 static ReceiveBlock *block_new(size_t bytes) {
     const size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;

@@ -11,6 +11,6 @@ Data *receive_buffers_new_data(const gears_type *type, size_t bytes, uint32_t ke
 
 /* These two are for any thread. */
 void receive_buffers_recycle(void *allocation);
-void receive_buffers_free_spare(void);
+void receive_allocator_free_spare(void);
 
 #endif

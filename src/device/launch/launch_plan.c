@@ -1,5 +1,6 @@
-#include "base/numbers.h"
 #include "device/launch/launch_plan.h"
+
+#include "base/numbers.h"
 #include "device/queue/allocator.h"
 
 /* A kernel whose data is still to come runs in slices, each as soon as its own elements are there. */
@@ -8,10 +9,10 @@ enum { SMALLEST_SLICE_BYTES = 4 << 20, MOST_SLICES = 32, SLICE_GRANULE_ITEMS = 1
 static bool build_kernels(Launch *launch, const gears_gear *gear) {
     const gears_kernel *kernel = gear->kernel;
     KernelSource source = {kernel->source, "", kernel->entry ? kernel->entry : "gears_each"};
-    launch->each = programs_get(launch->device, &source, &launch->problem);
+    launch->each = programs_get(&launch->device->programs, &source, &launch->problem);
     if (!launch->each || !kernel->width) return launch->each != NULL;
     source.name = "gears_wide";
-    launch->wide = programs_get(launch->device, &source, &launch->problem);
+    launch->wide = programs_get(&launch->device->programs, &source, &launch->problem);
     return launch->wide != NULL;
 }
 

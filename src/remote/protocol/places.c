@@ -1,4 +1,4 @@
-#include "remote/control/places.h"
+#include "remote/protocol/places.h"
 
 #include "context/rank_hooks.h"
 #include "remote/wire/job.h"
@@ -38,8 +38,7 @@ static const char *why_refused(const gears_request *request, unsigned index,
 
 Failure *places_check_call(const gears_request *request, const gears_gear *gear) {
     const gears_site *site = request->site;
-    Failure *failure = job_require(site);
-    if (!failure) failure = job_check_rank(rank_of_place(request->clauses->place), site, gear->name);
+    Failure *failure = job_check_rank(rank_of_place(request->clauses->place), site, gear->name);
     if (failure) return failure;
     if (!marshal_knows_gear(gear))
         return failure_new(

@@ -1,0 +1,87 @@
+#include "device/launch/lifecycle.h"
+
+#include "base/numbers.h"
+#include "device/cl/process.h"
+#include "device/cl/selection.h"
+#include "device/memory/forecast.h"
+#include "device/queue/allocator.h"
+#include "trace/trace.h"
+
+#include <stdlib.h>
+
+/* The driver keeps some of a card's memory for itself. */
+enum { DRIVERS_FRACTION = 32 };
+
+static DeviceShare share = {0, 1};
+
+void device_share(int index, int count) { share = (DeviceShare){(size_t)index, (size_t)count}; }
+
+static size_t limit_of(const DeviceInfo *info, size_t sharers) {
+    size_t usable = info->memory - info->memory / DRIVERS_FRACTION;
+    return devices.settings.memory ? smaller(devices.settings.memory, usable) : usable / sharers;
+}
+
+static bool add_devices(const DeviceList *list, const DeviceSelection *selection, Problem *problem) {
+    devices.all = calloc(selection->count, sizeof(Device));
+    if (!devices.all) return problem_no_memory(problem);
+    for (devices.count = 0; devices.count < selection->count; devices.count++) {
+        Device *device = &devices.all[devices.count];
+        device->info = list->devices[selection->numbers[devices.count]];
+        device->cl.info = &device->info;
+        device->programs.cl = &device->cl;
+        device->programs.uses_cache = devices.settings.caches;
+        device->limit = limit_of(&device->info, selection->sharers);
+        device->borrows = device->info.shares_host_memory && !devices.settings.always_copies;
+        TAILQ_INIT(&device->windows);
+        for (StreamRole role = 0; role < STREAM_ROLES; role++) device->streams[role].device = device;
+    }
+    return true;
+}
+
+static bool choose(Problem *problem) {
+    const char *setting = selection_setting();
+    if (!device_settings_read(&devices.settings, problem) || !selection_allows_opencl(setting, problem))
+        return false;
+    process_note_driver();
+    DeviceList list;
+    if (!discovery_list(&list, problem)) return false;
+    DeviceSelection selection;
+    bool is_chosen =
+        selection_make(&list, setting, share, &selection, problem) && add_devices(&list, &selection, problem);
+    discovery_free(&list);
+    return is_chosen;
+}
+
+bool lifecycle_open_devices(Problem *problem) {
+    if (devices.all) return true;
+    bool is_open = choose(problem) && opencl_context_open(&devices.all->cl, problem);
+    process_guard_exit();
+    if (!is_open) {
+        free(devices.all);
+        devices = (Devices){0};
+        forecast_note_no_device();
+        return false;
+    }
+    forecast_note_open(&devices.all->info, devices.all->limit, devices.all->borrows);
+    trace_name_device(devices.all->info.name);
+    return true;
+}
+
+static void close_device(Device *device) {
+    allocator_free_spare(device);
+    for (StreamRole role = 0; role < STREAM_ROLES; role++) stream_close(&device->streams[role]);
+    programs_free(&device->programs);
+    opencl_context_close(&device->cl);
+}
+
+void lifecycle_close_devices(void) {
+    forecast_note_closed();
+    FOR_EACH_DEVICE (device) allocator_clear(device);
+    allocator_collect();
+    pins_release_all();
+    FOR_EACH_DEVICE (device)
+        if (device->cl.handle) close_device(device);
+    copy_threads_stop();
+    free(devices.all);
+    devices = (Devices){0};
+}
