@@ -46,7 +46,7 @@ bool offload_has_copies(const Call *call) {
 }
 
 Query offload_query(const gears_gear *gear, const DeviceUse *uses) {
-    Query query = {.device = device_forecast(gear, uses, gear->data_count), .is_driven = gear->kernel->host};
+    Query query = {.device = device_forecast(gear, uses, gear->data_count), .is_host_gear = gear->kernel->host};
     for (const DeviceUse *use = uses; use < uses + gear->data_count; use++) {
         if (mode_reduces(use->mode)) continue;
         if (mode_reads(use->mode)) query.bytes_read += use->range.bytes;

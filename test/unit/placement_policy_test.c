@@ -58,8 +58,7 @@ static void use_on_host(World *world) {
     if (!world->is_on_device) return;
     end_run(world, true);
     const double time = transfer(world, (double)world->size);
-    world->gear.states[size_class_of(world->size)].charges += time;
-    curve_add(&world->machine.link.down, world->size, time);
+    policy_note_fetch(&world->machine, &world->gear.states[size_class_of(world->size)], world->size, time);
     world->time += time;
     world->is_on_device = world->is_busy = false;
 }

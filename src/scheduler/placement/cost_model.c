@@ -37,6 +37,7 @@ static struct {
     LaunchRun run;
     uint64_t run_start;
     unsigned unplaced_before_run;
+    unsigned behind_build; /* how many of the next to end may have waited for a build */
 } launches;
 
 void cost_model_reset_lock(void) { pthread_mutex_init(&lock, NULL); }
@@ -110,6 +111,7 @@ Decision cost_model_decide(const gears_gear *gear, Query *query) {
         under_way[side]++;
         machine.backlog[side] += decision.placement.time;
     }
+    if (decision.placement.prepares) launches.behind_build = launches.count + 1;
     if (!query->is_settled) note_stride(costs, query->size, &decision.placement);
     pthread_mutex_unlock(&lock);
     return decision;
@@ -199,7 +201,9 @@ static void end_run(bool is_idle) {
 
 static void add_to_run(const Decision *decision, uint64_t now, bool is_idle) {
     LaunchRun *run = &launches.run;
-    const bool is_plain = decision->placement.route == ROUTE_DEVICE && !decision->placement.is_timed;
+    const bool is_plain =
+        decision->placement.route == ROUTE_DEVICE && !decision->placement.is_timed && !launches.behind_build;
+    if (launches.behind_build) launches.behind_build--;
     if (!is_plain || decision->found_idle || !decision->bytes_up != !run->bytes_up ||
         state_of(launches.gear, run->size) != state_of(decision->gear, decision->size))
         end_run(false);
@@ -231,6 +235,11 @@ void cost_model_end_launch(const Decision *decision, bool has_run, uint64_t kern
     pthread_mutex_unlock(&lock);
 }
 
+void cost_model_waive_fetch(const DeviceUse *uses, size_t use_count) {
+    for (const DeviceUse *use = uses; use < uses + use_count; use++)
+        if (use->range.data && mode_reads(use->mode)) mark_written(use->range.data, NULL);
+}
+
 FetchCost cost_model_begin_fetch(const gears_gear *gear, const DeviceUse *uses, size_t use_count) {
     for (const DeviceUse *use = uses; use < uses + use_count; use++) {
         const DataExtra *extra =
@@ -249,8 +258,8 @@ void cost_model_end_fetch(const FetchCost *fetch_cost) {
     if (!atomic_load_explicit(&launches.count, memory_order_relaxed)) {
         const uint64_t start = launches.last_end > fetch_cost->start ? launches.last_end : fetch_cost->start;
         launches.last_end = clock_nanoseconds();
-        fetch_cost->state->charges += (double)(launches.last_end - start);
-        curve_add(&machine.link.down, fetch_cost->bytes, (double)(launches.last_end - start));
+        policy_note_fetch(&machine, fetch_cost->state, fetch_cost->bytes,
+                          (double)(launches.last_end - start));
     } else if (state_of(launches.gear, launches.run.size) != fetch_cost->state) {
         fetch_cost->state->charges += link_down(&machine.link, fetch_cost->bytes);
     }

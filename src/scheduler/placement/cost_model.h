@@ -46,6 +46,9 @@ typedef struct FetchCost {
     uint64_t start;
 } FetchCost;
 
+/* Nobody is charged for the next fetch of what these read. */
+void cost_model_waive_fetch(const DeviceUse *uses, size_t use_count);
+
 FetchCost cost_model_begin_fetch(const gears_gear *gear, const DeviceUse *uses, size_t use_count);
 void cost_model_end_fetch(const FetchCost *fetch_cost);
 

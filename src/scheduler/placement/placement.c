@@ -63,6 +63,7 @@ static NEVER_INLINE Decision ask(const Call *call, size_t size) {
     query.is_settled = call->flags & CALL_IS_PLACED;
     const Decision decision = cost_model_decide(gear, &query);
     if (decision.placement.prepares) device_prepare(gear);
+    if (decision.placement.awaits_build) cost_model_waive_fetch(uses, gear->data_count);
     return decision;
 }
 

@@ -3,8 +3,12 @@
 /* What each step of starting is taken to cost. It is taken once that much has been missed. */
 #define OPENING 500e6
 #define BUILDING 30e6
-#define BUILDING_DRIVEN 300e6
+#define BUILDING_HOST_GEAR 300e6
 #define BUILDING_FOR_CPU 8e9 /* such a device builds for seconds, and seldom wins */
+
+/* A gear that keeps downloading its data also holds up the gears around it, and keeps them from the device.
+ */
+#define CHAIN_WEIGHT 8
 
 #define LAUNCH 6e3        /* the least time from one queued launch to the next */
 #define TIMING 10e3       /* the most that timing a kernel adds to it */
@@ -46,7 +50,8 @@ typedef struct Prices {
 
 static double hoped_kernel_time(const Query *query, double host) {
     const double threads = query->threads ? (double)query->threads : 1;
-    return host * larger(1.0 / HOPED_SPEED_UP, query->workers * THREADS_FOR_A_CORE / threads);
+    const double cores = smaller(threads, query->workers);
+    return host * larger(1.0 / HOPED_SPEED_UP, cores * THREADS_FOR_A_CORE / threads);
 }
 
 static double kernel_time(const GearModel *gear, const Query *query, double host) {
@@ -104,21 +109,33 @@ static Prices price(const MachineModel *machine, const GearModel *gear, const Qu
     return prices;
 }
 
+/* Writing on the host what is on the device is likely to mean sending it there again. */
+static double time_on_host(const Query *query, const Prices *prices) {
+    return prices->sure_host + prices->down * (query->bytes_written_away ? 2 : 1);
+}
+
 /* ---- Starting the device ---- */
 
 static bool is_worth_preparing(const Query *query, double missed_by_all, double missed_by_gear) {
     if (query->device.readiness == DEVICE_CLOSED) return missed_by_all >= OPENING;
-    const double building = query->device.is_cpu ? BUILDING_FOR_CPU
-                            : query->is_driven   ? BUILDING_DRIVEN
-                                                 : BUILDING;
+    const double building = query->device.is_cpu  ? BUILDING_FOR_CPU
+                            : query->is_host_gear ? BUILDING_HOST_GEAR
+                                                  : BUILDING;
     return query->device.readiness == DEVICE_UNBUILT && missed_by_gear >= building;
 }
 
-static bool misses_device(MachineModel *machine, GearModel *gear, const Query *query, const Prices *prices) {
-    const double missed = query->weight * larger(0, prices->sure_host + prices->down - prices->best);
-    machine->missed += missed;
-    gear->missed += missed;
-    return missed > 0 && is_worth_preparing(query, machine->missed, gear->missed);
+/* For a call that runs on the host because the device or its kernel is not ready. */
+static void note_missed(MachineModel *machine, GearModel *gear, const Query *query, const Prices *prices,
+                        Placement *host) {
+    const double saving = time_on_host(query, prices) - prices->best;
+    if (saving <= 0) return;
+    const size_t bytes_down = query->device.shares_host_memory ? 0 : query->device.bytes_down;
+    host->awaits_build = bytes_down && 2 * saving > link_down(&machine->link, bytes_down);
+    const bool breaks_chain = host->awaits_build && curve_samples(&gear->costs[SIDE_CPU], query->size);
+    machine->missed += query->weight * saving;
+    gear->missed += query->weight * saving;
+    host->prepares =
+        is_worth_preparing(query, machine->missed, gear->missed * (breaks_chain ? CHAIN_WEIGHT : 1));
 }
 
 /* ---- Habits ---- */
@@ -134,9 +151,8 @@ static void change_sides(PlacementState *state) {
     state->round_trips = 0;
 }
 
-/* Writing on the host what is on the device is likely to mean sending it there again. */
 static bool leaves_host(PlacementState *state, const Query *query, const Prices *prices) {
-    const double here = prices->sure_host + prices->down * (query->bytes_written_away ? 2 : 1);
+    const double here = time_on_host(query, prices);
     const double there = (prices->is_tied ? prices->behind : prices->alone) + prices->later_down;
     state->regret = larger(0, state->regret + query->weight * (here - prices->hoped));
     if (here <= there && state->regret <= patience(state) * larger(there - prices->hoped, 0)) return false;
@@ -265,9 +281,12 @@ static Placement on_host_for_once(const Prices *prices) {
     return (Placement){.route = ROUTE_HOST, .time = prices->host, .stride = 1};
 }
 
+/* A host gear builds its kernels as it first runs, so the time of that launch is no guide to the next. */
 static Placement on_device(PlacementState *state, const Query *query, const Prices *prices) {
-    const bool is_pure = !query->device.bytes_up;
-    const bool is_probe = !state->launches || (is_pure && !state->has_pure_kernel);
+    const unsigned cold_launches = query->is_host_gear ? 1 : 0;
+    const bool is_cold = state->launches < cold_launches, is_pure = !is_cold && !query->device.bytes_up;
+    const bool is_probe = state->launches <= cold_launches || (is_pure && !state->has_pure_kernel);
+    state->drops_next_timing |= is_cold;
     state->is_probing |= is_probe;
     state->has_pure_kernel |= is_pure;
     const bool is_due = ++state->launches % TIMED_ONE_IN == 0;
@@ -299,7 +318,7 @@ Placement policy_decide(MachineModel *machine, GearModel *gear, const Query *que
     Placement host = on_host(gear, query, &prices), both;
     if (query->is_settled || !can_use_device(query)) return host;
     if (query->device.readiness != DEVICE_READY) {
-        host.prepares = misses_device(machine, gear, query, &prices);
+        note_missed(machine, gear, query, &prices, &host);
         return host;
     }
     if (state->is_probing && !prices.is_tied) return on_host_for_once(&prices);
@@ -328,8 +347,16 @@ void policy_note_kernel(const MachineModel *machine, GearModel *gear, size_t siz
                         double time) {
     PlacementState *state = &gear->states[size_class_of(size)];
     state->is_probing = false;
-    if (time <= 0) return;
-    curve_add(&gear->costs[SIDE_GPU], size, larger(time - link_up(&machine->link, bytes_up), time / 16));
+    if (time > 0 && !state->drops_next_timing)
+        curve_add(&gear->costs[SIDE_GPU], size, larger(time - link_up(&machine->link, bytes_up), time / 16));
+    state->drops_next_timing = false;
+}
+
+/* A fetch that took far longer than usual waited for a build or pinned its memory, which will not recur. */
+void policy_note_fetch(MachineModel *machine, PlacementState *writer, size_t bytes, double time) {
+    Link *link = &machine->link;
+    curve_add(&link->down, bytes, time);
+    writer->charges += smaller(time, 2 * (link_latency(link) + link_down(link, bytes)));
 }
 
 /* Launches are found finished in batches, so a run that another gear follows may include that gear's time. */

@@ -23,6 +23,7 @@ typedef struct PlacementState {
     double all_spent;         /* time on the device in all its stays */
     bool is_probing;          /* a launch that others wait for, to learn its time, is under way */
     bool has_pure_kernel;     /* one has been timed with no upload beside it */
+    bool drops_next_timing;   /* that launch also builds the kernels */
     /* What whole launches took, for each unit of size: [whether they uploaded]. A device overlaps transfers
      * with kernels, so these are better than any sum of parts. */
     Estimate alone[2], in_a_run[2];
@@ -51,7 +52,7 @@ typedef struct Query {
     size_t bytes_read, bytes_written;
     size_t bytes_written_away; /* of those, what only the device has now */
     DeviceForecast device;
-    bool is_device_idle, is_driven, can_split;
+    bool is_device_idle, is_host_gear, can_split;
     bool is_settled; /* it has been sent to the host already, and is only to be timed */
 } Query;
 
@@ -59,13 +60,14 @@ typedef enum Route { ROUTE_HOST, ROUTE_DEVICE, ROUTE_BOTH } Route;
 
 typedef struct Placement {
     Route route;
-    double time;     /* expected, on the side that it goes to; on each, for ROUTE_BOTH */
-    double share;    /* of the indices that the device takes, for ROUTE_BOTH */
-    unsigned stride; /* so short a call on the host need only be asked about once in this many */
-    bool prepares;   /* call device_prepare */
-    bool is_timed;   /* report the kernel's time */
-    bool is_probe;   /* and let nothing follow it until then */
-    bool is_watched; /* on the host; it may be long, so ask policy_hands_over as it goes */
+    double time;       /* expected, on the side that it goes to; on each, for ROUTE_BOTH */
+    double share;      /* of the indices that the device takes, for ROUTE_BOTH */
+    unsigned stride;   /* so short a call on the host need only be asked about once in this many */
+    bool prepares;     /* call device_prepare */
+    bool awaits_build; /* it downloads only for want of its kernel, so the writers are not charged for that */
+    bool is_timed;     /* report the kernel's time */
+    bool is_probe;     /* and let nothing follow it until then */
+    bool is_watched;   /* on the host; it may be long, so ask policy_hands_over as it goes */
 } Placement;
 
 Placement policy_decide(MachineModel *machine, GearModel *gear, const Query *query);
@@ -78,6 +80,9 @@ Placement policy_hands_over(const MachineModel *machine, const GearModel *gear, 
 /* After a timed launch; `time` is 0 if it failed. */
 void policy_note_kernel(const MachineModel *machine, GearModel *gear, size_t size, size_t bytes_up,
                         double time);
+
+/* After a fetch, on an idle device, of what a launch of `writer` wrote. */
+void policy_note_fetch(MachineModel *machine, PlacementState *writer, size_t bytes, double time);
 
 /* Launches of one habit, none timed, that kept the device busy from end to end. */
 typedef struct LaunchRun {
