@@ -32,8 +32,8 @@ my @cases = (
     [far_failure => 2, qr/^gears: rank 1: $at: gear give_up failed: code 8/m],
     [wrong_type  => 2, qr/key "floats" holds elements of float \(size 4\), but parameter 'value' needs int/],
     [wrong_far_type => 2, qr/key "fruit" holds elements of struct apple .* needs struct pear/],
-    [read_only      => 2, qr/key "constant" was put from an in parameter/],
-    [wrong_count    => 2, qr/$at: gears_mpi_broadcast: .* their counts differ/],
+    (map { [read_only => $_, qr/key "constant" was put from an in parameter/] } 0, 3),
+    [wrong_count => 2, qr/$at: gears_mpi_broadcast: .* their counts differ/],
     [
         pointer_value => 0,
         qr/$at: greet cannot be started on a rank: parameter 'named' is or holds an untracked/

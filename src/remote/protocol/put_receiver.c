@@ -3,13 +3,11 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/name_table.h"
-#include "context/poison.h"
-#include "remote/protocol/put_sender.h"
+#include "remote/protocol/item.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/homecoming.h"
-#include "trace/trace.h"
+#include "scheduler/runtime.h"
 
 #include <sys/queue.h>
 
@@ -152,14 +150,6 @@ void put_receiver_open_item(Inbound *inbound) {
     if (offer) remove_offer(offer);
 }
 
-/* An update may have dropped a wrap, or an item have owned one, whose value is on the device. */
-static void fetch_dropped_wraps(Thread *thread) {
-    if (!thread->local.wraps_away) return;
-    Frame frame = {0};
-    homecoming_for_wraps(thread, &frame);
-    if (frame.children) task_close(&thread->local, frame.children, frame.started);
-}
-
 void put_receiver_release_retained(void) {
     if (!retained.data) return;
     Thread *thread = thread_current();
@@ -168,7 +158,7 @@ void put_receiver_release_retained(void) {
     event_signal(&thread->local, retained.receipt);
     root_release(&thread->local, data);
     data_drop(&thread->local, data);
-    fetch_dropped_wraps(thread);
+    item_write_back_wraps();
 }
 
 static void retain(Data *data, Event *receipt) {
@@ -180,30 +170,14 @@ static void retain(Data *data, Event *receipt) {
     retained.receipt = receipt;
 }
 
-/* Takes over the failure. */
-static void poison(Data *data, Failure *failure) {
-    failure->is_foreign = true;
-    poison_add(&(Range){data, 0, data->bytes}, failure);
-    failure_release(failure);
-}
-
 void put_receiver_deliver_item(Inbound *inbound) {
-    Thread *thread = thread_current();
-    Local *local = &thread->local;
+    Local *local = &thread_current()->local;
     Incoming *item = inbound->state;
-    Data *data = item->data;
-    Delivery delivery = item_delivery(item->marks);
-    delivery.receipt = receipt_for(local, inbound->rank, item);
-    delivery.brings_keep = true;
-    if (item->marks & ITEM_IS_REFUSAL)
-        delivery.refusal = item->failure;
-    else if (item->failure)
-        poison(data, item->failure);
-    if (is_small(data->bytes)) retain(data, delivery.receipt);
-    if (trace_is_on()) trace_put(item->key, data);
-    named_deliver(local, item->key, &(Want){data, data->memory, data->bytes, NULL}, &delivery);
+    Event *receipt = receipt_for(local, inbound->rank, item);
+    if (is_small(item->data->bytes)) retain(item->data, receipt);
+    item_deliver(item->key, item->data, item->marks, item->failure, receipt);
     POOL_FREE(&local->pools, item);
-    fetch_dropped_wraps(thread);
+    item_write_back_wraps();
 }
 
 void put_receiver_open(void) {

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "context/loan.h"
 #include "remote/protocol/backlog.h"
+#include "remote/protocol/put_self.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
@@ -202,7 +203,7 @@ static RemotePut *put_new(RankKey address, unsigned marks) {
 }
 
 static void pack(RemotePut *put, const Want *want, const Failure *failure) {
-    const gears_type type = want->data ? data_type(want->data) : (gears_type){.size = 1};
+    const gears_type type = item_type(want);
     Message *message = &put->message;
     put->charge = item_charge(want->bytes, put->key_length);
     message_add_number(message,
@@ -216,9 +217,9 @@ static void pack(RemotePut *put, const Want *want, const Failure *failure) {
 
 static void depart(Transfer *transfer, Failure *failure) {
     RemotePut *put = CONTAINER_OF(transfer, RemotePut, transfer);
-    const Claim claim = transfer->call ? transfer->call->claims[0] : (Claim){0};
+    const Want value = transfer_value(transfer);
     if (!failure) failure = transfer_find_poison(transfer);
-    pack(put, &(Want){claim.data, claim.address, claim.bytes, NULL}, failure);
+    pack(put, &value, failure);
     failure_release(failure);
     transport_defer(&put->readying, become_ready);
 }
@@ -277,19 +278,30 @@ static Failure *check_put(RankKey address, const Want *want, const char *functio
     return failure;
 }
 
+/* A put that cannot be made at once is a child of its task, so that gears_wait waits for it. */
+static Task *count_as_child(Local *local) {
+    return is_in_leaf() ? NULL : frame_count_child(local, local->frame);
+}
+
 Failure *put_sender_put(const char *key, const Want *want, bool replaces_head, gears_site site) {
     Local *local = &thread_current()->local;
     const RankKey address = key_parse(key);
     const unsigned marks = marks_of(want) | (replaces_head ? ITEM_REPLACES_HEAD : 0);
-    Failure *failure = address.key == key ? NULL : check_put(address, want, function_of(marks), &site);
+    if (address.key == key) { /* a plain key that happens to begin with the mark */
+        put_here(key, want, marks);
+        return NULL;
+    }
+    Failure *failure = check_put(address, want, function_of(marks), &site);
     if (failure) return failure;
-    if (address.rank == job.rank)
-        put_here(address.key, want, marks);
+    if (address.rank == job.rank && is_exclusive(local, want))
+        put_self_now(address.key, want, marks);
+    else if (address.rank == job.rank)
+        put_self_when_ready(address.key, want, marks, transfer_gear(function_of(marks), GEARS_IN),
+                            marshal_intern_site(site), count_as_child(local));
     else if (may_copy(local, address.rank, want))
         send_now(put_new(address, marks), want, NULL);
     else
-        send_when_ready(put_new(address, marks), want, marshal_intern_site(site),
-                        is_in_leaf() ? NULL : frame_count_child(local, local->frame));
+        send_when_ready(put_new(address, marks), want, marshal_intern_site(site), count_as_child(local));
     return NULL;
 }
 

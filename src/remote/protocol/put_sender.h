@@ -13,29 +13,9 @@
 #ifndef GEARS_REMOTE_PUT_SENDER_H
 #define GEARS_REMOTE_PUT_SENDER_H
 
-#include "context/named.h"
+#include "remote/protocol/item.h"
 #include "remote/wire/keys.h"
 #include "remote/wire/transport.h"
-
-/* An item's parcel has its size and these marks in one number, the key, the type, a failure if it is marked
- * so, and the payload. */
-enum {
-    ITEM_REPLACES_HEAD = 1,
-    ITEM_IS_READ_ONLY = 2,
-    ITEM_IS_ANSWER = 4,
-    ITEM_HAS_FAILURE = 8,
-    ITEM_IS_REFUSAL = 16, /* the failure stands in place of the item; otherwise it poisons it */
-    ITEM_MARK_BITS = 5
-};
-
-/* Beside its bytes, for the receiver's records. */
-static inline size_t item_charge(size_t bytes, size_t key_length) { return bytes + key_length + 512; }
-
-static inline Delivery item_delivery(unsigned marks) {
-    return (Delivery){.is_answer = marks & ITEM_IS_ANSWER,
-                      .is_read_only = marks & ITEM_IS_READ_ONLY,
-                      .replaces_head = marks & ITEM_REPLACES_HEAD};
-}
 
 /* ---- From any thread ---- */
 

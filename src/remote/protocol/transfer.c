@@ -125,6 +125,11 @@ void transfer_conclude(Transfer *transfer, Failure *failure) {
         failure_release(failure);
 }
 
+Want transfer_value(const Transfer *transfer) {
+    const Claim *claim = transfer->call ? transfer->call->claims : &(Claim){0};
+    return (Want){claim->data, claim->address, claim->bytes, NULL};
+}
+
 Failure *transfer_find_poison(const Transfer *transfer) {
     const Call *call = transfer->call;
     Failure *failure = NULL;

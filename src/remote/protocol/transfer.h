@@ -38,6 +38,9 @@ void transfer_depart(Call *call);
 /* Takes over the failure, which may be NULL. Does nothing if the call has been concluded. */
 void transfer_conclude(Transfer *transfer, Failure *failure);
 
+/* What it has claimed of its first parameter; nothing if the call has been concluded. */
+Want transfer_value(const Transfer *transfer);
+
 /* A reference to the failure that poisoned some of what the call claims, or NULL. */
 Failure *transfer_find_poison(const Transfer *transfer);
 

@@ -152,11 +152,18 @@ enum { KIND_BITS = 3, ALIGNMENT_BITS = 6, SIZE_SHIFT = KIND_BITS + ALIGNMENT_BIT
 
 static gears_kind kind_in(uint64_t shape) { return (gears_kind)(shape % (1 << KIND_BITS)); }
 
-void message_add_type(Message *message, const gears_type *type) {
+static uint64_t shape_of(const gears_type *type) {
     const uint64_t alignment_log = type->alignment ? (uint64_t)__builtin_ctzl(type->alignment) : 0;
-    const uint64_t shape = (uint64_t)type->size << SIZE_SHIFT | alignment_log << KIND_BITS | type->kind;
-    message_add_number(message, shape);
-    if (type->kind == GEARS_KIND_OTHER) message_add_text(message, type->name ? type->name : "");
+    return (uint64_t)type->size << SIZE_SHIFT | alignment_log << KIND_BITS | type->kind;
+}
+
+static const char *name_to_send(const gears_type *type) {
+    return type->kind == GEARS_KIND_OTHER && type->name ? type->name : "";
+}
+
+void message_add_type(Message *message, const gears_type *type) {
+    message_add_number(message, shape_of(type));
+    if (type->kind == GEARS_KIND_OTHER) message_add_text(message, name_to_send(type));
 }
 
 typedef struct CachedType {
@@ -188,16 +195,25 @@ static void describe_type(CachedType *kept) {
     type->alignment = told > 1 || !likely || likely > CACHE_LINE ? told : likely;
 }
 
-/* Parcels are read at the desk. */
-const gears_type *inbound_read_type(Inbound *inbound) {
+static const gears_type *intern_type(uint64_t shape, const char *name) {
     static NameTable types;
-    static CachedType *latest;
-    const uint64_t shape = inbound_read_number(inbound);
-    const bool is_named = kind_in(shape) == GEARS_KIND_OTHER;
-    const char *name = is_named ? inbound_read_text(inbound) : "";
-    if (latest && latest->name.number == shape && !(is_named && strcmp(latest->name.text, name) != 0))
+    static _Thread_local const CachedType *latest FIXED_TLS;
+    if (latest && latest->name.number == shape &&
+        (kind_in(shape) != GEARS_KIND_OTHER || strcmp(latest->name.text, name) == 0))
         return &latest->type;
-    latest = name_table_get(&types, shape, name, sizeof *latest);
-    if (!latest->type.alignment) describe_type(latest);
-    return &latest->type;
+    spin_lock(&tables_lock);
+    CachedType *cached = name_table_get(&types, shape, name, sizeof *cached);
+    if (!cached->type.alignment) describe_type(cached);
+    spin_unlock(&tables_lock);
+    latest = cached;
+    return &cached->type;
+}
+
+const gears_type *inbound_read_type(Inbound *inbound) {
+    const uint64_t shape = inbound_read_number(inbound);
+    return intern_type(shape, kind_in(shape) == GEARS_KIND_OTHER ? inbound_read_text(inbound) : "");
+}
+
+const gears_type *marshal_intern_type(const gears_type *type) {
+    return intern_type(shape_of(type), name_to_send(type));
 }

@@ -20,5 +20,6 @@ const gears_type *inbound_read_type(Inbound *inbound);
 
 /* What these readers give has static storage, and so has this. */
 const gears_site *marshal_intern_site(gears_site site);
+const gears_type *marshal_intern_type(const gears_type *type);
 
 #endif

@@ -67,18 +67,25 @@ void message_add_failure(Message *message, const Failure *failure) {
     message_add_text(message, failure->message);
 }
 
-Failure *inbound_read_failure(Inbound *inbound) {
+/* A failure that has passed through several ranks names the first. */
+static Failure *failure_from_rank(int rank, gears_status status, const char *text, size_t reason_bytes) {
     static const char prefix[] = "rank ";
+    Failure *failure = strncmp(text, prefix, strlen(prefix))
+                           ? failure_new(status, NULL, "%s%d: %s", prefix, rank, text)
+                           : failure_new(status, NULL, "%s", text);
+    failure->reason = failure->message + strlen(failure->message) - reason_bytes;
+    return failure;
+}
+
+Failure *inbound_read_failure(Inbound *inbound) {
     const gears_status status = (gears_status)inbound_read_number(inbound);
     if (!status) return NULL;
     const size_t reason_bytes = inbound_read_number(inbound);
-    const char *message = inbound_read_text(inbound);
-    /* A failure that has passed through several ranks names the first. */
-    Failure *failure = strncmp(message, prefix, strlen(prefix))
-                           ? failure_new(status, NULL, "%s%d: %s", prefix, inbound->rank, message)
-                           : failure_new(status, NULL, "%s", message);
-    failure->reason = failure->message + strlen(failure->message) - reason_bytes;
-    return failure;
+    return failure_from_rank(inbound->rank, status, inbound_read_text(inbound), reason_bytes);
+}
+
+Failure *failure_as_received(const Failure *failure) {
+    return failure_from_rank(job.rank, failure->status, failure->message, strlen(failure->reason));
 }
 
 void message_seal(Message *message) {

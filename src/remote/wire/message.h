@@ -149,4 +149,7 @@ void inbound_read_payload(Inbound *inbound, void *bytes, size_t count);
 /* A failure of this rank's own, whose message names the sender; or NULL. */
 Failure *inbound_read_failure(Inbound *inbound);
 
+/* The new failure that another rank would read, if this one sent it. */
+Failure *failure_as_received(const Failure *failure);
+
 #endif
