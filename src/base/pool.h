@@ -1,8 +1,11 @@
-/* Slabs of fixed-size cells, with a cache for each thread.
+/* A slab allocator of fixed-size cells, with a cache for each thread.
  *
  * Any thread may free any cell, into its own cache; caches trade with a shared depot a batch at a time.
- * A cell never changes class, starts out zero, and keeps all but its first 16 bytes while it is free.
- * So a class whose users mark the third word can be searched for live cells. Slabs are never unmapped. */
+ * Before the pool grows past its earlier peak, it gives the system the pages under the depots' free cells.
+ *
+ * Slabs are never unmapped and never change class, so a stale pointer to a cell may still be read. Past its
+ * first 16 bytes, each word of a free cell is either as it was left or zero. So a class whose users keep the
+ * third word zero in free cells can be searched for live ones. */
 #ifndef GEARS_POOL_H
 #define GEARS_POOL_H
 
@@ -47,13 +50,17 @@ typedef struct PoolList {
 
 typedef struct PoolCache {
     PoolList lists[POOL_CLASSES];
+    ptrdiff_t heap_bytes; /* see pool_count_heap; not yet in the total */
 } PoolCache;
 
-/* The first line of a slab. */
+/* The start of a slab. The depot's lock guards what changes. */
 typedef struct PoolSlab {
-    _Alignas(CACHE_LINE) struct PoolSlab *next;
+    _Alignas(CACHE_LINE) struct PoolSlab *next, *next_with_room;
     uint32_t size_class, cell_bytes, cell_count;
     uint32_t reciprocal; /* 2^32 / cell_bytes, rounded up */
+    bool has_room, needs_trim;
+    /* A bit for each free cell that is in no batch. It holds no link, so its page need not be resident. */
+    _Alignas(CACHE_LINE) uint64_t vacant[POOL_SLAB_BYTES / sizeof(PoolCell) / POOL_BATCH];
 } PoolSlab;
 
 static inline size_t pool_cell_bytes(unsigned size_class) {
@@ -128,6 +135,10 @@ void pool_each_cell(unsigned first, unsigned end, void (*visit)(void *cell, void
 
 /* For pool_each_cell in a frozen copy of the process, where a lock's holder is gone. */
 void pool_break_locks(void);
+
+/* Counts memory that has been taken from the C library, or if negative given back, as the pool's own growth.
+ * Growth after much has been given back also trims the C library's heap. */
+void pool_count_heap(PoolCache *cache, ptrdiff_t bytes);
 
 /* Returns a cache's cells to the depot. */
 void pool_flush(PoolCache *cache);
