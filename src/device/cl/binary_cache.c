@@ -2,6 +2,8 @@
  * It is written under another name and renamed, so a reader sees all of it or none. */
 #include "device/cl/binary_cache.h"
 
+#include "base/hash.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,20 +17,11 @@
 
 enum { LARGEST_FILE = 64 << 20, MOST_FOLDER_BYTES = 256 << 20, PRUNING_STEPS = 8 };
 
-#define EMPTY_HASH UINT64_C(0xCBF29CE484222325)
-
 typedef struct CacheEntry {
     char *key; /* with its terminator, it begins the file */
     size_t key_bytes;
     char folder[PATH_MAX], path[PATH_MAX];
 } CacheEntry;
-
-/* FNV-1a. */
-static uint64_t add_to_hash(uint64_t hash, const void *memory, size_t bytes) {
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)memory)[i]) * UINT64_C(0x100000001B3);
-    return hash;
-}
 
 static bool fits(int length) { return length > 0 && length < PATH_MAX; }
 
@@ -48,7 +41,7 @@ static bool find_entry(CacheEntry *entry, const CacheKey *key) {
                  info->version, info->driver_version, strlen(key->options), key->options, key->source);
     if (length < 0) return false;
     entry->key_bytes = (size_t)length + 1;
-    uint64_t hash = add_to_hash(EMPTY_HASH, entry->key, entry->key_bytes);
+    uint64_t hash = hash_bytes(HASH_START, entry->key, entry->key_bytes);
     if (fits(snprintf(entry->path, PATH_MAX, "%s/kernel-%016" PRIx64, entry->folder, hash))) return true;
     free(entry->key);
     return false;
@@ -78,7 +71,7 @@ static unsigned char *read_file(const char *path, size_t *bytes) {
 static bool is_intact(const CacheEntry *entry, const unsigned char *content, size_t bytes) {
     if (bytes <= entry->key_bytes + sizeof(uint64_t) || memcmp(content, entry->key, entry->key_bytes) != 0)
         return false;
-    uint64_t checksum = add_to_hash(EMPTY_HASH, content, bytes - sizeof checksum);
+    uint64_t checksum = hash_bytes(HASH_START, content, bytes - sizeof checksum);
     return memcmp(content + bytes - sizeof checksum, &checksum, sizeof checksum) == 0;
 }
 
@@ -149,7 +142,7 @@ static void write_entry(const CacheEntry *entry, const unsigned char *binary, si
                    ? mkostemp(temporary, O_CLOEXEC)
                    : -1;
     if (file < 0) return;
-    uint64_t checksum = add_to_hash(add_to_hash(EMPTY_HASH, entry->key, entry->key_bytes), binary, bytes);
+    uint64_t checksum = hash_bytes(hash_bytes(HASH_START, entry->key, entry->key_bytes), binary, bytes);
     bool is_written = write_all(file, entry->key, entry->key_bytes) && write_all(file, binary, bytes) &&
                       write_all(file, &checksum, sizeof checksum);
     if (close(file) != 0 || !is_written || rename(temporary, entry->path) != 0) unlink(temporary);

@@ -32,7 +32,7 @@ static bool add_devices(const DeviceList *list, const DeviceSelection *selection
         device->programs.uses_cache = devices.settings.caches;
         device->limit = limit_of(&device->info, selection->sharers);
         device->borrows = device->info.shares_host_memory && !devices.settings.always_copies;
-        TAILQ_INIT(&device->windows);
+
         for (StreamRole role = 0; role < STREAM_ROLES; role++) device->streams[role].device = device;
     }
     return true;

@@ -4,6 +4,7 @@
  * - A pin's other fields are the device thread's while its data gear lives. */
 #include "device/memory/pins.h"
 
+#include "base/list.h"
 #include "device/cl/process.h"
 
 #include <pthread.h>
@@ -15,7 +16,7 @@ enum { SMALLEST = 32 << 10, LARGEST = 64 << 20, MOST_PINNED_BYTES = 512 << 20 };
 enum { FIXED_COST_BYTES = 2 << 20, COST_IN_PASSES = 6 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, Pin) pins;
+static Pin *pins;
 static size_t pinned_bytes;
 static atomic_uint forks;
 
@@ -28,7 +29,7 @@ static void try_to_pin(Pin *pin, const OpenclContext *cl, char *host, size_t byt
     if (code != CL_SUCCESS) return;
     pin->cl = cl;
     pinned_bytes += pin->bytes = bytes;
-    LIST_INSERT_HEAD(&pins, pin, link);
+    LIST_PUSH(&pins, pin);
     pin->memory = memory;
 }
 
@@ -48,7 +49,7 @@ bool pins_cover(Pin *pin, const OpenclContext *cl, char *host, size_t bytes, siz
 static void release(Pin *pin) {
     opencl.ReleaseMemObject(pin->memory);
     pinned_bytes -= pin->bytes;
-    LIST_REMOVE(pin, link);
+    LIST_LEAVE(pin);
     pin->memory = NULL;
 }
 
@@ -61,7 +62,7 @@ void pins_release(Pin *pin) {
 
 void pins_release_all(void) {
     pthread_mutex_lock(&lock);
-    while (!LIST_EMPTY(&pins)) release(LIST_FIRST(&pins));
+    while (pins) release(pins);
     pthread_mutex_unlock(&lock);
 }
 

@@ -5,15 +5,13 @@
 
 #include "device/cl/opencl_context.h"
 
-#include <sys/queue.h>
-
 /* All zeros is not pinned. */
 typedef struct Pin {
     _Atomic(cl_mem) memory;
     const OpenclContext *cl;
     size_t bytes, staged_bytes;
     unsigned forks; /* how many there had been */
-    LIST_ENTRY(Pin) link;
+    struct Pin *next, **link;
 } Pin;
 
 /* For the device thread, before it moves `moved` of these bytes: whether they are pinned for the device. */

@@ -10,6 +10,7 @@
  * - Locks are taken in the order: one residency, then residents. None is held across an OpenCL call. */
 #include "device/memory/residency.h"
 
+#include "base/list.h"
 #include "device/job_inbox.h"
 #include "device/memory/prefetch.h"
 
@@ -33,13 +34,13 @@ struct Residency {
     PrefetchPredictor predictor;
     Pin pin;
     bool is_resident, is_evicting, is_freed;
-    LIST_ENTRY(Residency) among_residents;
+    Residency *next, **link; /* among the residents */
     Residency *next_freed;
 };
 
 static struct {
     pthread_mutex_t lock;
-    LIST_HEAD(, Residency) members;
+    Residency *members;
 } residents = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Relaxed: a caller that must see a resident is ordered after the job that made it one, by `issued`. */
@@ -62,18 +63,17 @@ static void update_residents(Residency *residency) {
     residency->is_resident = !residency->is_resident;
     pthread_mutex_lock(&residents.lock);
     if (residency->is_resident)
-        LIST_INSERT_HEAD(&residents.members, residency, among_residents);
+        LIST_PUSH(&residents.members, residency);
     else
-        LIST_REMOVE(residency, among_residents);
-    atomic_store_explicit(&has_residents, !LIST_EMPTY(&residents.members), memory_order_relaxed);
+        LIST_LEAVE(residency);
+    atomic_store_explicit(&has_residents, residents.members != NULL, memory_order_relaxed);
     pthread_mutex_unlock(&residents.lock);
 }
 
 void device_each_resident(void (*visit)(Data *data, void *argument), void *argument) {
     if (!atomic_load_explicit(&has_residents, memory_order_relaxed)) return;
     pthread_mutex_lock(&residents.lock);
-    for (Residency *each = LIST_FIRST(&residents.members); each; each = LIST_NEXT(each, among_residents))
-        visit(each->data, argument);
+    for (Residency *each = residents.members; each; each = each->next) visit(each->data, argument);
     pthread_mutex_unlock(&residents.lock);
 }
 

@@ -6,16 +6,14 @@
 #include "device/memory/pins.h"
 #include "device/memory/uses.h"
 
-#include <sys/queue.h>
-
 typedef struct Device Device;
 typedef struct Residency Residency;
 
 /* A stretch of a data gear that has memory on one device. Windows may overlap. */
 typedef struct Window {
     Residency *residency;
-    struct Window *next; /* of the same data gear */
-    TAILQ_ENTRY(Window) by_use;
+    struct Window *next;                   /* of the same data gear */
+    struct Window *next_used, **used_link; /* in its device's queue */
     Device *device;
     DeviceBuffer *buffer;
     Span span;

@@ -100,7 +100,7 @@ void allocator_recycle_scratch(Device *device, DeviceBuffer *list) {
 /* ---- Eviction ---- */
 
 static void remove_window(Window *window) {
-    TAILQ_REMOVE(&window->device->windows, window, by_use);
+    QUEUE_LEAVE_BY(&window->device->windows, window, next_used, used_link);
     residency_remove_window(window);
     buffers_recycle(&window->device->pool, window->buffer);
     free(window);
@@ -109,8 +109,8 @@ static void remove_window(Window *window) {
 void allocator_collect(void) { residency_collect(remove_window); }
 
 void allocator_clear(Device *device) {
-    for (Window *next, *window = TAILQ_FIRST(&device->windows); window; window = next) {
-        next = TAILQ_NEXT(window, by_use);
+    for (Window *next, *window = device->windows.first; window; window = next) {
+        next = window->next_used;
         remove_window(window);
     }
 }
@@ -128,8 +128,8 @@ static bool evict(Window *window, Problem *problem) {
 
 /* The held windows are the most recently used. */
 static Window *next_victim(const Device *device) {
-    Window *window = TAILQ_FIRST(&device->windows);
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see TAILQ_REMOVE change the head */
+    Window *window = device->windows.first;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see QUEUE_LEAVE_BY change the head */
     return window && window->holder != held.number ? window : NULL;
 }
 
@@ -245,7 +245,7 @@ static Window *open_window(const WindowRequest *request, Residency *residency, S
         return NULL;
     }
     residency_add_window(window);
-    TAILQ_INSERT_TAIL(&request->device->windows, window, by_use);
+    QUEUE_APPEND_BY(&request->device->windows, window, next_used, used_link);
     return window;
 }
 
@@ -253,8 +253,8 @@ static void hold(Window *window) {
     if (window->holder == held.number) return;
     window->holder = held.number;
     held.bytes += window->buffer->bytes;
-    TAILQ_REMOVE(&window->device->windows, window, by_use);
-    TAILQ_INSERT_TAIL(&window->device->windows, window, by_use);
+    QUEUE_LEAVE_BY(&window->device->windows, window, next_used, used_link);
+    QUEUE_APPEND_BY(&window->device->windows, window, next_used, used_link);
 }
 
 /* Without `may_open` it only holds the windows that there are, so that making others does not evict them. */

@@ -2,6 +2,7 @@
 #ifndef GEARS_DEVICE_DEVICES_H
 #define GEARS_DEVICE_DEVICES_H
 
+#include "base/list.h"
 #include "device/cl/programs.h"
 #include "device/cl/settings.h"
 #include "device/queue/streams.h"
@@ -15,8 +16,8 @@ struct Device {
     Programs programs;
     BufferPool pool;
     Stream streams[STREAM_ROLES];
-    TAILQ_HEAD(, Window) windows; /* least recently used first */
-    int64_t clock_offset;         /* from its profiling clock to the host's */
+    QUEUE_OF(Window) windows; /* least recently used first */
+    int64_t clock_offset;     /* from its profiling clock to the host's */
 };
 
 typedef struct Devices {

@@ -8,7 +8,6 @@
 #include "remote/protocol/collectives.h"
 #include "remote/protocol/put_receiver.h"
 #include "remote/protocol/put_sender.h"
-#include "remote/protocol/rpc_client.h"
 #include "remote/wire/job.h"
 #include "scheduler/sleep.h"
 #include "scheduler/wait.h"
@@ -67,8 +66,8 @@ static void join(void) {
     if (!sums[EXITING]) {
         sums[UNFINISHED] = is_unfinished();
         sums[HOLDING_CLAIMS] = put_sender_holds_claims();
-        sums[HOLDING_BACK] = put_sender_has_unoffered() || rpc_client_are_held_back() ||
-                             put_receiver_has_awaited_offer() || backlog_holds_any();
+        sums[HOLDING_BACK] =
+            put_sender_has_unoffered() || put_receiver_has_awaited_offer() || backlog_holds_any();
     }
     waves.has_joined = true;
     link_start_sum(sums, SUMS);
@@ -93,7 +92,7 @@ static void relax_flow_control(bool is_anyone_waiting) {
     release_claims();
     if (!is_anyone_waiting) return;
     put_sender_offer_more();
-    rpc_client_widen_windows();
+
     put_receiver_pull_awaited();
     backlog_widen();
 }

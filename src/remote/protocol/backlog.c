@@ -4,73 +4,75 @@
 #include "base/numbers.h"
 #include "remote/wire/job.h"
 
-enum { ENTRY_CHARGE = 1024, LEAST_LIMIT = 64 };
+enum { TAKE_BYTES = 1024, LEAST_KEY_LIMIT = 64 };
 
-typedef struct Backlog {
+typedef struct KeyBacklog {
     Name name; /* the rank and the key */
-    size_t sent_count;
-    TAILQ_HEAD(, BacklogEntry) held;
-    LIST_ENTRY(Backlog) link; /* while it holds any */
-} Backlog;
+    Backlog backlog;
+} KeyBacklog;
 
-static NameTable backlogs;
-static LIST_HEAD(, Backlog) holding;
-static size_t limit;
+static NameTable keys;
+static Backlog *holding;
+static size_t key_limit;
 
-void backlog_open(void) { limit = larger(job.window / ENTRY_CHARGE, LEAST_LIMIT); }
+void backlog_open(void) { key_limit = larger(job.window / TAKE_BYTES, LEAST_KEY_LIMIT); }
 
-static void hold(Backlog *backlog, BacklogEntry *entry) {
-    if (TAILQ_EMPTY(&backlog->held)) {
-        TAILQ_INIT(&backlog->held);
-        LIST_INSERT_HEAD(&holding, backlog, link);
-    }
-    TAILQ_INSERT_TAIL(&backlog->held, entry, link);
-    entry->is_held = true;
+Backlog *backlog_of_key(RankKey address) {
+    KeyBacklog *key = name_table_get(&keys, (uint64_t)address.rank, address.key, sizeof *key);
+    return &key->backlog;
 }
 
 static void stop_holding(Backlog *backlog, BacklogEntry *entry) {
-    entry->is_held = false;
-    TAILQ_REMOVE(&backlog->held, entry, link);
-    if (TAILQ_EMPTY(&backlog->held)) LIST_REMOVE(backlog, link);
+    QUEUE_LEAVE(&backlog->held, entry);
+    if (!backlog->held.first) LIST_LEAVE(backlog);
 }
 
-static void send_up_to(Backlog *backlog, size_t count) {
-    for (BacklogEntry *entry; backlog->sent_count < count && (entry = TAILQ_FIRST(&backlog->held));) {
+static void send_up_to(Backlog *backlog, size_t limit) {
+    for (BacklogEntry *entry; backlog->charged < limit && (entry = backlog->held.first);) {
         stop_holding(backlog, entry);
-        backlog->sent_count++;
+        backlog->charged += entry->charge;
         entry->send(entry);
     }
 }
 
-void backlog_enter(BacklogEntry *entry, RankKey address, void (*send)(BacklogEntry *entry)) {
-    entry->send = send;
-    entry->backlog = name_table_get(&backlogs, (uint64_t)address.rank, address.key, sizeof(Backlog));
-    hold(entry->backlog, entry);
-    send_up_to(entry->backlog, limit);
+static void send_to_limit(Backlog *backlog) {
+    send_up_to(backlog, backlog->limit ? backlog->limit : key_limit);
+}
+
+void backlog_enter(Backlog *backlog, BacklogEntry *entry) {
+    entry->backlog = backlog;
+    if (!backlog->held.first) LIST_PUSH(&holding, backlog);
+    QUEUE_APPEND(&backlog->held, entry);
+    send_to_limit(backlog);
 }
 
 void backlog_leave(BacklogEntry *entry) {
     Backlog *backlog = entry->backlog;
     if (!backlog) return;
-    if (entry->is_held)
+    if (entry->link)
         stop_holding(backlog, entry);
     else
-        backlog->sent_count--;
-    send_up_to(backlog, limit);
-    if (!backlog->sent_count) name_table_remove(&backlogs, &backlog->name);
+        backlog->charged -= entry->charge;
+    send_to_limit(backlog);
+    if (!backlog->limit && !backlog->charged)
+        name_table_remove(&keys, &CONTAINER_OF(backlog, KeyBacklog, backlog)->name);
 }
 
 void backlog_flush(RankKey address) {
-    Backlog *backlog = name_table_find(&backlogs, (uint64_t)address.rank, address.key);
-    if (backlog) send_up_to(backlog, SIZE_MAX);
+    KeyBacklog *key = name_table_find(&keys, (uint64_t)address.rank, address.key);
+    if (key) send_up_to(&key->backlog, SIZE_MAX);
 }
 
-bool backlog_holds_any(void) { return !LIST_EMPTY(&holding); }
+bool backlog_holds_any(void) { return holding; }
 
 void backlog_widen(void) {
-    if (backlog_holds_any()) limit *= 2;
-    for (Backlog *backlog = LIST_FIRST(&holding), *next; backlog; backlog = next) {
-        next = LIST_NEXT(backlog, link);
-        send_up_to(backlog, limit);
+    const size_t wider_key_limit = 2 * key_limit;
+    for (Backlog *backlog = holding, *next; backlog; backlog = next) {
+        next = backlog->next;
+        if (backlog->limit)
+            backlog->limit = 2 * backlog->charged;
+        else
+            key_limit = wider_key_limit;
+        send_to_limit(backlog);
     }
 }

@@ -1,6 +1,7 @@
 #include "remote/protocol/put_receiver.h"
 
 #include "base/clock.h"
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/name_table.h"
 #include "remote/protocol/item.h"
@@ -9,14 +10,12 @@
 #include "remote/wire/receive_buffers.h"
 #include "scheduler/runtime.h"
 
-#include <sys/queue.h>
-
 enum { CREDITS_A_WINDOW = 4, SPARE_PULLS = 2, REST_AFTER_SWEEP = 8 };
 
 /* It lasts until an item of its lane arrives. */
 typedef struct Offer {
     Name name; /* the sender and the key */
-    TAILQ_ENTRY(Offer) link;
+    struct Offer *next, **link;
     bool replaces_head, is_pulled;
 } Offer;
 
@@ -30,7 +29,7 @@ typedef struct Incoming {
 } Incoming;
 
 static NameTable offers;
-static TAILQ_HEAD(, Offer) offers_by_age = TAILQ_HEAD_INITIALIZER(offers_by_age);
+static QUEUE_OF(Offer) offers_by_age;
 static size_t unanswered_pulls;
 static uint64_t next_sweep;
 
@@ -81,12 +80,12 @@ void put_receiver_take_offer(Inbound *inbound) {
     Offer *offer =
         name_table_get(&offers, (uint64_t)inbound->rank, inbound_read_text(inbound), sizeof *offer);
     offer->replaces_head = replaces_head;
-    TAILQ_INSERT_TAIL(&offers_by_age, offer, link);
+    QUEUE_APPEND(&offers_by_age, offer);
 }
 
 static void remove_offer(Offer *offer) {
     unanswered_pulls -= offer->is_pulled;
-    TAILQ_REMOVE(&offers_by_age, offer, link);
+    QUEUE_LEAVE(&offers_by_age, offer);
     name_table_remove(&offers, &offer->name);
 }
 
@@ -99,7 +98,7 @@ static void pull(Offer *offer) {
 
 /* An update of a key that has a head takes no more memory, and no taker may ever ask for it. */
 static void sweep(bool is_rank_idle) {
-    for (Offer *offer = TAILQ_FIRST(&offers_by_age); offer; offer = TAILQ_NEXT(offer, link)) {
+    for (Offer *offer = offers_by_age.first; offer; offer = offer->next) {
         const bool has_room =
             unused_pulls < (size_t)worker_count() + SPARE_PULLS || (is_rank_idle && !unanswered_pulls);
         if (offer->is_pulled || !(has_room || offer->replaces_head)) continue;
@@ -118,15 +117,14 @@ void put_receiver_poll(bool is_rank_idle) {
 }
 
 static Offer *awaited_from(Offer *offer) {
-    while (offer && (offer->is_pulled || !named_demand(offer->name.text).has_waiter))
-        offer = TAILQ_NEXT(offer, link);
+    while (offer && (offer->is_pulled || !named_demand(offer->name.text).has_waiter)) offer = offer->next;
     return offer;
 }
 
-bool put_receiver_has_awaited_offer(void) { return awaited_from(TAILQ_FIRST(&offers_by_age)); }
+bool put_receiver_has_awaited_offer(void) { return awaited_from(offers_by_age.first); }
 
 void put_receiver_pull_awaited(void) {
-    for (Offer *offer = TAILQ_FIRST(&offers_by_age); (offer = awaited_from(offer));) pull(offer);
+    for (Offer *offer = offers_by_age.first; (offer = awaited_from(offer));) pull(offer);
 }
 
 /* ---- Items ---- */
@@ -187,7 +185,7 @@ void put_receiver_open(void) {
 
 void put_receiver_close(void) {
     put_receiver_release_retained();
-    while (offers.count) remove_offer(TAILQ_FIRST(&offers_by_age));
+    while (offers.count) remove_offer(offers_by_age.first);
     memory_free(owed);
     owed = NULL;
     is_credit_due = false;

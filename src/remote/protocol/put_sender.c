@@ -1,5 +1,6 @@
 #include "remote/protocol/put_sender.h"
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "base/name_table.h"
 #include "base/numbers.h"
@@ -13,7 +14,6 @@
 #include "trace/trace.h"
 
 #include <stdlib.h>
-#include <sys/queue.h>
 
 enum { FIRST_OFFER_LIMIT = 256, USUAL_KEY_BYTES = 64 };
 
@@ -32,13 +32,13 @@ typedef struct RemotePut {
     char key[];
 } RemotePut;
 
-typedef TAILQ_HEAD(PutQueues, PutQueue) PutQueues;
+typedef QUEUE_OF(PutQueue) PutQueues;
 
 struct PutQueue {
     Name name; /* the rank and the key */
     RemotePut *first, *last;
     PutQueues *blocked_in; /* or NULL */
-    TAILQ_ENTRY(PutQueue) link;
+    struct PutQueue *next, **link;
 };
 
 typedef struct Destination {
@@ -64,11 +64,11 @@ static void set_charged(Destination *destination, size_t charged) {
 
 static void block_in(PutQueue *queue, PutQueues *list) {
     Destination *destination = destination_of(queue);
-    if (queue->blocked_in) TAILQ_REMOVE(queue->blocked_in, queue, link);
+    if (queue->blocked_in) QUEUE_LEAVE(queue->blocked_in, queue);
     destination->offer_count -= queue->blocked_in == &destination->offered;
     destination->offer_count += list == &destination->offered;
     queue->blocked_in = list;
-    if (list) TAILQ_INSERT_TAIL(list, queue, link);
+    if (list) QUEUE_APPEND(list, queue);
 }
 
 static void send_put(RemotePut *put) {
@@ -98,14 +98,14 @@ static void send_first(PutQueue *queue) {
 }
 
 static PutQueue *first_blocked(Destination *destination) {
-    return TAILQ_FIRST(TAILQ_EMPTY(&destination->offered) ? &destination->unoffered : &destination->offered);
+    return destination->offered.first ? destination->offered.first : destination->unoffered.first;
 }
 
 /* Restores the invariant. */
 static void serve(Destination *destination) {
     for (PutQueue *queue; has_room(destination) && (queue = first_blocked(destination));) send_first(queue);
-    for (PutQueue *queue; destination->offer_count < destination->offer_limit &&
-                          (queue = TAILQ_FIRST(&destination->unoffered));) {
+    for (PutQueue *queue;
+         destination->offer_count < destination->offer_limit && (queue = destination->unoffered.first);) {
         block_in(queue, &destination->offered);
         transport_send_control((int)queue->name.number, MESSAGE_OFFER, is_update(queue->first),
                                queue->name.text);
@@ -331,8 +331,8 @@ static bool any_blocked_claim(bool (*visit)(RemotePut *put)) {
     for (Destination *destination = destinations; queues.count && destination < destinations + job.rank_count;
          destination++)
         for (int list = 0; list < 2; list++)
-            for (PutQueue *queue = TAILQ_FIRST(list ? &destination->unoffered : &destination->offered); queue;
-                 queue = TAILQ_NEXT(queue, link))
+            for (PutQueue *queue = list ? destination->unoffered.first : destination->offered.first; queue;
+                 queue = queue->next)
                 for (RemotePut *put = queue->first; put; put = put->next)
                     if (put->is_ready && put->transfer.call && visit(put)) return true;
     return false;
@@ -359,26 +359,22 @@ void put_sender_release_claims(void) { any_blocked_claim(release_claim); }
 bool put_sender_has_unoffered(void) {
     for (const Destination *destination = destinations;
          queues.count && destination < destinations + job.rank_count; destination++)
-        if (!TAILQ_EMPTY(&destination->unoffered)) return true;
+        if (destination->unoffered.first) return true;
     return false;
 }
 
 void put_sender_offer_more(void) {
     for (Destination *destination = destinations; destination < destinations + job.rank_count;
          destination++) {
-        if (!TAILQ_EMPTY(&destination->unoffered)) destination->offer_limit *= 2;
+        if (destination->unoffered.first) destination->offer_limit *= 2;
         serve(destination);
     }
 }
 
 void put_sender_open(void) {
     destinations = memory_new((size_t)job.rank_count * sizeof *destinations);
-    for (Destination *destination = destinations; destination < destinations + job.rank_count;
-         destination++) {
+    for (Destination *destination = destinations; destination < destinations + job.rank_count; destination++)
         destination->offer_limit = FIRST_OFFER_LIMIT;
-        TAILQ_INIT(&destination->offered);
-        TAILQ_INIT(&destination->unoffered);
-    }
 }
 
 /* What is still blocked is what nobody ever asked for. */

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "context/poison.h"
 #include "context/rank_hooks.h"
+#include "remote/protocol/backlog.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
@@ -16,9 +17,9 @@ enum { CALL_CHARGE = 1024 }; /* for the records of a call, beside its data */
 typedef struct RpcCall {
     Message message;
     Transfer transfer; /* its call is `call`, unless that has a `pass` parameter */
-    struct RpcCall *next;
+    BacklogEntry entry;
     Call *call;
-    size_t charge;
+
     int unfinished; /* of the parcel and the result */
     Outcome outcome;
     bool has_values;   /* if not, its failure poisons all that it may write */
@@ -26,12 +27,7 @@ typedef struct RpcCall {
     RpcArgument parts[];
 } RpcCall;
 
-typedef struct Callee {
-    size_t charged, window;
-    RpcCall *first_held, *last_held;
-} Callee;
-
-static Callee *callees;
+static Backlog *backlogs; /* by rank */
 
 /* ---- Leaving ---- */
 
@@ -74,20 +70,14 @@ static void lay_out_span(const Call *call, unsigned leader, RpcArgument *parts) 
     }
 }
 
-static void send_held(Callee *callee) {
-    for (RpcCall *rpc; (rpc = callee->first_held) && callee->charged < callee->window;) {
-        callee->first_held = rpc->next;
-        callee->charged += rpc->charge;
-        transport_send(&rpc->message);
-    }
+static void send_in_turn(BacklogEntry *entry) {
+    transport_send(&CONTAINER_OF(entry, RpcCall, entry)->message);
 }
 
 static void enqueue(DeferredOp *deferred) {
     RpcCall *rpc = CONTAINER_OF(deferred, RpcCall, message.deferred);
-    Callee *callee = &callees[rpc->message.rank];
-    *(callee->first_held ? &callee->last_held->next : &callee->first_held) = rpc;
-    callee->last_held = rpc;
-    send_held(callee);
+    rpc->entry.send = send_in_turn;
+    backlog_enter(&backlogs[rpc->message.rank], &rpc->entry);
 }
 
 static void conclude(RpcCall *rpc) {
@@ -103,10 +93,8 @@ static void conclude(RpcCall *rpc) {
 
 static void count_down(RpcCall *rpc) {
     if (--rpc->unfinished) return;
-    Callee *callee = &callees[rpc->message.rank];
-    callee->charged -= rpc->charge;
+    backlog_leave(&rpc->entry);
     conclude(rpc);
-    send_held(callee);
 }
 
 static void note_sent(RequestGroup *requests) {
@@ -131,10 +119,10 @@ static void send_call(RpcCall *rpc) {
     message_add_gear(message, call->gear, call->site);
     message_add(message, call_values(call), call->gear->values_size);
     message_add(message, rpc->parts, count * sizeof(RpcArgument));
-    rpc->charge = CALL_CHARGE + call->gear->values_size;
+    rpc->entry.charge = CALL_CHARGE + call->gear->values_size;
     for (unsigned index = 0; index < count; index++) {
         const RpcArgument *part = &rpc->parts[index];
-        rpc->charge += part->span_bytes;
+        rpc->entry.charge += part->span_bytes;
         if (part->is_sent) message_add_payload(message, span_address(rpc, index), part->span_bytes);
     }
     message_seal(message);
@@ -242,27 +230,12 @@ void rpc_client_take_fail_fast(Inbound *inbound) {
     task_add_outcome(rpc->call->finish, (Outcome){inbound_read_failure(inbound), false});
 }
 
-/* ---- Windows ---- */
-
-bool rpc_client_are_held_back(void) {
-    for (const Callee *callee = callees; callee < callees + job.rank_count; callee++)
-        if (callee->first_held) return true;
-    return false;
-}
-
-void rpc_client_widen_windows(void) {
-    for (Callee *callee = callees; callee < callees + job.rank_count; callee++) {
-        if (callee->first_held) callee->window = 2 * callee->charged;
-        send_held(callee);
-    }
-}
-
 void rpc_client_open(void) {
-    callees = memory_new((size_t)job.rank_count * sizeof *callees);
-    for (int rank = 0; rank < job.rank_count; rank++) callees[rank].window = job.window;
+    backlogs = memory_new((size_t)job.rank_count * sizeof *backlogs);
+    for (int rank = 0; rank < job.rank_count; rank++) backlogs[rank].limit = job.window;
 }
 
 void rpc_client_close(void) {
-    memory_free(callees);
-    callees = NULL;
+    memory_free(backlogs);
+    backlogs = NULL;
 }

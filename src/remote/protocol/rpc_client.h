@@ -56,8 +56,4 @@ void rpc_client_deliver_result(Inbound *inbound);
 /* See forewarning.h. It comes before the result. */
 void rpc_client_take_fail_fast(Inbound *inbound);
 
-/* For when nothing else can move: the calls that are there may be waiting for those that are not. */
-bool rpc_client_are_held_back(void);
-void rpc_client_widen_windows(void);
-
 #endif

@@ -163,7 +163,8 @@ static void send_request(BacklogEntry *entry) {
 static void ask_in_turn(DeferredOp *deferred) {
     Asking *request = CONTAINER_OF(deferred, Asking, asking);
     if (request->count == 1) {
-        backlog_enter(&request->entry, rank_key_of(request->wanted), send_request);
+        request->entry = (BacklogEntry){.send = send_request, .charge = 1};
+        backlog_enter(backlog_of_key(rank_key_of(request->wanted)), &request->entry);
         return;
     }
     for (unsigned at = 0; at < request->count; at++) backlog_flush(rank_key_of(&request->wanted[at]));
@@ -187,7 +188,7 @@ static void forget_request(DeferredOp *deferred) {
 
 static void withdraw_request(DeferredOp *deferred) {
     const Asking *request = CONTAINER_OF(deferred, Asking, ending);
-    if (!request->entry.is_held) send_on(request, MESSAGE_CANCEL_TAKE, NO_RANK);
+    if (!request->entry.link) send_on(request, MESSAGE_CANCEL_TAKE, NO_RANK);
     forget_request(deferred);
 }
 

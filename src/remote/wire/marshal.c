@@ -1,6 +1,7 @@
 /* A gear is named by its offset in the loaded file that holds it, and that file by a fingerprint. */
 #include "remote/wire/marshal.h"
 
+#include "base/hash.h"
 #include "base/memory.h"
 #include "base/name_table.h"
 #include "remote/wire/job.h"
@@ -22,10 +23,10 @@ static _Atomic(LoadedModule *) known_modules;
 
 static SpinLock tables_lock;
 
-/* It reads whole segments, with the sanitizer's gaps between variables. */
-__attribute__((no_sanitize("address"))) static uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes,
-                                                                   size_t count) {
-    while (count--) hash = (hash ^ *bytes++) * UINT64_C(1099511628211) + 1;
+/* A segment includes AddressSanitizer's gaps between variables, so the reads are not checked. */
+__attribute__((no_sanitize("address"))) static uint64_t hash_segment(uint64_t hash, const char *at,
+                                                                     size_t count) {
+    while (count--) hash = hash_bytes(hash, &(char){*at++}, 1);
     return hash;
 }
 
@@ -37,7 +38,7 @@ static uint64_t build_id_in(const unsigned char *notes, const ElfW(Phdr) * segme
         const size_t text_at = (at + sizeof *note + note->n_namesz + mask) & ~mask;
         if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
             !memcmp(note + 1, "GNU", sizeof "GNU"))
-            return hash_bytes(1, notes + text_at, note->n_descsz);
+            return hash_bytes(HASH_START, notes + text_at, note->n_descsz);
         at = (text_at + note->n_descsz + mask) & ~mask;
     }
     return 0;
@@ -51,9 +52,10 @@ static uint64_t fingerprint_of(const struct dl_phdr_info *file) {
         if (segment->p_type == PT_NOTE)
             hash = build_id_in((const void *)(file->dlpi_addr + segment->p_vaddr), segment);
     if (hash) return hash;
+    hash = HASH_START;
     for (const ElfW(Phdr) *segment = file->dlpi_phdr; segment < end; segment++)
         if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R)
-            hash = hash_bytes(hash, (const void *)(file->dlpi_addr + segment->p_vaddr), segment->p_filesz);
+            hash = hash_segment(hash, (const void *)(file->dlpi_addr + segment->p_vaddr), segment->p_filesz);
     return hash;
 }
 
