@@ -5,6 +5,7 @@
 #include "device/queue/allocator.h"
 #include "device/queue/devices.h"
 #include "device/queue/transfers.h"
+#include "include/gears_opencl.h"
 
 #include <string.h>
 
@@ -53,67 +54,45 @@ bool private_copies_lay_out(PrivateCopies *copies, size_t items, Problem *proble
     return copies->scratch != NULL;
 }
 
-/* A call of `fill` or `fold`, whose arguments differ only in the last. */
-typedef struct ReducePass {
-    const Kernel *kernel;
-    cl_ulong offset, total;
-    uint64_t last;
-    size_t last_size;
-    size_t items;
-} ReducePass;
-
-static bool enqueue_pass(const PrivateCopies *copies, cl_command_queue queue, const ReducePass *pass,
+/* Queues `fill` or `fold` on `total` elements of a use's copies. Their arguments differ only in the last. */
+static bool enqueue_pass(const PrivateCopies *copies, size_t index, cl_command_queue queue,
+                         const Kernel *kernel, size_t items, cl_ulong total, gears_opencl_argument last,
                          Problem *problem) {
-    cl_kernel kernel = pass->kernel->handle;
-    const size_t extent[3] = {pass->items, 1, 1};
-    NdRange ndrange =
-        ndrange_choose(&copies->device->info, pass->kernel->most_group, extent, NDRANGE_MOST_ITEMS);
-    return OPENCL_TRY(problem, SetKernelArg, kernel, 0, sizeof(cl_mem),
+    const cl_ulong offset = copies->offsets[index];
+    const NdRange range = ndrange_choose(&copies->device->info, kernel->most_group, (size_t[3]){items, 1, 1},
+                                         NDRANGE_MOST_ITEMS);
+    return OPENCL_TRY(problem, SetKernelArg, kernel->handle, 0, sizeof(cl_mem),
                       (const void *)&copies->scratch->memory) &&
-           OPENCL_TRY(problem, SetKernelArg, kernel, 1, sizeof pass->offset, &pass->offset) &&
-           OPENCL_TRY(problem, SetKernelArg, kernel, 2, sizeof pass->total, &pass->total) &&
-           OPENCL_TRY(problem, SetKernelArg, kernel, 3, pass->last_size, &pass->last) &&
-           OPENCL_TRY(problem, EnqueueNDRangeKernel, queue, kernel, 1, NULL, ndrange.global, ndrange.local, 0,
-                      NULL, NULL);
-}
-
-static bool fill(const PrivateCopies *copies, cl_command_queue queue, size_t index, Problem *problem) {
-    const ReduceKernels *kernels = &copies->kernels[index];
-    size_t total = copies->job->uses[index].range.bytes / kernels->element_size * copies->items;
-    ReducePass pass = {.kernel = kernels->fill,
-                       .offset = copies->offsets[index],
-                       .total = total,
-                       .last = kernels->identity,
-                       .last_size = kernels->element_size,
-                       .items = total};
-    return enqueue_pass(copies, queue, &pass, problem);
+           OPENCL_TRY(problem, SetKernelArg, kernel->handle, 1, sizeof offset, &offset) &&
+           OPENCL_TRY(problem, SetKernelArg, kernel->handle, 2, sizeof total, &total) &&
+           OPENCL_TRY(problem, SetKernelArg, kernel->handle, 3, last.bytes, last.value) &&
+           OPENCL_TRY(problem, EnqueueNDRangeKernel, queue, kernel->handle, 1, NULL, range.global,
+                      range.local, 0, NULL, NULL);
 }
 
 bool private_copies_fill(const PrivateCopies *copies, cl_command_queue queue, Problem *problem) {
-    for (size_t i = 0; i < copies->job->use_count; i++)
-        if (use_is_reducer(&copies->job->uses[i]) && !fill(copies, queue, i, problem)) return false;
-    return true;
-}
-
-static bool fold(const PrivateCopies *copies, cl_command_queue queue, size_t index, Problem *problem) {
-    const ReduceKernels *kernels = &copies->kernels[index];
-    size_t count = copies->job->uses[index].range.bytes / kernels->element_size;
-    for (size_t left = copies->items; left > 1; left = divide_up(left, COPIES_PER_FOLD)) {
-        size_t kept = divide_up(left, COPIES_PER_FOLD) * count;
-        ReducePass pass = {.kernel = kernels->fold,
-                           .offset = copies->offsets[index],
-                           .total = left * count,
-                           .last = kept,
-                           .last_size = sizeof(cl_ulong),
-                           .items = kept};
-        if (!enqueue_pass(copies, queue, &pass, problem)) return false;
+    for (size_t i = 0; i < copies->job->use_count; i++) {
+        if (!use_is_reducer(&copies->job->uses[i])) continue;
+        const ReduceKernels *kernels = &copies->kernels[i];
+        const size_t total = copies->job->uses[i].range.bytes / kernels->element_size * copies->items;
+        const gears_opencl_argument identity = {.value = kernels->identity, .bytes = kernels->element_size};
+        if (!enqueue_pass(copies, i, queue, kernels->fill, total, total, identity, problem)) return false;
     }
     return true;
 }
 
 bool private_copies_fold(const PrivateCopies *copies, cl_command_queue queue, Problem *problem) {
-    for (size_t i = 0; i < copies->job->use_count; i++)
-        if (use_is_reducer(&copies->job->uses[i]) && !fold(copies, queue, i, problem)) return false;
+    for (size_t i = 0; i < copies->job->use_count; i++) {
+        if (!use_is_reducer(&copies->job->uses[i])) continue;
+        const ReduceKernels *kernels = &copies->kernels[i];
+        const size_t count = copies->job->uses[i].range.bytes / kernels->element_size;
+        for (size_t left = copies->items; left > 1; left = divide_up(left, COPIES_PER_FOLD)) {
+            const cl_ulong kept = divide_up(left, COPIES_PER_FOLD) * count;
+            const gears_opencl_argument last = {.value = &kept, .bytes = sizeof kept};
+            if (!enqueue_pass(copies, i, queue, kernels->fold, kept, left * count, last, problem))
+                return false;
+        }
+    }
     return true;
 }
 
@@ -135,6 +114,6 @@ void private_copies_fold_none(const PrivateCopies *copies) {
         if (!use_is_reducer(use)) continue;
         const ReduceKernels *kernels = &copies->kernels[i];
         for (size_t offset = 0; offset < use->range.bytes; offset += kernels->element_size)
-            memcpy((char *)use->reduction + offset, &kernels->identity, kernels->element_size);
+            memcpy((char *)use->reduction + offset, kernels->identity, kernels->element_size);
     }
 }

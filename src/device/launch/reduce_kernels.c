@@ -1,12 +1,13 @@
 #include "device/launch/reduce_kernels.h"
 
-#include <math.h>
+#include "context/reduce.h"
+
 #include <stdio.h>
 #include <string.h>
 
 extern const char kernel_source_reduce[];
 
-enum { BYTE_BITS = 8, MODES = GEARS_REDUCE_MAX + 1 };
+enum { MODES = GEARS_REDUCE_MAX + 1 };
 
 typedef enum ElementType { UCHAR, USHORT, UINT, ULONG, CHAR, SHORT, INT, LONG, FLOAT, DOUBLE } ElementType;
 
@@ -45,29 +46,6 @@ static ElementType element_of(const gears_type *type, gears_mode mode) {
     return (type->kind == GEARS_KIND_SIGNED && compares ? CHAR : UCHAR) + __builtin_ctzl(type->size);
 }
 
-/* As on the host. A NaN would suit fmin, but a body that says `if (x < *lowest)` would never replace it. */
-static uint64_t floating_identity(size_t size, gears_mode mode) {
-    double wide = mode == GEARS_REDUCE_MIN ? INFINITY : -INFINITY;
-    if (mode == GEARS_REDUCE_ADD) wide = -0.0;
-    if (mode == GEARS_REDUCE_MULTIPLY) wide = 1;
-    float narrow = (float)wide;
-    uint64_t bits = 0;
-    memcpy(&bits, size == sizeof narrow ? (const void *)&narrow : &wide, size);
-    return bits;
-}
-
-static uint64_t identity_of(const gears_type *type, gears_mode mode) {
-    if (type->kind == GEARS_KIND_FLOATING) return floating_identity(type->size, mode);
-    uint64_t sign = type->kind == GEARS_KIND_SIGNED ? UINT64_C(1) << (type->size * BYTE_BITS - 1) : 0;
-    switch (mode) {
-    case GEARS_REDUCE_MULTIPLY: return 1;
-    case GEARS_REDUCE_AND: return type->kind == GEARS_KIND_BOOL ? 1 : UINT64_MAX;
-    case GEARS_REDUCE_MIN: return ~sign;
-    case GEARS_REDUCE_MAX: return sign;
-    default: return 0;
-    }
-}
-
 bool reduce_kernels_find(Device *device, const gears_parameter *parameter, gears_mode mode,
                          ReduceKernels *kernels, Problem *problem) {
     const gears_type *type = &parameter->type;
@@ -78,7 +56,9 @@ bool reduce_kernels_find(Device *device, const gears_parameter *parameter, gears
     char options[64];
     (void)snprintf(options, sizeof options, "-D ELEMENT=%s -D COMBINE=%s", element_names[element],
                    (element >= FLOAT ? floating_operators : integer_operators)[mode]);
-    *kernels = (ReduceKernels){.element_size = type->size, .identity = identity_of(type, mode)};
+    kernels->element_size = type->size;
+    const gears_parameter *reducer = &(gears_parameter){.mode = mode, .type = *type};
+    memcpy(kernels->identity, reducer_of(&(gears_gear){.data_parameters = &reducer}, 0).identity, type->size);
     kernels->fill =
         programs_get(&device->programs, &(KernelSource){kernel_source_reduce, options, "fill"}, problem);
     if (!kernels->fill) return false;

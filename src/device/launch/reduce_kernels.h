@@ -7,7 +7,7 @@
 typedef struct ReduceKernels {
     const Kernel *fill, *fold; /* those of kernels/reduce.cl */
     size_t element_size;
-    uint64_t identity; /* in its low bytes, which come first */
+    _Alignas(uint64_t) char identity[sizeof(uint64_t)];
 } ReduceKernels;
 
 /* Builds the kernels if need be. Only the device thread may call. */

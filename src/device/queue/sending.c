@@ -75,14 +75,16 @@ static bool enqueue_part(Stream *stream, CommandPart *part, Problem *problem) {
     return is_queued;
 }
 
-/* A flush after each command lets the device begin while the next is queued; in a run it only costs. */
-static bool count_send(Stream *stream, const CommandPart *part) {
+static void count_sent(Stream *stream, bool has_event) {
     stream->sent++;
     stream->sent_ticks = clock_ticks();
-    if (part->event)
-        stream->watched = stream->sent;
-    else if (part->command->event_policy == EVENT_SKIPPED_IN_BATCH)
-        return true;
+    if (has_event) stream->watched = stream->sent;
+}
+
+/* A flush after each command lets the device begin while the next is queued; in a run it only costs. */
+static bool finish_send(Stream *stream, const CommandPart *part) {
+    count_sent(stream, part->event != NULL);
+    if (!part->event && part->command->event_policy == EVENT_SKIPPED_IN_BATCH) return true;
     Problem problem;
     return flush(stream, &problem) || stream_break_at(stream, part->command, &problem);
 }
@@ -103,9 +105,7 @@ static void send_by_submitter(Stream *stream, CommandPart *part) {
     const bool has_no_event = skips_event(stream, part->command);
     submit_thread_add(stream->submitter,
                       (Submission){part->command, stream_queue(stream), has_no_event ? NULL : &part->event});
-    stream->sent++;
-    stream->sent_ticks = clock_ticks();
-    if (!has_no_event) stream->watched = stream->sent;
+    count_sent(stream, !has_no_event);
 }
 
 bool stream_check_submitter(Stream *stream) {
@@ -135,7 +135,7 @@ static bool send_next(Stream *stream) {
     if (!stream_begin_direct(stream, part->command, &part->timer, &problem) ||
         !enqueue_part(stream, part, &problem))
         return stream_break_at(stream, part->command, &problem);
-    return count_send(stream, part);
+    return finish_send(stream, part);
 }
 
 bool stream_send(Stream *stream) {
@@ -160,7 +160,7 @@ bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, Pen
     }
     stream_submit(stream, command, pending);
     stream_count_start(stream, command);
-    count_send(stream, part);
+    finish_send(stream, part);
     return true;
 }
 

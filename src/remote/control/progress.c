@@ -45,8 +45,6 @@ static struct {
     atomic_bool has_host_worked;
 } progress;
 
-static uint64_t nanoseconds_in(uint64_t ticks) { return ticks * 1000 / TICKS_PER_MICROSECOND; }
-
 static uint64_t ticks_since(uint64_t then) {
     const uint64_t now = clock_ticks();
     return now > then ? now - then : 0;
@@ -151,16 +149,12 @@ static void exit_if_asked(void) {
         runtime_exit(progress.exit_status);
 }
 
-static void sleep_for(uint64_t ticks) {
-    if (ticks) nanosleep(&(struct timespec){.tv_nsec = (long)nanoseconds_in(ticks)}, NULL);
-}
-
 bool progress_run_on_host(void (*work)(void), unsigned seconds) {
     const uint64_t deadline = clock_nanoseconds() + seconds * NANOSECONDS_IN_SECOND;
     progress.work_for_host = work;
     while (!progress.has_host_worked) {
         if (clock_nanoseconds() > deadline && atomic_exchange(&progress.work_for_host, NULL)) return false;
-        sleep_for(LONGEST_NAP);
+        clock_nap(LONGEST_NAP / TICKS_PER_MICROSECOND);
     }
     return true;
 }
@@ -216,7 +210,7 @@ static uint64_t poll_once(Thread *thread) {
 /* Gives whether it got the semaphore. */
 static bool nap_on(sem_t *semaphore, uint64_t ticks) {
     if (!ticks) return !sem_trywait(semaphore);
-    const struct timespec deadline = clock_deadline(CLOCK_MONOTONIC, nanoseconds_in(ticks));
+    const struct timespec deadline = clock_deadline(CLOCK_MONOTONIC, ticks * 1000 / TICKS_PER_MICROSECOND);
     if (sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline)) return false;
     /* ThreadSanitizer does not know that call, so it is shown the same with one that it does. */
     return !sem_post(semaphore) && !sem_trywait(semaphore);
@@ -246,7 +240,8 @@ bool progress_poll_until_done(unsigned seconds) {
     progress_reset_backoff();
     while (!termination_is_done()) {
         if (seconds && clock_nanoseconds() > deadline) return false;
-        sleep_for(poll_once(thread_current()));
+        const uint64_t nap = poll_once(thread_current());
+        if (nap) clock_nap((long)(nap / TICKS_PER_MICROSECOND));
     }
     return true;
 }

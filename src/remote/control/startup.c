@@ -1,6 +1,8 @@
 #include "remote/control/startup.h"
 
 #include "base/cpu_count.h"
+#include "base/environment.h"
+#include "base/numbers.h"
 #include "device/device.h"
 #include "remote/control/affinity.h"
 #include "remote/control/fail_fast.h"
@@ -19,12 +21,13 @@
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "remote/wire/settings.h"
 #include "scheduler/runtime.h"
 #include "trace/trace.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { USUAL_WINDOW = 64 << 20, LEAST_WINDOW = 4096, LEAST_PIECE = 64, MOST_PIECE = 1 << 30 };
 
 static pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
 
@@ -55,13 +58,31 @@ static Failure *check_binaries(const Membership *member) {
                        (int)odd_rank);
 }
 
+typedef struct JobSettings {
+    size_t window, piece;
+    bool is_traced;
+    char error[ENVIRONMENT_ERROR_BYTES];
+} JobSettings;
+
+/* Every rank gets what rank 0 has in its environment, or its failure. */
+static Failure *agree_on_settings(JobSettings *settings) {
+    static const SizeRange window = {LEAST_WINDOW, PTRDIFF_MAX, "of 4K or more, such as 64M"};
+    static const SizeRange piece = {LEAST_PIECE, MOST_PIECE, "from 64 to 1G"};
+    *settings = (JobSettings){USUAL_WINDOW, MOST_PIECE, environment_text("GEARS_TRACE") != NULL, ""};
+    Text error = TEXT_IN(settings->error);
+    if (environment_size("GEARS_MPI_WINDOW", window, &settings->window, &error))
+        environment_size("GEARS_MPI_PIECE", piece, &settings->piece, &error);
+    link_broadcast_blocking(settings, sizeof *settings);
+    return *settings->error ? failure_new(GEARS_MISUSE, NULL, "%s", settings->error) : NULL;
+}
+
 static Failure *open_job(const int *communicator) {
     Membership member;
     JobSettings settings;
     Failure *failure = link_open(communicator, shutdown_before_finalize, &member);
     if (failure) return failure;
     failure = check_binaries(&member);
-    if (!failure) failure = job_settings_agree(member.rank_count, &settings);
+    if (!failure) failure = agree_on_settings(&settings);
     if (failure) {
         link_close();
         if (!member.is_embedded) link_finalize();
@@ -74,7 +95,7 @@ static Failure *open_job(const int *communicator) {
     job.is_embedded = member.is_embedded;
     job.is_oversubscribed = !member.cpus;
     job.host = pthread_self();
-    job.window = settings.window;
+    job.window = larger(settings.window / larger(job.rank_count - 1, 1), LEAST_WINDOW);
     job.generation++;
     link_set_piece(settings.piece);
     cpu_count_limit(member.cpus ? member.cpus : 1);

@@ -16,46 +16,8 @@ typedef struct CachedGear {
     gears_parameter parameters[]; /* and then a pointer to each */
 } CachedGear;
 
-static SpinLock lock;
-
 /* It only tells a courier from other calls. */
 static void never_runs(const gears_context *context) { (void)context; }
-
-static void describe(CachedGear *kept, const gears_gear *model, unsigned traits) {
-    const unsigned count = model->data_count;
-    const gears_parameter **pointers = (const gears_parameter **)(kept->parameters + count);
-    for (unsigned index = 0; index < count; index++) {
-        kept->parameters[index] = *model->data_parameters[index];
-        pointers[index] = &kept->parameters[index];
-    }
-    kept->gear = (gears_gear){.name = kept->name.text,
-                              .site = model->site,
-                              .stub = never_runs,
-                              .parameters = kept->parameters,
-                              .data_parameters = pointers,
-                              .parameter_count = count,
-                              .data_count = count,
-                              .traits = traits,
-                              .values_size = sizeof(Transfer *),
-                              .profile = &kept->profile};
-}
-
-static size_t cached_bytes(unsigned count) {
-    return sizeof(CachedGear) + count * (sizeof(gears_parameter) + sizeof(void *));
-}
-
-const gears_gear *transfer_gear(const char *name, gears_mode mode) {
-    static NameTable gears;
-    const gears_parameter *parameter =
-        &(gears_parameter){.name = "data", .mode = mode, .type = {.size = 1, .alignment = 1}};
-    spin_lock(&lock);
-    CachedGear *kept = name_table_get(&gears, mode, name, cached_bytes(1));
-    if (!kept->gear.name)
-        describe(kept,
-                 &(gears_gear){.site = {"(runtime)", 0}, .data_parameters = &parameter, .data_count = 1}, 0);
-    spin_unlock(&lock);
-    return &kept->gear;
-}
 
 static void adjust(gears_parameter *parameter, TransferModes modes) {
     parameter->is_passed = modes == MODES_ALL_PASS;
@@ -63,18 +25,49 @@ static void adjust(gears_parameter *parameter, TransferModes modes) {
     if (modes == MODES_ALL_PASS && mode_writes(parameter->mode)) parameter->mode = GEARS_INOUT;
 }
 
-const gears_gear *transfer_gear_like(const gears_gear *gear, TransferModes modes) {
-    static NameTable gears;
-    spin_lock(&lock);
-    CachedGear *kept =
-        name_table_get(&gears, (uintptr_t)gear + modes, gear->name, cached_bytes(gear->data_count));
-    if (!kept->gear.name) {
-        /* A stall report shows the call that the first stands for only through it. */
-        describe(kept, gear, modes == MODES_WITHOUT_PASS ? 0 : GEAR_IS_INTERNAL);
-        for (unsigned index = 0; index < gear->data_count; index++) adjust(&kept->parameters[index], modes);
+static void describe(CachedGear *cached, const gears_gear *model, TransferModes modes) {
+    const unsigned count = model->data_count;
+    const gears_parameter **pointers = (const gears_parameter **)(cached->parameters + count);
+    for (unsigned index = 0; index < count; index++) {
+        cached->parameters[index] = *model->data_parameters[index];
+        adjust(&cached->parameters[index], modes);
+        pointers[index] = &cached->parameters[index];
     }
+    /* Stall reports hide the other two kinds, which stand for calls that they show anyway. */
+    cached->gear = (gears_gear){.name = cached->name.text,
+                                .site = model->site,
+                                .stub = never_runs,
+                                .parameters = cached->parameters,
+                                .data_parameters = pointers,
+                                .parameter_count = count,
+                                .data_count = count,
+                                .traits = modes == MODES_WITHOUT_PASS ? 0 : GEAR_IS_INTERNAL,
+                                .values_size = sizeof(Transfer *),
+                                .profile = &cached->profile};
+}
+
+/* A model is known by its name and `number`. */
+static const gears_gear *intern(const gears_gear *model, uintptr_t number, TransferModes modes) {
+    static SpinLock lock;
+    static NameTable gears;
+    const size_t bytes = sizeof(CachedGear) + model->data_count * (sizeof(gears_parameter) + sizeof(void *));
+    spin_lock(&lock);
+    CachedGear *cached = name_table_get(&gears, number, model->name, bytes);
+    if (!cached->gear.name) describe(cached, model, modes);
     spin_unlock(&lock);
-    return &kept->gear;
+    return &cached->gear;
+}
+
+const gears_gear *transfer_gear(const char *name, gears_mode mode) {
+    const gears_parameter *data =
+        &(gears_parameter){.name = "data", .mode = mode, .type = {.size = 1, .alignment = 1}};
+    const gears_gear model = {
+        .name = name, .site = {"(runtime)", 0}, .data_parameters = &data, .data_count = 1};
+    return intern(&model, mode, MODES_WITHOUT_PASS);
+}
+
+const gears_gear *transfer_gear_like(const gears_gear *gear, TransferModes modes) {
+    return intern(gear, (uintptr_t)gear + modes, modes);
 }
 
 /* A courier is concluded by others if a key refuses it, a stall cancels it, or the device loses its data. */
