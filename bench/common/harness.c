@@ -107,6 +107,18 @@ double stopwatch_stop(void) {
     return seconds;
 }
 
+/* From /proc, because getrusage's peak includes the process that started this one. */
+double memory_bytes(const char *field) {
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    double bytes = 0;
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, field, strlen(field)) == 0) bytes = 1024 * strtod(line + strlen(field), NULL);
+    if (status) fclose(status);
+    if (bytes == 0) skip("this system does not report memory use");
+    return bytes;
+}
+
 static int compare_doubles(const void *left, const void *right) {
     const double a = *(const double *)left, b = *(const double *)right;
     return (a > b) - (a < b);

@@ -33,6 +33,9 @@ double seconds_now(void);
 void stopwatch_start(void);
 double stopwatch_stop(void);
 
+/* A field of /proc/self/status, such as "VmHWM:". */
+double memory_bytes(const char *field);
+
 /* Sorts `values`. */
 double median(double *values, size_t count);
 

@@ -5,8 +5,8 @@ package Bench::Contest;
 # A benchmark has a name, entries, and rows for the table. It may have `cost` (the figure that ranks its
 # entries; seconds by default), `prepare`, `summarise` and `repeat_factor`.
 # An entry is one contestant with one setting: contestant, role (gears, queued or peer), command, and
-# perhaps setting, environment, `read` (from a finished run to its records), output_path, takes_limit
-# and is_essential (it is never left out, and if it is skipped, so is the benchmark).
+# perhaps setting, environment, `read` (from a finished run to its records), output_path, timeout,
+# takes_limit and is_essential (it is never left out, and if it is skipped, so is the benchmark).
 # Running adds `figures` (the medians), or else `more_than`, `failure` or `skipped`.
 use v5.36;
 use List::Util qw(head max);
@@ -68,7 +68,7 @@ sub _run_once ($benchmark, $entry, $options) {
     my $result = Bench::Process::run(
         $entry->%{qw(environment output_path)},
         command => [$entry->{command}->@*, $limit ? "limit=$limit" : ()],
-        timeout => $options->{timeout},
+        timeout => $entry->{timeout} // $options->{timeout},
     );
     my ($kind, $outcome) = _outcome($benchmark, $entry, $result, $limit);
     delete $entry->{figures};

@@ -10,6 +10,7 @@ use Module::Load   qw(load);
 my @HEADINGS = (
     Tasks          => 'Tasks',
     Limits         => 'Scaling and limits',
+    Growth         => 'Growth, from a cold start',
     Loops          => 'Loops',
     Programs       => 'Whole programs',
     Standard       => 'Standard gears on the CPU',

@@ -9,9 +9,11 @@ use Bench::Units;
 our @EXPORT_OK =
     qw(row cost_at_most speed_at_least efficiency_at_least under at_most excess_under for_reference);
 
+my %UNITS = (efficiency => 'share', threads => 'count');
+
 # A line of the table. The figure's name tells its unit.
 sub row ($title, $figure, $target) {
-    my $unit = $figure eq 'efficiency' ? 'share' : $figure =~ /_bytes\z/ ? 'bytes' : 'seconds';
+    my $unit = $UNITS{$figure} // ($figure =~ /_bytes\z/ ? 'bytes' : 'seconds');
     return {title => $title, figure => $figure, unit => $unit, target => $target};
 }
 

@@ -11,6 +11,7 @@ my %SCALES = (
 
 sub show ($unit, $value) {
     return sprintf '%.0f%%', 100 * $value if $unit eq 'share';
+    return sprintf '%.0f',   $value       if $unit eq 'count';
     my $scales = $SCALES{$unit};
     my ($size, $name) = ((first { $value >= $_->[0] } @$scales) // $scales->[-1])->@*;
     return sprintf $value / $size < 100 ? '%.3g %s' : '%.0f %s', $value / $size, $name;

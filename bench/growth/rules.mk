@@ -1,0 +1,3 @@
+bench-programs: $(BENCH)/growth-gears
+
+$(BENCH)/growth-gears: $(wildcard bench/growth/*.gear) bench/growth/works.h $(BENCH_COMMON)
