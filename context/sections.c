@@ -5,44 +5,45 @@
  * `new_readers`, to be pushed down when somebody next looks below. */
 #include "context/sections.h"
 
+#include "base/treap.h"
+
 enum {
     FEWEST_TO_SWEEP = 64,
     SEGMENTS_A_CLAIM = 3 /* a claim adds at most two, and pays for sweeping this many */
 };
 
-typedef struct Segment Segment;
-struct Segment {
-    size_t first, end;
-    Segment *left, *right;
+typedef struct Segment {
+    TreapNode node;
     Event *new_readers; /* readers of the whole subtree that its children do not know of yet */
-    Event *read_gate;   /* what a reader of the whole subtree waits for, if `has_read_gate` */
-    uint32_t weight;
-    bool has_read_gate;
+    Event *read_gate;   /* what a reader of the whole subtree waits for, if `node.has_summary` */
     Phase phase;
-};
+} Segment;
 
 struct Sections {
-    Segment *root;
+    TreapNode *root;
     size_t count, sweep_at, claims_since_sweep;
     uint32_t random;
 };
 
+static Segment *segment_of(TreapNode *node) { return (Segment *)node; }
+
 static Segment *segment_new(Local *local, Sections *sections, size_t first, size_t end, Phase phase) {
     Segment *segment = POOL_NEW(&local->pools, Segment);
     sections->random = sections->random * 1664525U + 1013904223U;
-    *segment = (Segment){.first = first, .end = end, .weight = sections->random, .phase = phase};
+    *segment = (Segment){.node = {.start = first, .end = end, .priority = sections->random}, .phase = phase};
     sections->count++;
     return segment;
 }
 
-static void free_tree(Local *local, Sections *sections, Segment *tree) {
+static void free_tree(Local *local, Sections *sections, TreapNode *tree) {
     if (!tree) return;
     free_tree(local, sections, tree->left);
     free_tree(local, sections, tree->right);
-    event_unwatch(local, tree->new_readers);
-    event_unwatch(local, tree->read_gate);
-    scope_clear(local, &tree->phase);
-    POOL_FREE(&local->pools, tree);
+    Segment *segment = segment_of(tree);
+    event_unwatch(local, segment->new_readers);
+    event_unwatch(local, segment->read_gate);
+    scope_clear(local, &segment->phase);
+    POOL_FREE(&local->pools, segment);
     sections->count--;
 }
 
@@ -52,98 +53,64 @@ static void join_into(Local *local, Event **place, Event *event) {
     *place = both;
 }
 
-static void add_readers(Local *local, Segment *tree, Event *readers) {
+static void add_readers(Local *local, TreapNode *tree, Event *readers) {
     if (!tree) return;
-    Phase *phase = &tree->phase;
+    Phase *phase = &segment_of(tree)->phase;
     if (phase->mode != GEARS_IN) {
         event_unwatch(local, phase->before);
         *phase = (Phase){.before = phase->current, .mode = GEARS_IN};
     }
     phase->is_open = false;
     join_into(local, &phase->current, readers);
-    if (tree->left || tree->right) join_into(local, &tree->new_readers, readers);
+    if (tree->left || tree->right) join_into(local, &segment_of(tree)->new_readers, readers);
 }
 
 static void push_readers(Local *local, Segment *tree) {
     if (!tree->new_readers) return;
-    add_readers(local, tree->left, tree->new_readers);
-    add_readers(local, tree->right, tree->new_readers);
+    add_readers(local, tree->node.left, tree->new_readers);
+    add_readers(local, tree->node.right, tree->new_readers);
     event_unwatch(local, tree->new_readers);
     tree->new_readers = NULL;
 }
 
 /* Called on a segment before anything below it changes. */
-ALWAYS_INLINE void open_up(Local *local, Segment *tree) {
+static inline void open_up(void *local, TreapNode *node) {
+    Segment *tree = segment_of(node);
     if (UNLIKELY(tree->new_readers)) push_readers(local, tree);
-    if (LIKELY(!tree->has_read_gate)) return;
+    if (LIKELY(!node->has_summary)) return;
     event_unwatch(local, tree->read_gate);
     tree->read_gate = NULL;
-    tree->has_read_gate = false;
+    node->has_summary = false;
 }
 
-static Event *read_gate(Local *local, Segment *tree) {
-    if (!tree) return NULL;
-    if (tree->has_read_gate) return tree->read_gate;
+static Event *read_gate(Local *local, TreapNode *node) {
+    if (!node) return NULL;
+    Segment *tree = segment_of(node);
+    if (node->has_summary) return tree->read_gate;
     push_readers(local, tree);
     join_into(local, &tree->read_gate,
               tree->phase.mode == GEARS_IN ? tree->phase.before : tree->phase.current);
-    join_into(local, &tree->read_gate, read_gate(local, tree->left));
-    join_into(local, &tree->read_gate, read_gate(local, tree->right));
-    tree->has_read_gate = true;
+    join_into(local, &tree->read_gate, read_gate(local, node->left));
+    join_into(local, &tree->read_gate, read_gate(local, node->right));
+    node->has_summary = true;
     return tree->read_gate;
 }
 
-static void split(Local *local, Segment *tree, size_t at, Segment **below, Segment **rest) {
-    while (tree) {
-        open_up(local, tree);
-        if (tree->first < at) {
-            *below = tree;
-            below = &tree->right;
-            tree = tree->right;
-        } else {
-            *rest = tree;
-            rest = &tree->left;
-            tree = tree->left;
-        }
-    }
-    *below = *rest = NULL;
+static void split(Local *local, TreapNode *tree, size_t at, TreapNode **below, TreapNode **rest) {
+    treap_split(tree, at, below, rest, open_up, local);
 }
 
-static Segment *merge(Local *local, Segment *low, Segment *high) {
-    Segment *root = NULL, **link = &root;
-    while (low && high) {
-        Segment *top = low->weight > high->weight ? low : high;
-        open_up(local, top);
-        *link = top;
-        if (top == low) {
-            link = &top->right;
-            low = top->right;
-        } else {
-            link = &top->left;
-            high = top->left;
-        }
-    }
-    *link = low ? low : high;
-    return root;
+static TreapNode *merge(Local *local, TreapNode *low, TreapNode *high) {
+    return treap_merge(low, high, open_up, local);
 }
 
 /* The segment that holds byte `at`, ready to be changed. */
 static Segment *find(Local *local, const Sections *sections, size_t at) {
-    for (Segment *tree = sections->root;; tree = at < tree->first ? tree->left : tree->right) {
+    for (TreapNode *tree = sections->root;; tree = at < tree->start ? tree->left : tree->right) {
         ASSUME(tree); /* the segments cover every byte */
         open_up(local, tree);
-        if (at - tree->first < tree->end - tree->first) return tree;
+        if (at - tree->start < tree->end - tree->start) return segment_of(tree);
     }
-}
-
-static void insert(Local *local, Sections *sections, Segment *segment) {
-    Segment **link = &sections->root;
-    for (Segment *tree; (tree = *link) && tree->weight > segment->weight;) {
-        open_up(local, tree);
-        link = segment->first < tree->first ? &tree->left : &tree->right;
-    }
-    split(local, *link, segment->first, &segment->left, &segment->right);
-    *link = segment;
 }
 
 /* Cuts a segment that `find` has just given, and gives the upper part. */
@@ -152,40 +119,42 @@ static Segment *cut(Local *local, Sections *sections, Segment *segment, size_t a
     segment->phase.is_open = false;
     event_watch(segment->phase.before);
     event_watch(segment->phase.current);
-    Segment *upper = segment_new(local, sections, at, segment->end, segment->phase);
-    segment->end = at;
-    insert(local, sections, upper);
+    Segment *upper = segment_new(local, sections, at, segment->node.end, segment->phase);
+    segment->node.end = at;
+    treap_insert(&sections->root, &upper->node, open_up, local);
     return upper;
 }
 
-static void order_tree_before(Local *local, const Segment *tree, Event *later) {
+static void order_tree_before(Local *local, TreapNode *tree, Event *later) {
     for (; tree; tree = tree->right) {
         order_tree_before(local, tree->left, later);
-        event_order(local, tree->phase.current, later);
-        event_order(local, tree->new_readers, later);
+        event_order(local, segment_of(tree)->phase.current, later);
+        event_order(local, segment_of(tree)->new_readers, later);
     }
 }
 
-static Grant read_many(Local *local, Segment *tree) {
+static Grant read_many(Local *local, TreapNode *tree) {
     const Grant grant = {event_watch(read_gate(local, tree)), event_new(local), true};
     add_readers(local, tree, grant.done);
     event_unwatch(local, grant.done);
     return grant;
 }
 
-static Grant replace_many(Local *local, Sections *sections, Segment **tree, size_t first, size_t end,
+static Grant replace_many(Local *local, Sections *sections, TreapNode **tree, size_t first, size_t end,
                           gears_mode mode) {
     Event *all = event_new(local);
     order_tree_before(local, *tree, all);
     event_signal(local, all);
     free_tree(local, sections, *tree);
-    *tree = segment_new(local, sections, first, end, scope_behind(all));
-    return phase_claim(local, &(*tree)->phase, mode);
+    Segment *whole = segment_new(local, sections, first, end, scope_behind(all));
+    *tree = &whole->node;
+    return phase_claim(local, &whole->phase, mode);
 }
 
 static Grant claim_many(Local *local, Sections *sections, size_t first, size_t end, gears_mode mode) {
-    Segment *last = find(local, sections, end - 1), *below, *inside, *above;
-    if (last->end > end) cut(local, sections, last, end);
+    Segment *last = find(local, sections, end - 1);
+    if (last->node.end > end) cut(local, sections, last, end);
+    TreapNode *below, *inside, *above;
     split(local, sections->root, first, &below, &inside);
     split(local, inside, end, &inside, &above);
     const Grant grant = mode == GEARS_IN ? read_many(local, inside)
@@ -195,26 +164,28 @@ static Grant claim_many(Local *local, Sections *sections, size_t first, size_t e
 }
 
 /* Moves the tree's segments in order to the end of sections->root, merging those with nothing left. */
-static void sweep_tree(Local *local, Sections *sections, Segment *tree, Segment **last_quiet) {
+static void sweep_tree(Local *local, Sections *sections, TreapNode *tree, Segment **last_quiet) {
     while (tree) {
         open_up(local, tree);
-        Segment *segment = tree;
-        sweep_tree(local, sections, segment->left, last_quiet);
-        tree = segment->right;
-        segment->left = segment->right = NULL;
+        TreapNode *node = tree;
+        Segment *segment = segment_of(node);
+        sweep_tree(local, sections, node->left, last_quiet);
+        tree = node->right;
+        node->left = node->right = NULL;
         const bool is_quiet = phase_tidy(local, &segment->phase);
         if (is_quiet && *last_quiet) {
-            (*last_quiet)->end = segment->end;
-            free_tree(local, sections, segment);
+            (*last_quiet)->node.end = node->end;
+            free_tree(local, sections, node);
         } else {
             *last_quiet = is_quiet ? segment : NULL;
-            sections->root = merge(local, sections->root, segment);
+            sections->root = merge(local, sections->root, node);
         }
     }
 }
 
 static void sweep(Local *local, Sections *sections) {
-    Segment *tree = sections->root, *last_quiet = NULL;
+    TreapNode *tree = sections->root;
+    Segment *last_quiet = NULL;
     sections->root = NULL;
     sweep_tree(local, sections, tree, &last_quiet);
     sections->sweep_at = 2 * sections->count + FEWEST_TO_SWEEP;
@@ -224,7 +195,7 @@ static void sweep(Local *local, Sections *sections) {
 Sections *sections_new(Local *local, Phase phase) {
     Sections *sections = POOL_NEW(&local->pools, Sections);
     *sections = (Sections){.sweep_at = FEWEST_TO_SWEEP};
-    sections->root = segment_new(local, sections, 0, SIZE_MAX, phase);
+    sections->root = &segment_new(local, sections, 0, SIZE_MAX, phase)->node;
     return sections;
 }
 
@@ -237,9 +208,9 @@ Grant sections_claim(Local *local, Sections *sections, size_t first, size_t end,
     if (sections->count >= sections->sweep_at) sweep(local, sections);
     sections->claims_since_sweep++;
     Segment *segment = find(local, sections, first);
-    if (segment->first < first) segment = cut(local, sections, segment, first);
-    if (segment->end < end) return claim_many(local, sections, first, end, mode);
-    if (segment->end > end) cut(local, sections, segment, end);
+    if (segment->node.start < first) segment = cut(local, sections, segment, first);
+    if (segment->node.end < end) return claim_many(local, sections, first, end, mode);
+    if (segment->node.end > end) cut(local, sections, segment, end);
     return phase_claim(local, &segment->phase, mode);
 }
 
@@ -247,7 +218,7 @@ bool sections_are_quiet(Local *local, Sections *sections, bool is_thorough) {
     if (!is_thorough && SEGMENTS_A_CLAIM * sections->claims_since_sweep < sections->count) return false;
     sweep(local, sections);
     ASSUME(sections->root);
-    return sections->count == 1 && scope_is_empty(&sections->root->phase);
+    return sections->count == 1 && scope_is_empty(&segment_of(sections->root)->phase);
 }
 
 void sections_order_before(Local *local, const Sections *sections, Event *later) {

@@ -1,0 +1,71 @@
+/* An intrusive treap of disjoint intervals, ordered by position. A tree is a pointer to its root, or NULL.
+ * Each operation takes O(log n) expected time if priorities are random. The caller locks.
+ *
+ * For nodes that summarise their subtrees, `visit` is called on each node, from the top down, before anything
+ * below it changes. It may be NULL. The functions are inline so that it is too. */
+#ifndef GEARS_TREAP_H
+#define GEARS_TREAP_H
+
+#include "base/hints.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct TreapNode {
+    size_t start, end;
+    struct TreapNode *left, *right;
+    uint32_t priority;
+    bool has_summary; /* for `visit` alone; here it takes no room */
+} TreapNode;
+
+typedef void TreapVisit(void *context, TreapNode *node);
+
+/* `below` gets the nodes that start before `at`. */
+ALWAYS_INLINE void treap_split(TreapNode *tree, size_t at, TreapNode **below, TreapNode **rest,
+                               TreapVisit *visit, void *context) {
+    while (tree) {
+        if (visit) visit(context, tree);
+        if (tree->start < at) {
+            *below = tree;
+            below = &tree->right;
+            tree = tree->right;
+        } else {
+            *rest = tree;
+            rest = &tree->left;
+            tree = tree->left;
+        }
+    }
+    *below = *rest = NULL;
+}
+
+/* Every node of `low` comes before every node of `high`. */
+ALWAYS_INLINE TreapNode *treap_merge(TreapNode *low, TreapNode *high, TreapVisit *visit, void *context) {
+    TreapNode *root = NULL, **link = &root;
+    while (low && high) {
+        TreapNode *top = low->priority > high->priority ? low : high;
+        if (visit) visit(context, top);
+        *link = top;
+        if (top == low) {
+            link = &top->right;
+            low = top->right;
+        } else {
+            link = &top->left;
+            high = top->left;
+        }
+    }
+    *link = low ? low : high;
+    return root;
+}
+
+ALWAYS_INLINE void treap_insert(TreapNode **root, TreapNode *node, TreapVisit *visit, void *context) {
+    TreapNode **link = root;
+    for (TreapNode *tree; (tree = *link) && tree->priority > node->priority;) {
+        if (visit) visit(context, tree);
+        link = node->start < tree->start ? &tree->left : &tree->right;
+    }
+    treap_split(*link, node->start, &node->left, &node->right, visit, context);
+    *link = node;
+}
+
+#endif
