@@ -206,7 +206,7 @@ static void trim_heap(void) {
  * program that keeps below it never pays for faulting pages in again. */
 static void add_to_footprint(ptrdiff_t bytes) {
     if (bytes > 0) trim_heap();
-    if ((footprint.bytes += bytes) <= footprint.limit) return;
+    if (atomic_fetch_add(&footprint.bytes, bytes) + bytes <= footprint.limit) return;
     spin_lock(&footprint.trim_lock);
     const ptrdiff_t total = footprint.bytes;
     if (total > footprint.limit && bytes_in_depots() >= total / 8)
