@@ -1,6 +1,6 @@
 #include "context/call.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "base/memory.h"
 
 #include <string.h>

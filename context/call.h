@@ -5,7 +5,7 @@
 #ifndef GEARS_CALL_H
 #define GEARS_CALL_H
 
-#include "base/heap.h"
+#include "base/containers/heap.h"
 #include "context/scope.h"
 #include "context/task.h"
 

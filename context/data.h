@@ -6,7 +6,7 @@
 #ifndef GEARS_DATA_H
 #define GEARS_DATA_H
 
-#include "base/range_set.h"
+#include "base/containers/range_set.h"
 #include "context/failure.h"
 #include "context/scope.h"
 

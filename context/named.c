@@ -1,7 +1,7 @@
 #include "context/named.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "context/rank_hooks.h"
 
 #include <stdlib.h>

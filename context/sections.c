@@ -5,7 +5,7 @@
  * `new_readers`, to be pushed down when somebody next looks below. */
 #include "context/sections.h"
 
-#include "base/treap.h"
+#include "base/containers/treap.h"
 
 enum {
     FEWEST_TO_SWEEP = 64,

@@ -1,6 +1,6 @@
 #include "scheduler/crew.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "scheduler/thread.h"
 #include "scheduler/worker.h"
 

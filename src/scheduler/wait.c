@@ -1,6 +1,6 @@
 #include "scheduler/wait.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "context/rank_hooks.h"
 #include "context/refusal.h"
 #include "debug/check.h"

@@ -1,7 +1,7 @@
 /* Gears on the host, and the threads of the program's that start them. */
 #include "trace/gear_slices.h"
 
-#include "base/name_table.h"
+#include "base/containers/name_table.h"
 #include "trace/recorder.h"
 
 enum { SHORTEST_THROTTLE = 2000 };

@@ -1,7 +1,7 @@
 #include "trace/note.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 
 #include <stdlib.h>
 

@@ -14,7 +14,7 @@ use Test::More;
 
 # A folder may include only from itself and from those before it.
 my @FOLDERS = qw(
-    src/base
+    src/base src/base/containers
     context
     src/trace
     src/device src/device/cl src/device/memory src/device/queue src/device/launch
@@ -29,7 +29,6 @@ my @FOLDERS = qw(
 
 # Not yet held to the limits and to unique type names. Their subfolders need not be listed above.
 my @EXEMPT = qw(
-    src/base
     context
     src/trace
     src/debug

@@ -1,4 +1,4 @@
-#include "base/range_set.h"
+#include "base/containers/range_set.h"
 
 #include "unit.h"
 

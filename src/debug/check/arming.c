@@ -1,6 +1,6 @@
 #include "debug/check/arming.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "context/rank_hooks.h"
 #include "debug/check/bans.h"
 #include "debug/check/finding.h"

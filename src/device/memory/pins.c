@@ -4,7 +4,7 @@
  * - A pin's other fields are the device thread's while its data gear lives. */
 #include "device/memory/pins.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "device/cl/process.h"
 
 #include <pthread.h>

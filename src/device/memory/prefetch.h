@@ -3,7 +3,7 @@
 #ifndef GEARS_DEVICE_PREFETCH_H
 #define GEARS_DEVICE_PREFETCH_H
 
-#include "base/range_set.h"
+#include "base/containers/range_set.h"
 
 enum { ROUNDS_TO_PREDICT = 4 };
 

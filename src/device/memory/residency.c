@@ -10,7 +10,7 @@
  * - Locks are taken in the order: one residency, then residents. None is held across an OpenCL call. */
 #include "device/memory/residency.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "device/job_inbox.h"
 #include "device/memory/prefetch.h"
 

@@ -2,7 +2,7 @@
 #ifndef GEARS_DEVICE_USES_H
 #define GEARS_DEVICE_USES_H
 
-#include "base/range_set.h"
+#include "base/containers/range_set.h"
 #include "device/device.h"
 
 static inline size_t span_end(Span span) { return span.offset + span.bytes; }

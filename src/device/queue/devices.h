@@ -2,7 +2,7 @@
 #ifndef GEARS_DEVICE_DEVICES_H
 #define GEARS_DEVICE_DEVICES_H
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "device/cl/programs.h"
 #include "device/cl/settings.h"
 #include "device/queue/streams.h"

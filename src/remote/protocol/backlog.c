@@ -1,6 +1,6 @@
 #include "remote/protocol/backlog.h"
 
-#include "base/name_table.h"
+#include "base/containers/name_table.h"
 #include "base/numbers.h"
 #include "remote/wire/job.h"
 

@@ -8,7 +8,7 @@
 #ifndef GEARS_REMOTE_BACKLOG_H
 #define GEARS_REMOTE_BACKLOG_H
 
-#include "base/list.h"
+#include "base/containers/list.h"
 #include "remote/wire/keys.h"
 
 #include <stdbool.h>

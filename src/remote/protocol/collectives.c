@@ -1,7 +1,7 @@
 #include "remote/protocol/collectives.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"

@@ -1,9 +1,9 @@
 #include "remote/protocol/put_receiver.h"
 
 #include "base/clock.h"
-#include "base/list.h"
+#include "base/containers/list.h"
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "remote/protocol/item.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"

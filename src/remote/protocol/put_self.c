@@ -5,8 +5,8 @@
  */
 #include "remote/protocol/put_self.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"

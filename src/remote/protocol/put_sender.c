@@ -1,8 +1,8 @@
 #include "remote/protocol/put_sender.h"
 
-#include "base/list.h"
+#include "base/containers/list.h"
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "base/numbers.h"
 #include "context/loan.h"
 #include "remote/protocol/backlog.h"

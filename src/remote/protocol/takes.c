@@ -1,7 +1,7 @@
 #include "remote/protocol/takes.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "base/text.h"
 #include "context/named.h"
 #include "context/poison.h"

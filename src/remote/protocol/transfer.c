@@ -1,7 +1,7 @@
 #include "remote/protocol/transfer.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "context/poison.h"
 #include "context/rank_hooks.h"
 #include "remote/wire/job.h"

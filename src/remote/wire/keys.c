@@ -1,8 +1,8 @@
 /* The text is the mark, "rank ", the rank in decimal, a colon and the key. */
 #include "remote/wire/keys.h"
 
+#include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "base/text.h"
 #include "context/rank_hooks.h"
 #include "remote/wire/job.h"

@@ -1,9 +1,9 @@
 /* A gear is named by its offset in the loaded file that holds it, and that file by a fingerprint. */
 #include "remote/wire/marshal.h"
 
+#include "base/containers/name_table.h"
 #include "base/hash.h"
 #include "base/memory.h"
-#include "base/name_table.h"
 #include "remote/wire/job.h"
 
 #include <link.h>

@@ -1,9 +1,9 @@
 /* A treap of ranges that neither overlap nor touch, so their starts and their ends sort alike. */
-#include "base/range_set.h"
+#include "base/containers/range_set.h"
 
+#include "base/containers/treap.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/treap.h"
 
 static TreapNode *first_ending_after(const RangeSet *set, size_t position) {
     TreapNode *found = NULL;

@@ -1,4 +1,4 @@
-#include "base/name_table.h"
+#include "base/containers/name_table.h"
 
 #include "base/hash.h"
 #include "base/memory.h"
