@@ -1,8 +1,9 @@
-/* What the scheduler asks of the OpenCL devices. Any thread may call, and only device_start, device_stop and
- * device_await_preparation block: the layer's own threads load OpenCL, build, copy and launch.
+/* The scheduler's interface to the OpenCL devices. It hands over jobs, each a kernel launch or a fetch of
+ * data to the host, and a device thread carries them out. Any thread may call. Only device_start, device_stop
+ * and device_await_preparation block.
  *
- * The scheduler hands over a use of a range only after every conflicting earlier use has ended on the
- * host or has been `issued` here. The device layer keeps that order among its own commands. */
+ * The scheduler hands over a use of a range only after every conflicting earlier use has ended on the host or
+ * has been `issued` here. The device layer keeps that order among its own commands. */
 #ifndef GEARS_DEVICE_H
 #define GEARS_DEVICE_H
 
@@ -12,14 +13,14 @@
 
 #include <stdint.h>
 
-/* A data parameter, as a job uses it. Uses of one job may overlap. One with no data is left alone. */
+/* A data parameter, as a job uses it. Uses of one job may overlap. One with no data is ignored. */
 typedef struct DeviceUse {
     Range range;
     gears_mode mode;
     /* For a reducer in a launch: host memory of range.bytes that receives the fold of the work-items'
      * private copies. The launch leaves the data gear itself alone. */
     void *reduction;
-    /* If not 0, what the kernel is told that the parameter holds. It touches only `range`. */
+    /* If not 0, the size that the kernel is told the parameter has. It touches only `range`. */
     size_t whole_bytes;
 } DeviceUse;
 
@@ -36,14 +37,14 @@ struct DeviceJob {
     size_t extent[3];
     const DeviceUse *uses;
     size_t use_count;
-    /* For a kernel with a `host`: runs its body, in which the calls of gears_opencl.h act on this job. Gives
-     * NULL, or a message that lasts until `done`. A run that lacked room and queued nothing may be repeated.
-     */
+    /* For a __gpu(host) gear: runs its body, in which the calls of gears_opencl.h act on this job. Gives
+     * NULL, or a message that lasts until `done`. A run that lacked memory and queued nothing may be
+     * repeated. */
     const char *(*run_host_gear)(DeviceJob *job);
     /* Launches only, and at most once, before `done`: later uses may now be handed over. */
     void (*issued)(DeviceJob *job);
     /* `error` is NULL, or a message that lasts for the call. An error before `issued` changed no data, unless
-     * `has_changed_data` is set: a driven job failed after it had queued something. */
+     * `has_changed_data` is set: the job failed after it had queued something. */
     void (*done)(DeviceJob *job, const char *error);
     uint64_t nanoseconds; /* the kernel's time on the device, set before `done` if `is_timed` */
     bool is_timed, has_changed_data;
@@ -54,11 +55,11 @@ struct DeviceJob {
 /* Runs job->gear->kernel, starting the device if need be. */
 void device_launch(DeviceJob *job);
 
-/* If the host may use this now, notes the use (a write ends the device's copy of the range) and gives
- * true. Otherwise the caller needs a fetch. Only for a data gear that has copies. */
+/* If the host may use this now, records the use (a write invalidates the device's copy of the range) and
+ * gives true. Otherwise the caller needs a fetch. Only for a data gear that has copies. */
 bool device_host_may_use(const DeviceUse *use);
 
-/* Makes the uses fit for the host and notes them, then calls `done`. */
+/* Makes the uses valid on the host and records them, then calls `done`. */
 void device_fetch(DeviceJob *job);
 
 /* NEVER: there is no device, it lacks an ability or is broken, or the kernel does not build. */
@@ -90,10 +91,11 @@ void device_await_preparation(void);
 /* Before the devices start: this process is number `index` of `count` that share the machine's. */
 void device_share(int index, int count);
 
-/* For a new thread that will run gears. If the device's started it, this unblocks the program's signals. */
+/* For a new thread that will run gears. If the device thread started it, this unblocks the program's
+ * signals. */
 void device_shed_signal_mask(void);
 
-/* False, with the reason in `error`, if a variable of the device layer's has a value that makes no sense. */
+/* False, with the reason in `error`, if one of the layer's environment variables has an invalid value. */
 bool device_check_settings(Text *error);
 
 /* Visits each data gear that has a valid range on the device. None is destroyed during the visit, and
@@ -106,11 +108,11 @@ const char *device_start(char *error, size_t error_size);
 /* The name of the device if it is running, or NULL. */
 const char *device_running_name(void);
 
-/* Ends the device's threads and frees all it holds. No job is unfinished, and nothing that is still
- * wanted is valid only there; data gears with copies may live on. A later job starts it again. */
+/* Ends the layer's threads and frees all that it holds. No job may be unfinished, and no data that is still
+ * needed may be valid only on a device. Data gears with copies may live on. A later job starts it again. */
 void device_stop(void);
 
-/* Whether a job is unfinished, so that exit handlers could pull the driver from under it. */
+/* Whether a job is unfinished, so that it is not safe to run the driver's exit handlers. */
 bool device_is_busy(void);
 
 /* Whether every job's `done` has also returned. */

@@ -1,7 +1,8 @@
 /* Invariants:
  * - `arrivals` is a stack that any thread pushes on, and that the device thread takes whole.
- * - The device thread sets `is_asleep` and then looks for news; a sender makes news and then looks at
- *   `is_asleep`. All four are sequentially consistent, so one sees the other. A post too many is harmless. */
+ * - The device thread sets `is_asleep` and then reads `arrivals` and `is_woken`; a sender writes one of those
+ *   and then reads `is_asleep`. All are sequentially consistent, so one sees the other. An extra sem_post is
+ *   harmless. */
 #include "device/job_inbox.h"
 
 #include "base/clock.h"
@@ -57,7 +58,7 @@ void job_inbox_put(DeviceJob *job, bool is_counted) {
     wake_if_asleep();
 }
 
-/* The first count rises first, so that a thread which `done` wakes does not find the device busy. */
+/* `finished` rises before the callback, so that a thread which `done` wakes does not find the device busy. */
 void job_inbox_finish(DeviceJob *job, const char *error) {
     inbox.finished++;
     job->done(job, error);

@@ -1,4 +1,4 @@
-/* What all ranks do together. */
+/* The collective calls of link.h, and the measuring of clock offsets. */
 #include "base/clock.h"
 #include "base/memory.h"
 #include "mpi/session.h"
@@ -58,7 +58,7 @@ static int64_t ask_time(void) {
     return offset;
 }
 
-/* Only the first rank of each machine asks, and tells its neighbours. */
+/* Only the first rank of each machine asks rank 0, and broadcasts the answer on its machine. */
 int64_t link_clock_offset(void) {
     MPI_Comm node = node_communicator();
     int local_rank = 0;

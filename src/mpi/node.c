@@ -1,4 +1,4 @@
-/* The ranks of one machine: which of its CPUs each may count on. */
+/* Shares out the CPUs of a machine among its ranks. */
 #include "base/cpu_count.h"
 #include "base/cpu_share.h"
 #include "base/memory.h"
@@ -7,16 +7,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Unless told otherwise, Open MPI's launcher binds each of one or two ranks to a single core, as suits a
- * program with no threads. Its own CPUs are those that the job was given. */
+/* By default Open MPI's launcher binds each of one or two ranks to a single core, which suits a program with
+ * no threads. The launcher's own mask has all the CPUs that the job was given. */
 static void undo_default_binding(void) {
-    static const char *const wishes[] = {
+    static const char *const bindings[] = {
         "OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_rmaps_base_mapping_policy",
         "OMPI_MCA_hwloc_base_cpu_list",       "OMPI_MCA_hwloc_base_cpu_set",
         "OMPI_MCA_rmaps_base_cpus_per_rank",  "OMPI_MCA_orte_rankfile"};
     if (!getenv("OMPI_MCA_orte_bound_at_launch") || session.rank_count > 2) return;
-    for (size_t index = 0; index < sizeof wishes / sizeof *wishes; index++)
-        if (getenv(wishes[index])) return;
+    for (size_t index = 0; index < sizeof bindings / sizeof *bindings; index++)
+        if (getenv(bindings[index])) return;
     cpu_set_t launchers;
     if (!sched_getaffinity(getppid(), sizeof launchers, &launchers))
         sched_setaffinity(0, sizeof launchers, &launchers);
@@ -30,8 +30,9 @@ static void share_cpus(MPI_Comm node, Membership *member) {
         for (int cpu = 0; cpu < cpu_count() && cpu < CPU_SETSIZE; cpu++) CPU_SET(cpu, &own);
     }
     MPI_Allgather(&own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, node);
-    member->cpus = cpu_share(masks, member->local_count, member->local_rank, cpu_quota(""), &member->homes);
-    if (!member->cpus || member->local_count == 1) CPU_ZERO(&member->homes);
+    member->cpus =
+        cpu_share(masks, member->local_count, member->local_rank, cpu_quota(""), &member->own_cpus);
+    if (!member->cpus || member->local_count == 1) CPU_ZERO(&member->own_cpus);
     memory_free(masks);
 }
 

@@ -1,8 +1,8 @@
-/* Heads and bodies, and the requests of all that is under way.
+/* The sends and receives of link.h, and the MPI requests of all unfinished operations.
  *
- * One receive, from any rank, stands for all heads; so a poll and the memory of a rank do not grow with the
- * number of ranks. A head that does not fit it goes in full fragments and a last, shorter one. Only so many
- * sends to one rank are under way, since a poll looks at each; the others wait here in order. */
+ * One receive, from any rank, serves all headers, so the cost of a poll and a rank's memory do not grow with
+ * the number of ranks. A header that does not fit it goes in full fragments and a last, shorter one. The
+ * unfinished sends to one rank are limited, since a poll tests each; the others wait here in order. */
 #include "base/memory.h"
 #include "mpi/session.h"
 
@@ -199,7 +199,7 @@ static bool poll_operations(void) {
     return has_moved;
 }
 
-/* Sends are finished first, so that an answer can reuse the memory of its question while that is in the
+/* Sends are finished first, so that a reply can reuse the memory of its request while that is in the
  * cache. */
 bool link_poll(void (*receive)(int rank, const void *bytes, size_t count)) {
     MPI_Status status;

@@ -78,7 +78,7 @@ Failure *link_open(const int *communicator, void (*before_finalize)(void), Membe
     MPI_Comm_dup(session.ranks, &session.waves);
     MPI_Comm_rank(session.ranks, &session.rank);
     MPI_Comm_size(session.ranks, &session.rank_count);
-    /* Calls of ours take turns; but a host program's could come at any time. */
+    /* Our own calls are serialised, but a program that initialised MPI could call it at any time. */
     *membership =
         (Membership){.rank = session.rank,
                      .rank_count = session.rank_count,

@@ -1,4 +1,5 @@
-/* What the files that call MPI have in common. */
+/* This folder implements remote/wire/link.h with MPI. These are the state and the calls that its files
+ * share. */
 #ifndef GEARS_MPI_SESSION_H
 #define GEARS_MPI_SESSION_H
 
@@ -10,8 +11,9 @@
 enum { TAG_HEADER, TAG_BODY, TAG_TEXT, TAG_CLOCK };
 
 typedef struct Session {
-    /* Private copies of the job's communicator. All ranks must start the collectives of each in one order,
-     * and at a stall only some may have entered the program's. So waves and their verdicts have their own. */
+    /* Private copies of the job's communicator. All ranks must start the collectives of a communicator in one
+     * order, and at a stall only some may have entered the program's. So termination detection has its
+     * own. */
     MPI_Comm ranks, waves;
     int rank, rank_count;
     size_t piece;
@@ -22,14 +24,13 @@ extern HIDDEN Session session;
 /* Of the ranks on this machine, in their order. The caller frees it. */
 MPI_Comm node_communicator(void);
 
-/* Fills in what concerns this rank's machine. With `may_unbind` it undoes a binding that nobody asked for. */
+/* Fills in what concerns this rank's machine. With `may_unbind` it undoes the launcher's default binding. */
 void node_share_cpus(Membership *membership, bool may_unbind);
 
 void point_to_point_open(void);
 void point_to_point_close(void);
 
-/* Counts an operation in the transfer, and gives the place for its request, which is good until the next
- * call. */
+/* Adds an operation to the group, and gives the place for its request, which is valid until the next call. */
 MPI_Request *point_to_point_track(RequestGroup *requests);
 
 void reduction_free(void);

@@ -40,7 +40,7 @@ for my $copies (0, 1) {
         qr/misnamed.*no kernel named missing/, '0 wrong'
     );
     prints(
-        driven => \%path,
+        host_gears => \%path,
         '1 0 0 0', '0 wrong', '0 wrong', qr/not one of the gear's data/,
         qr/negate: it takes 4 arguments, not 3/,
         qr/misbehave.*needs 11258999068\d+ bytes/, qr/4000 bytes do not fit in 8/, qr/it gave up/,

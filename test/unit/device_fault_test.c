@@ -189,7 +189,7 @@ static void stop_and_check_for_leaks(void) {
 }
 
 /* Only takes scratch memory. */
-static const char *drive_idly(DeviceJob *job) {
+static const char *run_idle_host_gear(DeviceJob *job) {
     (void)job;
     HostGear *host_gear = host_gear_current();
     if (!host_gear_scratch(host_gear, 100)) host_gear->status = GEARS_DEVICE_ERROR;
@@ -201,14 +201,14 @@ static const gears_gear idle_gear = {.name = "idle",
                                      .data_parameters = int_parameters,
                                      .data_count = 2};
 
-enum { LINKS = 8, TIMED = 2, DRIVEN = 4, REDUCING = LINKS - 1 };
+enum { LINKS = 8, TIMED = 2, HOST_GEAR = 4, REDUCING = LINKS - 1 };
 
 static void prepare_link(Job *job, int link, Data *data, int *sum) {
     prepare_add(job, whole(data, GEARS_IN), whole(data, GEARS_INOUT), 1);
     job->job.is_timed = link == TIMED;
-    if (link == DRIVEN) {
+    if (link == HOST_GEAR) {
         job->job.gear = &idle_gear;
-        job->job.run_host_gear = drive_idly;
+        job->job.run_host_gear = run_idle_host_gear;
     } else if (link == REDUCING) {
         prepare_add(job, section(data, 1, 1, GEARS_IN), section(data, 0, 1, GEARS_REDUCE_ADD), 1);
         job->uses[1].reduction = sum;
@@ -228,7 +228,7 @@ static int run_chain_and_check(size_t count) {
     for (int i = 0; i < LINKS; i++) {
         prepare_link(&jobs[i], i, &data[i / 3 % 2], &sum);
         launch(&jobs[i]);
-        added[i / 3 % 2] += jobs[i].was_issued && i != DRIVEN && i != REDUCING;
+        added[i / 3 % 2] += jobs[i].was_issued && i != HOST_GEAR && i != REDUCING;
     }
     for (int i = 0; i < LINKS; i++) failed += has_failed(&jobs[i]);
     if (!*jobs[REDUCING].error) assert_int_equal(sum, 2 + added[REDUCING / 3 % 2]);
@@ -335,7 +335,7 @@ static void evicts_when_the_driver_has_no_room(void **state) {
     stop_and_check_for_leaks();
 }
 
-/* On a card, a thread of their own queues the kernels of a long chain. `state` names the call that fails. */
+/* On a card, the submit thread queues the kernels of a long chain. `state` names the call that fails. */
 static void a_long_chain_ends_well_or_names_the_error(void **state) {
     enum { LONG_CHAIN = 300 };
     static Job links[LONG_CHAIN];

@@ -22,7 +22,7 @@ typedef struct Run {
 } Run;
 
 /* Copies `from` to `to` by way of scratch memory. */
-static const char *drive_copy(DeviceJob *job) {
+static const char *run_copying_host_gear(DeviceJob *job) {
     (void)job;
     HostGear *host_gear = host_gear_current();
     const gears_opencl_region from = host_gear->regions[0], to = host_gear->regions[1];
@@ -70,7 +70,7 @@ static void step_on_device(Run *run, size_t target, size_t to, size_t count) {
                 section(&run->data[target], to, count, GEARS_OUT + below(run, 2)), step);
     if (step == 0) {
         job->job.gear = &copy_gear;
-        job->job.run_host_gear = drive_copy;
+        job->job.run_host_gear = run_copying_host_gear;
     }
     job->job.is_timed = below(run, run->trial->is_mostly_kernels ? 200 : 8) == 0;
     launch(job);

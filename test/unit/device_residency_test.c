@@ -183,7 +183,7 @@ static void a_data_gear_past_the_limit_works_by_sections(void **state) {
     reset_settings();
 }
 
-static void downloads_ahead_once_the_host_has_a_habit(void **state) {
+static void prefetches_what_the_host_keeps_reading(void **state) {
     (void)state;
     Data data = counting_ints(100);
     const DeviceUse reading = whole(&data, GEARS_IN);
@@ -243,7 +243,7 @@ int main(void) {
         cmocka_unit_test(knows_what_is_resident_and_what_would_move),
         cmocka_unit_test_setup(evicts_the_least_recently_used, forget_traffic),
         cmocka_unit_test_setup(a_data_gear_past_the_limit_works_by_sections, forget_traffic),
-        cmocka_unit_test_setup(downloads_ahead_once_the_host_has_a_habit, forget_traffic),
+        cmocka_unit_test_setup(prefetches_what_the_host_keeps_reading, forget_traffic),
         cmocka_unit_test_setup(shared_memory_is_never_copied, forget_traffic),
         cmocka_unit_test_setup(a_data_gear_outlives_the_device, forget_traffic),
     };

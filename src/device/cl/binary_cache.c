@@ -25,7 +25,7 @@ typedef struct CacheEntry {
 
 static bool fits(int length) { return length > 0 && length < PATH_MAX; }
 
-/* The XDG specification has a relative path ignored. */
+/* The XDG specification says to ignore a relative path. */
 static bool find_folder(char folder[PATH_MAX]) {
     const char *base = secure_getenv("XDG_CACHE_HOME");
     if (base && *base == '/') return fits(snprintf(folder, PATH_MAX, "%s/gears", base));

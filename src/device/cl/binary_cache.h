@@ -1,4 +1,4 @@
-/* Built programs, kept in files under the XDG cache folder. Whatever goes wrong here only costs a build. */
+/* A disk cache of built OpenCL programs, under the XDG cache folder. Any error here only costs a build. */
 #ifndef GEARS_DEVICE_BINARY_CACHE_H
 #define GEARS_DEVICE_BINARY_CACHE_H
 
@@ -12,7 +12,8 @@ typedef struct CacheKey {
 /* The binary, which the caller frees, or NULL. */
 unsigned char *binary_cache_load(const CacheKey *key, size_t *bytes);
 
-/* Makes the folder if need be. Asking a driver for a binary can take as long as the build did. */
+/* Makes the folder if need be. Call it before asking the driver for a binary, which can take as long as the
+ * build did. */
 bool binary_cache_is_writable(void);
 
 void binary_cache_store(const CacheKey *key, const unsigned char *binary, size_t bytes);

@@ -59,7 +59,8 @@ static bool ask_nvidia(DeviceInfo *info, Problem *problem) {
         !ASK(info, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, minor, problem))
         return false;
     info->nvidia_capability = major * 10 + minor;
-    info->largest_buffer = info->memory; /* it states a quarter, and allows all */
+    info->largest_buffer =
+        info->memory; /* the driver reports a quarter of the memory, but allows all of it */
     return true;
 }
 
@@ -121,19 +122,19 @@ static bool ask_abilities(DeviceInfo *info, Problem *problem) {
     return true;
 }
 
-/* A device that will not answer keeps its number, so that the others keep theirs. */
+/* A device that fails a query stays in the list, so that the others keep their numbers. */
 static void describe(DeviceInfo *info, cl_platform_id platform, cl_device_id id) {
     *info = (DeviceInfo){.platform = platform, .id = id, .name = "unnamed", .platform_name = "unnamed"};
     Problem problem;
     if (!ask_names(info, &problem) || !ask_sizes(info, &problem) || !check_basics(info, &problem) ||
         !ask_abilities(info, &problem) || !ask_nvidia(info, &problem))
         (void)snprintf(info->flaw, sizeof info->flaw, "%.*s", (int)sizeof info->flaw - 1, problem.text);
-    /* OpenCL leaves that undefined, so it is kept to the drivers on which it has been tried. */
+    /* OpenCL leaves concurrent use of one buffer undefined, so only drivers known to allow it get it. */
     info->shares_buffers =
         info->nvidia_capability || strcmp(info->platform_name, "Portable Computing Language") == 0;
 }
 
-/* A broken platform must not hide the others, so it only leaves its problem, in case none has a device. */
+/* A broken platform must not hide the others. Its problem is reported only if no platform has a device. */
 static bool add_platform(DeviceList *list, cl_platform_id platform, Problem *problem) {
     cl_device_id ids[MOST_DEVICES_PER_PLATFORM];
     cl_uint count = 0;

@@ -1,4 +1,4 @@
-/* Finds the OpenCL devices, says what each can do, and chooses among them. */
+/* Lists the OpenCL devices, and what each can do. */
 #ifndef GEARS_DEVICE_DISCOVERY_H
 #define GEARS_DEVICE_DISCOVERY_H
 
@@ -32,7 +32,7 @@ typedef struct DeviceList {
 bool discovery_list(DeviceList *list, Problem *problem);
 void discovery_free(DeviceList *list);
 
-/* Words for the first of these GEARS_KERNEL_* needs. */
+/* The name, for a message, of the first of these GEARS_KERNEL_* needs. */
 const char *discovery_need_name(unsigned needs);
 
 #endif

@@ -1,4 +1,4 @@
-/* PoCL compiles a kernel again for each local size, so sizes come from a short menu. */
+/* PoCL compiles a kernel again for each local size, so only a few sizes are used. */
 #include "device/cl/ndrange.h"
 
 #include "base/numbers.h"
@@ -27,7 +27,7 @@ static size_t group_size(const DeviceInfo *info, size_t indices, size_t most_ite
     return smaller(indices, most_items) / FULL_GROUP > info->compute_units ? FULL_GROUP : small;
 }
 
-/* A side for a dimension that is not the last, so that few work-items fall off its end. */
+/* The local size of a dimension other than the last, chosen so that few work-items lie past the extent. */
 static size_t side_for(size_t extent) {
     if (extent == 1) return 1;
     return extent > WARP / 2 ? WARP : NARROW;
@@ -41,7 +41,7 @@ static void choose_local(NdRange *ndrange, const DeviceInfo *info, const size_t 
     }
 }
 
-/* The first dimensions are served first, which keeps neighbouring work-items on neighbouring memory. */
+/* The first dimensions get their groups first, which keeps neighbouring work-items on neighbouring memory. */
 static void choose_global(NdRange *ndrange, const size_t extent[3], size_t most_items) {
     size_t groups_left = most_items / saturated_product(ndrange->local);
     for (cl_uint d = 0; d < ndrange->dimensions; d++) {
@@ -64,7 +64,8 @@ NdRange ndrange_choose(const DeviceInfo *info, size_t most_group, const size_t e
 
 static bool check_group(const NdRange *ndrange, const DeviceInfo *info, size_t most_group, Problem *problem) {
     size_t items = saturated_product(ndrange->local);
-    if (info->nvidia_capability) most_group = info->most_group; /* it states 256 for kernels that take more */
+    if (info->nvidia_capability)
+        most_group = info->most_group; /* the driver reports 256 even for kernels that allow more */
     if (items > most_group)
         return problem_set(problem, "its work-groups have %zu items, and the kernel allows %zu there", items,
                            most_group);

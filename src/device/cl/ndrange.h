@@ -4,7 +4,7 @@
 
 #include "device/cl/discovery.h"
 
-/* Drivers count work-items in 32 bits here and there. Kernels stride over the indices beyond. */
+/* Some drivers count work-items in 32 bits. Kernels stride over the indices beyond this. */
 #define NDRANGE_MOST_ITEMS ((size_t)1 << 31)
 
 typedef struct NdRange {

@@ -34,7 +34,7 @@ enum {
     CL_PLATFORM_NOT_FOUND_KHR = -1001
 };
 
-/* What can be asked of an object. */
+/* The parameters of the Get*Info calls. */
 enum {
     CL_PLATFORM_NAME = 0x0902,
     CL_DEVICE_TYPE = 0x1000,

@@ -1,7 +1,8 @@
-/* A driver's exit handlers take down its compiler and its threads, and crash whatever still uses them.
+/* A driver's exit handlers destroy its compiler and its threads, and crash whatever still uses them.
  *
- * `stage` only rises. The exiting thread asks, and waits until the device thread is still. That one stays so
- * until the process is gone; unless it proves to live on, since a later exit handler waits for a job. */
+ * So an exit handler of ours runs first: it sets `stage` to ASKED, and waits until the device thread has
+ * PAUSED. The device thread stays paused until the process is gone, a later exit handler starts a job, or a
+ * second has passed. `stage` only rises. */
 #include "device/cl/process.h"
 
 #include "base/clock.h"
@@ -58,7 +59,7 @@ static void on_exit_of_process(void) {
     wait_while(ASKED, LONGEST_ASKING);
 }
 
-/* If there is no memory for it, an earlier one has to do. */
+/* If atexit has no memory, an earlier registration has to do. */
 void process_guard_exit(void) { (void)atexit(on_exit_of_process); }
 
 bool process_is_exiting(void) { return stage == ASKED; }

@@ -1,4 +1,5 @@
-/* Keeps the driver out of harm's way when the process forks or exits. */
+/* Makes fork and exit safe while an OpenCL driver is loaded. A child of a fork cannot use the driver, and an
+ * exit waits until the device thread has stopped calling it. */
 #ifndef GEARS_DEVICE_PROCESS_H
 #define GEARS_DEVICE_PROCESS_H
 
@@ -6,12 +7,11 @@
 
 /* ---- For any thread ---- */
 
-/* In the child of a fork. The driver's threads are not there, so if it had been loaded it is lost for good.
- */
+/* In the child of a fork. The driver's threads are not copied, so a driver that was loaded is unusable. */
 void process_note_fork(void);
 bool process_has_lost_driver(void);
 
-/* Before a job is handed over. A thread that is running exit handlers wants the devices after all. */
+/* Before a job is handed over. If an exit handler is the caller, the device thread resumes. */
 void process_note_job(void);
 
 /* ---- For the device thread ---- */

@@ -13,7 +13,7 @@ typedef struct Kernel {
     const struct gears_gear *validated_for; /* the driver has accepted a launch of it for this gear */
 } Kernel;
 
-/* The source has static storage, and is known by its address. The other two are copied. */
+/* The source has static storage, and is identified by its address. The other two are copied. */
 typedef struct KernelSource {
     const char *source, *options, *name;
 } KernelSource;
@@ -27,7 +27,7 @@ typedef struct Programs {
 /* The kernel lasts until programs_free. */
 Kernel *programs_get(Programs *programs, const KernelSource *source, Problem *problem);
 
-/* Whether that problem lies in the recipe, so that another try would end the same way. */
+/* Whether the source, options or name caused the problem, so that another try would fail too. */
 bool programs_refused(const Problem *problem);
 
 void programs_free(Programs *programs);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* A number this long is a model, such as 4090, and no place in the list. */
+/* A number with this many digits is part of a name, such as 4090, and not a device's number. */
 enum { DIGITS_IN_A_MODEL = 3 };
 
 const char *selection_setting(void) { return environment_text("GEARS_DEVICE"); }
@@ -51,7 +51,8 @@ static int preference(const DeviceInfo *info) {
     return info->shares_host_memory ? 2 : 3;
 }
 
-/* Work is shared out as if all were equally fast, and another platform may show the same card again. */
+/* Only devices of one model and platform are used together. Routing assumes equal speeds, and another
+ * platform may list the same card again. */
 static bool are_same_model(const DeviceInfo *a, const DeviceInfo *b) {
     return a->platform == b->platform && preference(a) == preference(b) && strcmp(a->name, b->name) == 0;
 }
@@ -79,7 +80,7 @@ static bool check_usable(const DeviceInfo *info, const char *setting, Problem *p
     return *setting && problem_append(problem, " (GEARS_DEVICE=%s chose it)", setting);
 }
 
-/* Devices are dealt out to the processes, or processes to the devices if there are more of them. */
+/* Shares the devices among the processes, or the processes among the devices if there are more processes. */
 static void keep_share(DeviceSelection *selection, DeviceShare share) {
     size_t all = selection->count;
     size_t first = share.index % all;

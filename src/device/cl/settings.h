@@ -1,4 +1,4 @@
-/* What the environment asks of the device layer, apart from which devices. */
+/* The device layer's environment variables, apart from GEARS_DEVICE. */
 #ifndef GEARS_DEVICE_SETTINGS_H
 #define GEARS_DEVICE_SETTINGS_H
 

@@ -1,7 +1,7 @@
 /* Invariants:
  * - `starter.mask` is written once, before `is_known`; and `division.programs` before `division.drivers`.
- * - The program may set a handler at any time, and no system call replaces one only if it is unchanged. So
- *   nothing slow comes between a look at a handler and its replacement. */
+ * - The program may set a handler at any time, and sigaction has no compare-and-swap. So nothing slow comes
+ *   between reading a handler and replacing it. */
 #include "device/cl/signals.h"
 
 #include "base/hints.h"
@@ -17,7 +17,7 @@
 
 static struct {
     atomic_bool is_known;
-    sigset_t mask; /* of the first thread to start the device's */
+    sigset_t mask; /* of the first thread that started the device thread */
 } starter;
 
 static bool is_devices_mask(const sigset_t *mask) {
@@ -54,7 +54,8 @@ static _Thread_local bool is_in_host_gear FIXED_TLS; /* the handler reads it */
 
 void signals_note_host_gear(bool is_running) { is_in_host_gear = is_running; }
 
-/* OpenCL promises that a kernel survives it. Elsewhere it is tried again, and the program gets it. */
+/* OpenCL promises that a kernel survives a division by zero, so the driver handles a kernel's. For any other,
+ * the program's handler is restored and the instruction faults again. */
 static void on_division(int number, siginfo_t *info, void *state) {
     FaultHandler *const drivers = division.drivers;
     const bool is_fault = info->si_code > 0;
@@ -74,20 +75,21 @@ static void chain_division_handler(const struct sigaction *drivers, const struct
     sigaction(SIGFPE, &shared, NULL);
 }
 
-/* ---- Giving back ---- */
+/* ---- Restoring the program's handlers ---- */
 
 enum { SIGNALS = 32 /* the standard ones are below this */ };
 
 typedef void SignalHandler(int number);
 
-/* As last seen. The first look comes before any driver, so what it finds is the program's, even if LLVM's. */
+/* The program's handlers, as last seen. The first reading comes before any driver is loaded, so all that it
+ * finds belongs to the program, even a handler of LLVM's. */
 static struct sigaction own_actions[SIGNALS];
 static bool has_looked;
 
 typedef struct TakenSignals {
-    SignalHandler *handlers[SIGNALS]; /* NULL where it is the program's */
-    const char *llvm;                 /* its file, if it has any */
-    struct sigaction division;        /* zero unless PoCL has it */
+    SignalHandler *handlers[SIGNALS]; /* the driver's; NULL where the program still has the signal */
+    const char *llvm;                 /* the path of the LLVM library, if it has taken any */
+    struct sigaction division;        /* zero unless PoCL has taken SIGFPE */
 } TakenSignals;
 
 /* llvm::sys::unregisterHandlers, and SetInterruptFunction, which registers them again. */
@@ -114,7 +116,7 @@ static bool is_library(const char *file, const char *name) {
     return strncmp(slash ? slash + 1 : file, name, strlen(name)) == 0;
 }
 
-/* Notes the action as the program's, or as taken. */
+/* Records the signal's current handler, as the program's or as the driver's. */
 static void look(int number, TakenSignals *taken) {
     const struct sigaction now = action_of(number);
     const char *file = has_looked && now.sa_handler != own_actions[number].sa_handler ? file_of(&now) : "";
@@ -141,8 +143,8 @@ static Llvm find_llvm(const char *file) {
     return llvm;
 }
 
-/* Only LLVM knows of a handler that was set after the last look, as it may be while a driver loads. It then
- * takes them all again, or it would do so at each build. */
+/* If the program set a handler after our last reading, as it may while a driver loads, only LLVM has saved
+ * it. So LLVM is made to restore what it saved. It then registers again, or it would do so at each build. */
 static void learn_from(Llvm llvm, const TakenSignals *taken) {
     llvm.unregister();
     for (int number = 1; number < SIGNALS; number++)
@@ -150,7 +152,7 @@ static void learn_from(Llvm llvm, const TakenSignals *taken) {
     llvm.take(NULL);
 }
 
-/* It looks again, since finding out whose they are is slow. */
+/* It reads the handlers again, since finding their libraries was slow. */
 static void restore_handlers(TakenSignals *taken) {
     const Llvm llvm = find_llvm(taken->llvm);
     for (int number = 1; number < SIGNALS; number++) {
@@ -174,7 +176,7 @@ void signals_restore(void) {
     if (taken.llvm || taken.division.sa_handler) restore_handlers(&taken);
 }
 
-/* LLVM takes them all together, and this one last. */
+/* LLVM takes all its signals together, and SIGUSR1 last. */
 void signals_restore_if_taken(void) {
     if (has_looked && action_of(SIGUSR1).sa_handler != own_actions[SIGUSR1].sa_handler) signals_restore();
 }

@@ -1,9 +1,10 @@
-/* The device thread: it takes jobs from the inbox, plans their commands, and sees those through.
+/* The device thread: it takes jobs from the inbox, plans their commands, and polls until those complete.
  *
  * Invariants:
- * - `life.lock` guards `life`, and a job is put in the inbox only under it, while a thread is running.
- *   A thread retires under it, and only if the inbox is empty. So no job is stranded.
- * - The fleet is the running thread's alone. The lock orders a retired thread's last use before the next's.
+ * - `thread_state.lock` guards `thread_state`. A job is put in the inbox only under it, while a thread is
+ *   running. A thread exits under it, and only if the inbox is empty. So every job is served.
+ * - Only the running thread uses `devices`. The lock orders one thread's last use before the next one's
+ *   first.
  * - The thread sleeps without a time limit only when no command is left. */
 #include "base/clock.h"
 #include "device/cl/process.h"
@@ -28,7 +29,7 @@
 enum { TIMER_SLACK_NANOSECONDS = 5000, STACK_BYTES = 16 << 20 /* drivers compile on it */ };
 enum { LAUNCHES_PER_POLL = 32, PREPARATION_POLL_MICROSECONDS = 1000 };
 
-/* An idle thread looks out for the next job for so long, and keeps spare device memory for so long. */
+/* An idle thread polls for the next job for so long, and keeps spare device memory for so long. */
 #define POLL_NANOSECONDS UINT64_C(200000)
 #define KEEP_SPARE_NANOSECONDS UINT64_C(5000000000)
 
@@ -38,15 +39,15 @@ static struct {
     bool is_ending; /* no more preparations are begun */
 } thread_state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* A job that tells the thread itself what to do has one of these for its gear. */
+/* A job that controls the thread itself has one of these as its gear. */
 static const gears_gear start_marker, stop_marker, prepare_marker;
 
-/* One whose sender waits. */
+/* A start or a stop, whose sender waits for it. */
 typedef struct ControlJob {
     DeviceJob job;
     sem_t is_done;
     bool has_failed, has_exited;
-    pthread_t thread; /* the one that retired */
+    pthread_t thread; /* the one that exited */
     Problem problem;
 } ControlJob;
 
@@ -75,7 +76,7 @@ static bool is_drained(const void *unused) {
     return !streams_command_count() && !job_inbox_has_fetches();
 }
 
-/* Gives true if the thread has retired. */
+/* Gives true if the thread is to exit. */
 static bool handle_stop(ControlJob *control) {
     polling_until(is_drained, NULL, POLL_STREAMS_AND_JOBS);
     lifecycle_close_devices();
@@ -90,7 +91,7 @@ static bool handle_stop(ControlJob *control) {
     return exits;
 }
 
-/* Gives false once the thread has retired. */
+/* Gives false if the thread is to exit. */
 static bool serve(DeviceJob *job) {
     if (job->gear == &stop_marker) return !handle_stop((ControlJob *)job);
     if (job->gear == &start_marker)
@@ -117,7 +118,7 @@ static void rest(uint64_t waited) {
     job_inbox_wait(JOB_INBOX_FOR_EVER);
 }
 
-/* In a run of launches the streams are polled only now and then. */
+/* While launches keep coming, the streams are polled only now and then. */
 static bool should_poll(unsigned launches) {
     return launches % LAUNCHES_PER_POLL == 0 || job_inbox_has_fetches() || streams_have_transfers();
 }
@@ -151,7 +152,7 @@ static void *run(void *unused) {
     return unused;
 }
 
-/* ---- On the others ---- */
+/* ---- On other threads ---- */
 
 static void start_afresh_in_child(void) {
     pthread_mutex_init(&thread_state.lock, NULL);
@@ -188,23 +189,23 @@ static int start_thread(void) {
     return error;
 }
 
-static bool post(DeviceJob *job, Problem *problem) {
+static bool try_hand_over(DeviceJob *job, Problem *problem) {
     if (process_has_lost_driver())
         return problem_set(problem, "OpenCL cannot be used in a forked child, once its parent has used it");
     process_note_job();
     const bool is_preparation = job == &preparation;
     pthread_mutex_lock(&thread_state.lock);
     int error = thread_state.is_running ? 0 : start_thread();
-    const bool is_posted = !error && !(is_preparation && thread_state.is_ending);
-    if (is_posted) job_inbox_put(job, !is_preparation);
+    const bool is_queued = !error && !(is_preparation && thread_state.is_ending);
+    if (is_queued) job_inbox_put(job, !is_preparation);
     pthread_mutex_unlock(&thread_state.lock);
-    return is_posted || problem_set(problem, "cannot start the device's thread: %s", strerror(error));
+    return is_queued || problem_set(problem, "cannot start the device's thread: %s", strerror(error));
 }
 
-/* With no thread to call `done` on, the caller's has to do. */
+/* If the device thread cannot start, `done` is called on the caller's. */
 static void hand_over(DeviceJob *job) {
     Problem problem;
-    if (!post(job, &problem)) job->done(job, problem.text);
+    if (!try_hand_over(job, &problem)) job->done(job, problem.text);
 }
 
 void device_launch(DeviceJob *job) { hand_over(job); }
@@ -214,7 +215,7 @@ void device_prepare(const gears_gear *gear) {
     if (!gear->kernel || !forecast_begin_preparation()) return;
     preparation.values = gear;
     Problem problem;
-    if (!post(&preparation, &problem)) forecast_end_preparation();
+    if (!try_hand_over(&preparation, &problem)) forecast_end_preparation();
 }
 
 static void wait_for_preparation(void *unused) {
@@ -229,8 +230,8 @@ void device_await_preparation(void) {
     wait_for_preparation(NULL);
 }
 
-/* A driver that is still loading registers exit handlers later than any of ours can be. But exit first runs
- * the destructors of its caller's thread-local objects, so the main thread gets one. */
+/* A driver that is still loading at exit registers its handlers after ours, so they would run first. But exit
+ * begins with the destructors of the caller's thread-local objects, so the main thread waits in one. */
 extern int __cxa_thread_atexit_impl(void (*destroy)(void *), void *object, void *library)
     __attribute__((weak));
 

@@ -1,4 +1,4 @@
-/* The body of a __gpu(host) gear, and the device as that body sees it. */
+/* Runs the body of a __gpu(host) gear, which queues its own OpenCL work through gears_opencl.h. */
 #ifndef GEARS_DEVICE_HOST_GEAR_H
 #define GEARS_DEVICE_HOST_GEAR_H
 
@@ -16,17 +16,17 @@ typedef struct HostGear {
     Problem *problem;
 } HostGear;
 
-/* Fills in the drive, and calls the job's `drive` on the device's thread. A false means that the gear has
- * failed, perhaps half way. Either way the caller recycles the scratch memory. */
+/* Fills in `host_gear`, and runs the body on the device thread. False means that the gear has failed, perhaps
+ * half way. Either way the caller recycles the scratch memory. */
 bool host_gear_run(HostGear *host_gear, Device *device, const KernelCall *call, Problem *problem);
 
 /* The body that this thread is running, or NULL. */
 HostGear *host_gear_current(void);
 
-/* For a command that is about to be queued. */
+/* The queue for a command that the body is about to add. From here on the job may have changed data. */
 cl_command_queue host_gear_queue(const HostGear *host_gear);
 
-/* NULL, with the drive's problem set, if there is no room. */
+/* NULL, with the host gear's problem set, if there is no room. */
 cl_mem host_gear_scratch(HostGear *host_gear, size_t bytes);
 
 #endif

@@ -66,7 +66,7 @@ static bool enqueue_kernel(const KernelCall *call, size_t part, cl_command_queue
                            Problem *problem) {
     const NdRange *ndrange = &call->ndrange;
     const size_t origin[DIMENSIONS] = {part * call->part_items};
-    /* A slice is told that the indices end with its own, or its work-items would stride into the next. */
+    /* A slice gets its own end as nx, or its work-items would stride into the next slice. */
     size_t nx = call->extent[0];
     if (call->part_items && nx - origin[0] > call->part_items) nx = origin[0] + call->part_items;
     return set_arguments(call, nx, problem) &&

@@ -1,5 +1,4 @@
-/* One launch of a gear's kernel, with all that is needed to queue it later. Only the device thread may call.
- */
+/* The arguments and sizes of one kernel launch, kept so that it can be queued later. */
 #ifndef GEARS_DEVICE_KERNEL_CALL_H
 #define GEARS_DEVICE_KERNEL_CALL_H
 
@@ -7,7 +6,7 @@
 #include "device/launch/private_copies.h"
 #include "include/gears_opencl.h"
 
-/* The relay reads only this allocation and constants. The job is in other cores' caches. */
+/* The submit thread reads only this allocation and constants, since the job is in other cores' caches. */
 typedef struct KernelCall {
     DeviceJob *job;
     const gears_gear *gear;

@@ -31,7 +31,7 @@ static bool upload(Launch *launch) {
     return true;
 }
 
-/* The kernel cannot be called back. If the rest fails, what it writes must never be seen. */
+/* A submitted kernel cannot be cancelled. So after a later failure, what it writes must never be read. */
 static bool break_devices(Launch *launch) {
     Problem cause = launch->problem;
     problem_prepend(&cause, "%s failed during the gear %s: ", launch->device->info.name,
@@ -78,7 +78,8 @@ static bool run_and_send(Launch *launch, Stream *stream, Command *command, Comma
     return false;
 }
 
-/* A host gear, or a kernel that the driver may yet refuse, is queued before anything is promised. */
+/* A host gear, or a kernel that the driver has not accepted before, is queued before the job is reported as
+ * issued. So a refusal fails only that job. */
 static bool send_directly(Launch *launch, Stream *stream, Command *command) {
     polling_until(may_send, &(DirectSend){stream, command}, POLL_STREAMS_AND_JOBS);
     CommandTimer timer = {0};
@@ -117,7 +118,7 @@ static void plan_prefetch(Launch *launch) {
     launch->pending->is_round_trip = launch->prefetched != 0;
 }
 
-/* Only a guess, so a failure is left for a fetch to find. */
+/* A prefetch is only a guess, so an error is left for a fetch to report. */
 static void prefetch_results(Launch *launch) {
     for (uint64_t left = launch->prefetched; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
@@ -134,8 +135,8 @@ static bool run(Launch *launch) {
     return is_submitted;
 }
 
-/* A host gear's scratch memory is not known beforehand, so only its refusal shows that the windows are too
- * large. */
+/* A host gear's scratch memory is not known beforehand. If it does not fit, the gear runs again with the
+ * smallest windows. */
 static bool run_or_make_room(Launch *launch) {
     if (run(launch)) return true;
     if (!launch->lacked_scratch || launch->job->has_changed_data) return false;
@@ -170,7 +171,8 @@ static void send_commands(Launch *launch) {
     prefetch_results(launch);
 }
 
-/* A chain's next link is made ready while this one is sent. In a round trip nothing is as urgent as that. */
+/* Reporting `issued` first lets the scheduler prepare a chain's next job while this one is sent. But if the
+ * host waits for the result, sending comes first. */
 static void announce_and_send(Launch *launch) {
     DeviceJob *job = launch->job;
     if (launch->prefetched) send_commands(launch);

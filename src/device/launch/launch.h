@@ -1,10 +1,10 @@
-/* Turns a job into commands. Only the device thread may call. */
+/* Turns a launch job into commands: uploads, the kernel and downloads. Only the device thread may call. */
 #ifndef GEARS_DEVICE_LAUNCH_H
 #define GEARS_DEVICE_LAUNCH_H
 
 #include "device/device.h"
 
-/* Finds a device and room on it, and makes the commands for the uploads, the kernel and the reductions. */
+/* Chooses a device, allocates memory on it, and submits the commands. */
 void launch_start(DeviceJob *job);
 
 /* Builds the gear's kernel on the first device, which is open. Only later forecasts tell how that went. */

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* A kernel on more than this is worth an event of its own. */
+/* A kernel on more bytes than this always gets an event. */
 enum { SHORT_KERNEL_BYTES = 4 << 20 };
 
 static gears_opencl_region region_of(const Launch *launch, size_t index) {

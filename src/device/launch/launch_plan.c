@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "device/queue/allocator.h"
 
-/* A kernel whose data is still to come runs in slices, each as soon as its own elements are there. */
+/* A kernel whose data has yet to be uploaded runs in slices, each as soon as its own elements are there. */
 enum { SMALLEST_SLICE_BYTES = 4 << 20, MOST_SLICES = 32, SLICE_GRANULE_ITEMS = 1 << 16 };
 
 static bool build_kernels(Launch *launch, const gears_gear *gear) {
@@ -59,7 +59,7 @@ static void choose_generated(Launch *launch) {
     choose(launch, launch->each, job->extent);
 }
 
-/* Every buffer is had before anything is uploaded, so a gear that cannot fit fails early. */
+/* Every buffer is allocated before anything is uploaded, so a gear that cannot fit fails early. */
 static bool find_ndrange_and_room(Launch *launch) {
     const DeviceJob *job = launch->job;
     const gears_kernel *kernel = job->gear->kernel;
@@ -80,7 +80,7 @@ static bool find_ndrange_and_room(Launch *launch) {
     return private_copies_lay_out(&launch->copies, ndrange_items(&launch->ndrange), problem);
 }
 
-/* Whether each index touches only its own element of this use, so that a slice needs only a stretch of it. */
+/* Whether each index touches only its own element of this use, so that a slice needs only part of it. */
 static bool is_sliceable(const Launch *launch, size_t index) {
     const DeviceJob *job = launch->job;
     return job->gear->kernel->own_element_parameters >> index & 1 && launch->windows[index] &&
@@ -95,7 +95,7 @@ static size_t bytes_to_upload(const Launch *launch, size_t index) {
     return use->range.bytes - residency_bytes_on(&use->range, launch->device);
 }
 
-/* The bus sets the pace, so the slices are those of gears_each, whose indices are easily told apart. */
+/* The upload is the bottleneck, so slices use gears_each, whose index ranges are simple to split. */
 static void choose_slices(Launch *launch) {
     const DeviceJob *job = launch->job;
     launch->part_items = 0;

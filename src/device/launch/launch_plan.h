@@ -1,5 +1,4 @@
-/* A launch while it is planned. launch_layout.c decides how it runs, launch_command.c describes that to a
- * stream, and launch.c sees it through. */
+/* Plans a launch: its kernel, device memory, NDRange and slices. Only the device thread may call. */
 #ifndef GEARS_DEVICE_LAUNCH_PLAN_H
 #define GEARS_DEVICE_LAUNCH_PLAN_H
 
@@ -16,7 +15,7 @@ typedef struct Launch {
     Window *windows[GEARS_MOST_DATA_PARAMETERS];
     uint64_t prefetched; /* a bit for each use that the host is expected to read next */
     bool is_tight;       /* it has the device to itself, in the smallest windows */
-    bool lacked_scratch; /* a host gear was refused scratch memory that would fit in that case */
+    bool lacked_scratch; /* a host gear was refused scratch memory that would fit if it were tight */
     PrivateCopies copies;
     Problem problem;
 } Launch;
@@ -24,7 +23,7 @@ typedef struct Launch {
 /* Builds them if need be. */
 bool launch_find_kernels(Launch *launch, const gears_gear *gear);
 
-/* Finds the windows and the scratch memory, and chooses the kernel, its shape and its slices. */
+/* Allocates the windows and the scratch memory, and chooses the kernel, its NDRange and its slices. */
 bool launch_lay_out(Launch *launch);
 
 size_t launch_part_count(const Launch *launch);

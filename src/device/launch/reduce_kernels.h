@@ -1,4 +1,4 @@
-/* What a reducer's type and operator come to on the device. */
+/* The kernels and the identity for a reducer's element type and operator. */
 #ifndef GEARS_DEVICE_REDUCE_KERNELS_H
 #define GEARS_DEVICE_REDUCE_KERNELS_H
 

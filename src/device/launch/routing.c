@@ -1,9 +1,9 @@
-/* Costs are in bytes: those that would have to move, and the weight of the kernels that are ahead. */
+/* Costs are in bytes: those that would have to move, and the cost of the kernels that are queued ahead. */
 #include "device/launch/routing.h"
 
 #include "base/numbers.h"
 
-/* A chain that changes device waits for the host twice, so it stays until it is several launches behind. */
+/* A chain that changes device waits for the host twice, so it moves only when several launches behind. */
 enum { LAUNCH_COST = 256 << 10, LAUNCHES_TO_MIGRATE = 4 };
 
 size_t routing_cost(const DeviceJob *job) {

@@ -42,8 +42,9 @@ void buffers_shrink(BufferPool *pool, size_t kept_bytes) {
             destroy(pool, unlink_spare(pool, &pool->spare[size_class]));
 }
 
-/* A GPU's driver finds the memory at the first use. That must not be a command that is already promised.
- * A simulator calls itself both kinds, and would take the rest of the buffer for uninitialised. */
+/* A GPU's driver allocates the memory at first use, and may fail then. So one byte is written now, before a
+ * job that needs the buffer is issued. A simulator, which reports being both CPU and GPU, is skipped: it
+ * would take the rest of the buffer for uninitialised. */
 static bool commit(const OpenclContext *cl, const DeviceBuffer *buffer, Problem *problem) {
     static const char any;
     if (!cl->info->is_gpu || cl->info->is_cpu || buffer->is_borrowed) return true;

@@ -1,5 +1,4 @@
-/* Device memory, within the device's limit. Buffers of every size are pooled. Only the device thread may
- * call. */
+/* OpenCL buffers, and a pool of spare ones by size. Only the device thread may call. */
 #ifndef GEARS_DEVICE_BUFFERS_H
 #define GEARS_DEVICE_BUFFERS_H
 
@@ -9,8 +8,8 @@ typedef struct DeviceBuffer {
     struct DeviceBuffer *next;
     cl_mem memory;
     size_t bytes;
-    size_t users;        /* unfinished commands */
-    uint64_t busy_below; /* as scratch, it may be in use by the kernels with lower numbers */
+    size_t users;        /* the unfinished commands on it */
+    uint64_t busy_below; /* after use as scratch, kernels with lower numbers may still be using it */
     bool is_borrowed;    /* it is host memory */
 } DeviceBuffer;
 
@@ -23,7 +22,8 @@ typedef struct BufferPool {
 
 static inline size_t buffers_used_bytes(const BufferPool *pool) { return pool->bytes - pool->spare_bytes; }
 
-/* A spare of about that size that no command numbered `oldest_kernel` or later uses; or NULL. */
+/* A spare of about that size, or NULL. Commands numbered below `oldest_kernel` count as having finished with
+ * it. */
 DeviceBuffer *buffers_reuse(BufferPool *pool, size_t bytes, uint64_t oldest_kernel);
 
 /* `host` is memory to borrow, or NULL. */
@@ -36,7 +36,7 @@ void buffers_recycle(BufferPool *pool, DeviceBuffer *buffer);
 /* Releases spares, largest first, until at most `kept_bytes` are left. */
 void buffers_shrink(BufferPool *pool, size_t kept_bytes);
 
-/* Whether the problem is a want of device memory, by the driver's word or by the limit. */
+/* Whether the problem is a lack of device memory, reported by the driver or caused by the limit. */
 bool buffers_ran_out(const Problem *problem);
 
 #endif

@@ -1,7 +1,7 @@
 /* Invariants:
  * - The lock guards the queue, each queued copy's `taken`, and `sleepers`. A copy leaves the queue as its
- *   last piece is taken, and a copier touches it last when it lowers `left`.
- * - A copier counts itself a sleeper under the lock, with the queue empty. Whoever takes it off that count
+ *   last piece is taken, and a thread touches it last when it lowers `left`.
+ * - A thread counts itself a sleeper under the lock, with the queue empty. Whoever takes it off that count
  *   posts the semaphore once, so no wake-up is lost. The unlocked load of `oldest` is only a hint. */
 #include "device/memory/copy_threads.h"
 
@@ -22,10 +22,10 @@
 
 enum { PIECE_BYTES = 256 << 10, MOST_THREADS = 14, SPIN_NANOSECONDS = 100000 };
 
-/* Up to this, handing copies over gains nothing. */
+/* Up to this size, handing a copy to another thread gains nothing. */
 enum { INLINE_COPY_BYTES = 64 << 10 };
 
-/* Some cores are left to the workers, since a copier that loses its core holds up a whole stream. */
+/* Some cores are left to the workers, since a copy thread that loses its core delays a whole stream. */
 enum { SPARED_FRACTION = 4 };
 
 static struct {
@@ -60,11 +60,11 @@ static void copy_piece(HostCopy *copy, size_t start, size_t bytes) {
         copy_past_cache(copy->to + start, copy->from + start, bytes);
     else
         memcpy(copy->to + start, copy->from + start, bytes);
-    /* Release: pairs with the acquire in copy_is_done. */
+    /* Release: pairs with the acquire in host_copy_is_done. */
     atomic_fetch_sub_explicit(&copy->left, bytes, memory_order_release);
 }
 
-/* Wakes one copier if there is work. It will wake the next, so the device thread pays for one only. */
+/* Wakes one thread if there is work. That one wakes the next, so the device thread pays for only one. */
 static void unlock_and_wake_one(void) {
     bool wakes = copy_threads.oldest && copy_threads.sleepers;
     copy_threads.sleepers -= wakes;

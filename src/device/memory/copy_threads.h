@@ -1,5 +1,5 @@
-/* Threads that copy between ordinary and pinned memory. One alone reaches a fraction of the bus's speed.
- * Only the device thread may call. */
+/* A thread pool that copies between pageable and pinned memory, since one thread reaches only a fraction of
+ * the bus's speed. Only the device thread may call. */
 #ifndef GEARS_DEVICE_COPY_THREADS_H
 #define GEARS_DEVICE_COPY_THREADS_H
 
@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* All zeros is done. */
+/* All zeros is a finished copy. */
 typedef struct HostCopy {
     char *to;
     const char *from;
@@ -18,8 +18,8 @@ typedef struct HostCopy {
     atomic_size_t left;
 } HostCopy;
 
-/* The caller sets the first four members. A small copy is made here and now, which is soonest, unless the
- * caller `is_busy` with other work. */
+/* The caller sets the first four members. A small copy is made at once by the caller, with a lower limit if
+ * the caller `is_busy` with other work. */
 void copy_threads_begin(HostCopy *copy, bool is_busy);
 
 /* Acquire: pairs with the release in copy_piece. */
@@ -27,7 +27,7 @@ static inline bool host_copy_is_done(const HostCopy *copy) {
     return !atomic_load_explicit(&copy->left, memory_order_acquire);
 }
 
-/* Copies one piece, if any is waiting, and says whether it did. So copies end even with no thread. */
+/* Copies one piece, if any is waiting, and says whether it did. So copies finish even with no thread. */
 bool copy_threads_help(void);
 
 /* No copy may be unfinished. */

@@ -1,6 +1,6 @@
 /* Invariants:
- * - Only the device thread writes what is published, and it stores `state` last. Name and limit stay as they
- *   are when the fleet closes, so a name that was handed out lasts until a different device is opened.
+ * - Only the device thread writes `published`, and it stores `state` last. The name and the limit are kept
+ *   when the devices close, so a name that was handed out lasts until a different device is opened.
  * - A bucket of builds is a list that only grows, at its head, and is never freed. */
 #include "device/memory/forecast.h"
 
@@ -61,7 +61,7 @@ static BuildStatus *find_build(const gears_kernel *kernel) {
     return build;
 }
 
-/* With no memory for the note, the gear stays unbuilt in the forecasts. */
+/* If memory runs out, the gear stays unbuilt in the forecasts. */
 void forecast_note_build(const gears_kernel *kernel, bool is_built) {
     const DeviceReadiness readiness = is_built ? DEVICE_READY : DEVICE_NEVER;
     BuildStatus *build = find_build(kernel);

@@ -1,4 +1,5 @@
-/* What the device thread tells the others, so that they need not ask it. */
+/* Publishes the state of the first device and of each kernel's build, so that device_forecast can answer on
+ * any thread without waiting for the device thread. */
 #ifndef GEARS_DEVICE_FORECAST_H
 #define GEARS_DEVICE_FORECAST_H
 

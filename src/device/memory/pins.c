@@ -1,7 +1,7 @@
 /* Invariants:
- * - The lock guards the list and the total, and is held across a release, so that a device does not close
- *   under one. A release may wait for kernels, so the device thread only tries the lock when it pins.
- * - A pin's other fields are the device thread's while its data gear lives. */
+ * - The lock guards the list and the total. It is held across a release, so that a device cannot close during
+ *   one. A release may wait for kernels, so the device thread uses trylock when it pins.
+ * - A pin's other fields belong to the device thread while its data gear lives. */
 #include "device/memory/pins.h"
 
 #include "base/containers/list.h"
@@ -12,7 +12,8 @@
 
 enum { SMALLEST = 32 << 10, LARGEST = 64 << 20, MOST_PINNED_BYTES = 512 << 20 };
 
-/* Pinning and unpinning cost about as much as staging this much, and then the whole so many times. */
+/* Pinning and unpinning cost about as much as staging FIXED_COST_BYTES plus COST_IN_PASSES times the data
+ * gear. */
 enum { FIXED_COST_BYTES = 2 << 20, COST_IN_PASSES = 6 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -1,5 +1,6 @@
-/* Learns when the host reads what a device writes, so that the download can follow the kernel unasked.
- * A round is some writes on a device, and then the host's reading all that the last one wrote. */
+/* Predicts when the host will read what a kernel writes, so that the download can be queued right behind the
+ * kernel. A round is some writes on a device, and then a read on the host of all that the last one wrote.
+ * Once several rounds in a row are alike, the next is expected to be so too. */
 #ifndef GEARS_DEVICE_PREFETCH_H
 #define GEARS_DEVICE_PREFETCH_H
 

@@ -1,12 +1,12 @@
 /* Invariants:
- * - A byte in `stale` is valid in exactly one window. A byte outside it is right on the host once no command
- *   in transit writes it. A byte in a window's `valid` is right there for any command made from now on.
+ * - A byte in `stale` is valid in exactly one window. A byte outside it is valid on the host once no command
+ *   in transit writes it. A byte in a window's `valid` is valid there for any command made from now on.
  * - transit[writes].ranges covers the unfinished commands that read, or write, the host's memory. It is
- *   emptied when the last of them ends, so that ending a command cannot fail. Until then it may cover
- *   more, which costs a needless fetch; that trims it.
+ *   emptied when the last of them ends, so that ending a command cannot fail. Until then it may cover too
+ *   much, which causes a needless fetch; the fetch then trims it.
  * - A residency's lock guards its sets, its windows' `valid`, and changes to its list of windows, which only
  *   the device thread makes. It is on the `residents` list exactly when some window has a valid byte.
- * - A freed data gear's residency goes to `freed` if it has windows, and is then the device thread's.
+ * - A freed data gear's residency goes to `freed` if it has windows, and then belongs to the device thread.
  * - Locks are taken in the order: one residency, then residents. None is held across an OpenCL call. */
 #include "device/memory/residency.h"
 
@@ -57,7 +57,7 @@ static bool has_valid_bytes(const Residency *residency) {
     return false;
 }
 
-/* Restores the rule about `residents`. */
+/* Keeps it on the `residents` list exactly when it has a valid byte. */
 static void update_residents(Residency *residency) {
     if (residency->is_resident == (!residency->is_freed && has_valid_bytes(residency))) return;
     residency->is_resident = !residency->is_resident;
@@ -79,7 +79,7 @@ void device_each_resident(void (*visit)(Data *data, void *argument), void *argum
 
 void residency_reset_locks(void) { pthread_mutex_init(&residents.lock, NULL); }
 
-/* ---- Its life ---- */
+/* ---- Creation and destruction ---- */
 
 static void free_residency(Residency *residency) {
     pthread_cond_destroy(&residency->eviction_end);
@@ -87,7 +87,8 @@ static void free_residency(Residency *residency) {
     free(residency);
 }
 
-/* An eviction writes the memory that is about to go. It calls nothing back, so it never waits for us. */
+/* It waits for an eviction, which writes the memory that is about to be freed. An eviction runs no callback,
+ * so that cannot deadlock. */
 static void destroy(Copies *copies) {
     Residency *residency = (Residency *)copies;
     lock(residency);
@@ -180,7 +181,7 @@ void residency_end_eviction(Residency *residency) {
     unlock(residency);
 }
 
-/* ---- Questions ---- */
+/* ---- Queries ---- */
 
 static size_t bytes_within(const RangeSet *set, Span rest) {
     size_t bytes = 0;

@@ -1,4 +1,5 @@
-/* Where each byte of a data gear is valid: on the host, in windows on devices, or both. */
+/* Tracks where each byte of a data gear is valid: on the host, on devices, or both. A range of a data gear
+ * that has a buffer on a device is called a window. */
 #ifndef GEARS_DEVICE_RESIDENCY_H
 #define GEARS_DEVICE_RESIDENCY_H
 
@@ -9,7 +10,7 @@
 typedef struct Device Device;
 typedef struct Residency Residency;
 
-/* A stretch of a data gear that has memory on one device. Windows may overlap. */
+/* Windows of one data gear may overlap. */
 typedef struct Window {
     Residency *residency;
     struct Window *next;                   /* of the same data gear */
@@ -18,8 +19,8 @@ typedef struct Window {
     DeviceBuffer *buffer;
     Span span;
     size_t lead;     /* where the span begins in the buffer */
-    uint64_t holder; /* the last launch to use it */
-    RangeSet valid;  /* residency.c's own */
+    uint64_t holder; /* the number of the last launch to use it */
+    RangeSet valid;  /* private to residency.c */
 } Window;
 
 static inline size_t window_offset(const Window *window, size_t offset) {
@@ -38,8 +39,7 @@ size_t residency_bytes_on(const Range *range, const Device *device);
 /* In the child of a fork. */
 void residency_reset_locks(void);
 
-/* ---- For the device thread. A false or NULL means that memory ran out, unless it answers a question. ----
- */
+/* ---- For the device thread. Except in a query, false or NULL means that memory ran out. ---- */
 
 Residency *residency_ensure(Data *data);
 Data *residency_data(const Residency *residency);
@@ -48,7 +48,7 @@ Pin *residency_pin(Residency *residency);
 Window *residency_windows(const Residency *residency);
 void residency_add_window(Window *window);
 
-/* What only the window has is lost. With the last window goes all that is known of the data gear. */
+/* Bytes that are valid only in the window are lost. Removing the last window resets the residency. */
 void residency_remove_window(Window *window);
 
 /* Calls `remove`, which must end in residency_remove_window, for each window of a freed data gear. */
@@ -58,27 +58,27 @@ void residency_collect(void (*remove)(Window *window));
 bool residency_begin_eviction(Residency *residency);
 void residency_end_eviction(Residency *residency);
 
-/* These find the next stretch of `rest` that the window lacks, or that it alone has, as range_set_next_gap.
- */
+/* These find the next span of `rest` that is not valid in the window, or is valid only there. They advance
+ * `rest` as range_set_next_gap does. */
 bool residency_next_missing(Window *window, Span *rest, Span *missing);
 bool residency_next_dirty(Window *window, Span *rest, Span *dirty);
 
-/* Between these a command reads or writes the host's memory, and the host keeps off. */
+/* Between these a command reads or writes the host's memory, and conflicting uses on the host must wait. */
 bool residency_begin_transit(Residency *residency, Span span, bool writes);
 void residency_end_transit(Residency *residency, bool writes);
 
 /* Whether this use on the host may have to wait for a command. */
 bool residency_is_in_transit(const DeviceUse *use);
-/* No command is in this use's way after all. If memory runs out, that is not noted. */
+/* Records that no command conflicts with this use after all. If memory runs out, nothing is recorded. */
 void residency_trim_transit(const DeviceUse *use);
 
-/* Each says how things stand for every command that is made from now on. */
+/* Each records the state that commands made from now on will find. */
 bool residency_note_upload(Window *window, Span span);
 bool residency_note_download(Window *window, Span span);
 bool residency_note_device_write(Window *window, Span span);
 bool residency_note_host_write(const Range *range);
 
-/* After each write on a device: whether the host has made a habit of reading just this span next. */
+/* Call after each write on a device. Gives whether the host is expected to read this span next. */
 bool residency_predicts_host_read(Residency *residency, Span written);
 
 #endif

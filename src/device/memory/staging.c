@@ -36,7 +36,7 @@ char *staging_take(StagingRing *ring, size_t bytes, size_t *mark) {
     return ring->host + start % ring->bytes;
 }
 
-/* Starting again from the front keeps lone transfers in the same cache lines. */
+/* Starting again from the front keeps isolated transfers in the same cache lines. */
 void staging_give_back(StagingRing *ring, size_t mark) {
     ring->freed = mark;
     if (ring->freed == ring->taken) ring->freed = ring->taken = 0;

@@ -1,5 +1,5 @@
-/* A ring of pinned memory that a stream's transfers pass through. A driver would copy ordinary memory through
- * such a buffer itself, but on one thread, and often while its caller waits. */
+/* A ring buffer of pinned memory that a stream's transfers pass through. A driver would stage pageable memory
+ * itself, but on one thread, and often while its caller waits. */
 #ifndef GEARS_DEVICE_STAGING_H
 #define GEARS_DEVICE_STAGING_H
 
@@ -14,7 +14,7 @@ typedef struct StagingRing {
 
 bool staging_prepare(StagingRing *ring, const OpenclContext *cl, size_t bytes, Problem *problem);
 
-/* NULL if there is no room now. Otherwise `mark` is what gives it back, and all that was taken before. */
+/* NULL if there is no room now. Giving back `mark` frees these bytes and all that were taken before them. */
 char *staging_take(StagingRing *ring, size_t bytes, size_t *mark);
 void staging_give_back(StagingRing *ring, size_t mark);
 

@@ -1,5 +1,5 @@
-/* A data gear gets a window for all of itself where that is cheap, so that its sections and the whole meet on
- * the device. Otherwise a window covers what one launch uses, and the least recently used ones make way. */
+/* A data gear gets one window for all of itself where that is cheap, so that its sections and the whole share
+ * a buffer. Otherwise a window covers what one launch uses. */
 #include "device/queue/allocator.h"
 
 #include "base/numbers.h"
@@ -8,11 +8,12 @@
 
 #include <stdlib.h>
 
-/* In a window, a byte is as aligned as it is in its data gear, up to this. Host memory is borrowed from a
- * multiple of the second, so that a kernel can tell from an offset whether it may use vectors. */
+/* In a window, a byte is as aligned as it is in its data gear, up to ALIGNMENT. Host memory is borrowed from
+ * a multiple of BORROWED_ALIGNMENT, so that a kernel can tell from an offset whether it may use vectors. */
 enum { ALIGNMENT = 256, BORROWED_ALIGNMENT = 64 };
 
-/* Fractions of the limit: what is always whole, what is whole if there is room, and a window's granule. */
+/* Fractions of the limit. A small data gear always gets a whole window, and a large one does if there is
+ * room. Other windows are rounded to the granule. */
 enum { SMALL_FRACTION = 16, LARGE_FRACTION = 2, GRANULE_FRACTION = 64 };
 
 enum { SPARE_FRACTION = 4 }; /* of the limit, which spare buffers may keep */
@@ -37,8 +38,8 @@ typedef struct WindowRequest {
 static struct {
     uint64_t number;
     size_t bytes;      /* of its windows */
-    bool is_room_sure; /* its scratch memory is reserved, or its windows are tight; so only rounding is in the
-                          way */
+    bool is_room_sure; /* its scratch memory is reserved or its windows are tight, so only rounding can pass
+                          the limit */
 } held;
 
 bool allocator_check_limit(const Device *device, const DeviceJob *job, size_t scratch, Problem *problem) {
@@ -126,7 +127,7 @@ static bool evict(Window *window, Problem *problem) {
     return true;
 }
 
-/* The held windows are the most recently used. */
+/* The windows of the launch being planned are the most recently used, and so come last. */
 static Window *next_victim(const Device *device) {
     Window *window = device->windows.first;
     /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see QUEUE_LEAVE_BY change the head */
@@ -138,8 +139,8 @@ static bool is_victim_idle(const void *device) {
     return !victim || !victim->buffer->users;
 }
 
-/* Launches run ahead of the device, so memory may be held by temporaries that end with earlier flights.
- * Gives false, and leaves the problem as it is, if there is nothing left to give up. */
+/* Launches are planned ahead of the device, so completing earlier jobs may free temporaries and spare an
+ * eviction. Gives false, and leaves the problem as it is, if there is nothing left to free. */
 static bool free_some(Device *device, PollMode poll_mode, Problem *problem) {
     const size_t taken = buffers_used_bytes(&device->pool);
     polling_until(is_victim_idle, device, poll_mode);
@@ -257,7 +258,7 @@ static void hold(Window *window) {
     QUEUE_APPEND_BY(&window->device->windows, window, next_used, used_link);
 }
 
-/* Without `may_open` it only holds the windows that there are, so that making others does not evict them. */
+/* Without `may_open` it only holds the existing windows, so that opening the others does not evict them. */
 static bool assign_windows(const WindowRequest *request, bool may_open, bool *are_all_assigned) {
     const DeviceJob *job = request->job;
     *are_all_assigned = true;

@@ -1,7 +1,8 @@
-/* A transfer or a launch, and the memory that it touches. Only the device thread may call.
+/* A command is one upload, download or kernel, with a list of the memory that it touches. Only the device
+ * thread may call.
  *
- * Commands are numbered as they are submitted. One may run once no earlier one that conflicts with it is
- * unfinished. A large one runs in parts, and then that rule holds part by part. */
+ * Commands are numbered as they are submitted. One may run once every earlier one that conflicts with it has
+ * finished. A large one runs in parts, and then that rule holds part by part. */
 #ifndef GEARS_DEVICE_COMMANDS_H
 #define GEARS_DEVICE_COMMANDS_H
 
@@ -10,7 +11,7 @@
 typedef struct PendingJob PendingJob;
 typedef struct Command Command;
 
-/* Of a buffer, or of a data gear's memory on the host. */
+/* An access to a buffer, or to a data gear's memory on the host. */
 typedef struct CommandAccess {
     DeviceBuffer *buffer;
     Residency *host;
@@ -26,15 +27,15 @@ typedef struct Move {
     size_t offset, bytes, part_bytes;
     char *host;
     bool is_staged;
-    bool is_pipelined; /* so that keeping everything busy matters more than its own delay */
-    bool is_zero_copy; /* the buffer is that host memory, so the command only tells the driver */
+    bool is_pipelined; /* it is one of many, so throughput matters more than its own latency */
+    bool is_zero_copy; /* the buffer is that host memory, so the command only informs the driver */
 } Move;
 
-/* Queues one part of a kernel. `event` may be NULL; if not, it is to be that of all that was queued. */
+/* Queues one part of a kernel. Unless `event` is NULL, it gets an event for all that was queued. */
 typedef bool Enqueue(const void *plan, size_t part, cl_command_queue queue, cl_event *event,
                      Problem *problem);
 
-/* When a command may go without an event: in a run of brief kernels, or because a download will follow. */
+/* When a command may go without an event: in a batch of short kernels, or when a download will follow it. */
 typedef enum EventPolicy { EVENT_ALWAYS, EVENT_SKIPPED_IN_BATCH, EVENT_SKIPPED_IN_ROUND_TRIP } EventPolicy;
 
 struct Command {
@@ -42,7 +43,7 @@ struct Command {
     uint64_t number;
     CommandKind kind;
     PendingJob *pending; /* which waits for it, or NULL */
-    PendingJob *waiters; /* fetches that it is in the way of */
+    PendingJob *waiters; /* fetches that conflict with it */
     size_t parts, started, finished;
     Move move;
     Enqueue *enqueue;
@@ -55,21 +56,21 @@ struct Command {
     CommandAccess accesses[];
 };
 
-/* Of one part. NULL if memory ran out. */
+/* It has one part. NULL if memory ran out. */
 Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes);
 
 void command_touch_buffer(Command *command, const DeviceInfo *info, CommandAccess access);
 
-/* False if memory ran out. The host keeps off that memory until the command is freed. */
+/* False if memory ran out. Conflicting uses on the host wait until the command is freed. */
 bool command_touch_host(Command *command, CommandAccess access);
 
-/* What a command that is `cut_short` would have written stays in transit, and so is never taken for valid. */
+/* What a failed command would have written stays in transit, and so is never taken for valid. */
 void command_free(Command *command, bool has_failed);
 
 /* What the part touches, of that access. */
 Span access_part(const CommandAccess *access, size_t part);
 
-/* Whether what is left of the command conflicts with this. */
+/* Whether the command's unfinished parts conflict with the access. */
 bool command_conflicts_with(const Command *command, const CommandAccess *access);
 
 #endif

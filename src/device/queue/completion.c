@@ -5,11 +5,11 @@
 #include "device/queue/pending_jobs.h"
 #include "device/queue/sending.h"
 
-/* How long the next link of a chain may take to arrive before the chain is taken to have ended. */
+/* If no part is sent for so long, a chain is taken to have ended, and its last part is given an event. */
 #define CHAIN_END_TICKS (10 * TICKS_PER_MICROSECOND)
 
-/* A poll promises nothing about what the host or another queue sees. A wait does, and then returns at once.
- */
+/* Polling an event does not make the results visible to the host or to another queue. Waiting for it does,
+ * and returns at once. */
 static bool has_completed(const Stream *stream, const CommandPart *part) {
     Problem problem;
     cl_int status = CL_COMPLETE;
@@ -53,7 +53,7 @@ static bool retire_next(Stream *stream) {
     return true;
 }
 
-/* A staged transfer may be waiting for pinned memory that blind parts hold. */
+/* A staged transfer does not count: it may need pinned memory that is held by parts with no event. */
 static bool is_next_clear(const Stream *stream) {
     const Command *next = stream->next_to_start;
     return next && !next->move.is_staged && stream_may_start(stream, next);

@@ -1,4 +1,5 @@
-/* The devices in use, and all that is kept for them. It belongs to the device thread. */
+/* The state of the devices in use. Only the device thread may use it; launch/lifecycle.h opens and closes
+ * them. */
 #ifndef GEARS_DEVICE_DEVICES_H
 #define GEARS_DEVICE_DEVICES_H
 
@@ -12,7 +13,7 @@ struct Device {
     OpenclContext cl; /* closed until the device is first chosen for a gear */
     size_t limit;     /* on the bytes of all its buffers */
     bool borrows;     /* kernels work on the host's memory itself */
-    bool is_lost;     /* it would not open, and others did */
+    bool is_lost;     /* it failed to open, and routing skips it */
     Programs programs;
     BufferPool pool;
     Stream streams[STREAM_ROLES];
@@ -21,7 +22,7 @@ struct Device {
 };
 
 typedef struct Devices {
-    Device *all; /* NULL while the fleet is closed */
+    Device *all; /* NULL while they are closed */
     size_t count;
     DeviceSettings settings;
     bool is_broken; /* data on the devices can no longer be trusted, so every job that needs it fails */
@@ -39,7 +40,7 @@ extern Devices devices;
 
 void devices_break(const Problem *problem);
 
-/* False, with the cause, if the fleet is broken. */
+/* False, with the cause, if the devices are broken. */
 bool devices_check_health(Problem *problem);
 
 #endif

@@ -22,13 +22,14 @@ static Command *conflict_with(const DeviceUse *use) {
     return NULL;
 }
 
-/* What is still being written, when no command is in the way, was cut short. */
+/* A range that is still in transit when no command conflicts with it was left so by a failed command. */
 static bool is_lost(const DeviceUse *use) {
     return devices.is_broken && mode_reads(use->mode) &&
            residency_is_in_transit(&(DeviceUse){.range = use->range, .mode = GEARS_IN});
 }
 
-/* Once there is none, the host is let in, or its call would ask again until the data gear was quite still. */
+/* Once no command conflicts, the transit ranges are trimmed. Otherwise the host's call would fetch again and
+ * again until the data gear had no command at all. */
 static Command *find_conflict(PendingJob *pending) {
     const DeviceUse *uses = pending->job->uses;
     const DeviceUse *end = uses + pending->job->use_count;
@@ -44,7 +45,7 @@ static Command *find_conflict(PendingJob *pending) {
     return NULL;
 }
 
-/* All that is read comes back before any write is noted, because the uses may overlap. */
+/* All that is read is downloaded before any write is recorded, because the uses may overlap. */
 static bool make_fit_for_host(PendingJob *pending, Problem *problem) {
     const DeviceUse *uses = pending->job->uses;
     const DeviceUse *end = uses + pending->job->use_count;

@@ -15,7 +15,7 @@
 enum { SPIN_NANOSECONDS = 200000, SPINS_PER_YIELD = 64, LONGEST_NAP = 2000000, NAP_FRACTION = 16 };
 enum { MOST_COMMANDS = 768, LONGEST_DRAIN = 2 * NANOSECONDS_IN_SECOND };
 
-/* A yield takes microseconds under a sandbox, so it is rare unless the device needs the core. */
+/* A yield takes microseconds under a sandbox, so it is rare unless the device is the CPU itself. */
 static void spin(void) {
     static unsigned spins;
     if (devices.all && !devices.all->info.is_cpu && ++spins % SPINS_PER_YIELD)

@@ -81,7 +81,7 @@ static void count_sent(Stream *stream, bool has_event) {
     if (has_event) stream->watched = stream->sent;
 }
 
-/* A flush after each command lets the device begin while the next is queued; in a run it only costs. */
+/* A flush after each command lets the device begin while the next is queued. In a batch it gains nothing. */
 static bool finish_send(Stream *stream, const CommandPart *part) {
     count_sent(stream, part->event != NULL);
     if (!part->event && part->command->event_policy == EVENT_SKIPPED_IN_BATCH) return true;
@@ -89,7 +89,7 @@ static bool finish_send(Stream *stream, const CommandPart *part) {
     return flush(stream, &problem) || stream_break_at(stream, part->command, &problem);
 }
 
-/* A CPU device needs the core more. */
+/* A CPU device gets no submit thread, since its kernels need the core. */
 static bool suits_submitter(Stream *stream, const Command *command) {
     if (!is_in_batch(stream, command) || command->is_compound || stream->is_timing ||
         !stream->device->info.is_gpu)

@@ -1,4 +1,5 @@
-/* Hands a stream's parts to the driver. Only the device thread may call. */
+/* Enqueues the parts of a stream on its OpenCL queue, directly or through the submit thread. A batch is a
+ * series of short kernels that are queued faster than they complete. Only the device thread may call. */
 #ifndef GEARS_DEVICE_SENDING_H
 #define GEARS_DEVICE_SENDING_H
 
@@ -7,26 +8,27 @@
 /* Hands the driver all that may go now, and says whether there was any. */
 bool stream_send(Stream *stream);
 
-/* The same, but a brief kernel in a run is left for streams_advance. Planning a few and then sending them is
- * much faster than doing both by turns, since each call to the driver leaves the caches cold. */
+/* The same, but a short kernel in a batch is left for the next poll. Planning a few and then sending them is
+ * much faster than alternating, since each call to the driver leaves the caches cold. */
 void stream_send_soon(Stream *stream);
 
 /* Whether the command, if submitted, would be sent at once. */
 bool stream_is_clear_for(Stream *stream, const Command *command);
 
-/* For a command of one part that the stream is clear for. If this fails, which breaks nothing, the command is
- * still the caller's. Between the two the caller may put its own work on stream_queue. */
+/* These submit and send a command of one part that the stream is clear for. A failure does not break the
+ * devices, and the command is still the caller's. Between the two the caller may add its own work to
+ * stream_queue. */
 bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *timer, Problem *problem);
 bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, PendingJob *pending,
                        Problem *problem);
 
-/* False if the relay has failed, and then the fleet is broken. */
+/* False if the submit thread has failed, which breaks the devices. */
 bool stream_check_submitter(Stream *stream);
 
-/* Whether the relay is done with it, and has not failed. */
+/* Whether the submit thread has nothing pending, and has not failed. */
 bool stream_owns_queue(Stream *stream);
 
-/* Gives the newest part that was sent an event, if it has none and the relay is done. */
+/* Gives the newest part that was sent an event, if it has none and the submit thread has nothing pending. */
 void stream_watch_newest(Stream *stream);
 
 #endif

@@ -1,6 +1,6 @@
-/* A part is started only when nothing in another stream is in its way, so no command waits inside the driver
- * for another queue. Nothing deadlocks: each stream is in the order of the commands' numbers, and a command
- * waits only for lower numbers. */
+/* A part is started only when nothing in another stream conflicts with it, so no command waits inside the
+ * driver for another queue. Nothing deadlocks: each stream is in the order of the commands' numbers, and a
+ * command waits only for lower numbers. */
 #include "device/queue/streams.h"
 
 #include "device/queue/devices.h"
@@ -32,8 +32,9 @@ Command *stream_find_conflict(const Stream *stream, const CommandAccess *access)
     return newest;
 }
 
-/* The queue keeps a stream in order, but for the copies to and from pinned memory: an upload's is made before
- * its turn, and a download's after. What either could overtake on the host includes a download. */
+/* The OpenCL queue keeps a stream in order, except for staging: an upload reads the host's memory before its
+ * turn, and a download writes it after. So a stream can conflict with itself, but only if it has a
+ * download. */
 static bool must_wait_for(const Stream *other, const Stream *own, const Command *command, size_t part) {
     if (!other->oldest || (other == own && !own->download_count)) return false;
     const bool is_unordered = other != own || is_staged_upload(command);

@@ -1,4 +1,5 @@
-/* Each device has three in-order streams of commands, which run at once. Only the device thread may call. */
+/* A stream is an ordered list of commands with an in-order OpenCL queue. Each device has three, which run
+ * concurrently: kernels, uploads and downloads. Only the device thread may call. */
 #ifndef GEARS_DEVICE_STREAMS_H
 #define GEARS_DEVICE_STREAMS_H
 
@@ -8,7 +9,7 @@
 #include "device/queue/submit_thread.h"
 #include "device/queue/timing.h"
 
-/* Small transfers may go with the kernels, because the driver keeps order faster than a poll does. */
+/* Small transfers may use the kernel stream, because the driver orders them faster than polling does. */
 typedef enum StreamRole { STREAM_KERNELS, STREAM_UPLOADS, STREAM_DOWNLOADS, STREAM_ROLES } StreamRole;
 
 /* A driver whose queue is full may spin inside the next call, so the queue is kept short. */
@@ -17,7 +18,7 @@ enum { STREAM_PARTS = MOST_SUBMISSIONS };
 typedef struct CommandPart {
     Command *command;
     size_t index;
-    cl_event event; /* NULL if it is blind: it counts as over when a later part is */
+    cl_event event; /* or NULL: it then counts as completed when a later part has */
     char *staged;
     size_t ring_mark;
     HostCopy copy;
@@ -26,22 +27,23 @@ typedef struct CommandPart {
 
 typedef struct Stream {
     Device *device;
-    cl_command_queue queues[2]; /* by whether it profiles, which makes each event cost twice as much */
+    cl_command_queue queues[2]; /* without and with profiling, which makes each event cost twice as much */
     bool is_timing;             /* which of those is current */
     Command *oldest, *newest, *next_to_start;
     size_t download_count;
     StagingRing ring;
-    SubmitThread *submitter; /* its pending errands are the newest parts that count as sent */
+    SubmitThread *submitter; /* its pending submissions are the newest parts that count as sent */
     bool has_tried_submitter;
-    /* A part is started (and filled), sent, seen to have arrived (and emptied), and retired. */
+    /* Counts of parts. Each is started (an upload is staged), sent to the driver, seen to have completed (a
+     * download is copied out), and retired. */
     size_t started, sent, completed, retired;
     size_t watched;    /* parts up to the newest that has an event */
-    size_t next_event; /* no part from `arrived` up to here has one */
+    size_t next_event; /* no part from `completed` up to here has one */
     uint64_t sent_ticks;
     CommandPart parts[STREAM_PARTS];
 } Stream;
 
-/* Takes the command over. If it then fails, the fleet is broken. `flight` may be NULL. */
+/* Takes the command over. If it then fails, the devices are broken. `pending` may be NULL. */
 void stream_submit(Stream *stream, Command *command, PendingJob *pending);
 
 static inline cl_command_queue stream_queue(const Stream *stream) {
@@ -80,7 +82,7 @@ static inline Span move_part(const Move *move, size_t index) {
 bool stream_may_start(const Stream *stream, const Command *command);
 bool stream_start_next(Stream *stream);
 
-/* Makes ready the place after the newest part, and then counts it in. */
+/* The first prepares the slot after the newest part, and the second counts that part as started. */
 CommandPart *stream_next_part(Stream *stream, Command *command);
 void stream_count_start(Stream *stream, Command *command);
 
@@ -89,7 +91,7 @@ void part_begin_copy(CommandPart *part);
 
 void stream_end_oldest(Stream *stream, bool has_failed);
 
-/* Breaks the fleet, and gives false. */
+/* Marks the devices as broken, and gives false. */
 bool stream_break_at(const Stream *stream, const Command *command, Problem *problem);
 
 /* Returns when the driver is done with the stream's memory. It may spin, so it is for after a failure. */

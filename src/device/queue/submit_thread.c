@@ -1,8 +1,8 @@
 /* Invariants:
- * - Errands from `done` up to `added` are the relay's. Each count has one writer, whose store publishes the
- *   errand, or its event and any failure.
- * - The relay sets `is_asleep` and then looks for errands; the device thread adds one and then looks at
- *   `is_asleep`. All four are sequentially consistent, so one sees the other. */
+ * - Submissions from `done` up to `added` belong to the submit thread. Each count has one writer, whose store
+ *   publishes the submission, or its event and any failure.
+ * - The submit thread sets `is_asleep` and then reads `added`; the device thread raises `added` and then
+ *   reads `is_asleep`. All four are sequentially consistent, so one sees the other. */
 #include "device/queue/submit_thread.h"
 
 #include "base/clock.h"
@@ -42,7 +42,7 @@ static void run_submission(SubmitThread *submitter, const Submission *submission
     }
 }
 
-/* It is in another core's cache. The plan of a gear with a few parameters ends within so many lines. */
+/* The command is in another core's cache. With the plan of a gear of a few parameters, it fits in LINES. */
 static void prefetch(const Command *command) {
     enum { LINES = 12 };
     for (uintptr_t line = 0; line < LINES; line++)
@@ -65,14 +65,14 @@ static void wait_for_work(SubmitThread *submitter, size_t done) {
     }
 }
 
-/* The device thread keeps reading `done`, so each store costs a cache miss. It needs only the events and the
- * end. */
+/* The device thread keeps reading `done`, so each store costs a cache miss. It is stored only for an event
+ * and at the end. */
 static void run_submissions(SubmitThread *submitter, size_t first, size_t end) {
     for (size_t next = first + 1; next <= end; next++) {
         const Submission *submission = &submitter->submissions[(next - 1) % MOST_SUBMISSIONS];
         if (next < end) prefetch(submitter->submissions[next % MOST_SUBMISSIONS].command);
         if (!submitter->failed) run_submission(submitter, submission);
-        /* Release: pairs with the load in relay_pending. */
+        /* Release: pairs with the load in submit_thread_pending. */
         if (submission->event || next == end)
             atomic_store_explicit(&submitter->done, next, memory_order_release);
     }
@@ -80,7 +80,7 @@ static void run_submissions(SubmitThread *submitter, size_t first, size_t end) {
 
 static void *run(void *argument) {
     SubmitThread *submitter = argument;
-    prctl(PR_SET_NAME, "gears-relay");
+    prctl(PR_SET_NAME, "gears-submit");
     for (size_t done = 0; !submitter->is_stopping; wait_for_work(submitter, done)) {
         const size_t added = submitter->added;
         run_submissions(submitter, done, added);

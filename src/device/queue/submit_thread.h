@@ -1,6 +1,7 @@
-/* A thread that queues the kernels of a long run, while the device thread plans the next ones. The driver
- * takes some microseconds for each, so that is then all that a link of a chain costs.
- * Only the device thread may call. It keeps off the queue and its kernels until nothing is pending. */
+/* A thread that enqueues the kernels of a long batch, while the device thread plans the next ones. The driver
+ * takes some microseconds for each, and that is then the whole cost of a kernel in a chain.
+ *
+ * Only the device thread may call. It must not use the queue or its kernels while a submission is pending. */
 #ifndef GEARS_DEVICE_SUBMIT_THREAD_H
 #define GEARS_DEVICE_SUBMIT_THREAD_H
 
@@ -23,10 +24,10 @@ SubmitThread *submit_thread_start(void);
 
 void submit_thread_add(SubmitThread *submitter, Submission submission);
 
-/* These three take NULL too. All errands but the newest `pending` are over, and their events are stored. */
+/* These three accept NULL. All submissions but the newest `pending` are done, and their events are stored. */
 size_t submit_thread_pending(const SubmitThread *submitter);
 
-/* The errand that failed, or NULL. Those after it are skipped. */
+/* The command that failed, or NULL. Those after it are skipped. */
 const Command *submit_thread_failure(SubmitThread *submitter, Problem *problem);
 
 void submit_thread_stop(SubmitThread *submitter);

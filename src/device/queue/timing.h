@@ -13,7 +13,7 @@ typedef struct CommandTimer {
 bool timing_begin(CommandTimer *timer, cl_command_queue queue, Problem *problem);
 void timing_note_queued(CommandTimer *timer);
 
-/* Each of these ends the stopwatch. `job` may be NULL. If the driver gives no times, the host's stand in. */
+/* Each of these ends the timer. `job` may be NULL. If the driver gives no times, the host's are used. */
 void timing_report(CommandTimer *timer, int64_t *clock_offset, cl_event event, DeviceJob *job,
                    CommandKind kind, size_t bytes);
 void timing_discard(CommandTimer *timer);

@@ -44,8 +44,7 @@ static bool is_pipelined(const Device *device, CommandKind kind, const Move *mov
     return before ? before->move.bytes <= TRANSFERS_SMALL_BYTES : job_inbox_has_others();
 }
 
-/* A lone small transfer goes with the kernels unless that would put it behind one that it need not wait for.
- */
+/* An isolated small transfer uses the kernel stream, unless it would wait there for an unrelated command. */
 static StreamRole choose_stream(const Device *device, CommandKind kind, const Move *move,
                                 const CommandAccess *access) {
     const Command *newest = device->streams[STREAM_KERNELS].newest;
@@ -60,8 +59,8 @@ static size_t largest_part(StreamRole role) {
     return role == STREAM_KERNELS ? SMALLEST_PART * 2 : LARGEST_PART;
 }
 
-/* Staged parts are filled while earlier ones travel, so even a middling transfer has a few, if it is alone.
- */
+/* One part is staged while an earlier one is on the bus, so even a medium transfer is split, unless it is
+ * pipelined with others. */
 static size_t part_bytes_for(const Move *move, StreamRole role) {
     if (move->is_zero_copy || (role == STREAM_KERNELS && !move->is_staged)) return move->bytes;
     size_t bytes = largest_part(role);

@@ -1,17 +1,17 @@
-/* Makes the commands that move data. None of these waits. Only the device thread may call.
- * The flight, which may be NULL, waits for the commands. */
+/* Submits uploads and downloads, choosing their stream, parts and staging. None of these waits. `pending`,
+ * which may be NULL, is the job that waits for the commands. Only the device thread may call. */
 #ifndef GEARS_DEVICE_TRANSFERS_H
 #define GEARS_DEVICE_TRANSFERS_H
 
 #include "device/queue/pending_jobs.h"
 
-/* Up to this, a transfer takes about as long as handing over between streams does. */
+/* Up to this size, a transfer takes about as long as synchronising two streams does. */
 enum { TRANSFERS_SMALL_BYTES = 1 << 20 };
 
 /* Makes the span valid in the window, by way of the host if another window has it. */
 bool transfers_upload(PendingJob *pending, Window *window, Span span, Problem *problem);
 
-/* Makes the span valid on the host: as far as this window has it, or all of it. */
+/* These make the span valid on the host: from one window, or from all of the data gear's. */
 bool transfers_download(PendingJob *pending, Window *window, Span span, Problem *problem);
 bool transfers_download_all(PendingJob *pending, Residency *residency, Span span, Problem *problem);
 

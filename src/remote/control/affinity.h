@@ -1,17 +1,18 @@
-/* Ranks that poll each other from one core take turns at it, and Linux can leave them so for tenths of a
- * second while other cores are idle. So each worker has a *home* among its rank's CPUs. It goes there at
- * first, and whenever it finds that it shares another core; but it is not bound, so the threads it starts are
- * not either. */
+/* Moves each worker to a CPU of its own among its rank's. Two ranks that poll each other from one core take
+ * turns at it, and Linux can leave them so for tenths of a second while other cores are idle.
+ *
+ * A worker moves to its CPU when it first polls, and whenever it finds that it shares another core. It is not
+ * bound there, so the threads that it starts are not either. */
 #ifndef GEARS_REMOTE_AFFINITY_H
 #define GEARS_REMOTE_AFFINITY_H
 
 #include <sched.h>
 
-/* While joining. With no CPUs, workers have no homes. */
-void homes_set(const cpu_set_t *cpus);
+/* While joining. With an empty set, workers are never moved. */
+void affinity_set_cpus(const cpu_set_t *cpus);
 
 /* These two are for an idle worker. */
-void homes_settle(int worker);
-void homes_yield(int worker);
+void affinity_place_once(int worker);
+void affinity_yield(int worker);
 
 #endif

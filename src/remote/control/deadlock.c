@@ -64,7 +64,7 @@ static Failure *gather_report(void) {
 
 void deadlock_report(uint64_t entered) {
     Local *local = &thread_current()->local;
-    /* A failure that has not come up yet is the likeliest cause. */
+    /* A failure that has not been reported yet is the likeliest cause. */
     fflush(stdout);
     if (runtime.is_standalone) failure_print_all_unhandled();
     Failure *failure = gather_report();

@@ -1,4 +1,5 @@
-/* Reporting a job that has stalled. Called at the desk of a rank on which nothing runs. */
+/* Reports a deadlock of the whole job, which users know as a stall. Called under the transport lock, on a
+ * rank on which nothing runs. */
 #ifndef GEARS_REMOTE_DEADLOCK_H
 #define GEARS_REMOTE_DEADLOCK_H
 

@@ -12,12 +12,12 @@
 static pthread_mutex_t walking = PTHREAD_MUTEX_INITIALIZER;
 static void (*on_main_finished)(Local *local, Task *task);
 
-/* ---- Walks ---- */
+/* ---- Walking up the tree of Tasks ---- */
 
-/* A cancellation has a cause on this rank, which goes up by itself. */
+/* A cancellation is caused by a failure on this rank, which is propagated by itself. */
 static bool needs_handler(Outcome outcome) { return outcome.failure && !outcome.is_cancelled; }
 
-/* Not by its address, which other Tasks get once main has finished and the rank only serves. */
+/* Its address would not do, since other Tasks reuse that once main has finished. */
 static bool is_main(const Task *task) { return task->on_finish == on_main_finished; }
 
 static Task *next_upward(const Task *task) {
@@ -83,7 +83,8 @@ static void link_task(Task *task) {
 
 static void start_child(Local *local, Frame *frame);
 
-/* A task that runs at its par goto is not counted yet, but its starter is suspended, and so keeps still. */
+/* A task that runs in place at its par goto is not counted yet. But its starter is suspended, so the
+ * starter's Tasks do not change. */
 static void link_children(Local *local, Frame *frame) {
     if (is_linked(frame->children)) return;
     frame->children->parent = frame->finish ? frame->finish : frame_children(local, frame->outer);
@@ -91,7 +92,7 @@ static void link_children(Local *local, Frame *frame) {
     link_task(frame->children);
 }
 
-/* If its file shows no par goto, the child is a library's, which may wait for it. */
+/* If the gear's file shows no par goto in it, a library started the child, and may wait for it. */
 static bool cannot_wait(const Frame *frame) {
     const unsigned telling = GEARS_GEAR_STARTS | GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN;
     const gears_gear *gear = frame->context.gear;
@@ -106,7 +107,7 @@ static void start_child(Local *local, Frame *frame) {
         unlink_task(frame->children);
 }
 
-/* A Task that has this is never skipped as a relay. */
+/* A Task with an `on_finish` is never bypassed on the way to its parent. */
 static void do_nothing(Local *local, Task *task) { (void)local, (void)task; }
 
 static Task *hold_back(Local *local, Task *parent) {

@@ -23,7 +23,7 @@
 #define LONGEST_NAP MICROSECONDS(4000)
 #define LONGEST_GRACE MICROSECONDS(500000)
 
-enum { SILENCE_A_NAP = 8, MOST_POLLS_IN_A_ROW = 64, WORKERS_TRIES = 32 };
+enum { BACKOFF_FRACTION = 8, MOST_POLLS_IN_A_ROW = 64, WORKER_POLLS = 32 };
 
 typedef void Work(void);
 
@@ -32,7 +32,7 @@ static struct {
     _Atomic(uint64_t) polled_at;
     APART atomic_bool is_link_busy;
     _Atomic(uint64_t) backoff_reset_at;
-    /* The attendant's own thread. */
+    /* The progress thread. */
     pthread_t thread;
     sem_t wake;
     atomic_bool has_thread;
@@ -40,7 +40,7 @@ static struct {
     int exit_status;
     _Atomic(ExitCause) exit_cause;
     _Atomic(uint64_t) exit_asked_at;
-    /* Whoever exchanges this for NULL decides whether it is done. */
+    /* The host thread takes it to run it, or the requester to cancel it, by exchanging it for NULL. */
     _Atomic(Work *) work_for_host;
     atomic_bool has_host_worked;
 } progress;
@@ -50,16 +50,16 @@ static uint64_t ticks_since(uint64_t then) {
     return now > then ? now - then : 0;
 }
 
-/* How this worker fared after the last call that it found by polling. */
+/* When this worker last left to run a call that it found by polling, and whether that call was short. */
 static _Thread_local struct {
     uint64_t left_at;
     bool was_soon_back;
-} absence FIXED_TLS;
+} last_run FIXED_TLS;
 
-/* A worker tries a few times before it looks elsewhere. Once it has a call it stops at the first miss, or at
- * once if its calls are short. */
+/* A worker polls a few times before it looks for other work. Once it has a ready call it stops at the first
+ * empty poll, or at once if its calls are short. */
 static bool poll_awhile(const Thread *thread) {
-    int moves = 0, misses = thread->worker && !job.is_oversubscribed ? WORKERS_TRIES : 1;
+    int moves = 0, misses = thread->worker && !job.is_oversubscribed ? WORKER_POLLS : 1;
     put_receiver_release_retained();
     while (moves < MOST_POLLS_IN_A_ROW && misses && !transport_has_deferred()) {
         if (!transport_poll()) {
@@ -67,12 +67,12 @@ static bool poll_awhile(const Thread *thread) {
             continue;
         }
         moves++;
-        if (thread->worker && thread->local.ready) misses = !absence.was_soon_back;
+        if (thread->worker && thread->local.ready) misses = !last_run.was_soon_back;
     }
     return moves;
 }
 
-/* For one who is counted as an activity. */
+/* The caller is counted as an activity. */
 static bool poll_locked(const Thread *thread) {
     if (!transport_try_lock()) return false;
     const bool has_moved = job.is_open && poll_awhile(thread);
@@ -84,7 +84,7 @@ static bool poll_locked(const Thread *thread) {
 
 /* ---- Workers ---- */
 
-static bool takes_turn(const Thread *thread, uint64_t now) {
+static bool may_poll(const Thread *thread, uint64_t now) {
     const bool has_turn = atomic_load_explicit(&progress.poller, memory_order_relaxed) == thread;
     const uint64_t polled_at = atomic_load_explicit(&progress.polled_at, memory_order_relaxed);
     if (now < polled_at + (has_turn ? TURN_LAPSES / 4 : TURN_LAPSES)) return has_turn;
@@ -93,8 +93,8 @@ static bool takes_turn(const Thread *thread, uint64_t now) {
     return true;
 }
 
-/* Otherwise one worker would run in turn what arrives for several, while the rest slept on. */
-static void hand_on_turn(const Worker *worker) {
+/* Otherwise one worker would run everything that arrives, while the rest slept. */
+static void pass_polling_on(const Worker *worker) {
     atomic_store_explicit(&progress.poller, NULL, memory_order_relaxed);
     atomic_store_explicit(&progress.polled_at, clock_ticks() - TURN_LAPSES, memory_order_relaxed);
     const unsigned searchers = sleep_state.word % SLEEP_SLEEPER;
@@ -105,14 +105,14 @@ void progress_poll_as_worker(void) {
     const Thread *thread = thread_current();
     if (!job.is_open || job.is_funnelled) return;
     const uint64_t now = clock_ticks();
-    if (absence.left_at) absence.was_soon_back = now - absence.left_at < TURN_LAPSES;
-    homes_settle(thread->worker->index);
-    const bool has_moved = takes_turn(thread, now) && poll_locked(thread);
-    absence.left_at = thread->local.ready ? now : 0;
-    if (thread->local.ready && !absence.was_soon_back) hand_on_turn(thread->worker);
-    /* The rank that it waits for may want this very core. */
+    if (last_run.left_at) last_run.was_soon_back = now - last_run.left_at < TURN_LAPSES;
+    affinity_place_once(thread->worker->index);
+    const bool has_moved = may_poll(thread, now) && poll_locked(thread);
+    last_run.left_at = thread->local.ready ? now : 0;
+    if (thread->local.ready && !last_run.was_soon_back) pass_polling_on(thread->worker);
+    /* The rank that it waits for may need this core. */
     if (!has_moved && (job.is_oversubscribed || now > transport_last_moved() + YIELD_AFTER))
-        homes_yield(thread->worker->index);
+        affinity_yield(thread->worker->index);
 }
 
 static bool expects_message(void) {
@@ -129,7 +129,7 @@ bool progress_expects_message(void) {
     return false;
 }
 
-/* ---- Attendants ---- */
+/* ---- The background poller ---- */
 
 void progress_reset_backoff(void) { progress.backoff_reset_at = clock_ticks(); }
 
@@ -178,16 +178,16 @@ static bool is_worker_polling(void) {
     return ticks_since(progress.polled_at) < WORKER_IS_POLLING || transport_is_locked();
 }
 
-/* With every worker busy, each waking takes a core from one. */
+/* With every worker busy, each wake-up takes a core from one, so it sleeps longer. */
 static uint64_t nap_for(bool is_behind_worker) {
     if (is_behind_worker) return progress.is_link_busy ? SHORTEST_NAP_IF_BUSY : LONGEST_NAP;
-    const bool is_in_the_way = !sleep_has_sleepers() && !progress.is_link_busy && !job.is_exiting;
-    const uint64_t shortest = is_in_the_way ? SHORTEST_NAP_IF_BUSY : SHORTEST_NAP;
+    const bool competes_with_workers = !sleep_has_sleepers() && !progress.is_link_busy && !job.is_exiting;
+    const uint64_t shortest = competes_with_workers ? SHORTEST_NAP_IF_BUSY : SHORTEST_NAP;
     const uint64_t silence = ticks_since(larger(transport_last_moved(), progress.backoff_reset_at));
-    return larger(shortest, smaller(silence / SILENCE_A_NAP, LONGEST_NAP));
+    return larger(shortest, smaller(silence / BACKOFF_FRACTION, LONGEST_NAP));
 }
 
-/* Gives how long to nap, in ticks. */
+/* Gives how long to sleep, in ticks. */
 static uint64_t poll_once(Thread *thread) {
     bool has_moved = false;
     const bool is_behind_worker = is_worker_polling() && sleep_activity();
@@ -212,7 +212,7 @@ static bool nap_on(sem_t *semaphore, uint64_t ticks) {
     if (!ticks) return !sem_trywait(semaphore);
     const struct timespec deadline = clock_deadline(CLOCK_MONOTONIC, ticks * 1000 / TICKS_PER_MICROSECOND);
     if (sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline)) return false;
-    /* ThreadSanitizer does not know that call, so it is shown the same with one that it does. */
+    /* ThreadSanitizer does not know sem_clockwait, so the acquire is repeated with calls that it knows. */
     return !sem_post(semaphore) && !sem_trywait(semaphore);
 }
 
@@ -223,7 +223,7 @@ static void *run_progress_thread(void *unused) {
     return unused;
 }
 
-/* No worker may poll, so the host thread stays awake in their place. */
+/* Workers may not call a funnelled MPI, so the host thread polls in their place. */
 bool progress_wait(sem_t *semaphore) {
     if (!job.is_open || !job.is_funnelled || !job_may_use_link()) return false;
     for (uint64_t nap = 0; !nap_on(semaphore, nap);) {

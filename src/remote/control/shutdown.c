@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* So long may the other ranks, or the host thread, take to answer an exit. */
+/* How long the other ranks, or the host thread, may take to answer an exit. */
 enum { EXIT_SECONDS = 3 };
 
 static _Atomic(const Thread *) thread_in_exit;
@@ -64,10 +64,10 @@ static _Noreturn void exit_at_once(int status) {
     _exit(status);
 }
 
-/* The other ranks are told, so that each writes out what it has and MPI is finalised. */
+/* The other ranks are told, so that each flushes its output and MPI is finalised. */
 static void exit_with_others(int status) {
     const bool is_own = progress_exit_cause() == EXIT_OWN;
-    /* A host program may have ranks that would not hear of it. */
+    /* A program that initialised MPI may have ranks outside the job, which would not be told. */
     if (status && job.is_embedded) link_abort(status);
     transport_lock();
     for (int rank = 0; is_own && !termination_is_done() && rank < job.rank_count; rank++)
@@ -90,7 +90,7 @@ static void exit_on_host(void) {
     link_finalize();
 }
 
-/* A launcher ends a job in which a process has gone without MPI_Finalize, and calls that an error. */
+/* The host thread must finalise MPI, or the launcher would end the job and report an error. */
 static void exit_without_link(int status) {
     if (status || !progress_run_on_host(exit_on_host, EXIT_SECONDS)) exit_at_once(status);
 }
@@ -117,7 +117,7 @@ void shutdown_exit(int status) {
     else if (status)
         return;
     if (!first) link_finalize();
-    /* That thread waits for this one, and a C library may let only one into exit. */
+    /* Another thread is in exit and waits for this one, and a C library may let only one thread in. */
     if (thread_in_exit && thread_in_exit != thread_current()) exit_at_once(status);
 }
 
@@ -130,7 +130,7 @@ static void shut_down(void) {
 
 static bool is_in_gear(void) { return thread_current()->local.frame->context.gear; }
 
-/* Waiting there for the job to end would wait for the caller. */
+/* Within a gear, waiting for the job to end would wait for the caller itself. */
 void shutdown_before_finalize(void) {
     if (job.main_task || is_in_gear())
         job_abort("MPI_Finalize: a gear is still running; a program with `__code main` needs no such call");

@@ -1,7 +1,7 @@
-/* The end of this rank's part in the job: by finishing, by an exit on any rank, or by MPI_Finalize.
+/* Takes this rank out of the job: when it finishes, when any rank exits, or at MPI_Finalize.
  *
- * Several threads may come to end the process. The first in parting_exit does it, and the others wait there.
- */
+ * Several threads may try to end the process. The first in shutdown_exit does it, and the others block
+ * there. */
 #ifndef GEARS_REMOTE_SHUTDOWN_H
 #define GEARS_REMOTE_SHUTDOWN_H
 
@@ -15,7 +15,7 @@ void shutdown_exit(int status);
 void shutdown_before_finalize(void);
 void shutdown_on_process_exit(int status, void *unused);
 
-/* At the desk. */
+/* Under the transport lock. */
 void shutdown_take_exit(Inbound *inbound);
 
 #endif

@@ -36,7 +36,7 @@ static pthread_mutex_t joining = PTHREAD_MUTEX_INITIALIZER;
 static const MessageHandler handlers[MESSAGE_KINDS] = {
     [MESSAGE_ITEM] = {put_receiver_open_item, put_receiver_deliver_item},
     [MESSAGE_TAKE] = {NULL, takes_answer},
-    [MESSAGE_CANCEL_TAKE] = {NULL, takes_withdraw},
+    [MESSAGE_CANCEL_TAKE] = {NULL, takes_cancel},
     [MESSAGE_CALL] = {rpc_server_open_call, rpc_server_deliver_call},
     [MESSAGE_RESULT] = {rpc_client_open_result, rpc_client_deliver_result},
     [MESSAGE_FAIL_FAST] = {NULL, rpc_client_take_fail_fast},
@@ -99,7 +99,7 @@ static Failure *open_job(const int *communicator) {
     job.generation++;
     link_set_piece(settings.piece);
     cpu_count_limit(member.cpus ? member.cpus : 1);
-    homes_set(&member.homes);
+    affinity_set_cpus(&member.own_cpus);
     device_share(member.local_rank, member.local_count);
     trace_set_rank(job.rank, job.rank_count);
     if (settings.is_traced) trace_set_clock_offset(link_clock_offset());

@@ -12,7 +12,8 @@
 #include "scheduler/sleep.h"
 #include "scheduler/wait.h"
 
-/* So long does a rank that has nothing to do wait for room, before its tasks go on from copies. */
+/* How long an idle rank waits for room in a window, before its blocked puts copy their data and release their
+ * claims. */
 #define LONGEST_HOLD (1000000 * TICKS_PER_MICROSECOND)
 
 enum {
@@ -20,7 +21,7 @@ enum {
     DELIVERED,
     ENTERED,
     FINISHED,
-    RELEASES, /* counts the only other thing that stirs a rank */
+    RELEASES, /* of claims by blocked puts: the only other event that wakes a rank */
     /* The rest count ranks. */
     UNFINISHED,
     HOLDING_CLAIMS,
@@ -110,7 +111,7 @@ static void abandon_collective(uint64_t entered) {
     failure_release(failure);
 }
 
-static void act_on_verdict(void) {
+static void act_on_sums(void) {
     const uint64_t *sums = waves.sums, ranks = (uint64_t)job.rank_count;
     const uint64_t entered = divide_up(sums[ENTERED], ranks);
     if (sums[EXITING] && sums[EXITING] < ranks) return;
@@ -136,7 +137,7 @@ void termination_poll(void) {
         waves.has_joined = false;
         progress_reset_backoff();
         if (is_quiescent()) {
-            act_on_verdict();
+            act_on_sums();
             return;
         }
     }

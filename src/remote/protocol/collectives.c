@@ -9,7 +9,7 @@
 #include "scheduler/runtime.h"
 #include "trace/trace.h"
 
-/* Each term goes with its complement, so that the greatest of both shows whether all ranks gave the same. */
+/* Each term goes with its complement, so that the maximum of both shows whether all ranks gave the same. */
 enum { OPERATION, ROOT, ELEMENT, TYPE_NAME, BYTES, TERMS, FAILED_RANK = 2 * TERMS, COMPARED };
 
 typedef struct Collective {
@@ -177,14 +177,14 @@ size_t collectives_describe(Text *message) {
     return 1;
 }
 
-/* A rank that is behind enters a stand-in, which has failed. */
+/* A rank that has not entered it enters a placeholder, which has failed. */
 void collectives_abandon(uint64_t entered, Failure *failure) {
     const bool is_behind = queue.entered < entered;
     if (is_behind) {
-        Collective *stand_in = memory_new(sizeof *stand_in);
-        stand_in->next = queue.first;
-        if (!queue.first) queue.last = stand_in;
-        queue.first = stand_in;
+        Collective *placeholder = memory_new(sizeof *placeholder);
+        placeholder->next = queue.first;
+        if (!queue.first) queue.last = placeholder;
+        queue.first = placeholder;
     }
     if (!is_behind && queue.entered == queue.finished) return;
     if (!queue.first->failure) queue.first->failure = failure_retain(failure);

@@ -32,8 +32,8 @@ static inline Delivery item_delivery(unsigned marks) {
  * `failure` and `receipt` may be NULL. */
 void item_deliver(const char *key, Data *data, unsigned marks, Failure *failure, Event *receipt);
 
-/* An update may drop a wrap whose value is on a device. This writes it back, where no gear is running that
- * would. */
+/* An update may drop a wrap whose value is on a device. This starts its writeback, for a caller that is not
+ * in a gear. */
 void item_write_back_wraps(void);
 
 #endif

@@ -6,7 +6,8 @@
 
 #include <limits.h>
 
-/* The upper half of the ranks that a place can name stands for negative ones, for the error's sake. */
+/* The upper half of the ranks that a place can encode stands for negative ones, so that the error can name
+ * them. */
 enum { PLACE_RANKS = INT_MAX >> PLACE_RANK_SHIFT, MOST_RANK = PLACE_RANKS / 2 };
 
 gears_place places_on_rank(int rank) {

@@ -1,4 +1,4 @@
-/* Places that name a rank, and which calls may go to one. Any thread may call. */
+/* Encodes a rank as a place for `on`, and checks that a call may be sent there. Any thread may call. */
 #ifndef GEARS_REMOTE_PLACES_H
 #define GEARS_REMOTE_PLACES_H
 

@@ -12,7 +12,7 @@
 
 enum { CREDITS_A_WINDOW = 4, SPARE_PULLS = 2, REST_AFTER_SWEEP = 8 };
 
-/* It lasts until an item of its lane arrives. */
+/* It lasts until an item for its key arrives from its sender. */
 typedef struct Offer {
     Name name; /* the sender and the key */
     struct Offer *next, **link;
@@ -33,14 +33,14 @@ static QUEUE_OF(Offer) offers_by_age;
 static size_t unanswered_pulls;
 static uint64_t next_sweep;
 
-/* The latest small item has a second keep, and a second count on its receipt, until the next poll. That takes
- * the work of giving up the last ones out of the way of its taker. */
+/* The latest small item keeps a second keep, and a second count on its receipt, until the next poll. So the
+ * poller frees it, and its taker does not spend time on that. */
 static struct {
     Data *data;
     Event *receipt;
 } retained;
 
-/* Receipts change these on any thread. */
+/* Any thread changes these, when it signals a receipt. */
 static atomic_size_t *owed, unused_pulls;
 static atomic_bool is_credit_due;
 
@@ -96,7 +96,8 @@ static void pull(Offer *offer) {
     transport_send_control((int)offer->name.number, MESSAGE_PULL, 0, offer->name.text);
 }
 
-/* An update of a key that has a head takes no more memory, and no taker may ever ask for it. */
+/* An update of a key that has a head is always pulled: it takes no more memory, and no taker may ever ask for
+ * it. */
 static void sweep(bool is_rank_idle) {
     for (Offer *offer = offers_by_age.first; offer; offer = offer->next) {
         const bool has_room =
@@ -162,7 +163,7 @@ void put_receiver_release_retained(void) {
 static void retain(Data *data, Event *receipt) {
     put_receiver_release_retained();
     atomic_store_explicit(&receipt->count, 2, memory_order_relaxed);
-    /* In case the program gives up a keep that it never took. */
+    /* In case the program releases a keep that it never took. */
     atomic_store_explicit(&data->holds, 2, memory_order_relaxed);
     retained.data = data;
     retained.receipt = receipt;

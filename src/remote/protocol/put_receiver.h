@@ -1,9 +1,9 @@
-/* The receiving side of a put from another rank; puts.h tells of windows, offers and pulls. All at the desk.
+/* Receives the puts of other ranks, and gives their senders credit. put_sender.h explains windows, offers and
+ * pulls. All is under the transport lock.
  *
- * An item is credited once it has been dropped, or the first call to get it has done with it; so neither a
- * full queue nor a crowd of slow takers lets more in. Past the window an offer is pulled only for a call that
- * lacks nothing but keys, and only a few such items are let in ahead of their use, unless the rank has
- * nothing to do. */
+ * An item is credited once it has been dropped, or the first call to get it has finished with it. So neither
+ * a long queue nor many slow takers let more in. Past the window, an offer is pulled only for a call that
+ * lacks nothing but keys. Only a few such items are let in ahead of their use, unless the rank is idle. */
 #ifndef GEARS_REMOTE_PUT_RECEIVER_H
 #define GEARS_REMOTE_PUT_RECEIVER_H
 

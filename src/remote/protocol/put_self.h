@@ -1,5 +1,5 @@
-/* A put to a gears_rank_key of this very rank. It delivers what a put from another rank would: a copy, made
- * once the value is ready, behind the earlier such puts to that key.
+/* A put to a gears_rank_key of the caller's own rank. It delivers what a put from another rank would: a copy,
+ * made once the value is ready, behind the earlier such puts to that key.
  *
  * It does not go through the transport, which may be busy or belong to another thread. So a put that is ready
  * is delivered before the call returns, and the task's next take or peek finds it. Any thread may call. */

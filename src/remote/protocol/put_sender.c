@@ -22,7 +22,7 @@ typedef struct PutQueue PutQueue;
 typedef struct RemotePut {
     Message message;
     Transfer transfer;   /* with no call if the value was copied at the put */
-    DeferredOp readying; /* the parcel's own errand joins the lane */
+    DeferredOp readying; /* the message's own DeferredOp adds it to its queue */
     struct RemotePut *next;
     PutQueue *queue;
     void *copy; /* of the body, once the claim has been released */
@@ -51,7 +51,7 @@ static Destination *destinations;
 static NameTable queues;
 static _Atomic(RemotePut *) spare_put; /* saves most small puts a malloc */
 
-/* ---- Lanes ---- */
+/* ---- Queues ---- */
 
 static bool is_update(const RemotePut *put) { return put->marks & ITEM_REPLACES_HEAD; }
 static Destination *destination_of(const PutQueue *queue) { return &destinations[queue->name.number]; }
@@ -84,7 +84,7 @@ static RemotePut *pop_first(PutQueue *queue) {
     return put;
 }
 
-/* After a lane's first put has changed. */
+/* After a queue's first put has changed. */
 static void settle(PutQueue *queue) {
     if (!queue->first)
         name_table_remove(&queues, &queue->name);
@@ -101,7 +101,7 @@ static PutQueue *first_blocked(Destination *destination) {
     return destination->offered.first ? destination->offered.first : destination->unoffered.first;
 }
 
-/* Restores the invariant. */
+/* Sends and offers what it can, which restores the invariant. */
 static void serve(Destination *destination) {
     for (PutQueue *queue; has_room(destination) && (queue = first_blocked(destination));) send_first(queue);
     for (PutQueue *queue;
@@ -145,7 +145,8 @@ void put_sender_take_credit(Inbound *inbound) {
     serve(destination);
 }
 
-/* If the lane is no longer offered, an item of it has crossed the pull, and answers it. */
+/* If the queue is no longer offered, one of its items crossed the pull on the way, and serves as the
+ * answer. */
 void put_sender_take_pull(Inbound *inbound) {
     Destination *destination = &destinations[inbound->rank];
     inbound_read_number(inbound);
@@ -248,8 +249,7 @@ static bool is_exclusive(Local *local, const Want *want) {
     return loan_find(local, local->frame, &argument, GEARS_IN, TO_LEND, &lent);
 }
 
-/* A small value that nothing else can reach is copied. But a put that cannot leave at once is a child of its
- * task, so that gears_wait sees it off. */
+/* A small value that no task can be writing is copied into its message, if that can leave at once. */
 static bool may_copy(Local *local, int rank, const Want *want) {
     return want->bytes <= MESSAGE_MOST_COPIED && !job.is_funnelled &&
            !atomic_load_explicit(&destinations[rank].is_full, memory_order_relaxed) &&
@@ -262,7 +262,7 @@ static void put_here(const char *key, const Want *want, unsigned marks) {
     named_deliver(&thread_current()->local, key, want, &delivery);
 }
 
-/* Such a gear has no children, and no order of its own on its parameters. */
+/* An iterated gear or a meta gear, which has no children and no scope for its parameters. */
 static bool is_in_leaf(void) { return run_current(thread_current())->state.is_leaf; }
 
 static Failure *check_put(RankKey address, const Want *want, const char *function, const gears_site *site) {
@@ -324,7 +324,7 @@ void put_sender_refuse(RankKey address, Failure *failure) {
     failure_release(failure);
 }
 
-/* ---- When nothing else can move ---- */
+/* ---- When the job would stall ---- */
 
 /* Stops at the first for which `visit` gives true. */
 static bool any_blocked_claim(bool (*visit)(RemotePut *put)) {
@@ -377,7 +377,7 @@ void put_sender_open(void) {
         destination->offer_limit = FIRST_OFFER_LIMIT;
 }
 
-/* What is still blocked is what nobody ever asked for. */
+/* Puts that are still blocked were never asked for, and are dropped. */
 void put_sender_close(void) {
     for (Destination *destination = destinations; destination < destinations + job.rank_count; destination++)
         for (PutQueue *queue; (queue = first_blocked(destination)); settle(queue))

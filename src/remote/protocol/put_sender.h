@@ -1,15 +1,16 @@
-/* The sending side of a put to another rank; items.h is the other.
+/* Sends puts to other ranks, with credit-based flow control. put_receiver.h is the other side.
  *
- * The puts to one key of one rank form a *lane*, and leave in the order they joined it, each when its data is
- * ready. So a put that waits for its data holds up no other key.
+ * The puts to one key of one rank form a queue, and leave in order, each when its data is ready. So a put
+ * that waits for its data delays no other key.
  *
- * Each item is charged against the window until the receiver gives credit for it. While the window is full, a
- * lane whose first put is ready is *blocked*. It is offered to the receiver, by its key alone, and moves by
- * one item for each pull; so a full window keeps nothing from a task that needs it. Offers take the
- * receiver's memory too, so their number has a limit, which grows only if the job would otherwise stall.
+ * Each item is charged against the receiver's *window* until the receiver gives credit for it. While the
+ * window is full, a queue whose first put is ready is *blocked*. The sender then *offers* its key, and the
+ * receiver may *pull* one item at a time past the window. So a full window keeps nothing from a task that
+ * needs it. Offers take the receiver's memory too, so their number has a limit, which grows only if the job
+ * would otherwise stall.
  *
- * Invariant: a rank has blocked lanes only while its window is full, and unoffered ones only at that limit.
- */
+ * Invariant: a destination has blocked queues only while its window is full, and unoffered ones only while
+ * its offers are at their limit. */
 #ifndef GEARS_REMOTE_PUT_SENDER_H
 #define GEARS_REMOTE_PUT_SENDER_H
 
@@ -22,11 +23,11 @@
 /* For gears_put and gears_update. */
 Failure *put_sender_put(const char *key, const Want *want, bool replaces_head, gears_site site);
 
-/* To an answer's key, on any rank. The second takes over the failure. */
+/* These answer a take or a peek, from any rank. The second takes over the failure. */
 void put_sender_answer(RankKey address, const Want *want, const gears_site *site);
 void put_sender_refuse(RankKey address, Failure *failure);
 
-/* ---- At the desk ---- */
+/* ---- Under the transport lock ---- */
 
 void put_sender_open(void);
 void put_sender_close(void);
@@ -34,14 +35,14 @@ void put_sender_close(void);
 void put_sender_take_credit(Inbound *inbound);
 void put_sender_take_pull(Inbound *inbound);
 
-/* Sends the lane's ready updates whatever the window, so that a take or a peek from here does not pass them.
- */
+/* Sends the key's ready updates whatever the window, so that a take or a peek from here does not pass
+ * them. */
 void put_sender_flush_updates(RankKey address);
 
 /* Whether a blocked put still claims its data gear, so that tasks may be waiting for it. */
 bool put_sender_holds_claims(void);
 
-/* Makes those go on with a copy. */
+/* Makes those copy their data and release their claims. */
 void put_sender_release_claims(void);
 
 bool put_sender_has_unoffered(void);

@@ -16,11 +16,11 @@ enum { CALL_CHARGE = 1024 }; /* for the records of a call, beside its data */
 
 typedef struct RpcCall {
     Message message;
-    Transfer transfer; /* its call is `call`, unless that has a `pass` parameter */
+    Transfer transfer; /* used only if the call has a `pass` parameter */
     BacklogEntry entry;
     Call *call;
 
-    int unfinished; /* of the parcel and the result */
+    int unfinished; /* of the message and the result */
     Outcome outcome;
     bool has_values;   /* if not, its failure poisons all that it may write */
     void **reductions; /* for each data parameter, once a result is coming */
@@ -29,7 +29,7 @@ typedef struct RpcCall {
 
 static Backlog *backlogs; /* by rank */
 
-/* ---- Leaving ---- */
+/* ---- Sending the call ---- */
 
 /* The call whose claims are on the host and ready. */
 static const Call *holder_of(const RpcCall *rpc) {
@@ -164,14 +164,14 @@ void rpc_client_depart(Call *call) {
     rpc->call = call;
     rpc->unfinished = 2;
     message_start(&rpc->message, place_rank(call_place(call)), MESSAGE_CALL, note_sent);
-    /* What a gear only passes on has to travel all the same, so it must be waited for. */
+    /* A `pass` parameter has to be sent too, so a transfer waits for its value. */
     if (rpc_client_has_pass_parameter(call->gear))
         call_hand_on(call, claim_passed, rpc);
     else
         send_call(rpc);
 }
 
-/* ---- Coming back ---- */
+/* ---- Receiving the result ---- */
 
 static void *place_for_result(RpcCall *rpc, unsigned index) {
     const gears_gear *gear = rpc->call->gear;

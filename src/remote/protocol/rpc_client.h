@@ -1,14 +1,15 @@
-/* A gear that is started on another rank; visits.h is the other side.
+/* The caller's side of a remote call: a gear started on another rank. rpc_server.h is the other side.
  *
  * The call waits here like any other. Once ready, it sends its values and all that it reads, and keeps its
- * claims until the task has finished there and what it wrote is back. So the order rule needs nothing from
- * the ranks. The calls to one rank leave in turn, while less than a window of their data is there. */
+ * claims until the task has finished there and what it wrote is back. So the order rule is kept on this rank
+ * alone. A backlog limits the calls to one rank to a window of their data. */
 #ifndef GEARS_REMOTE_RPC_CLIENT_H
 #define GEARS_REMOTE_RPC_CLIENT_H
 
 #include "remote/wire/transport.h"
 
-/* It leads a call's parcel. Then come the gear, its values, a Part for each data parameter, and payloads. */
+/* It begins a call's message. Then come the gear, its values, an RpcArgument for each data parameter, and
+ * payloads. */
 typedef struct RpcHeader {
     void *token;
     gears_place place;
@@ -17,8 +18,8 @@ typedef struct RpcHeader {
     size_t extent[3];
 } RpcHeader;
 
-/* It leads the result's parcel. Then come one failure, for both the ending and any poison; and with
- * `has_values`, whether each data parameter is poisoned, and payloads. */
+/* It begins the result's message. Then comes one failure, for both the outcome and any poison. With
+ * `has_values` there follow a flag of poison for each data parameter, and payloads. */
 typedef struct RpcResultHeader {
     void *token;
     bool has_failed;
@@ -26,14 +27,15 @@ typedef struct RpcResultHeader {
     bool has_values;
 } RpcResultHeader;
 
-/* Arguments that overlap are the same memory there too: a *span*, which one of them stands for. */
+/* Arguments that overlap share one copy on the other rank. That is their *span*, and one of them is its
+ * leader. */
 typedef struct RpcArgument {
     size_t offset, bytes; /* in the span */
     unsigned leader;
-    /* The rest is set in the one that stands for it. */
-    unsigned most_aligned; /* its copy has this one's type */
+    /* The rest is set only in the leader. */
+    unsigned most_aligned; /* the copy has this argument's type */
     size_t span_bytes;
-    unsigned padding; /* before its copy, so that each part is aligned as it was */
+    unsigned padding; /* before the copy, so that each argument is aligned as it was */
     bool is_sent, is_returned;
 } RpcArgument;
 
@@ -42,10 +44,10 @@ typedef struct RpcArgument {
 /* As in RankHooks. */
 void rpc_client_depart(Call *call);
 
-/* If so, a call of it departs only to wait again, for what it passes. */
+/* If so, a call of it waits a second time after it departs, for those parameters. */
 bool rpc_client_has_pass_parameter(const gears_gear *gear);
 
-/* ---- At the desk ---- */
+/* ---- Under the transport lock ---- */
 
 void rpc_client_open(void);
 void rpc_client_close(void);
@@ -53,7 +55,7 @@ void rpc_client_close(void);
 void rpc_client_open_result(Inbound *inbound);
 void rpc_client_deliver_result(Inbound *inbound);
 
-/* See forewarning.h. It comes before the result. */
+/* See control/fail_fast.h. It comes before the result. */
 void rpc_client_take_fail_fast(Inbound *inbound);
 
 #endif

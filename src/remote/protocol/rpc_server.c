@@ -14,7 +14,7 @@
 
 typedef struct RpcCopy {
     RpcArgument part;
-    Data *data; /* if the part stands for a span */
+    Data *data; /* only in a span's leader */
 } RpcCopy;
 
 typedef struct RpcTask {
@@ -23,7 +23,7 @@ typedef struct RpcTask {
     RpcHeader header;
     const gears_gear *gear;
     const gears_site *site;
-    const void *values; /* in the parcel */
+    const void *values; /* in the message */
     RpcResultHeader ending;
     Failure *failure;
     RpcCopy spans[];
@@ -31,7 +31,7 @@ typedef struct RpcTask {
 
 static char *start_of(const RpcCopy *span) { return span->data->memory + span->part.padding; }
 
-/* ---- Going back ---- */
+/* ---- Sending the result ---- */
 
 static void end_rpc(RequestGroup *requests) {
     RpcTask *rpc = CONTAINER_OF(requests, RpcTask, result.requests);
@@ -67,7 +67,7 @@ static void pack_values(RpcTask *rpc) {
         if (span->part.is_returned) message_add_payload(&rpc->result, start_of(span), span->part.span_bytes);
 }
 
-/* With a failure, the values cannot be had. */
+/* With a failure, no values are sent. */
 static void pack_result(Transfer *transfer, Failure *failure) {
     RpcTask *rpc = CONTAINER_OF(transfer, RpcTask, transfer);
     RpcResultHeader *header = &rpc->ending;
@@ -92,7 +92,7 @@ static void pack_result(Transfer *transfer, Failure *failure) {
     transport_send_deferred(&rpc->result);
 }
 
-/* What it wrote may be on the device. */
+/* What the gear wrote may be on a device, so a transfer fetches it. */
 static void collect_result(DeferredOp *deferred) {
     RpcTask *rpc = CONTAINER_OF(deferred, RpcTask, result.deferred);
     Want wants[rpc->gear->data_count + 1];
@@ -127,7 +127,7 @@ void rpc_server_send_fail_fast(const Task *task, const Failure *failure) {
     transport_send_deferred(message);
 }
 
-/* ---- Arriving ---- */
+/* ---- Receiving the call ---- */
 
 static void fill_with_identity(const gears_gear *gear, unsigned index, const Data *data) {
     const Reducer reducer = reducer_of(gear, index);

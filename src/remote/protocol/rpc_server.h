@@ -1,16 +1,16 @@
-/* A gear that another rank has started here. It runs as a task of its own, on copies of its data gears; when
- * that is finished, what it could write goes back. */
+/* The callee's side of a remote call. The gear runs as a task of its own, on copies of its data gears. When
+ * that has finished, all that it could write is sent back. */
 #ifndef GEARS_REMOTE_RPC_SERVER_H
 #define GEARS_REMOTE_RPC_SERVER_H
 
 #include "context/task.h"
 #include "remote/wire/transport.h"
 
-/* These two are called at the desk. */
+/* These two are called under the transport lock. */
 void rpc_server_open_call(Inbound *inbound);
 void rpc_server_deliver_call(Inbound *inbound);
 
-/* If the Task is a visit's, tells its caller that it is bound to fail. Any thread may call. */
+/* If the Task is a remote call's, tells the caller that it is certain to fail. Any thread may call. */
 void rpc_server_send_fail_fast(const Task *task, const Failure *failure);
 
 #endif

@@ -21,12 +21,12 @@ typedef struct RequestedKey {
     unsigned index; /* among the data parameters */
     gears_form form;
     int rank;
-    /* The call's own key: the mark, a number for the call and one for the parameter, a space, and then
-     * "rank R:KEY". */
+    /* The key on which the call waits for the answer: the mark, a number for the call and one for the
+     * parameter, a space, and then "rank R:KEY". */
     char *answer_key;
 } RequestedKey;
 
-/* A question, wherever it is. */
+/* A request, on the rank that asks or on one that answers. */
 struct Asking {
     DeferredOp asking, ending;
     BacklogEntry entry;
@@ -45,12 +45,12 @@ typedef struct Proxy {
     Asking *request;
     Keys *keys;
     Failure *failure;
-    bool is_withdrawn;
+    bool is_cancelled;
 } Proxy;
 
 static NameTable proxies;
 
-/* ---- Questions ---- */
+/* ---- Requests ---- */
 
 static const char *key_of(const RequestedKey *wanted) { return strchr(wanted->answer_key, ':') + 1; }
 
@@ -74,7 +74,7 @@ static int rank_after(const Asking *request, int rank) {
     return next;
 }
 
-static void send_on(const Asking *request, MessageKind kind, int from_rank) {
+static void forward(const Asking *request, MessageKind kind, int from_rank) {
     const int rank = rank_after(request, from_rank);
     if (rank == NO_RANK) return;
     Message *message = message_new(rank, kind);
@@ -146,7 +146,7 @@ static Failure *check_request(const Asking *request) {
     return failure;
 }
 
-/* For the keys of this rank and later ones. Takes over the failure. */
+/* Refuses the keys of this rank and of later ones. Takes over the failure. */
 static void refuse_from(const Asking *request, int rank, Failure *failure) {
     for (const RequestedKey *wanted = request->wanted; wanted < request->wanted + request->count; wanted++)
         if (wanted->rank >= rank) put_sender_refuse(answer_address(request, wanted), failure_retain(failure));
@@ -157,7 +157,7 @@ static void send_request(BacklogEntry *entry) {
     const Asking *request = CONTAINER_OF(entry, Asking, entry);
     for (const RequestedKey *wanted = request->wanted; wanted < request->wanted + request->count; wanted++)
         put_sender_flush_updates(rank_key_of(wanted));
-    send_on(request, MESSAGE_TAKE, NO_RANK);
+    forward(request, MESSAGE_TAKE, NO_RANK);
 }
 
 static void ask_in_turn(DeferredOp *deferred) {
@@ -186,23 +186,23 @@ static void forget_request(DeferredOp *deferred) {
     request_free(request);
 }
 
-static void withdraw_request(DeferredOp *deferred) {
+static void cancel_request(DeferredOp *deferred) {
     const Asking *request = CONTAINER_OF(deferred, Asking, ending);
-    if (!request->entry.link) send_on(request, MESSAGE_CANCEL_TAKE, NO_RANK);
+    if (!request->entry.link) forward(request, MESSAGE_CANCEL_TAKE, NO_RANK);
     forget_request(deferred);
 }
 
 void takes_end(Asking *asking, bool is_cancelled) {
     if (asking->has_asked)
-        transport_defer(&asking->ending, is_cancelled ? withdraw_request : forget_request);
+        transport_defer(&asking->ending, is_cancelled ? cancel_request : forget_request);
     else
         request_free(asking);
 }
 
 /* ---- The ranks that answer ---- */
 
-/* The taker would supply a pending item, but gets only a copy. So the item fails here, rather than keep its
- * readers and the answer waiting; the taker's `out` replaces the poison. */
+/* A taker for an `out` would supply a pending item, but here it gets only a copy. So the item is poisoned, or
+ * its readers and the answer would wait for ever. The taker's write replaces the poison in its copy. */
 static void give_up_if_pending(const Asking *request, const RequestedKey *wanted, const Want *want) {
     Data *data = want->data;
     if (!data || !(data_flags(data) & DATA_PENDING) || want->bytes != data->bytes) return;
@@ -233,8 +233,8 @@ static void end_proxy(DeferredOp *deferred) {
     if (call) {
         call_hand_on(call, put_answers, request);
         run_finish_call(thread_current(), call, (Outcome){0});
-        if (!proxy->is_withdrawn) send_on(request, MESSAGE_TAKE, job.rank);
-    } else if (proxy->is_withdrawn || proxy->failure->status == GEARS_STALLED) {
+        if (!proxy->is_cancelled) forward(request, MESSAGE_TAKE, job.rank);
+    } else if (proxy->is_cancelled || proxy->failure->status == GEARS_STALLED) {
         failure_release(proxy->failure);
     } else {
         refuse_from(request, job.rank, proxy->failure);
@@ -271,14 +271,14 @@ void takes_answer(Inbound *inbound) {
     draft_submit(local, draft);
 }
 
-void takes_withdraw(Inbound *inbound) {
+void takes_cancel(Inbound *inbound) {
     Asking *request = read_request(inbound);
     Proxy *proxy = name_table_find(&proxies, (uint64_t)request->asker, request->wanted[0].answer_key);
     if (proxy) {
-        proxy->is_withdrawn = true;
+        proxy->is_cancelled = true;
         keys_withdraw(&thread_current()->local, &proxy->keys);
     } else {
-        send_on(request, MESSAGE_CANCEL_TAKE, job.rank);
+        forward(request, MESSAGE_CANCEL_TAKE, job.rank);
     }
     request_free(request);
 }

@@ -1,11 +1,11 @@
 /* A take or a peek of another rank's key.
  *
- * The call waits here, on a key of its own for each of its keys. A question goes round the ranks that have
- * them, lowest first. At each, a *proxy* waits for that rank's keys as any call would; it then puts what it
- * got to the call's own keys, and sends the question on. As all calls collect in the same order of ranks,
- * they cannot each hold what another needs next.
+ * The call waits here, on a private answer key for each of its keys. A request visits the ranks that have
+ * those keys, lowest first. On each, a *proxy* call waits for that rank's keys as any call would. It then
+ * puts what it got to the answer keys, and forwards the request. All calls visit ranks in the same order, so
+ * they cannot deadlock by each holding what another needs next.
  *
- * A withdrawal follows the question's path, so it either finds the proxy or runs out of ranks. */
+ * A cancellation follows the request's path, so it either finds the proxy or runs out of ranks. */
 #ifndef GEARS_REMOTE_TAKES_H
 #define GEARS_REMOTE_TAKES_H
 
@@ -17,8 +17,8 @@ Asking *takes_plan(const Call *call, const gears_argument *arguments, unsigned c
 void takes_ask(Asking *asking);
 void takes_end(Asking *asking, bool is_cancelled);
 
-/* At the desk. */
+/* Under the transport lock. */
 void takes_answer(Inbound *inbound);
-void takes_withdraw(Inbound *inbound);
+void takes_cancel(Inbound *inbound);
 
 #endif

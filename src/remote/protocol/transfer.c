@@ -16,7 +16,7 @@ typedef struct CachedGear {
     gears_parameter parameters[]; /* and then a pointer to each */
 } CachedGear;
 
-/* It only tells a courier from other calls. */
+/* Its address tells a transfer from other calls. */
 static void never_runs(const gears_context *context) { (void)context; }
 
 static void adjust(gears_parameter *parameter, TransferModes modes) {
@@ -33,7 +33,7 @@ static void describe(CachedGear *cached, const gears_gear *model, TransferModes 
         adjust(&cached->parameters[index], modes);
         pointers[index] = &cached->parameters[index];
     }
-    /* Stall reports hide the other two kinds, which stand for calls that they show anyway. */
+    /* A stall report sees a remote call that waits for `pass` parameters only through its transfer. */
     cached->gear = (gears_gear){.name = cached->name.text,
                                 .site = model->site,
                                 .stub = never_runs,
@@ -70,7 +70,8 @@ const gears_gear *transfer_gear_like(const gears_gear *gear, TransferModes modes
     return intern(gear, (uintptr_t)gear + modes, modes);
 }
 
-/* A courier is concluded by others if a key refuses it, a stall cancels it, or the device loses its data. */
+/* The runtime concludes a transfer itself if a key refuses it, a stall cancels it, or a device loses its
+ * data. */
 static void depart_if_concluded(Local *local, Task *task) {
     (void)local;
     Transfer *transfer = task->subject;

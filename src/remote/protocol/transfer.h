@@ -1,13 +1,14 @@
-/* A courier is a call of the runtime's own that waits for data gears like any other. Its place names a rank,
- * so when they are ready and on the host it departs at once, on whichever thread made it ready, and needs no
- * worker. It keeps its claims until its owner concludes it. Poison does not cancel it. */
+/* A transfer is an internal call that waits for data gears, so that they can be sent. It has claims like any
+ * call, but no body. When the data is ready and on the host, its `depart` runs at once on the thread that
+ * made it ready, and needs no worker. It keeps its claims until its owner concludes it. Poison does not
+ * cancel it. */
 #ifndef GEARS_REMOTE_TRANSFER_H
 #define GEARS_REMOTE_TRANSFER_H
 
 #include "context/claims.h"
 #include "context/request.h"
 
-/* Its owner's first member, or near it. */
+/* Embedded in its owner. */
 typedef struct Transfer {
     Call *call;
     /* Called once. `failure`, which it takes over, is set if the call has been concluded without its data. */
@@ -28,7 +29,7 @@ typedef enum TransferModes {
 const gears_gear *transfer_gear_like(const gears_gear *gear, TransferModes modes);
 
 /* Claims what `wants` has for each data parameter; one with no data claims nothing. `parent` has a count for
- * the courier, or is NULL. The caller submits the draft. */
+ * the transfer, or is NULL. The caller submits the result. */
 Draft transfer_draft(Transfer *transfer, const gears_gear *gear, const gears_site *site, const Want *wants,
                      Task *parent);
 

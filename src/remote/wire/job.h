@@ -1,4 +1,5 @@
-/* The job: this process's place among the ranks, and joining them. parting.h ends it. */
+/* The state of the MPI job that this process is a rank of. control/startup.h and control/shutdown.h change
+ * it. */
 #ifndef GEARS_REMOTE_JOB_H
 #define GEARS_REMOTE_JOB_H
 
@@ -31,7 +32,7 @@ static inline bool job_may_use_link(void) {
 /* A failure unless the job is open and has such a rank. */
 Failure *job_check_rank(long rank, const gears_site *site, const char *subject);
 
-/* Ends every rank at once, for when this one cannot even keep up its side of the link. */
+/* Ends every rank at once, for when this one cannot go on receiving. */
 __attribute__((format(printf, 1, 2))) _Noreturn void job_abort(const char *format, ...);
 
 #endif

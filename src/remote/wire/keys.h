@@ -1,4 +1,4 @@
-/* Keys that name a rank. Any thread may call. */
+/* Encodes a rank and a key as one string, for gears_rank_key, and parses it again. Any thread may call. */
 #ifndef GEARS_REMOTE_KEYS_H
 #define GEARS_REMOTE_KEYS_H
 
@@ -10,7 +10,7 @@ typedef struct RankKey {
 /* The text lasts as long as the process. */
 const char *key_on_rank(RankKey address);
 
-/* A key that key_on_rank did not make, nor a copy of one, is this rank's. */
+/* A string that key_on_rank did not make, and that is no copy of one, is a key of this rank. */
 RankKey key_parse(const char *key);
 
 #endif

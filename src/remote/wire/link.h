@@ -1,4 +1,4 @@
-/* All that this folder asks of MPI; src/mpi/ is the other side. One thread calls at a time. */
+/* The link is all that src/remote/ needs from MPI; src/mpi/ implements it. One thread calls at a time. */
 #ifndef GEARS_REMOTE_LINK_H
 #define GEARS_REMOTE_LINK_H
 
@@ -13,8 +13,8 @@
 typedef struct Membership {
     int rank, rank_count;
     int local_rank, local_count; /* among the ranks of this machine */
-    int cpus;                    /* its share of them; 0 if there are too few to go round */
-    cpu_set_t homes;             /* see homes.h */
+    int cpus;                    /* its share of the machine's; 0 if there are more ranks than CPUs */
+    cpu_set_t own_cpus;          /* which ones; see control/affinity.h */
     bool is_funnelled;           /* only the thread that opened the link may use it */
     bool is_embedded;            /* the program initialised MPI */
 } Membership;
@@ -31,12 +31,12 @@ void link_finalize(void);
 /* Flushes this process's streams, as exit does, and kills every rank. */
 _Noreturn void link_abort(int status);
 
-/* ---- Calls that block, and that every rank makes between two sums ---- */
+/* ---- Blocking collectives, which every rank calls between two link_start_sum ---- */
 
 /* Gives every rank the bytes of rank 0. */
 void link_broadcast_blocking(void *bytes, size_t count);
 
-/* Leaves the greatest of each value with every rank. */
+/* Gives every rank the maximum of each value. */
 void link_max_blocking(uint64_t *values, int count);
 
 /* Visits each rank's text, in order, on rank 0. */
@@ -46,9 +46,9 @@ void link_gather_text(const char *text, void (*visit)(int rank, const char *text
 /* What to add to this rank's clock to get rank 0's. */
 int64_t link_clock_offset(void);
 
-/* ---- Calls that do not ---- */
+/* ---- Non-blocking calls ---- */
 
-/* A group of operations. Their memory is in use until link_poll or transfer_seal calls `done`. */
+/* A group of operations. Their memory is in use until link_poll or request_group_seal calls `done`. */
 typedef struct RequestGroup {
     void (*done)(struct RequestGroup *requests);
     size_t unfinished;
@@ -64,15 +64,15 @@ static inline void request_group_seal(RequestGroup *requests) {
     if (!--requests->unfinished) requests->done(requests);
 }
 
-/* No operation covers more than this, as MPI counts in ints. All ranks choose the same. */
+/* Longer data goes in pieces of this size, as MPI counts in ints. All ranks choose the same. */
 void link_set_piece(size_t bytes);
 
-/* The heads from one rank to another arrive in order. Bodies pair up in the order of these calls. */
+/* The headers from one rank to another arrive in order. Bodies pair up in the order of these calls. */
 void link_send_header(int rank, const void *bytes, size_t count, RequestGroup *requests);
 void link_send_body(int rank, const void *bytes, size_t count, RequestGroup *requests);
 void link_receive_body(int rank, void *bytes, size_t count, RequestGroup *requests);
 
-/* Sums over the ranks, in an order apart from the collectives below. */
+/* Sums over the ranks. It has its own communicator, and so no order with the collectives below. */
 void link_start_sum(uint64_t *values, int count);
 bool link_sum_has_ended(void);
 
@@ -82,8 +82,8 @@ void link_broadcast(void *bytes, size_t count, int root, RequestGroup *requests)
 /* With a negative root, every rank gets the result. One runs at a time. */
 void link_reduce(void *bytes, size_t count, const Reducer *reducer, int root, RequestGroup *requests);
 
-/* Finishes what it can, and passes on at most one head. Gives whether anything moved but open-ended
- * transfers. */
+/* Finishes what it can, and passes at most one header to `receive`. Gives whether anything happened,
+ * open-ended groups aside. */
 bool link_poll(void (*receive)(int rank, const void *bytes, size_t count));
 
 /* Whether an operation is unfinished, apart from open-ended ones. */

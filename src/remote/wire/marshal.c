@@ -44,7 +44,7 @@ static uint64_t build_id_in(const unsigned char *notes, const ElfW(Phdr) * segme
     return 0;
 }
 
-/* The build id; without one, all that is never written. */
+/* The hash of the build id; without one, of all read-only segments. */
 static uint64_t fingerprint_of(const struct dl_phdr_info *file) {
     const ElfW(Phdr) *end = file->dlpi_phdr + file->dlpi_phnum;
     uint64_t hash = 0;
@@ -89,10 +89,10 @@ static int learn_if_sought(struct dl_phdr_info *file, size_t size, void *argumen
     if (search->address && !covers(&module, search->address)) return 0;
     module.fingerprint = fingerprint_of(file);
     if (search->fingerprint && module.fingerprint != search->fingerprint) return 0;
-    LoadedModule *kept = memcpy(memory_new(sizeof module), &module, sizeof module);
-    while (!atomic_compare_exchange_weak(&known_modules, &kept->next, kept)) {
+    LoadedModule *cached = memcpy(memory_new(sizeof module), &module, sizeof module);
+    while (!atomic_compare_exchange_weak(&known_modules, &cached->next, cached)) {
     }
-    search->found = kept;
+    search->found = cached;
     return 1;
 }
 
@@ -143,10 +143,10 @@ const gears_site *marshal_intern_site(gears_site site) {
     struct {
         Name name;
         gears_site site;
-    } *kept = name_table_get(&sites, (uint64_t)site.line, site.file, sizeof *kept);
-    if (!kept->site.file) kept->site = (gears_site){kept->name.text, site.line};
+    } *cached = name_table_get(&sites, (uint64_t)site.line, site.file, sizeof *cached);
+    if (!cached->site.file) cached->site = (gears_site){cached->name.text, site.line};
     spin_unlock(&tables_lock);
-    return &kept->site;
+    return &cached->site;
 }
 
 /* A type's size, alignment and kind in one word. */
@@ -173,7 +173,7 @@ typedef struct CachedType {
     gears_type type;
 } CachedType;
 
-/* Numbers match by size and kind, so their names do not travel. */
+/* Numbers match by size and kind, so their names are not sent. */
 static const char *name_of_number(const gears_type *type) {
     static const char *const names[][5] = {
         [GEARS_KIND_SIGNED] = {"int8_t", "int16_t", "int32_t", "int64_t"},
@@ -185,12 +185,12 @@ static const char *name_of_number(const gears_type *type) {
     return NULL;
 }
 
-static void describe_type(CachedType *kept) {
-    const uint64_t shape = kept->name.number;
-    gears_type *type = &kept->type;
+static void describe_type(CachedType *cached) {
+    const uint64_t shape = cached->name.number;
+    gears_type *type = &cached->type;
     type->size = shape >> SIZE_SHIFT;
     type->kind = kind_in(shape);
-    type->name = *kept->name.text ? kept->name.text : name_of_number(type);
+    type->name = *cached->name.text ? cached->name.text : name_of_number(type);
     /* A type from the C API does not know its alignment, which divides its size. */
     const size_t told = (size_t)1 << (shape >> KIND_BITS) % (1 << ALIGNMENT_BITS),
                  likely = type->size & -type->size;

@@ -1,6 +1,7 @@
-/* Messages between ranks. A parcel has a head of fields, which the reader takes in the order they were added;
- * large payloads travel behind it as bodies, straight from and to the data gears' memory. Every rank runs the
- * same binary, so fields are plain bytes. Heads are kept short, as each cache line delays a message. */
+/* Builds and parses the messages between ranks. A message has a header of fields, which are read in the order
+ * they were added. Large payloads follow it as bodies, straight from and to the data gears' memory. Every
+ * rank runs the same binary, so fields are plain bytes. Headers are kept short, as each cache line adds
+ * latency. */
 #ifndef GEARS_REMOTE_MESSAGE_H
 #define GEARS_REMOTE_MESSAGE_H
 
@@ -16,7 +17,7 @@ typedef enum MessageKind {
     MESSAGE_CALL,
     MESSAGE_RESULT,
     MESSAGE_FAIL_FAST,
-    /* These take effect on sight. */
+    /* These take effect as soon as they arrive. */
     MESSAGE_CREDIT,
     MESSAGE_OFFER,
     MESSAGE_PULL,
@@ -38,7 +39,7 @@ typedef struct MessageLabel {
     size_t payload_bytes;
 } MessageLabel;
 
-/* See post.h. */
+/* Work that waits for the transport lock; see transport.h. */
 typedef struct DeferredOp {
     struct DeferredOp *next;
     void (*run)(struct DeferredOp *deferred);
@@ -46,7 +47,7 @@ typedef struct DeferredOp {
 
 typedef struct Message {
     RequestGroup requests;
-    DeferredOp deferred; /* for whoever takes it to the desk */
+    DeferredOp deferred; /* for its owner to pass to transport_defer */
     int rank;
     MessageLabel label;
     char *header; /* begins with a byte for the label; its other members go at the end, if it is traced */
@@ -56,7 +57,7 @@ typedef struct Message {
     char inline_header[176];
 } Message;
 
-/* `sent` is called when the parcel has left, and must see to parcel_clear. */
+/* `sent` is called when the message has left, and must call message_clear. */
 void message_start(Message *message, int rank, MessageKind kind, void (*sent)(RequestGroup *requests));
 void message_clear(Message *message);
 
@@ -104,7 +105,7 @@ void message_add_failure(Message *message, const Failure *failure);
 /* After the last field, on the thread that the trace should show as the sender. */
 void message_seal(Message *message);
 
-/* A parcel at the other end. */
+/* A received message. */
 typedef struct Inbound {
     RequestGroup requests;
     struct Inbound *next;
@@ -114,7 +115,7 @@ typedef struct Inbound {
     void *state; /* from opening it to delivering it */
 } Inbound;
 
-/* Starts to read the head of `count` bytes. */
+/* Starts to read a header of `count` bytes. */
 void inbound_start(Inbound *inbound, int rank, const char *header, size_t count);
 
 static inline void inbound_read(Inbound *inbound, void *bytes, size_t count) {
@@ -131,7 +132,7 @@ static inline uint64_t inbound_read_number(Inbound *inbound) {
     }
 }
 
-/* These last as long as the parcel. */
+/* These last as long as the message. */
 static inline const char *inbound_read_counted_text(Inbound *inbound, size_t *length) {
     *length = inbound_read_number(inbound);
     if (!*length) return "";

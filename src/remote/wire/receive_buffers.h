@@ -1,12 +1,12 @@
-/* Data gears for what arrives. Large ones are not zero-filled, and reuse the memory of earlier ones, since
- * fresh pages cost more than the transfer that fills them. */
+/* Allocates the data gears that messages are received into. Large ones are not zero-filled, and reuse the
+ * memory of earlier ones, since fresh pages cost more than the transfer that fills them. */
 #ifndef GEARS_REMOTE_RECEIVE_BUFFERS_H
 #define GEARS_REMOTE_RECEIVE_BUFFERS_H
 
 #include "context/data.h"
 
-/* The caller has `keeps` on it, and its root scope is shared. `type` has static storage. With no memory the
- * sender could never finish, so that ends the job. */
+/* The caller has `keeps` on it, and its root scope is shared. `type` has static storage. If memory runs out
+ * it ends the job, since the sender could never finish. */
 Data *receive_buffers_new_data(const gears_type *type, size_t bytes, uint32_t keeps, int sender);
 
 /* These two are for any thread. */

@@ -5,7 +5,7 @@
 #include "remote/wire/job.h"
 #include "trace/trace.h"
 
-/* Parcels from one rank that wait for their bodies, or for those of earlier ones. */
+/* Messages from one rank that wait for their bodies, or for those of earlier ones. */
 typedef struct Inbox {
     Inbound *first, *last;
 } Inbox;
@@ -31,7 +31,7 @@ void transport_close(void) {
     transport.inboxes = NULL;
 }
 
-/* The clock is read by whoever asks next, and so not on a message's way. */
+/* The clock is read by the next caller of transport_last_moved, so that it does not delay a message. */
 static void note_movement(void) { atomic_store_explicit(&transport.has_moved, true, memory_order_relaxed); }
 
 uint64_t transport_last_moved(void) {
@@ -42,7 +42,7 @@ uint64_t transport_last_moved(void) {
     return transport.last_moved;
 }
 
-/* ---- The desk ---- */
+/* ---- The lock ---- */
 
 bool transport_has_deferred(void) { return transport.deferred && !job.is_exiting; }
 

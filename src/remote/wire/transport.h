@@ -1,18 +1,18 @@
-/* The post office: the one place where parcels leave and arrive.
+/* Sends messages, and delivers those that arrive to their handlers, in order for each sender.
  *
- * Whoever holds its lock is *at the desk*. The link, and all state in this folder that does not say
- * otherwise, is used only there. Nobody waits for the desk on the way to sending: a thread hands in an errand
- * and then tries the lock, and whoever has it looks for errands again after letting go. Both steps are
- * sequentially consistent, so one of the two runs the errand. Errands run in the order they were handed in.
+ * The transport lock guards the link, and all state in src/remote/ that does not say otherwise. A sender
+ * never waits for it: it pushes a deferred operation and then tries the lock, and the holder looks for
+ * deferred operations again after it unlocks. Both steps are sequentially consistent, so one of the two runs
+ * the operation. They run in the order they were deferred.
  *
- * No gear's body runs at the desk. Calls that become ready are left in the Local of the thread that was
- * there, which is always counted as an activity (scheduler/sleep.h), and dispatches them afterwards. */
+ * No gear's body runs under the lock. Calls that become ready are left in the holder's Local, and it
+ * dispatches them afterwards. The holder is always counted as an activity (scheduler/sleep.h). */
 #ifndef GEARS_REMOTE_TRANSPORT_H
 #define GEARS_REMOTE_TRANSPORT_H
 
 #include "remote/wire/message.h"
 
-/* What to do with a kind of parcel. `open` may be NULL; `deliver` follows it once the bodies are there. */
+/* What to do with a kind of message. `open` may be NULL; `deliver` follows it once the bodies are there. */
 typedef struct MessageHandler {
     void (*open)(Inbound *inbound);
     void (*deliver)(Inbound *inbound);
@@ -21,14 +21,14 @@ typedef struct MessageHandler {
 void transport_open(const MessageHandler handlers[MESSAGE_KINDS]);
 void transport_close(void);
 
-/* ---- From any thread, at the desk or not ---- */
+/* ---- From any thread, with the lock or without ---- */
 
 void transport_defer(DeferredOp *deferred, void (*run)(DeferredOp *deferred));
 
-/* An errand of post_send. */
+/* Defers a transport_send. */
 void transport_send_deferred(Message *message);
 
-/* False if the desk is taken, or this thread may not use the link. */
+/* False if the lock is held, or this thread may not use the link. */
 bool transport_try_lock(void);
 void transport_lock(void);
 void transport_unlock(void);
@@ -36,24 +36,24 @@ void transport_unlock(void);
 bool transport_has_deferred(void);
 bool transport_is_locked(void);
 
-/* When something last moved, in ticks. */
+/* The time of the last traffic, in ticks. */
 uint64_t transport_last_moved(void);
 
-/* ---- At the desk ---- */
+/* ---- Under the lock ---- */
 
-/* The parcel is sealed. */
+/* The message has been sealed. */
 void transport_send(Message *message);
 
-/* Sends a short parcel of one number and one text. */
+/* Sends a short message of one number and one text. */
 void transport_send_control(int rank, MessageKind kind, size_t number, const char *text);
 
 /* Gives whether anything moved. */
 bool transport_poll(void);
 
-/* Whether no errand, transfer or delivery is unfinished. */
+/* Whether no deferred operation, send or receive is unfinished. */
 bool transport_is_idle(void);
 
-/* Parcels, since it opened. */
+/* Messages, since it opened. */
 uint64_t transport_sent_count(void);
 uint64_t transport_received_count(void);
 
