@@ -1,11 +1,11 @@
 /* The running sums of integers in one pass: each tile adds up its elements, and then looks back over the
- * notes of earlier tiles until one covers all before it.
+ * statuses of earlier tiles until one covers all before it.
  * Built with NUMBER (uint or ulong), GROUP, and ROWS: the 16-byte vectors that a work-item holds.
  * WITH_PTX and AHEAD are for NVIDIA's devices. */
 
 typedef NUMBER Number;
-typedef ulong Note;
-#define NOTE_BITS 64
+typedef ulong Status;
+#define STATUS_BITS 64
 
 #include "parts/group.cl"
 #include "parts/chain.cl"
@@ -18,44 +18,45 @@ typedef union Vector {
     Number at[WIDTH];
 } Vector;
 
-/* A tile has one note for each word of its sum. They count once their states agree. */
+/* A tile has one status for each word of its sum. They count once their states agree. */
 #define WORDS ((uint)sizeof(Number) / 4)
 
-INLINE void publish(global Note *notes, uint tile, uint state, Number sum) {
+INLINE void publish(global Status *statuses, uint tile, uint state, Number sum) {
     UNROLLED for (uint word = 0; word < WORDS; word++) {
-        write_note(&notes[(ulong)tile * WORDS + word], note_of(state, (uint)((ulong)sum >> 32 * word)));
+        write_status(&statuses[(ulong)tile * WORDS + word],
+                     status_of(state, (uint)((ulong)sum >> 32 * word)));
     }
 }
 
-INLINE uint read_sum(global Note *notes, uint tile, Number *sum) {
-    const Note low = read_note(&notes[(ulong)tile * WORDS]);
-    const Note high = WORDS == 2 ? read_note(&notes[(ulong)tile * WORDS + 1]) : low;
+INLINE uint read_sum(global Status *statuses, uint tile, Number *sum) {
+    const Status low = read_status(&statuses[(ulong)tile * WORDS]);
+    const Status high = WORDS == 2 ? read_status(&statuses[(ulong)tile * WORDS + 1]) : low;
     *sum = (Number)upsample((uint)high, (uint)low);
-    return note_state(low) == note_state(high) ? note_state(low) : NOTE_ABSENT;
+    return status_state(low) == status_state(high) ? status_state(low) : STATUS_EMPTY;
 }
 
 /* One warp calls this. Each round, its first lane reads the nearest of WARP tiles. */
-INLINE Number sum_of_earlier_tiles(global Note *notes, uint tile) {
+INLINE Number sum_of_earlier_tiles(global Status *statuses, uint tile) {
     Number mine = 0;
     for (int other = (int)tile - 1 - (int)lane();; other -= WARP) {
         Number sum = 0;
         uint state, complete, needed;
         do {
-            state = other < 0 ? NOTE_THROUGH : read_sum(notes, other, &sum);
-            complete = lanes_where(state == NOTE_THROUGH);
+            state = other < 0 ? STATUS_PREFIX : read_sum(statuses, other, &sum);
+            complete = lanes_where(state == STATUS_PREFIX);
             needed = complete ^ (complete - 1);
-        } while (lanes_where(state == NOTE_ABSENT) & needed);
+        } while (lanes_where(state == STATUS_EMPTY) & needed);
         if (needed >> lane() & 1) mine += sum;
         if (complete) return warp_last(warp_sum_through(mine));
     }
 }
 
-INLINE Number join_chain(global Note *notes, uint tile, Number total, local Number *shared) {
+INLINE Number join_chain(global Status *statuses, uint tile, Number total, local Number *shared) {
     if (warp() == 0) {
-        if (lane() == 0) publish(notes, tile, NOTE_OWN, total);
-        const Number before = sum_of_earlier_tiles(notes, tile);
+        if (lane() == 0) publish(statuses, tile, STATUS_AGGREGATE, total);
+        const Number before = sum_of_earlier_tiles(statuses, tile);
         if (lane() == 0) {
-            publish(notes, tile, NOTE_THROUGH, before + total);
+            publish(statuses, tile, STATUS_PREFIX, before + total);
             *shared = before;
         }
     }
@@ -135,17 +136,17 @@ INLINE Number scan_rows(Vector *rows, bool is_inclusive) {
     return total;
 }
 
-/* `board` starts as zeros: a counter, and then the notes. The tiles start up to WIDTH - 1 elements early, so
- * that their stores are aligned, and there are enough of them for that.
- * It states no work-group size, since NVIDIA's compiler would then ignore the limit on registers. */
+/* `progress` starts as zeros: a counter, and then the statuses. The tiles start up to WIDTH - 1 elements
+ * early, so that their stores are aligned, and there are enough of them for that. It states no work-group
+ * size, since NVIDIA's compiler would then ignore the limit on registers. */
 kernel void scan_chained(global const Number *from, ulong from_first, global Number *to, ulong to_first,
-                         ulong count, uint is_inclusive, global Note *board) {
-    local Number room[WARPS], shared;
+                         ulong count, uint is_inclusive, global Status *progress) {
+    local Number workspace[WARPS], shared;
     local uint taken;
     from += from_first;
     to += to_first;
 
-    const uint tile = take_tile((global uint *)board, &taken);
+    const uint tile = take_tile((global uint *)progress, &taken);
     const uint early = (uint)((size_t)to % 16 / sizeof(Number)), lacking = tile == 0 ? early : 0;
     const ulong start = min((ulong)tile * TILE + lacking - early, count);
     const Share share = {(warp() * WARP * ROWS + lane()) * WIDTH - lacking,
@@ -155,8 +156,8 @@ kernel void scan_chained(global const Number *from, ulong from_first, global Num
     load_rows(rows, from + start, share);
     fetch_ahead(from, tile, count);
     Number total;
-    Number before = sum_of_earlier_warps(scan_rows(rows, is_inclusive), &total, room);
-    before += join_chain(board + 1, tile, total, &shared);
+    Number before = sum_of_earlier_warps(scan_rows(rows, is_inclusive), &total, workspace);
+    before += join_chain(progress + 1, tile, total, &shared);
     UNROLLED for (uint row = 0; row < ROWS; row++) {
         UNROLLED for (uint column = 0; column < WIDTH; column++) rows[row].at[column] += before;
     }

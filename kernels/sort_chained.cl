@@ -1,25 +1,25 @@
 /* A radix sort that reads the keys once to count every digit, and then once in each pass: a tile learns where
- * its keys go from the notes of earlier tiles, one for each digit.
- * NOTE_BITS is 32, or 64 where a count may need more than 30 bits. gears/device/sorter.c has the rest of
+ * its keys go from the statuses of earlier tiles, one for each digit.
+ * STATUS_BITS is 32, or 64 where a count may need more than 30 bits. gears/device/sorter.c has the rest of
  * the options. */
 
-#if NOTE_BITS == 32
-typedef uint Note;
+#if STATUS_BITS == 32
+typedef uint Status;
 #else
-typedef ulong Note;
+typedef ulong Status;
 #endif
-typedef Note Number;
+typedef Status Number;
 
 #include "parts/group.cl"
 #include "parts/chain.cl"
 #include "parts/sort_keys.cl"
 #include "parts/sort_tile.cl"
 
-/* The notes follow it, by tile and digit. All start as zeros. */
-typedef struct Board {
+/* The statuses follow it, by tile and digit. All start as zeros. */
+typedef struct Progress {
     uint tiles_taken[64];           /* by pass */
     uint starts[PASSES][DIGITS][2]; /* how many keys have a lower digit: low and high word */
-} Board;
+} Progress;
 
 INLINE void add_wide(global uint *words, uint amount) {
     if (atomic_add(&words[0], amount) > ~amount) atomic_inc(&words[1]);
@@ -37,7 +37,7 @@ INLINE void count_key(Key key, uint order, local uint *counts) {
 
 /* A span has fewer than 2^32 keys. */
 GROUP_KERNEL void count_all_digits(global const Key *keys, ulong first, ulong count, ulong span, uint order,
-                                   global Board *board) {
+                                   global Progress *progress) {
     local uint counts[PASSES * DIGITS];
     local Number sums[WARPS];
     for (uint i = item(); i < PASSES * DIGITS; i += GROUP) counts[i] = 0;
@@ -58,61 +58,62 @@ GROUP_KERNEL void count_all_digits(global const Key *keys, ulong first, ulong co
         Number total;
         const uint lower =
             sum_of_earlier_items(has_digit() ? counts[pass * DIGITS + item()] : 0, &total, sums);
-        if (has_digit()) add_wide(board->starts[pass][item()], lower);
+        if (has_digit()) add_wide(progress->starts[pass][item()], lower);
     }
 }
 
-/* A pass leaves every note as NOTE_THROUGH. Odd passes flip the state so that this reads as NOTE_ABSENT, and
- * so the notes are cleared only once. */
-INLINE Note flip_of(const Pass *pass) { return note_of(pass->number % 2 * NOTE_THROUGH, 0); }
+/* A pass leaves every status as STATUS_PREFIX. Odd passes flip the state so that this reads as STATUS_EMPTY,
+ * and so the statuses are cleared only once. */
+INLINE Status flip_of(const Pass *pass) { return status_of(pass->number % 2 * STATUS_PREFIX, 0); }
 
-INLINE global Note *note_for(global Board *board, uint tile) {
-    return (global Note *)(board + 1) + ((ulong)tile * DIGITS + item());
+INLINE global Status *status_for(global Progress *progress, uint tile) {
+    return (global Status *)(progress + 1) + ((ulong)tile * DIGITS + item());
 }
 
-/* Where the tile's first key with this work-item's digit goes. LOOKS notes are read at a time. The first
- * tile's only note is NOTE_THROUGH, so none before it is needed. */
-INLINE Number look_back(global Board *board, uint tile, const Pass *pass) {
+/* Where the tile's first key with this work-item's digit goes. LOOKS statuses are read at a time. The first
+ * tile's only status is STATUS_PREFIX, so none before it is needed. */
+INLINE Number look_back(global Progress *progress, uint tile, const Pass *pass) {
     if (tile == 0)
-        return upsample(board->starts[pass->number][item()][1], board->starts[pass->number][item()][0]);
+        return upsample(progress->starts[pass->number][item()][1], progress->starts[pass->number][item()][0]);
     Number before = 0;
     for (int nearest = tile - 1;; nearest -= LOOKS) {
-        Note notes[LOOKS];
+        Status statuses[LOOKS];
         UNROLLED for (int look = 0; look < LOOKS; look++) {
-            notes[look] = read_note(note_for(board, max(nearest - look, 0)));
+            statuses[look] = read_status(status_for(progress, max(nearest - look, 0)));
         }
         UNROLLED for (int look = 0; look < LOOKS; look++) {
-            Note note = notes[look] ^ flip_of(pass);
-            while (note_state(note) == NOTE_ABSENT)
-                note = read_note(note_for(board, nearest - look)) ^ flip_of(pass);
-            before += note_value(note);
-            if (note_state(note) == NOTE_THROUGH) return before;
+            Status status = statuses[look] ^ flip_of(pass);
+            while (status_state(status) == STATUS_EMPTY)
+                status = read_status(status_for(progress, nearest - look)) ^ flip_of(pass);
+            before += status_value(status);
+            if (status_state(status) == STATUS_PREFIX) return before;
         }
     }
 }
 
-INLINE Number join_chain(global Board *board, uint tile, uint count, const Pass *pass) {
+INLINE Number join_chain(global Progress *progress, uint tile, uint count, const Pass *pass) {
     if (!has_digit()) return 0;
-    const Number before = look_back(board, tile, pass);
-    write_note(note_for(board, tile), note_of(NOTE_THROUGH, before + count) ^ flip_of(pass));
+    const Number before = look_back(progress, tile, pass);
+    write_status(status_for(progress, tile), status_of(STATUS_PREFIX, before + count) ^ flip_of(pass));
     return before;
 }
 
-GROUP_KERNEL void move_chained(PASS_PARAMETERS, global Board *board) {
-    local Room room;
+GROUP_KERNEL void move_chained(PASS_PARAMETERS, global Progress *progress) {
+    local LocalTile workspace;
     local uint taken;
     const Pass pass = PASS_GIVEN;
-    clear_room(&room);
-    const uint tile = take_tile(&board->tiles_taken[number], &taken);
+    clear_workspace(&workspace);
+    const uint tile = take_tile(&progress->tiles_taken[number], &taken);
     const ulong start = (ulong)tile * TILE;
 
     Key codes[ITEMS];
     uint places[ITEMS];
     load_codes(codes, &pass, start);
-    const uint own = count_digits(codes, &pass, &room);
-    if (has_digit() && tile > 0) write_note(note_for(board, tile), note_of(NOTE_OWN, own) ^ flip_of(&pass));
-    const uint first = allot_places(own, &room);
-    stage_codes(codes, places, &pass, &room);
-    const Number before = join_chain(board, tile, own, &pass);
-    store_tile(before - first, places, &pass, start, &room);
+    const uint own = count_digits(codes, &pass, &workspace);
+    if (has_digit() && tile > 0)
+        write_status(status_for(progress, tile), status_of(STATUS_AGGREGATE, own) ^ flip_of(&pass));
+    const uint first = allot_places(own, &workspace);
+    stage_codes(codes, places, &pass, &workspace);
+    const Number before = join_chain(progress, tile, own, &pass);
+    store_tile(before - first, places, &pass, start, &workspace);
 }

@@ -25,20 +25,20 @@ GROUP_KERNEL void count_spans(PASS_PARAMETERS, ulong span, global ulong *table) 
 
 /* A span is a whole number of tiles. */
 GROUP_KERNEL void move_spans(PASS_PARAMETERS, ulong span, global const ulong *table) {
-    local Room room;
+    local LocalTile workspace;
     const Pass pass = PASS_GIVEN;
     ulong next = has_digit() ? table[own_entry()] : 0;
     const ulong end = min((get_group_id(0) + 1) * span, count);
     for (ulong start = get_group_id(0) * span; start < end; start += TILE) {
         Key codes[ITEMS];
         uint places[ITEMS];
-        clear_room(&room);
+        clear_workspace(&workspace);
         load_codes(codes, &pass, start);
         group_barrier();
-        const uint own = count_digits(codes, &pass, &room);
-        const uint first = allot_places(own, &room);
-        stage_codes(codes, places, &pass, &room);
-        store_tile(next - first, places, &pass, start, &room);
+        const uint own = count_digits(codes, &pass, &workspace);
+        const uint first = allot_places(own, &workspace);
+        stage_codes(codes, places, &pass, &workspace);
+        store_tile(next - first, places, &pass, start, &workspace);
         next += own;
     }
 }

@@ -84,32 +84,33 @@ INLINE Number combine(uint fold, Number a, Number b) {
 #endif
 
 /* Loads in flight on a GPU, and the lanes of a vector on a CPU. */
-#define STRANDS 16
+#define ACCUMULATORS 16
 
 /* This work-item's share of `count` elements. */
 INLINE Number fold_share(uint fold, global const Number *from, ulong count) {
-    Number strands[STRANDS];
-    UNROLLED for (uint s = 0; s < STRANDS; s++) strands[s] = identity(fold);
+    Number accumulators[ACCUMULATORS];
+    UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) accumulators[s] = identity(fold);
     ulong i = item();
-    for (; i + (STRANDS - 1) * GROUP < count; i += STRANDS * GROUP) {
-        UNROLLED for (uint s = 0; s < STRANDS; s++) {
-            strands[s] = combine(fold, strands[s], from[i + s * GROUP]);
+    for (; i + (ACCUMULATORS - 1) * GROUP < count; i += ACCUMULATORS * GROUP) {
+        UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) {
+            accumulators[s] = combine(fold, accumulators[s], from[i + s * GROUP]);
         }
     }
     Number folded = identity(fold);
     for (; i < count; i += GROUP) folded = combine(fold, folded, from[i]);
-    UNROLLED for (uint s = 0; s < STRANDS; s++) folded = combine(fold, folded, strands[s]);
+    UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) folded = combine(fold, folded, accumulators[s]);
     return folded;
 }
 
-INLINE Number fold_group(uint fold, Number mine, local Number *room) {
-    room[item()] = mine;
+INLINE Number fold_group(uint fold, Number mine, local Number *workspace) {
+    workspace[item()] = mine;
     group_barrier();
     for (uint distance = GROUP / 2; distance > 0; distance /= 2) {
-        if (item() < distance) room[item()] = combine(fold, room[item()], room[item() + distance]);
+        if (item() < distance)
+            workspace[item()] = combine(fold, workspace[item()], workspace[item() + distance]);
         group_barrier();
     }
-    return room[0];
+    return workspace[0];
 }
 
 INLINE ulong span_start(ulong span) { return get_group_id(0) * span; }
@@ -118,14 +119,14 @@ INLINE ulong span_length(ulong span, ulong count) { return min(span, count - spa
 /* Writes one element of `to` for each span. */
 GROUP_KERNEL void fold_spans(global const Number *from, ulong from_first, global Number *to, ulong to_first,
                              ulong count, ulong span, uint fold) {
-    local Number room[GROUP];
+    local Number workspace[GROUP];
     from += from_first + span_start(span);
     Number mine = 0;
     /* Each fold gets a loop of its own, with no choice inside it. */
 #define CASE(name)                                                                                           \
     case name: mine = fold_share(name, from, span_length(span, count)); break;
     switch (fold) { EACH_FOLD(CASE) }
-    const Number folded = fold_group(fold, mine, room);
+    const Number folded = fold_group(fold, mine, workspace);
     if (item() == 0) to[to_first + get_group_id(0)] = folded;
 }
 
@@ -134,7 +135,7 @@ GROUP_KERNEL void fold_spans(global const Number *from, ulong from_first, global
 /* Scans the first `length` elements, at most a tile, on from `base`, and gives their sum. They pass through
  * `stage`, so that neighbouring work-items touch neighbouring elements of global memory. */
 INLINE Number scan_tile(global const Number *from, global Number *to, uint length, Number base,
-                        bool is_inclusive, local Number *stage, local Number *room) {
+                        bool is_inclusive, local Number *stage, local Number *workspace) {
     UNROLLED for (uint i = 0; i < ITEMS; i++) {
         const uint place = i * GROUP + item();
         stage[place] = place < length ? from[place] : 0;
@@ -143,7 +144,7 @@ INLINE Number scan_tile(global const Number *from, global Number *to, uint lengt
     local Number *mine = stage + item() * ITEMS;
     Number own = 0, total;
     UNROLLED for (uint i = 0; i < ITEMS; i++) own = PLUS(own, mine[i]);
-    Number running = sum_of_earlier_items(own, &total, room);
+    Number running = sum_of_earlier_items(own, &total, workspace);
     UNROLLED for (uint i = 0; i < ITEMS; i++) {
         const Number next = PLUS(running, mine[i]);
         mine[i] = PLUS(base, is_inclusive ? next : running);
@@ -172,8 +173,8 @@ INLINE Number scan_alone(global const Number *from, global Number *to, uint leng
 /* `sums` has the sum of each span but the last. */
 GROUP_KERNEL void scan_spans(global const Number *from, ulong from_first, global Number *to, ulong to_first,
                              ulong count, ulong span, uint is_inclusive, global const Number *sums) {
-    local Number stage[GROUP > 1 ? TILE : 1], room[GROUP];
-    const Number base = fold_group(ADD, fold_share(ADD, sums, get_group_id(0)), room);
+    local Number stage[GROUP > 1 ? TILE : 1], workspace[GROUP];
+    const Number base = fold_group(ADD, fold_share(ADD, sums, get_group_id(0)), workspace);
     const ulong end = span_start(span) + span_length(span, count);
     Number within = 0;
     for (ulong start = span_start(span); start < end; start += TILE) {
@@ -181,8 +182,9 @@ GROUP_KERNEL void scan_spans(global const Number *from, ulong from_first, global
         global const Number *source = from + from_first + start;
         global Number *target = to + to_first + start;
         const Number before = PLUS(base, within);
-        const Number sum = GROUP > 1 ? scan_tile(source, target, length, before, is_inclusive, stage, room)
-                                     : scan_alone(source, target, length, before, is_inclusive);
+        const Number sum = GROUP > 1
+                               ? scan_tile(source, target, length, before, is_inclusive, stage, workspace)
+                               : scan_alone(source, target, length, before, is_inclusive);
         within = PLUS(within, sum);
     }
 }

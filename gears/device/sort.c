@@ -52,7 +52,7 @@ static void sort_by_spans(const Sorting *sorting, Method method) {
     }
 }
 
-/* The size of a Board and its notes, in kernels/sort_chained.cl. */
+/* The size of a Progress and its statuses, in kernels/sort_chained.cl. */
 static size_t board_bytes(const Sorter *sorter, size_t tiles) {
     return 64 * sizeof(uint32_t) +
            (sorter->passes * sizeof(uint64_t) + tiles * sorter->note_size) * sorter->digits;

@@ -40,7 +40,7 @@ static Sorter chained_sorter(const Sortable *sortable) {
     const size_t items = device_takes_ptx() ? items_with_ptx(sortable) : portable_items(sortable);
     Sorter sorter = sorter_of(METHOD_CHAINED, kernel_source_sort_chained, sortable, USUAL_GROUP, items);
     sorter.note_size = sortable->count <= MOST_FOR_SHORT_NOTES ? 4 : 8;
-    program_define(&sorter.program, "NOTE_BITS", 8 * sorter.note_size);
+    program_define(&sorter.program, "STATUS_BITS", 8 * sorter.note_size);
     program_define(&sorter.program, "LOOKS", 4);
     if (device_takes_ptx()) {
         program_define(&sorter.program, "WITH_PTX", 1);

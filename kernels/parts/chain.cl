@@ -1,48 +1,52 @@
-/* How the tiles of a one-pass kernel tell later tiles what they found, in notes of the type Note.
+/* Decoupled look-back: each tile of a one-pass kernel publishes its sum to later tiles, in a Status.
  *
- * - A note is written and read whole, and holds both its state and its value, so it orders nothing else.
+ * - A status is written and read whole, and holds both its state and its value, so it orders nothing else.
  * - A group takes its tile from a counter once it runs. So it waits only for groups that have started, and
  *   the device need only promise that those go on. OpenCL does not promise that; NVIDIA's devices do. */
 
-/* A note's value covers its own tile, or all the tiles up to and including it. */
-enum { NOTE_ABSENT, NOTE_OWN, NOTE_THROUGH };
+/* A status's value covers its own tile, or all the tiles up to and including it. */
+enum { STATUS_EMPTY, STATUS_AGGREGATE, STATUS_PREFIX };
 
-#define STATE_SHIFT (NOTE_BITS - 2)
+#define STATE_SHIFT (STATUS_BITS - 2)
 
-INLINE Note note_of(uint state, Note value) { return (Note)state << STATE_SHIFT | value; }
-INLINE uint note_state(Note note) { return (uint)(note >> STATE_SHIFT); }
-INLINE Note note_value(Note note) { return note & (((Note)1 << STATE_SHIFT) - 1); }
+INLINE Status status_of(uint state, Status value) { return (Status)state << STATE_SHIFT | value; }
+INLINE uint status_state(Status status) { return (uint)(status >> STATE_SHIFT); }
+INLINE Status status_value(Status status) { return status & (((Status)1 << STATE_SHIFT) - 1); }
 
 #if defined WITH_PTX
 
-#if NOTE_BITS == 32
-#define NOTE_IN_PTX "b32"
-#define NOTE_REGISTER "r"
+#if STATUS_BITS == 32
+#define STATUS_IN_PTX "b32"
+#define STATUS_REGISTER "r"
 #else
-#define NOTE_IN_PTX "b64"
-#define NOTE_REGISTER "l"
+#define STATUS_IN_PTX "b64"
+#define STATUS_REGISTER "l"
 #endif
 
-INLINE Note read_note(global Note *at) {
-    Note note;
-    __asm__ volatile("ld.relaxed.gpu.global." NOTE_IN_PTX " %0, [%1];" : "=" NOTE_REGISTER(note) : "l"(at));
-    return note;
+INLINE Status read_status(global Status *at) {
+    Status status;
+    __asm__ volatile("ld.relaxed.gpu.global." STATUS_IN_PTX " %0, [%1];"
+                     : "=" STATUS_REGISTER(status)
+                     : "l"(at));
+    return status;
 }
 
-INLINE void write_note(global Note *at, Note note) {
-    __asm__ volatile("st.relaxed.gpu.global." NOTE_IN_PTX " [%0], %1;" : : "l"(at), NOTE_REGISTER(note));
+INLINE void write_status(global Status *at, Status status) {
+    __asm__ volatile("st.relaxed.gpu.global." STATUS_IN_PTX " [%0], %1;"
+                     :
+                     : "l"(at), STATUS_REGISTER(status));
 }
 
-#elif NOTE_BITS == 32
+#elif STATUS_BITS == 32
 
-INLINE Note read_note(global Note *at) { return atomic_add(at, 0); }
-INLINE void write_note(global Note *at, Note note) { atomic_xchg(at, note); }
+INLINE Status read_status(global Status *at) { return atomic_add(at, 0); }
+INLINE void write_status(global Status *at, Status status) { atomic_xchg(at, status); }
 
 #else
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-INLINE Note read_note(global Note *at) { return atom_add(at, 0); }
-INLINE void write_note(global Note *at, Note note) { atom_xchg(at, note); }
+INLINE Status read_status(global Status *at) { return atom_add(at, 0); }
+INLINE void write_status(global Status *at, Status status) { atom_xchg(at, status); }
 
 #endif
 

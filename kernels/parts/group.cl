@@ -43,7 +43,7 @@ INLINE uint lanes_where(bool is_so) {
 
 #else
 
-/* A warp of one lane has nobody to talk to. */
+/* Without PTX, a warp is a single lane. */
 #define WARP 1
 
 INLINE uint word_of_lane(uint word, uint lane) { return word; }
@@ -72,34 +72,34 @@ INLINE Number warp_sum_through(Number mine) {
     return mine;
 }
 
-/* The sum of `mine` over the warps before this one, and in `total` over all of them. The last lane speaks
- * for its warp. `room` has WARPS elements, and is free again after the next barrier. */
-INLINE Number sum_of_earlier_warps(Number mine, Number *total, local Number *room) {
-    if (lane() == WARP - 1) room[warp()] = mine;
+/* The sum of `mine` over the warps before this one, and in `total` over all of them. The last lane has
+ * the value of its warp. `workspace` has WARPS elements, and is free again after the next barrier. */
+INLINE Number sum_of_earlier_warps(Number mine, Number *total, local Number *workspace) {
+    if (lane() == WARP - 1) workspace[warp()] = mine;
     group_barrier();
 #ifdef WITH_PTX
     Number before = 0, all = 0;
     UNROLLED for (uint other = 0; other < WARPS; other++) {
         if (other == warp()) before = all;
-        all += room[other];
+        all += workspace[other];
     }
     *total = all;
     return before;
 #else
     for (uint distance = 1; distance < GROUP; distance *= 2) {
-        if (item() >= distance) mine = PLUS(mine, room[item() - distance]);
+        if (item() >= distance) mine = PLUS(mine, workspace[item() - distance]);
         group_barrier();
-        room[item()] = mine;
+        workspace[item()] = mine;
         group_barrier();
     }
-    *total = room[GROUP - 1];
-    return item() ? room[item() - 1] : 0;
+    *total = workspace[GROUP - 1];
+    return item() ? workspace[item() - 1] : 0;
 #endif
 }
 
 /* The same over work-items. */
-INLINE Number sum_of_earlier_items(Number mine, Number *total, local Number *room) {
-    if (WARP == 1) return sum_of_earlier_warps(mine, total, room);
+INLINE Number sum_of_earlier_items(Number mine, Number *total, local Number *workspace) {
+    if (WARP == 1) return sum_of_earlier_warps(mine, total, workspace);
     const Number through = warp_sum_through(mine);
-    return sum_of_earlier_warps(through, total, room) + (through - mine);
+    return sum_of_earlier_warps(through, total, workspace) + (through - mine);
 }

@@ -8,7 +8,7 @@
 #define TEAMS (GROUP / TEAM)
 #define TILE (GROUP * ITEMS)
 
-typedef struct Room {
+typedef struct LocalTile {
     union {
         Key codes[TILE];
         Value values[TILE];
@@ -19,7 +19,7 @@ typedef struct Room {
 #ifndef WITH_PTX
     uint members[TEAMS][DIGITS]; /* 0 between rows */
 #endif
-} Room;
+} LocalTile;
 
 INLINE uint team(void) { return item() / TEAM; }
 INLINE uint member(void) { return item() % TEAM; }
@@ -42,7 +42,7 @@ INLINE uint members_alike(uint digit, uint bit) {
     return members;
 }
 
-INLINE uint members_with_digit(uint digit, local Room *room) {
+INLINE uint members_with_digit(uint digit, local LocalTile *workspace) {
     uint members = ~0u;
     UNROLLED for (uint bit = 0; bit < DIGIT_BITS; bit += 2) {
         const uint low = members_alike(digit, bit), high = members_alike(digit, bit + 1);
@@ -52,7 +52,7 @@ INLINE uint members_with_digit(uint digit, local Room *room) {
     return members;
 }
 
-INLINE void forget_members(uint digit, local Room *room) {}
+INLINE void forget_members(uint digit, local LocalTile *workspace) {}
 
 /* Each step picks the byte with a selector of its own, or the compiler would keep every digit in a register
  * from one step to the next. */
@@ -74,24 +74,24 @@ INLINE uint digit_in_step(Key code, const Pass *pass, uint step) {
 
 INLINE void team_barrier(void) { group_barrier(); }
 
-INLINE uint members_with_digit(uint digit, local Room *room) {
-    atomic_or(&room->members[team()][digit], 1u << member());
+INLINE uint members_with_digit(uint digit, local LocalTile *workspace) {
+    atomic_or(&workspace->members[team()][digit], 1u << member());
     team_barrier();
-    return room->members[team()][digit];
+    return workspace->members[team()][digit];
 }
 
-INLINE void forget_members(uint digit, local Room *room) { room->members[team()][digit] = 0; }
+INLINE void forget_members(uint digit, local LocalTile *workspace) { workspace->members[team()][digit] = 0; }
 
 INLINE uint digit_in_step(Key code, const Pass *pass, uint step) { return digit_of(code, pass->number); }
 
 #endif
 
 /* A barrier comes between this and the tile's other steps. */
-INLINE void clear_room(local Room *room) {
+INLINE void clear_workspace(local LocalTile *workspace) {
     UNROLLED for (uint digit = 0; digit < DIGITS; digit += TEAM) {
         if (DIGITS < TEAM && member() >= DIGITS) break;
-        room->places[team()][digit + member()] = 0;
-        forget_members(digit + member(), room);
+        workspace->places[team()][digit + member()] = 0;
+        forget_members(digit + member(), workspace);
     }
 }
 
@@ -112,27 +112,27 @@ INLINE void load_codes(Key *codes, const Pass *pass, ulong start) {
 }
 
 /* How many of the tile's keys have this work-item's digit. */
-INLINE uint count_digits(const Key *codes, const Pass *pass, local Room *room) {
+INLINE uint count_digits(const Key *codes, const Pass *pass, local LocalTile *workspace) {
     UNROLLED for (uint row = 0; row < ITEMS; row++) {
-        atomic_inc(&room->places[team()][digit_in_step(codes[row], pass, 0)]);
+        atomic_inc(&workspace->places[team()][digit_in_step(codes[row], pass, 0)]);
     }
     group_barrier();
     uint count = 0;
     if (has_digit()) {
-        UNROLLED for (uint other = 0; other < TEAMS; other++) count += room->places[other][item()];
+        UNROLLED for (uint other = 0; other < TEAMS; other++) count += workspace->places[other][item()];
     }
     return count;
 }
 
 /* Shares out the stage by digit and then by team. Gives the first place of this work-item's digit. */
-INLINE uint allot_places(uint count, local Room *room) {
+INLINE uint allot_places(uint count, local LocalTile *workspace) {
     Number total;
-    const uint first = (uint)sum_of_earlier_items(count, &total, room->sums);
+    const uint first = (uint)sum_of_earlier_items(count, &total, workspace->sums);
     uint next = first;
     if (has_digit()) {
         UNROLLED for (uint other = 0; other < TEAMS; other++) {
-            const uint share = room->places[other][item()];
-            room->places[other][item()] = next;
+            const uint share = workspace->places[other][item()];
+            workspace->places[other][item()] = next;
             next += share;
         }
     }
@@ -140,38 +140,39 @@ INLINE uint allot_places(uint count, local Room *room) {
     return first;
 }
 
-INLINE uint take_place(uint digit, local Room *room) {
-    const uint members = members_with_digit(digit, room);
-    const uint place = room->places[team()][digit] + popcount(members & ((1u << member()) - 1));
+INLINE uint take_place(uint digit, local LocalTile *workspace) {
+    const uint members = members_with_digit(digit, workspace);
+    const uint place = workspace->places[team()][digit] + popcount(members & ((1u << member()) - 1));
     team_barrier();
     if (!(members & ~1u << member())) {
-        room->places[team()][digit] = place + 1;
-        forget_members(digit, room);
+        workspace->places[team()][digit] = place + 1;
+        forget_members(digit, workspace);
     }
     team_barrier();
     return place;
 }
 
-INLINE void stage_codes(const Key *codes, uint *places, const Pass *pass, local Room *room) {
+INLINE void stage_codes(const Key *codes, uint *places, const Pass *pass, local LocalTile *workspace) {
     UNROLLED for (uint row = 0; row < ITEMS; row++) {
-        places[row] = take_place(digit_in_step(codes[row], pass, 1), room);
-        room->stage.codes[places[row]] = codes[row];
+        places[row] = take_place(digit_in_step(codes[row], pass, 1), workspace);
+        workspace->stage.codes[places[row]] = codes[row];
     }
 }
 
-INLINE void store_keys(uint *digits, const Pass *pass, uint length, bool is_whole, local const Room *room) {
+INLINE void store_keys(uint *digits, const Pass *pass, uint length, bool is_whole,
+                       local const LocalTile *workspace) {
     UNROLLED for (uint row = 0; row < ITEMS; row++) {
         const uint place = place_in_stage(row);
-        const Key code = (room->stage.codes + item())[row * GROUP];
+        const Key code = (workspace->stage.codes + item())[row * GROUP];
         digits[row] = digit_in_step(code, pass, 0);
         if (is_whole || place < length)
-            pass->to[room->shifts[digits[row]] + place] = key_of(code, pass->order);
+            pass->to[workspace->shifts[digits[row]] + place] = key_of(code, pass->order);
     }
 }
 
 /* The values follow their keys through the stage. */
 INLINE void move_values(const uint *places, const uint *digits, const Pass *pass, ulong start,
-                        local Room *room) {
+                        local LocalTile *workspace) {
     const uint length = tile_length(pass, start);
     global const Value *from = pass->values_from + start + place_in_input(0);
     Value values[ITEMS];
@@ -179,24 +180,26 @@ INLINE void move_values(const uint *places, const uint *digits, const Pass *pass
         values[row] = place_in_input(row) < length ? from[row * TEAM] : 0;
     }
     group_barrier();
-    UNROLLED for (uint row = 0; row < ITEMS; row++) room->stage.values[places[row]] = values[row];
+    UNROLLED for (uint row = 0; row < ITEMS; row++) workspace->stage.values[places[row]] = values[row];
     group_barrier();
     UNROLLED for (uint row = 0; row < ITEMS; row++) {
         const uint place = place_in_stage(row);
         if (place < length)
-            pass->values_to[room->shifts[digits[row]] + place] = (room->stage.values + item())[row * GROUP];
+            pass->values_to[workspace->shifts[digits[row]] + place] =
+                (workspace->stage.values + item())[row * GROUP];
     }
 }
 
 /* `shift` is for this work-item's digit. */
-INLINE void store_tile(Number shift, const uint *places, const Pass *pass, ulong start, local Room *room) {
-    if (has_digit()) room->shifts[item()] = shift;
+INLINE void store_tile(Number shift, const uint *places, const Pass *pass, ulong start,
+                       local LocalTile *workspace) {
+    if (has_digit()) workspace->shifts[item()] = shift;
     group_barrier();
     uint digits[ITEMS];
     const uint length = tile_length(pass, start);
     if (length == TILE)
-        store_keys(digits, pass, length, true, room);
+        store_keys(digits, pass, length, true, workspace);
     else
-        store_keys(digits, pass, length, false, room);
-    if (HAS_VALUES) move_values(places, digits, pass, start, room);
+        store_keys(digits, pass, length, false, workspace);
+    if (HAS_VALUES) move_values(places, digits, pass, start, workspace);
 }
