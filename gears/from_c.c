@@ -8,20 +8,20 @@
         gears_gear_gears_reduce_##suffix;
 EACH_ELEMENT(DECLARE_GEARS)
 
-typedef struct Family {
+typedef struct TypedGears {
     const gears_gear *sort, *sort_by_key, *inclusive_scan, *exclusive_scan, *reduce;
-} Family;
+} TypedGears;
 
-#define FAMILY(suffix, T, element)                                                                           \
+#define TYPED_GEARS(suffix, T, element)                                                                      \
     {&gears_gear_gears_sort_##suffix, &gears_gear_gears_sort_by_key_##suffix,                                \
      &gears_gear_gears_inclusive_scan_##suffix, &gears_gear_gears_exclusive_scan_##suffix,                   \
      &gears_gear_gears_reduce_##suffix},
-static const Family families[] = {EACH_ELEMENT(FAMILY)};
+static const TypedGears gears_by_element[] = {EACH_ELEMENT(TYPED_GEARS)};
 
-static const Family *family_of(gears_kind kind, size_t size) {
-    if (kind == GEARS_KIND_FLOATING) return &families[size == 4 ? ELEMENT_F32 : ELEMENT_F64];
-    if (kind == GEARS_KIND_SIGNED) return &families[size == 4 ? ELEMENT_I32 : ELEMENT_I64];
-    return &families[size == 4 ? ELEMENT_U32 : ELEMENT_U64];
+static const TypedGears *gears_for(gears_kind kind, size_t size) {
+    if (kind == GEARS_KIND_FLOATING) return &gears_by_element[size == 4 ? ELEMENT_F32 : ELEMENT_F64];
+    if (kind == GEARS_KIND_SIGNED) return &gears_by_element[size == 4 ? ELEMENT_I32 : ELEMENT_I64];
+    return &gears_by_element[size == 4 ? ELEMENT_U32 : ELEMENT_U64];
 }
 
 static gears_task start(const gears_gear *gear, const gears_site *site, const void *first, const void *second,
@@ -32,22 +32,21 @@ static gears_task start(const gears_gear *gear, const gears_site *site, const vo
 
 gears_task gears_standard_sort(const gears_site *site, gears_kind kind, size_t size, void *keys,
                                const gears_options *options) {
-    return start(family_of(kind, size)->sort, site, keys, NULL, NULL, options);
+    return start(gears_for(kind, size)->sort, site, keys, NULL, NULL, options);
 }
 
 gears_task gears_standard_sort_by_key(const gears_site *site, gears_kind kind, size_t size, void *keys,
                                       void *values, size_t value_size, const gears_options *options) {
-    return start(family_of(kind, size)->sort_by_key, site, keys, values, &value_size, options);
+    return start(gears_for(kind, size)->sort_by_key, site, keys, values, &value_size, options);
 }
 
 gears_task gears_standard_scan(const gears_site *site, gears_kind kind, size_t size, const void *from,
                                void *to, int is_inclusive, const gears_options *options) {
-    const Family *family = family_of(kind, size);
-    return start(is_inclusive ? family->inclusive_scan : family->exclusive_scan, site, from, to, NULL,
-                 options);
+    const TypedGears *gears = gears_for(kind, size);
+    return start(is_inclusive ? gears->inclusive_scan : gears->exclusive_scan, site, from, to, NULL, options);
 }
 
 gears_task gears_standard_reduce(const gears_site *site, gears_kind kind, size_t size, const void *from,
                                  void *result, gears_mode operation, const gears_options *options) {
-    return start(family_of(kind, size)->reduce, site, from, result, &operation, options);
+    return start(gears_for(kind, size)->reduce, site, from, result, &operation, options);
 }

@@ -17,7 +17,7 @@ enum { LANE_BYTES = 128 };
 #define MIN(a, b) ((b) < (a) ? (b) : (a))
 #define MAX(a, b) ((b) > (a) ? (b) : (a))
 
-typedef void Fold(const void *from, size_t count, void *result);
+typedef void FoldFunction(const void *from, size_t count, void *result);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define DEFINE_FOLD(name, T, OPERATION, identity)                                                            \
@@ -64,7 +64,7 @@ DEFINE_BITWISE(u32, uint32_t)
 DEFINE_BITWISE(u64, uint64_t)
 
 /* By element, then in the order of GEARS_REDUCE_*. Signed integers wrap by borrowing the unsigned folds. */
-static Fold *const folds[][GEARS_REDUCE_MAX - GEARS_REDUCE_ADD + 1] = {
+static FoldFunction *const folds[][GEARS_REDUCE_MAX - GEARS_REDUCE_ADD + 1] = {
     [ELEMENT_U32] = {add_u32, multiply_u32, and_u32, or_u32, xor_u32, min_u32, max_u32},
     [ELEMENT_I32] = {add_u32, multiply_u32, and_u32, or_u32, xor_u32, min_i32, max_i32},
     [ELEMENT_F32] = {add_f32, multiply_f32, NULL, NULL, NULL, min_f32, max_f32},

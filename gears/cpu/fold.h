@@ -1,4 +1,4 @@
-/* Folds a stretch of elements on one thread. */
+/* Reduces an array to one element, on one thread. */
 #ifndef GEARS_CPU_FOLD_H
 #define GEARS_CPU_FOLD_H
 

@@ -1,5 +1,5 @@
-/* What the CPU forms' inner loops ask of the processor. Each has a portable fall-back, and PLAIN_LOOPS picks
- * those. */
+/* Run-time dispatch to AVX2, non-temporal stores and prefetching, for the CPU forms' inner loops. Each has a
+ * portable version, which defining PLAIN_LOOPS selects. */
 #ifndef GEARS_CPU_SIMD_H
 #define GEARS_CPU_SIMD_H
 
@@ -34,7 +34,7 @@ enum { LINE_BYTES = 64 };
     static void name parameters { name##_body arguments; }
 #endif
 
-/* Stores that go round the caches, and so do not read a line before they write it. `to` is aligned to 16
+/* Stores that bypass the caches, and so do not read a line before they write it. `to` is aligned to 16
  * bytes. end_streaming must follow before another thread looks. */
 #if defined(__SSE2__) && !defined(PLAIN_LOOPS)
 #include <emmintrin.h>

@@ -1,4 +1,4 @@
-/* How the work-items of a device form share its work. */
+/* Chooses the family of kernels that the sort, scan and reduce use on a device. */
 #ifndef GEARS_DEVICE_METHOD_H
 #define GEARS_DEVICE_METHOD_H
 
@@ -7,7 +7,7 @@
 typedef enum Method {
     METHOD_SERIAL,  /* each works alone through a long span; for CPUs, and whatever can run nothing else */
     METHOD_GROUPS,  /* each work-group takes a span, a tile at a time */
-    METHOD_CHAINED, /* each work-group takes one tile, and waits to hear from earlier ones */
+    METHOD_CHAINED, /* each work-group takes one tile, with decoupled look-back */
     METHOD_INVALID
 } Method;
 

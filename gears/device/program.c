@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <string.h>
 
-Program program_of(const char *source, size_t group) {
-    Program program = {.source = source, .group = group};
+KernelProgram program_of(const char *source, size_t group) {
+    KernelProgram program = {.source = source, .group = group};
     program_define(&program, "GROUP", group);
     return program;
 }
 
-void program_add_options(Program *program, const char *format, ...) {
+void program_add_options(KernelProgram *program, const char *format, ...) {
     const size_t used = strlen(program->options);
     va_list arguments;
     va_start(arguments, format);
@@ -18,29 +18,29 @@ void program_add_options(Program *program, const char *format, ...) {
     va_end(arguments);
 }
 
-void program_define(Program *program, const char *name, size_t value) {
+void program_define(KernelProgram *program, const char *name, size_t value) {
     program_add_options(program, "-D%s=%zu ", name, value);
 }
 
-void program_define_type(Program *program, const char *name, const char *type) {
+void program_define_type(KernelProgram *program, const char *name, const char *type) {
     program_add_options(program, "-D%s=%s ", name, type);
 }
 
-bool program_has_room(const Program *program, size_t local_bytes) {
+bool program_has_room(const KernelProgram *program, size_t local_bytes) {
     const gears_opencl_facts *device = gears_opencl_device();
     return program->group <= device->largest_group && local_bytes <= device->local_bytes;
 }
 
-static gears_opencl_kernel kernel_of(const Program *program, const char *name) {
+static gears_opencl_kernel kernel_of(const KernelProgram *program, const char *name) {
     return (gears_opencl_kernel){.source = program->source, .options = program->options, .name = name};
 }
 
-bool program_can_run(const Program *program, const char *kernel) {
+bool program_can_run(const KernelProgram *program, const char *kernel) {
     const gears_opencl_kernel named = kernel_of(program, kernel);
     return gears_opencl_largest_group(&named) >= program->group;
 }
 
-void program_launch(const Program *program, const char *kernel, size_t groups,
+void program_launch(const KernelProgram *program, const char *kernel, size_t groups,
                     const gears_opencl_argument *arguments, size_t argument_count) {
     const gears_opencl_kernel named = kernel_of(program, kernel);
     gears_opencl_launch(&named, groups, program->group, arguments, argument_count);

@@ -1,4 +1,4 @@
-/* A file of kernels/ with the options that it is built with, and the arithmetic of sharing out its work. */
+/* An OpenCL source file of kernels/ with its build options, and helpers that size and launch its kernels. */
 #ifndef GEARS_DEVICE_PROGRAM_H
 #define GEARS_DEVICE_PROGRAM_H
 
@@ -11,27 +11,28 @@
 /* The work-group sizes that are tried, from the first down by halves. */
 enum { USUAL_GROUP = 256, SMALLEST_GROUP = 32 };
 
-typedef struct Program {
+typedef struct KernelProgram {
     const char *source;
     size_t group;
     char options[256];
-} Program;
+} KernelProgram;
 
 /* The kernels see `group` as GROUP. */
-Program program_of(const char *source, size_t group);
-void program_define(Program *program, const char *name, size_t value);
-void program_define_type(Program *program, const char *name, const char *type);
+KernelProgram program_of(const char *source, size_t group);
+void program_define(KernelProgram *program, const char *name, size_t value);
+void program_define_type(KernelProgram *program, const char *name, const char *type);
 
 /* `format` ends with a space. */
-__attribute__((format(printf, 2, 3))) void program_add_options(Program *program, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void program_add_options(KernelProgram *program, const char *format,
+                                                               ...);
 
 /* Whether the device has room for a work-group that needs so much local memory. This builds nothing. */
-bool program_has_room(const Program *program, size_t local_bytes);
+bool program_has_room(const KernelProgram *program, size_t local_bytes);
 
 /* Whether the kernel builds and allows the program's work-group size. */
-bool program_can_run(const Program *program, const char *kernel);
+bool program_can_run(const KernelProgram *program, const char *kernel);
 
-void program_launch(const Program *program, const char *kernel, size_t groups,
+void program_launch(const KernelProgram *program, const char *kernel, size_t groups,
                     const gears_opencl_argument *arguments, size_t argument_count);
 
 /* What follows `groups` is a list of ARGUMENT and ELEMENTS. */

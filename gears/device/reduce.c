@@ -1,5 +1,5 @@
 /* Reduce: each span is folded, and then one work-group folds the results. */
-#include "gears/device/folder.h"
+#include "gears/device/fold_plan.h"
 #include "gears/device/forms.h"
 
 static Fold fold_for(gears_mode operation, Element element) {
@@ -19,14 +19,14 @@ void device_form_reduce(Element element, gears_opencl_region from, gears_opencl_
                         gears_mode operation) {
     const Method method = device_method();
     if (method == METHOD_INVALID) return;
-    const Folder folder = folder_for(method, element, "fold_spans");
+    const FoldPlan plan = fold_plan_for(method, element, "fold_spans");
     const Fold fold = fold_for(operation, element);
-    Spans spans = folder_spans(&folder, from);
+    Spans spans = fold_plan_spans(&plan, from);
     if (spans.count > 1) {
-        const gears_opencl_region partials = folder_partials(&folder, from);
-        folder_fold(&folder, fold, from, spans, partials);
+        const gears_opencl_region partials = fold_plan_partials(&plan, from);
+        fold_plan_fold(&plan, fold, from, spans, partials);
         from = partials;
         spans = (Spans){.count = 1, .length = spans.count};
     }
-    folder_fold(&folder, fold, from, spans, result);
+    fold_plan_fold(&plan, fold, from, spans, result);
 }

@@ -1,13 +1,13 @@
 /* Scan: in one pass where tiles can be chained, and otherwise in two. Floating elements always take two,
  * because the order in which a chain adds depends on timing. */
-#include "gears/device/folder.h"
+#include "gears/device/fold_plan.h"
 #include "gears/device/forms.h"
 
 extern const char kernel_source_scan_chained[];
 
-enum { VECTOR_BYTES = 16, ROWS = 12, NOTE_BYTES = 8 };
+enum { VECTOR_BYTES = 16, ROWS = 12, STATUS_BYTES = 8 };
 
-static void tune_for_nvidia(Program *program, size_t size) {
+static void tune_for_nvidia(KernelProgram *program, size_t size) {
     const gears_opencl_facts *device = gears_opencl_device();
     program_define(program, "WITH_PTX", 1);
     /* The speed depends on how many tiles a compute unit holds at once. */
@@ -18,7 +18,7 @@ static void tune_for_nvidia(Program *program, size_t size) {
 }
 
 static bool scan_chained(size_t size, gears_opencl_region from, gears_opencl_region to, bool is_inclusive) {
-    Program program = program_of(kernel_source_scan_chained, USUAL_GROUP);
+    KernelProgram program = program_of(kernel_source_scan_chained, USUAL_GROUP);
     program_define_type(&program, "NUMBER", unsigned_type(size));
     program_define(&program, "ROWS", ROWS);
     if (device_takes_ptx()) tune_for_nvidia(&program, size);
@@ -26,10 +26,10 @@ static bool scan_chained(size_t size, gears_opencl_region from, gears_opencl_reg
 
     /* The first tile starts at an aligned address, which may be before `to`. */
     const size_t tiles = block_count(to.bytes + VECTOR_BYTES - size, program.group * ROWS * VECTOR_BYTES);
-    const gears_opencl_region board = gears_opencl_scratch((1 + tiles * (size / 4)) * NOTE_BYTES);
-    gears_opencl_clear(board);
+    const gears_opencl_region progress = gears_opencl_scratch((1 + tiles * (size / 4)) * STATUS_BYTES);
+    gears_opencl_clear(progress);
     LAUNCH(&program, "scan_chained", tiles, SCAN_ARGUMENTS(from, to, size), ARGUMENT(uint32_t, is_inclusive),
-           MEMORY(board));
+           MEMORY(progress));
     return true;
 }
 
@@ -39,6 +39,6 @@ void device_form_scan(Element element, gears_opencl_region from, gears_opencl_re
     if (method == METHOD_CHAINED && !element_is_floating(element) &&
         scan_chained(element_size(element), from, to, is_inclusive))
         return;
-    const Folder folder = folder_for(method, element, "scan_spans");
-    folder_scan(&folder, from, to, is_inclusive, folder_partials(&folder, from));
+    const FoldPlan plan = fold_plan_for(method, element, "scan_spans");
+    fold_plan_scan(&plan, from, to, is_inclusive, fold_plan_partials(&plan, from));
 }

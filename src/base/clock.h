@@ -1,4 +1,4 @@
-/* Time: a cheap tick counter for the scheduler's guesses, and the monotonic clock for figures. */
+/* Time: a cheap tick counter for the scheduler's estimates, and the monotonic clock for measurements. */
 #ifndef GEARS_CLOCK_H
 #define GEARS_CLOCK_H
 

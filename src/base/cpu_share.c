@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-static bool is_needier(const cpu_set_t *masks, const int *shares, int process, int other) {
+static bool has_priority(const cpu_set_t *masks, const int *shares, int process, int other) {
     if (shares[process] != shares[other]) return shares[process] < shares[other];
     return CPU_COUNT(&masks[process]) < CPU_COUNT(&masks[other]);
 }
@@ -14,7 +14,7 @@ static void deal(const cpu_set_t *masks, int count, int *shares, int index, cpu_
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         int taker = -1;
         for (int process = 0; process < count; process++)
-            if (CPU_ISSET(cpu, &masks[process]) && (taker < 0 || is_needier(masks, shares, process, taker)))
+            if (CPU_ISSET(cpu, &masks[process]) && (taker < 0 || has_priority(masks, shares, process, taker)))
                 taker = process;
         if (taker >= 0) shares[taker]++;
         if (taker == index) CPU_SET(cpu, dealt);

@@ -1,4 +1,4 @@
-/* Dealing out CPUs among processes. */
+/* Divides a machine's CPUs among the processes that run on it, by their affinity masks and cgroup quota. */
 #ifndef GEARS_CPU_SHARE_H
 #define GEARS_CPU_SHARE_H
 

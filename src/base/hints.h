@@ -1,11 +1,11 @@
-/* What we tell the compiler about layout and hot paths. */
+/* Compiler attributes and hints: cache-line alignment, branch prediction, inlining and visibility. */
 #ifndef GEARS_HINTS_H
 #define GEARS_HINTS_H
 
 #include <stddef.h>
 
 #define CACHE_LINE 64
-/* Processors fetch lines in pairs, so words that different cores write stand this far apart. */
+/* Processors fetch lines in pairs, so words that different cores write are kept this far apart. */
 #define APART_BYTES ((size_t)2 * CACHE_LINE)
 #define APART _Alignas(APART_BYTES)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

@@ -41,7 +41,7 @@ static void add_chunk(void *memory, size_t bytes) {
     reserve.chunks = chunk;
 }
 
-/* The first is enough to tell a thread that there is no more. */
+/* The first is static, and large enough for reporting that memory has run out. */
 static Chunk *chunks(void) {
     static _Alignas(Chunk) char first[FIRST_BYTES];
     if (!reserve.chunks) add_chunk(first, sizeof first);

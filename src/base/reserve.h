@@ -1,8 +1,9 @@
-/* Address space set aside for when the system has no more memory to give. It is untouched until then.
+/* An emergency reserve of memory: address space that is mapped early, and untouched until the system refuses
+ * an allocation. Any thread may call.
  *
- * A half-made claim cannot be undone, so the runtime's own records come from here when they must. That leaves
- * the reserve low, and new work is refused until it has been filled again; see context/refusal.h. It grows
- * with the slabs, since cancelling tasks takes about as much memory as they hold. Any thread may call. */
+ * Starting or ending a task cannot be undone half way, so the runtime's own records then come from here. New
+ * work is refused until the reserve has been refilled. It grows with the pool's slabs, since cancelling tasks
+ * takes about as much memory as they hold. */
 #ifndef GEARS_RESERVE_H
 #define GEARS_RESERVE_H
 
@@ -24,7 +25,7 @@ ALWAYS_INLINE bool reserve_is_low(void) {
 /* Gives whether it is full now. */
 bool reserve_fill(void);
 
-/* For when the work that ran short has ended. Its slabs are free but will never go back to the system, so a
+/* For when the work that ran short has ended. Its slabs are free but stay mapped, so a
  * reserve that cannot be filled counts as full if it is enough for a small program. */
 void reserve_make_do(void);
 

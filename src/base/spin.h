@@ -1,4 +1,4 @@
-/* A lock for sections of a few instructions. All zeros is unlocked. */
+/* A spin lock, for short critical sections. All zeros is unlocked. */
 #ifndef GEARS_SPIN_H
 #define GEARS_SPIN_H
 

@@ -1,4 +1,4 @@
-/* Building a string, in a way that cannot fail. */
+/* A string builder with printf formats. It grows as needed, or truncates in a fixed array. */
 #ifndef GEARS_TEXT_H
 #define GEARS_TEXT_H
 

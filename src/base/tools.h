@@ -1,4 +1,4 @@
-/* Which of the user's own checking tools this process runs under. */
+/* Detects whether the process runs under AddressSanitizer, ThreadSanitizer or Valgrind. */
 #ifndef GEARS_TOOLS_H
 #define GEARS_TOOLS_H
 

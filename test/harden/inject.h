@@ -11,8 +11,7 @@ typedef enum Resource { MEMORY, THREADS, RESOURCES } Resource;
 void inject(Resource resource, long nth, bool persists);
 
 /* Fails the next call for memory from a place in the code that this has not failed before. Counting calls
- * cannot promise to reach a given one, since what a thread or a table allocates on first use shifts the rest.
- */
+ * cannot promise to reach a given one, since allocations on first use shift the rest. */
 void inject_at_new_site(void);
 
 /* Whether a call has been failed since then. Under INJECT the first also writes "[fault]" on stderr. */

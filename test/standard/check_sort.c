@@ -51,7 +51,7 @@ static uint64_t key_at(Type type, Pattern pattern, int64_t at, int64_t count) {
     case FALLING_WITH_TIES: return number_bits(type, (count - at) / 2);
     case RISING_BUT_ONE: return number_bits(type, at < odd_one ? at + 2 : at);
     case FALLING_BUT_ONE: return number_bits(type, count - at + (at < odd_one ? 0 : 2));
-    case COLLIDING: return (1 + bits % 40) * 0xf1de83e19937733d; /* the inverse of tally_home's factor */
+    case COLLIDING: return (1 + bits % 40) * 0xf1de83e19937733d; /* the inverse of histogram_home's factor */
     case STRAYS_IN_ONE_BLOCK: return at >> 15 == 1 && choice % 8 == 0 ? bits : bits % 3;
     case NARROW_WITH_STRAYS: return choice % 23 ? 0x80000000 + bits % 20 : bits;
     default: return bits;

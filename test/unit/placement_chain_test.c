@@ -136,8 +136,7 @@ static void call(World *world, Gear *gear) {
         run_on_host(world, gear, !placement.awaits_build);
 }
 
-/* Compaction: two loops around a scan, and after each batch a gear that looks at one element of the result.
- */
+/* Compaction: two loops around a scan. After each batch a gear reads one element of the result. */
 static World *world_new(double host_scale, double opening, double build) {
     World *world = test_calloc(1, sizeof *world);
     world->opening = opening;

@@ -225,7 +225,7 @@ static void a_gear_that_only_reads_stays_with_the_data(void **state) {
     query.bytes_written = query.bytes_written_away = 0;
     for (int i = 0; i < 3; i++) {
         curve_add(&world->gear.costs[SIDE_CPU], world->size, world->host);
-        curve_add(&world->machine.link.down, world->size, 200);
+        curve_add(&world->machine.bus.down, world->size, 200);
     }
     for (int i = 0; i < 200; i++) {
         const Placement placement = policy_decide(&world->machine, &world->gear, &query);
@@ -292,13 +292,13 @@ static void one_long_loop_prepares_the_device_and_hands_over(void **state) {
     World *world = world_new(1 << 24, 0, 0);
     Query query = question_of(world);
     query.device.readiness = DEVICE_CLOSED;
-    assert_true(policy_decide(&world->machine, &world->gear, &query).is_watched);
+    assert_true(policy_decide(&world->machine, &world->gear, &query).may_hand_over);
     Placement placement = policy_hands_over(&world->machine, &world->gear, &query, 200 * MS);
     assert_false(placement.prepares);
     placement = policy_hands_over(&world->machine, &world->gear, &query, 3000 * MS);
-    assert_true(placement.prepares && placement.is_watched && placement.route == ROUTE_HOST);
+    assert_true(placement.prepares && placement.may_hand_over && placement.route == ROUTE_HOST);
     query.device = (DeviceForecast){.readiness = DEVICE_PREPARING};
-    assert_true(policy_hands_over(&world->machine, &world->gear, &query, 2800 * MS).is_watched);
+    assert_true(policy_hands_over(&world->machine, &world->gear, &query, 2800 * MS).may_hand_over);
     query.device = world->device;
     assert_int_equal(policy_hands_over(&world->machine, &world->gear, &query, 2500 * MS).route, ROUTE_DEVICE);
     assert_int_equal(policy_hands_over(&world->machine, &world->gear, &query, 10 * MS).route, ROUTE_HOST);

@@ -1,26 +1,26 @@
-/* How a long sort divides the ranks among buckets. A higher rank never has a lower bucket. */
+/* The mapping from keys to buckets in a long sort. It is monotone in the key's ordinal (rows.h). */
 #ifndef GEARS_CPU_SORT_BUCKETS_H
 #define GEARS_CPU_SORT_BUCKETS_H
 
-#include "gears/cpu/sort/survey.h"
+#include "gears/cpu/sort/sample.h"
 
 enum { MOST_BUCKET_BITS = SAMPLE_BITS, MOST_BUCKETS = (1 << MOST_BUCKET_BITS) + 2 };
 enum { CELL_BITS = 12, FRACTION_BITS = 18, POSITION_BITS = CELL_BITS + FRACTION_BITS };
 
-/* SHAPE_EVEN is the quickest. Bucket 0 has the ranks below `origin`, the next ones have 2^shift ranks each,
- * and the last has all that are left.
+/* SHAPE_EVEN is the quickest. Bucket 0 has the ordinals below `origin`, the next ones have 2^shift ordinals
+ * each, and the last has all that are left.
  *
- * The others suit uneven keys. They put a rank on a scale, which is cut into cells, and give each cell as
- * many buckets as its share of the sample deserves. On SHAPE_LINEAR's scale a rank's position is its height
- * above `origin`. On SHAPE_LOGARITHMIC's it follows the logarithm of the distance from `origin`, on either
- * side. */
-typedef enum Shape { SHAPE_EVEN, SHAPE_LINEAR, SHAPE_LOGARITHMIC } Shape;
+ * The others suit uneven keys. They put an ordinal on a scale, which is cut into cells, and give each cell as
+ * many buckets as its share of the sample deserves. On SHAPE_LINEAR's scale an ordinal's position is its
+ * height above `origin`. On SHAPE_LOGARITHMIC's it follows the logarithm of the distance from `origin`, on
+ * either side. */
+typedef enum BucketShape { SHAPE_EVEN, SHAPE_LINEAR, SHAPE_LOGARITHMIC } BucketShape;
 
 /* A cell is the count of sampled keys in it, plus CELL_BEFORE times the count before it. */
 enum { CELL_BEFORE = 1 << 16 };
 
 typedef struct Buckets {
-    Shape shape;
+    BucketShape shape;
     uint64_t origin;
     unsigned shift;   /* a height is shifted down by this */
     unsigned stretch; /* and then, for a position, up by this */
@@ -30,10 +30,10 @@ typedef struct Buckets {
 } Buckets;
 
 /* Each makes about 2^bits buckets. */
-void buckets_spread_evenly(Buckets *buckets, Ranks ranks, unsigned bits);
-void buckets_fit(Buckets *buckets, const Survey *survey, unsigned bits);
+void buckets_divide_evenly(Buckets *buckets, OrdinalRange range, unsigned bits);
+void buckets_fit(Buckets *buckets, const KeySample *sample, unsigned bits);
 
-static inline bool bucket_has_one_rank(const Buckets *buckets, size_t bucket) {
+static inline bool bucket_has_one_ordinal(const Buckets *buckets, size_t bucket) {
     return buckets->shape == SHAPE_EVEN && buckets->shift == 0 && bucket > 0 && bucket + 1 < buckets->count;
 }
 

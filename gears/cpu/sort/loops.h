@@ -3,8 +3,8 @@
 #define GEARS_CPU_SORT_LOOPS_H
 
 #include "gears/cpu/sort/buckets.h"
+#include "gears/cpu/sort/histogram.h"
 #include "gears/cpu/sort/rows.h"
-#include "gears/cpu/sort/tally.h"
 
 enum { STEP_UP = 1, STEP_LEVEL = 2, STEP_DOWN = 4 };
 
@@ -19,7 +19,7 @@ typedef struct SortLoops {
     void (*find_buckets)(Rows rows, size_t count, const Buckets *buckets, uint32_t *found);
     void (*find_positions)(Rows rows, size_t count, const Buckets *buckets, uint32_t *positions);
 
-    uint64_t (*rank_at)(Rows rows, size_t at);
+    uint64_t (*ordinal_at)(Rows rows, size_t at);
 
     /* Gives the STEP_* that lead from one key to the next. */
     void (*find_steps)(Rows rows, size_t count, unsigned *steps);
@@ -27,8 +27,8 @@ typedef struct SortLoops {
     /* Swaps the first row of `low` with the last of `high`, and so on. */
     void (*swap_reversed)(Rows low, Rows high, size_t count);
 
-    void (*tally)(Rows rows, size_t count, Tally *tally);
-    void (*fill)(Rows rows, size_t count, uint64_t rank);
+    void (*histogram)(Rows rows, size_t count, Histogram *histogram);
+    void (*fill)(Rows rows, size_t count, uint64_t ordinal);
 } SortLoops;
 
 extern const SortLoops sort_loops_32, sort_loops_64;

@@ -1,4 +1,4 @@
-/* What a sort moves about: keys, and perhaps a value for each. */
+/* The arrays that a sort works on. A row is a key and, if there are values, its value. */
 #ifndef GEARS_CPU_SORT_ROWS_H
 #define GEARS_CPU_SORT_ROWS_H
 
@@ -15,10 +15,10 @@ typedef struct Rows {
     Element element;
 } Rows;
 
-/* A key's rank is an unsigned number of its width that sorts as the key should. These include both ends. */
-typedef struct Ranks {
+/* A key's ordinal is an unsigned number of its width that sorts as the key should. Both ends count. */
+typedef struct OrdinalRange {
     uint64_t least, greatest;
-} Ranks;
+} OrdinalRange;
 
 static inline size_t row_size(Rows rows) { return element_size(rows.element) + rows.value_size; }
 

@@ -1,6 +1,6 @@
-/* Invariants: `lock` guards the machine's model and every gear's. Nothing else is taken under it. The atomics
- * are hints that are read without it, so a stale one costs only a needless or a late question. Costs last as
- * long as the process, like the profiles that point at them. */
+/* Invariants: `lock` guards the machine's model and every gear's. No other lock is taken under it. The
+ * atomics are hints that are read without it, so a stale one costs only a needless or a late query. A gear's
+ * costs last as long as the process, like the profile that points at them. */
 #include "scheduler/placement/cost_model.h"
 
 #include "base/memory.h"
@@ -14,7 +14,7 @@ enum { STRIDE_ON_DEVICE = UINT8_MAX, LONG_CALLS_STRIDE = 5 };
 
 struct GearCosts {
     GearModel model;
-    APART atomic_uchar strides[SIZE_CLASSES]; /* 0 before the first question */
+    APART atomic_uchar strides[SIZE_CLASSES]; /* 0 before the first query */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -55,7 +55,7 @@ bool cost_model_skips(const gears_gear *gear, size_t size, uint64_t random) {
     return stride != STRIDE_ON_DEVICE && (random & UINT32_MAX) * stride > UINT32_MAX;
 }
 
-bool cost_model_leans_to_device(const gears_gear *gear, size_t size) {
+bool cost_model_prefers_device(const gears_gear *gear, size_t size) {
     return stride_of(costs_of(gear), size) == STRIDE_ON_DEVICE;
 }
 
@@ -70,9 +70,9 @@ static void leave_backlog(const Decision *decision, Side side) {
 }
 
 static void note_stride(GearCosts *costs, size_t size, const Placement *placement) {
-    const bool lives_there = costs->model.states[size_class_of(size)].side == SIDE_GPU;
+    const bool is_on_device = costs->model.states[size_class_of(size)].side == SIDE_GPU;
     const unsigned stride =
-        placement->route == ROUTE_DEVICE && lives_there ? STRIDE_ON_DEVICE : placement->stride;
+        placement->route == ROUTE_DEVICE && is_on_device ? STRIDE_ON_DEVICE : placement->stride;
     if (stride != stride_of(costs, size))
         atomic_store_explicit(&costs->strides[size_class_of(size)], (unsigned char)stride,
                               memory_order_relaxed);
@@ -251,7 +251,7 @@ FetchCost cost_model_begin_fetch(const gears_gear *gear, const DeviceUse *uses, 
     return (FetchCost){0};
 }
 
-/* Time behind a launch or another fetch is not this one's. During a run of the same habit it is the run's. */
+/* Time behind a launch or another fetch is not this one's. During a run of the writer's it is the run's. */
 void cost_model_end_fetch(const FetchCost *fetch_cost) {
     if (!fetch_cost->state) return;
     pthread_mutex_lock(&lock);
@@ -261,7 +261,7 @@ void cost_model_end_fetch(const FetchCost *fetch_cost) {
         policy_note_fetch(&machine, fetch_cost->state, fetch_cost->bytes,
                           (double)(launches.last_end - start));
     } else if (state_of(launches.gear, launches.run.size) != fetch_cost->state) {
-        fetch_cost->state->charges += link_down(&machine.link, fetch_cost->bytes);
+        fetch_cost->state->charges += bus_down(&machine.bus, fetch_cost->bytes);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -1,6 +1,6 @@
 #include "scheduler/placement/estimates.h"
 
-/* A GPU on PCI Express, on the hopeful side: a wrong hope costs one trial, and a wrong fear is for ever. */
+/* Optimistic defaults for PCI Express. One that is too low costs a trial; one too high is never corrected. */
 #define USUAL_LATENCY 20e3
 #define USUAL_TRANSFER_START 5e3
 #define USUAL_TIME_A_BYTE 0.04
@@ -39,28 +39,28 @@ double curve_at(const Curve *curve, size_t size, unsigned reach) {
     return 0;
 }
 
-/* A first transfer also allocates and pins memory, so one sample alone is believed only so far. */
-static double believed(double measured, unsigned samples, double usual) {
+/* A first transfer also allocates and pins memory, so one sample alone is capped. */
+static double bounded(double measured, unsigned samples, double usual) {
     return measured <= 0 ? usual : samples < 2 ? smaller(measured, 2 * usual) : measured;
 }
 
-double link_latency(const Link *link) {
-    return believed(link->latency.value, link->latency.samples, USUAL_LATENCY);
+double bus_latency(const Bus *bus) {
+    return bounded(bus->latency.value, bus->latency.samples, USUAL_LATENCY);
 }
 
 static double transfer(const Curve *curve, size_t bytes) {
     if (!bytes) return 0;
-    return believed(curve_at(curve, bytes, 1), curve_samples(curve, bytes),
-                    USUAL_TRANSFER_START + USUAL_TIME_A_BYTE * (double)bytes);
+    return bounded(curve_at(curve, bytes, 1), curve_samples(curve, bytes),
+                   USUAL_TRANSFER_START + USUAL_TIME_A_BYTE * (double)bytes);
 }
 
-double link_up(const Link *link, size_t bytes) { return transfer(&link->up, bytes); }
-double link_down(const Link *link, size_t bytes) { return transfer(&link->down, bytes); }
+double bus_up(const Bus *bus, size_t bytes) { return transfer(&bus->up, bytes); }
+double bus_down(const Bus *bus, size_t bytes) { return transfer(&bus->down, bytes); }
 
-void link_note_launch(Link *link, size_t bytes_up, double time) {
-    const double upload = time - link_latency(link);
+void bus_note_launch(Bus *bus, size_t bytes_up, double time) {
+    const double upload = time - bus_latency(bus);
     if (bytes_up)
-        curve_add(&link->up, bytes_up, upload > SMALLEST_UPLOAD ? upload : SMALLEST_UPLOAD);
+        curve_add(&bus->up, bytes_up, upload > SMALLEST_UPLOAD ? upload : SMALLEST_UPLOAD);
     else
-        estimate_add(&link->latency, time > 1 ? time : 1);
+        estimate_add(&bus->latency, time > 1 ? time : 1);
 }

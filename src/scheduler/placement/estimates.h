@@ -1,5 +1,5 @@
-/* What GEARS_ANY has measured, and what it expects where it has not. Times are in nanoseconds.
- * Plain arithmetic: it reads no clock and takes no lock. All zeros is the state before any measurement. */
+/* Running estimates of time by size, for gears and for transfers, with defaults until they are measured.
+ * Times are in nanoseconds. There is no clock or lock here. All zeros is the state before any measurement. */
 #ifndef GEARS_PLACEMENT_COSTS_H
 #define GEARS_PLACEMENT_COSTS_H
 
@@ -39,17 +39,17 @@ static inline unsigned curve_samples(const Curve *curve, size_t size) {
     return curve->classes[size_class_of(size)].samples;
 }
 
-/* The way to the device and back. */
-typedef struct Link {
+/* The cost of reaching the device and of transfers. */
+typedef struct Bus {
     Estimate latency; /* of a launch on an idle device, beyond its kernel */
     Curve up, down;
-} Link;
+} Bus;
 
-double link_latency(const Link *link);
-double link_up(const Link *link, size_t bytes);
-double link_down(const Link *link, size_t bytes);
+double bus_latency(const Bus *bus);
+double bus_up(const Bus *bus, size_t bytes);
+double bus_down(const Bus *bus, size_t bytes);
 
 /* For a launch that found the device idle, and took `time` beyond its kernel. */
-void link_note_launch(Link *link, size_t bytes_up, double time);
+void bus_note_launch(Bus *bus, size_t bytes_up, double time);
 
 #endif

@@ -6,7 +6,7 @@
 #include "scheduler/profile.h"
 #include "scheduler/serial.h"
 
-/* A loop with more work than this is always asked about, whatever its last one of this size took. */
+/* A loop with more work than this always gets a query, whatever its last one of this size took. */
 #define SKIPPED_TICKS_A_WORKER (400 * TICKS_PER_MICROSECOND)
 
 bool placement_needs_device(const Call *call) {
@@ -40,19 +40,19 @@ static bool has_choice(const Call *call) {
 
 bool placement_leans_to_device(const Call *call) {
     return has_choice(call) && !(call->flags & CALL_IS_PLACED) &&
-           cost_model_leans_to_device(call->gear, size_of(call));
+           cost_model_prefers_device(call->gear, size_of(call));
 }
 
-static bool goes_unasked(const Call *call, size_t size) {
-    static _Thread_local uint32_t dice __attribute__((tls_model("initial-exec")));
-    dice += UINT32_C(2654435769); /* the golden ratio, which falls in step with no pattern of calls */
-    if (!cost_model_skips(call->gear, size, dice)) return false;
+static bool skips_query(const Call *call, size_t size) {
+    static _Thread_local uint32_t sequence __attribute__((tls_model("initial-exec")));
+    sequence += UINT32_C(2654435769); /* the golden ratio, so as to match no periodic pattern of calls */
+    if (!cost_model_skips(call->gear, size, sequence)) return false;
     const float ticks = atomic_load_explicit(&profile_of(call->gear)->ticks_per_index, memory_order_relaxed);
     return ticks * (float)size < (float)(SKIPPED_TICKS_A_WORKER * (uint64_t)worker_count()) &&
            offload_host_may_run(call);
 }
 
-static NEVER_INLINE Decision ask(const Call *call, size_t size) {
+static NEVER_INLINE Decision decide(const Call *call, size_t size) {
     const gears_gear *gear = call->gear;
     DeviceUse uses[gear->data_count + 1];
     offload_list_uses(call, uses);
@@ -71,9 +71,9 @@ Decision placement_choose(Call *call) {
     if (placement_needs_device(call)) return (Decision){.placement.route = ROUTE_DEVICE};
     const size_t size = has_choice(call) ? size_of(call) : 0;
     if (!size) return (Decision){0};
-    if (!(call->flags & CALL_IS_PLACED) && goes_unasked(call, size))
+    if (!(call->flags & CALL_IS_PLACED) && skips_query(call, size))
         return (Decision){.is_on_host_already = true};
-    Decision decision = ask(call, size);
+    Decision decision = decide(call, size);
     if (decision.placement.route == ROUTE_BOTH && !split_host_may_run(call, &decision)) {
         cost_model_cancel(&decision);
         decision = (Decision){0};

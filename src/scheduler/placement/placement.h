@@ -1,4 +1,4 @@
-/* Choosing the side for a ready call, and starting it there. */
+/* Chooses the host or the device for a ready call, and starts it there. */
 #ifndef GEARS_PLACEMENT_H
 #define GEARS_PLACEMENT_H
 
@@ -14,10 +14,10 @@ bool placement_needs_host(const Call *call);
 /* A decision that has a gear must be started or cancelled. */
 Decision placement_choose(Call *call);
 
-/* Whether a GEARS_ANY call is likely to follow the last of its kind to the device. */
+/* Whether the last GEARS_ANY call of this gear and size went to the device, and so this one is likely to. */
 bool placement_leans_to_device(const Call *call);
 
-/* The host may use whatever it is to run on. Gives true if the body is left for the caller to run. */
+/* For the host, its data has been fetched already. Gives true if the body is left for the caller to run. */
 bool placement_start(Thread *thread, Call *call, Decision *decision);
 
 #endif

@@ -1,10 +1,10 @@
-/* Where a GEARS_ANY call should run. docs/placement.md explains the rules. Like placement/estimates.h it is
- * plain arithmetic on nanoseconds, and starts from all zeros; the caller keeps two threads out of it.
+/* Decides whether a GEARS_ANY call runs on the host, on the device or on both; docs/placement.md has the
+ * rules. It is pure arithmetic on nanoseconds, with no clock or lock. Its state starts as zeros.
  *
- * Whether moving data will pay depends on how often it is used before the host wants it back, which nothing
- * shows beforehand. So each gear has, for each size, a habit: a side that it keeps to. It adds up its regret,
- * the time that it thinks the other side would have saved, and changes sides once that would have paid for
- * the move. A move that does not pay makes it more patient. */
+ * Whether moving data will pay depends on how often it is used before the host needs it back, which is not
+ * known in advance: a ski-rental problem. So each gear has a current side for each size class. It adds up its
+ * regret, the time that the other side would have saved, and changes sides once that exceeds the cost of the
+ * move. After a move that did not pay, it backs off. */
 #ifndef GEARS_PLACEMENT_POLICY_H
 #define GEARS_PLACEMENT_POLICY_H
 
@@ -12,18 +12,18 @@
 #include "scheduler/placement/estimates.h"
 
 typedef struct PlacementState {
-    Side side;
+    Side side;                /* where its calls go now */
     unsigned failures[SIDES]; /* of attempts to leave that side */
     double regret;
-    double gain, spent;       /* during this stay on the device */
-    double charges;           /* for downloads of what it wrote, since its last call */
-    unsigned round_trips;     /* calls in a row that found none of their data left on the device */
-    unsigned waiting;         /* at its last question */
-    unsigned launches, looks; /* looks at the host, after long stays */
-    double all_spent;         /* time on the device in all its stays */
-    bool is_probing;          /* a launch that others wait for, to learn its time, is under way */
-    bool has_pure_kernel;     /* one has been timed with no upload beside it */
-    bool drops_next_timing;   /* that launch also builds the kernels */
+    double gain, spent;              /* during this stay on the device */
+    double charges;                  /* for downloads of what it wrote, since its last call */
+    unsigned round_trips;            /* calls in a row that found none of their data left on the device */
+    unsigned waiting;                /* at its last query */
+    unsigned launches, host_retries; /* retries follow long stays on the device */
+    double all_spent;                /* time on the device in all its stays */
+    bool is_probing;                 /* a launch that others wait for, to learn its time, is under way */
+    bool has_clean_timing;           /* one has been timed with no upload beside it */
+    bool drops_next_timing;          /* that launch also builds the kernels */
     /* What whole launches took, for each unit of size: [whether they uploaded]. A device overlaps transfers
      * with kernels, so these are better than any sum of parts. */
     Estimate alone[2], in_a_run[2];
@@ -38,7 +38,7 @@ typedef struct GearModel {
 } GearModel;
 
 typedef struct MachineModel {
-    Link link;
+    Bus bus;
     double missed;         /* likewise, an open device */
     double backlog[SIDES]; /* expected times of the placed calls that are under way */
 } MachineModel;
@@ -62,18 +62,18 @@ typedef struct Placement {
     Route route;
     double time;       /* expected, on the side that it goes to; on each, for ROUTE_BOTH */
     double share;      /* of the indices that the device takes, for ROUTE_BOTH */
-    unsigned stride;   /* so short a call on the host need only be asked about once in this many */
+    unsigned stride;   /* only one in this many such calls needs a query */
     bool prepares;     /* call device_prepare */
     bool awaits_build; /* it downloads only for want of its kernel, so the writers are not charged for that */
     bool is_timed;     /* report the kernel's time */
-    bool is_probe;     /* and let nothing follow it until then */
-    bool is_watched;   /* on the host; it may be long, so ask policy_hands_over as it goes */
+    bool is_probe;     /* and hold its claims until then */
+    bool may_hand_over; /* it may be long on the host, so call policy_hands_over as it goes */
 } Placement;
 
 Placement policy_decide(MachineModel *machine, GearModel *gear, const Query *query);
 
-/* For what is left of a loop, which would take `time` on the host. It is watched no longer unless the answer
- * says so. */
+/* For what is left of a loop, which would take `time` on the host. Ask again only if the result
+ * has `may_hand_over`. */
 Placement policy_hands_over(const MachineModel *machine, const GearModel *gear, const Query *query,
                             double time);
 
@@ -84,7 +84,7 @@ void policy_note_kernel(const MachineModel *machine, GearModel *gear, size_t siz
 /* After a fetch, on an idle device, of what a launch of `writer` wrote. */
 void policy_note_fetch(MachineModel *machine, PlacementState *writer, size_t bytes, double time);
 
-/* Launches of one habit, none timed, that kept the device busy from end to end. */
+/* Launches of one gear and size class, none timed, that kept the device busy from end to end. */
 typedef struct LaunchRun {
     size_t size, bytes_up; /* of the last */
     unsigned count;

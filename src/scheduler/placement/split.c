@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-enum { INSTALMENTS = 64, FEWEST_INDICES = 4096, ALIGNED_INDICES = 64 };
-#define INSTALMENT_TIME 30e6
+enum { BATCHES = 64, FEWEST_INDICES = 4096, ALIGNED_INDICES = 64 };
+#define BATCH_TIME 30e6
 
 typedef struct Split {
     LoopPart host;
@@ -19,7 +19,7 @@ typedef struct Split {
     Decision decision;
     size_t total;
     uint64_t part_start;
-    double time_an_index; /* in the last instalment */
+    double time_an_index; /* in the last batch */
     double times[SIDES];
     atomic_int sides_left;
     Outcome outcome;
@@ -35,7 +35,7 @@ static int outermost(const size_t *extent) { return extent[2] > 1 ? 2 : extent[1
 static bool can_be_cut(const Call *call) {
     const size_t *extent = extent_of(call);
     return call->gear->kernel->is_exact && extent[0] * extent[1] * extent[2] >= FEWEST_INDICES &&
-           extent[outermost(extent)] >= INSTALMENTS;
+           extent[outermost(extent)] >= BATCHES;
 }
 
 static bool keeps_to_own_element(const Call *call, unsigned index) {
@@ -155,7 +155,7 @@ static size_t indices_a_line(const Split *split) {
 }
 
 /* Runs at least `indices` of those that are left, and enough to keep every worker busy. */
-static void run_instalment(Thread *thread, Split *split, double indices) {
+static void run_batch(Thread *thread, Split *split, double indices) {
     const size_t end = split->host.first, line = indices_a_line(split);
     const double fewest = (double)worker_count() * ALIGNED_INDICES;
     if (indices < fewest) indices = fewest;
@@ -165,7 +165,7 @@ static void run_instalment(Thread *thread, Split *split, double indices) {
     loop_run_part(thread, split->call, &split->host);
 }
 
-static Placement ask_about_rest(const Split *split, double time_an_index) {
+static Placement decide_rest(const Split *split, double time_an_index) {
     const gears_gear *gear = split->call->gear;
     const size_t left = split->host.first;
     DeviceUse uses[gear->data_count + 1];
@@ -178,18 +178,17 @@ static Placement ask_about_rest(const Split *split, double time_an_index) {
     return placement;
 }
 
-/* One slow instalment may only have waited for a page or a core, so nothing is decided before the second. */
+/* One slow batch may only have waited for a page or a core, so nothing is decided before the second. */
 static void go_on(Thread *thread, Split *split) {
     const size_t left = split->host.first;
     const double before = split->time_an_index, time = (double)(clock_nanoseconds() - split->part_start + 1);
     split->time_an_index = time / (double)(split->host.end - left);
     const double time_an_index = before > 0 && before < split->time_an_index ? before : split->time_an_index;
     const Placement placement =
-        before > 0 ? ask_about_rest(split, time_an_index) : (Placement){.is_watched = true};
-    const double least = (double)split->total / INSTALMENTS,
-                 timely = before > 0 ? INSTALMENT_TIME / time_an_index : 0;
+        before > 0 ? decide_rest(split, time_an_index) : (Placement){.may_hand_over = true};
+    const double least = (double)split->total / BATCHES, timely = before > 0 ? BATCH_TIME / time_an_index : 0;
     if (placement.route == ROUTE_HOST) {
-        run_instalment(thread, split, !placement.is_watched ? (double)left : timely > least ? timely : least);
+        run_batch(thread, split, !placement.may_hand_over ? (double)left : timely > least ? timely : least);
         return;
     }
     cost_model_end_on_host(&split->decision, 1 - (double)left / (double)split->total);
@@ -223,7 +222,7 @@ void split_run(Thread *thread, Call *call, const Decision *decision) {
         launch_first(split, split->host.first, decision);
         loop_run_part(thread, call, &split->host);
     } else {
-        const bool is_watched = decision->placement.is_watched && can_be_cut(call);
-        run_instalment(thread, split, (double)total / (is_watched ? INSTALMENTS : 1));
+        const bool may_hand_over = decision->placement.may_hand_over && can_be_cut(call);
+        run_batch(thread, split, (double)total / (may_hand_over ? BATCHES : 1));
     }
 }

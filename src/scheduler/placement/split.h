@@ -1,7 +1,8 @@
-/* A loop that GEARS_ANY has placed on the host, or on both sides. The device always gets the first indices,
- * so its kernel needs no offset:
- *  - a split loop runs the rest on the host at the same time;
- *  - a watched loop runs on the host from its far end, in instalments, and may hand over what is left. */
+/* Runs a loop that GEARS_ANY has placed on the host, or on both sides. The device always gets the first
+ * indices, so its kernel needs no offset:
+ *  - a split loop runs the other indices on the host at the same time;
+ *  - a loop that may be long runs on the host in batches from its last index down, and may hand the rest over
+ *    to the device. */
 #ifndef GEARS_PLACEMENT_SPLIT_H
 #define GEARS_PLACEMENT_SPLIT_H
 

@@ -2,7 +2,7 @@
 #ifndef GEARS_CPU_SORT_CLASSIFY_H
 #define GEARS_CPU_SORT_CLASSIFY_H
 
-#include "gears/cpu/sort/loops/ranking.h"
+#include "gears/cpu/sort/loops/encoding.h"
 
 INLINED Key least_key(Key a, Key b) { return a < b ? a : b; }
 
@@ -18,31 +18,33 @@ INLINED uint32_t logarithm_of(Key distance) {
 
 INLINED void find_positions_body(Rows rows, size_t count, const Buckets *buckets,
                                  uint32_t *restrict positions) {
-    const Ranking ranking = ranking_of(rows.element);
+    const Encoding encoding = encoding_of(rows.element);
     const unsigned shift = buckets->shift, stretch = buckets->stretch;
     const Key origin = (Key)buckets->origin, top = ((Key)1 << (POSITION_BITS - stretch)) - 1;
     const uint32_t middle = 1 << (POSITION_BITS - 1);
     if (buckets->shape == SHAPE_LINEAR)
         for (size_t i = 0; i < count; i++) {
-            const Key rank = rank_of(ranking, keys_of(rows)[i]), height = rank - least_key(rank, origin);
+            const Key ordinal = ordinal_of(encoding, keys_of(rows)[i]),
+                      height = ordinal - least_key(ordinal, origin);
             positions[i] = (uint32_t)least_key(height >> shift, top) << stretch;
         }
     else
         for (size_t i = 0; i < count; i++) {
-            const Key rank = rank_of(ranking, keys_of(rows)[i]), below = -(Key)(rank < origin);
-            positions[i] = middle + (logarithm_of(((rank - origin) ^ below) - below) ^ (uint32_t)below);
+            const Key ordinal = ordinal_of(encoding, keys_of(rows)[i]), below = -(Key)(ordinal < origin);
+            positions[i] = middle + (logarithm_of(((ordinal - origin) ^ below) - below) ^ (uint32_t)below);
         }
 }
 DISPATCHED(find_positions, (Rows rows, size_t count, const Buckets *buckets, uint32_t *positions),
            (rows, count, buckets, positions))
 
 INLINED void find_even_buckets(Rows rows, size_t count, const Buckets *buckets, uint32_t *restrict found) {
-    const Ranking ranking = ranking_of(rows.element);
+    const Encoding encoding = encoding_of(rows.element);
     const Key origin = (Key)buckets->origin, inner = (Key)buckets->count - 2;
     const unsigned shift = buckets->shift;
     for (size_t i = 0; i < count; i++) {
-        const Key rank = rank_of(ranking, keys_of(rows)[i]);
-        found[i] = (uint32_t)((least_key((rank - origin) >> shift, inner) + 1) & -(Key)(rank >= origin));
+        const Key ordinal = ordinal_of(encoding, keys_of(rows)[i]);
+        found[i] =
+            (uint32_t)((least_key((ordinal - origin) >> shift, inner) + 1) & -(Key)(ordinal >= origin));
     }
 }
 

@@ -6,7 +6,7 @@
 #ifndef GEARS_CPU_SORT_COUNTING_H
 #define GEARS_CPU_SORT_COUNTING_H
 
-#include "gears/cpu/sort/loops/ranking.h"
+#include "gears/cpu/sort/loops/encoding.h"
 
 enum { GROUP = 8 };
 

@@ -1,4 +1,4 @@
-/* Makes all the loops for one width of key, as the SortLoops called LOOPS. */
+/* Instantiates the inner loops for one width of key, as a SortLoops whose name the macro LOOPS gives. */
 #ifndef GEARS_CPU_SORT_TABLE_H
 #define GEARS_CPU_SORT_TABLE_H
 
@@ -11,10 +11,10 @@ const SortLoops LOOPS = {
     .partition = partition,
     .find_buckets = find_buckets,
     .find_positions = find_positions,
-    .rank_at = rank_at,
+    .ordinal_at = ordinal_at,
     .find_steps = find_steps,
     .swap_reversed = swap_reversed,
-    .tally = tally_keys,
+    .histogram = histogram_keys,
     .fill = fill,
 };
 

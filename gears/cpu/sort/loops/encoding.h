@@ -1,7 +1,7 @@
-/* From a key's bits to its rank, and back. Like all of this folder, it is for a file that has defined Key and
- * SignedKey. */
-#ifndef GEARS_CPU_SORT_RANKING_H
-#define GEARS_CPU_SORT_RANKING_H
+/* From a key's bits to its ordinal, and back. Like all of this folder, it is for a file that has defined Key
+ * and SignedKey. */
+#ifndef GEARS_CPU_SORT_ENCODING_H
+#define GEARS_CPU_SORT_ENCODING_H
 
 #include "gears/blocks.h"
 #include "gears/cpu/simd.h"
@@ -10,22 +10,26 @@
 enum { KEY_BITS = 8 * sizeof(Key), LINE_KEYS = LINE_BYTES / sizeof(Key) };
 
 /* The bits to flip in every key, and besides them in a negative one. */
-typedef struct Ranking {
+typedef struct Encoding {
     Key always, if_negative;
-} Ranking;
+} Encoding;
 
-INLINED Ranking ranking_of(Element element) {
+INLINED Encoding encoding_of(Element element) {
     const Key sign = (Key)1 << (KEY_BITS - 1);
-    return (Ranking){element == ELEMENT_U32 || element == ELEMENT_U64 ? 0 : sign,
-                     element_is_floating(element) ? sign - 1 : 0};
+    return (Encoding){element == ELEMENT_U32 || element == ELEMENT_U64 ? 0 : sign,
+                      element_is_floating(element) ? sign - 1 : 0};
 }
 
-INLINED Key flip_if_negative(Ranking ranking, Key bits) {
-    return bits ^ (-(bits >> (KEY_BITS - 1)) & ranking.if_negative);
+INLINED Key flip_if_negative(Encoding encoding, Key bits) {
+    return bits ^ (-(bits >> (KEY_BITS - 1)) & encoding.if_negative);
 }
 
-INLINED Key rank_of(Ranking ranking, Key key) { return flip_if_negative(ranking, key) ^ ranking.always; }
-INLINED Key key_of(Ranking ranking, Key rank) { return flip_if_negative(ranking, rank ^ ranking.always); }
+INLINED Key ordinal_of(Encoding encoding, Key key) {
+    return flip_if_negative(encoding, key) ^ encoding.always;
+}
+INLINED Key key_of(Encoding encoding, Key ordinal) {
+    return flip_if_negative(encoding, ordinal ^ encoding.always);
+}
 
 INLINED Key *keys_of(Rows rows) { return (Key *)rows.keys; }
 

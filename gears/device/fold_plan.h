@@ -1,6 +1,6 @@
-/* kernels/spans.cl, fitted to a device and an element type. Reduce uses it, and so does the two-pass scan. */
-#ifndef GEARS_DEVICE_FOLDER_H
-#define GEARS_DEVICE_FOLDER_H
+/* Builds and launches kernels/spans.cl for one device and element type: reduce, and the two-pass scan. */
+#ifndef GEARS_DEVICE_FOLD_PLAN_H
+#define GEARS_DEVICE_FOLD_PLAN_H
 
 #include "gears/device/method.h"
 #include "gears/device/program.h"
@@ -19,26 +19,26 @@ typedef enum Fold {
     FOLD_SIGNED_MAX
 } Fold;
 
-typedef struct Folder {
-    Program program;
+typedef struct FoldPlan {
+    KernelProgram program;
     size_t element_size, tile, wanted_spans;
-} Folder;
+} FoldPlan;
 
 /* One that can run `kernel`, with the largest work-groups that the method and the device allow. */
-Folder folder_for(Method method, Element element, const char *kernel);
+FoldPlan fold_plan_for(Method method, Element element, const char *kernel);
 
-Spans folder_spans(const Folder *folder, gears_opencl_region from);
+Spans fold_plan_spans(const FoldPlan *plan, gears_opencl_region from);
 
 /* Writes one element of `to` for each span. The spans may stop short of the end of `from`. */
-void folder_fold(const Folder *folder, Fold fold, gears_opencl_region from, Spans spans,
-                 gears_opencl_region to);
+void fold_plan_fold(const FoldPlan *plan, Fold fold, gears_opencl_region from, Spans spans,
+                    gears_opencl_region to);
 
 /* Scratch memory with an element for each span of `from`. */
-gears_opencl_region folder_partials(const Folder *folder, gears_opencl_region from);
+gears_opencl_region fold_plan_partials(const FoldPlan *plan, gears_opencl_region from);
 
 /* Running sums in two passes. It spoils `partials`. */
-void folder_scan(const Folder *folder, gears_opencl_region from, gears_opencl_region to, bool is_inclusive,
-                 gears_opencl_region partials);
+void fold_plan_scan(const FoldPlan *plan, gears_opencl_region from, gears_opencl_region to, bool is_inclusive,
+                    gears_opencl_region partials);
 
 /* The first arguments of every scan kernel. */
 #define SCAN_ARGUMENTS(from, to, size)                                                                       \
