@@ -5,7 +5,7 @@
 #include "scheduler/profile.h"
 #include "scheduler/runtime.h"
 #include "scheduler/stats.h"
-#include "trace/gear_slices.h"
+#include "trace/trace.h"
 
 enum {
     RUN_HOLDS = 8,

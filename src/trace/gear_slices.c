@@ -1,5 +1,5 @@
 /* Gears on the host, and the threads of the program's that start them. */
-#include "trace/gear_slices.h"
+#include "trace/trace.h"
 
 #include "base/containers/name_table.h"
 #include "trace/recorder.h"
