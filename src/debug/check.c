@@ -42,15 +42,15 @@ static void end_body(void) {
 }
 
 void check_before_use(const Call *call) {
-    guards_lock();
+    records_lock();
     if (body_current) guards_pause(body_current);
     for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
         if (claim->data) guards_lift(claim->data);
-    guards_unlock();
+    records_unlock();
 }
 
 void check_body_begin(const Frame *frame) {
-    guards_lock();
+    records_lock();
     begin_body(frame);
     for (unsigned index = 0; index < frame->hold_count; index++) {
         if (!is_used(frame, index)) continue;
@@ -62,7 +62,7 @@ void check_body_begin(const Frame *frame) {
             guards_watch_unwritten(guard, &range);
     }
     guards_resume(body_current);
-    guards_unlock();
+    records_unlock();
 }
 
 static void check_output(const Frame *frame, unsigned index, bool is_owed) {
@@ -75,43 +75,43 @@ static void check_output(const Frame *frame, unsigned index, bool is_owed) {
 }
 
 void check_body_end(const Frame *frame, bool owes_output) {
-    guards_lock();
+    records_lock();
     guards_end_bans(body_current);
     for (unsigned index = 0; index < frame->hold_count && !frame->outcome.failure; index++)
         if (is_checked_output(frame, index))
             check_output(frame, index, owes_output && !(body_current->delegated >> index & 1));
     end_body();
-    guards_unlock();
+    records_unlock();
 }
 
 void check_resume(void) {
-    guards_lock();
+    records_lock();
     if (body_current) guards_resume(body_current);
-    guards_unlock();
+    records_unlock();
 }
 
 void check_wait_begin(void) {
-    guards_lock();
+    records_lock();
     if (body_current) guards_end_bans(body_current);
-    guards_unlock();
+    records_unlock();
 }
 
 void check_wait_end(void) {
-    guards_lock();
+    records_lock();
     if (body_current) {
         body_current->is_exempt = false;
         guards_take_back(body_current);
         guards_resume(body_current);
     }
     if (body_current && !body_current->frame->context.gear && !body_current->oldest) end_body();
-    guards_unlock();
+    records_unlock();
 }
 
 void check_thread_end(void) {
-    guards_lock();
+    records_lock();
     if (body_current) guards_end_bans(body_current);
     if (body_current && !body_current->frame->context.gear) end_body();
-    guards_unlock();
+    records_unlock();
 }
 
 /* Gives NULL for the runtime's own frames. */
@@ -158,10 +158,11 @@ static Handover handover_to(const Call *call, unsigned index, const Wish *wish) 
 
 static void on_claims(Local *local, const Call *call, const Wish *wishes, unsigned count) {
     if (call && call->gear->traits & GEAR_IS_INTERNAL) return;
-    guards_lock();
+    records_lock();
     CheckedBody *body = body_of(local->frame);
     if (body) guards_pause(body);
-    /* A handler may tell a thread that its tasks have ended, with no gears_wait. */
+    /* A thread may learn from a handler that its tasks have ended, with no gears_wait, so it is no longer
+     * checked. */
     if (body && local->handled && !body->frame->context.gear && !body->is_exempt) {
         guards_end_bans(body);
         body->is_exempt = true;
@@ -172,12 +173,12 @@ static void on_claims(Local *local, const Call *call, const Wish *wishes, unsign
         const Handover handover = handover_to(call, index, wish);
         hand_on(body, &wish->want, mode_of(call, index, wish), &handover);
     }
-    guards_unlock();
+    records_unlock();
 }
 
-/* Whoever gets it may only peek. */
+/* The putter may still read it, since whoever gets it may only peek. */
 void check_put(const Frame *frame, const Want *want, const char *key, const gears_site *site) {
-    guards_lock();
+    records_lock();
     CheckedBody *body = body_of(frame);
     if (body && want->data) {
         Handover handover = {.span = span_of(want), .allows_reading = true, .site = *site};
@@ -186,7 +187,7 @@ void check_put(const Frame *frame, const Want *want, const char *key, const gear
         hand_on(body, want, GEARS_INOUT, &handover);
         guards_resume(body);
     }
-    guards_unlock();
+    records_unlock();
 }
 
 Failure *check_configure(void) {

@@ -1,5 +1,7 @@
-/* GEARS_CHECK: what the runtime tells the checker. A finding is printed, and ends the process. Call the rest
- * only if check_is_on(). It is right however many gears run at once, and finds most when one does. */
+/* GEARS_CHECK: the calls by which the runtime reports bodies and the data that they hand on. The checker
+ * protects the pages of such data, and a violation is printed and ends the process. Except for
+ * check_configure, call only if check_is_on(). It reports nothing false however many gears run at once, and
+ * finds most when one runs at a time. */
 #ifndef GEARS_CHECK_H
 #define GEARS_CHECK_H
 
@@ -20,7 +22,7 @@ void check_before_use(const Call *call);
 void check_body_begin(const Frame *frame);
 void check_body_end(const Frame *frame, bool owes_output);
 
-/* Making claims pauses the running body or thread; this is for when it goes on. */
+/* Making claims pauses the checks on the running body or thread. This turns them on again. */
 void check_resume(void);
 
 /* The running body or thread has put this under a key. */

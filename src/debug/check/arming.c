@@ -16,7 +16,7 @@ void arming_cancel_request(Guard *guard) {
     if (guard->pending_link) LIST_LEAVE_BY(guard, next_pending, pending_link);
 }
 
-/* A device may write its copy back at any time, to make room or because a wrap has been released. */
+/* Data with a copy on a device is not hashed, since the device may write it back at any time. */
 static void take_hash(Guard *guard) {
     guard->is_hashed = !(data_flags(guard->checked->data) & DATA_HAS_COPIES);
     if (guard->is_hashed) guard->hash = bans_hash(guard);
@@ -68,7 +68,7 @@ void arming_extend(Guard *guard, Span span) {
     bans_protect(guard, bans_pages_around(guard->checked, span));
 }
 
-/* While it was paused, a body that runs beside it may have armed what the two share. */
+/* While the body was paused, another may have armed a guard on a data gear that both use. */
 static void disarm_others(const CheckedBody *body) {
     for (const Guard *guard = body->oldest; guard && guard->is_parameter; guard = guard->newer)
         if (guard->checked->armed != guard) arming_disarm(guard->checked);

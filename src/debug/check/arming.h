@@ -1,21 +1,22 @@
-/* Which guard of a data gear, if any, has its pages protected and its hash taken. Under the guards' lock. */
+/* Arming a guard protects its banned pages and hashes its other banned bytes. At most one guard of a data
+ * gear is armed. Callers hold the records' lock. */
 #ifndef GEARS_ARMING_H
 #define GEARS_ARMING_H
 
-#include "debug/check/guards.h"
+#include "debug/check/records.h"
 
-/* A pending guard is armed as its body next goes on, if it can be. */
+/* A pending guard is armed when its body next resumes, if it can be. */
 void arming_request(Guard *guard);
 void arming_cancel_request(Guard *guard);
 
-/* Before and after more bytes are banned. A changed hash is a finding, there and on disarming. */
+/* Before and after more bytes are banned. A changed hash is a finding, here and on disarming. */
 void arming_verify(const Guard *guard);
 void arming_extend(Guard *guard, Span span);
 
 void arming_disarm(CheckedData *checked);
 void arming_resume(CheckedBody *body);
 
-/* A body has left the data gear, and a starter that it overtook may still be running. */
+/* When a body has stopped using the data gear: arms the pending guard of any other that is still running. */
 void arming_rearm_others(const CheckedData *checked);
 
 /* The armed guard whose data gear has this page, or NULL. */

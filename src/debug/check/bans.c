@@ -1,5 +1,6 @@
 #include "debug/check/bans.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
 
 static uintptr_t start_of(const CheckedData *checked) { return (uintptr_t)checked->data->memory; }
@@ -17,7 +18,7 @@ Pages bans_pages_around(const CheckedData *checked, Span span) {
     return pages_common(pages_around(first, first + span.bytes), checked->pages);
 }
 
-/* What follows the last byte in its page counts as part of it. */
+/* The unused rest of the last page counts as part of the data gear. */
 static Pages pages_filled_by(const CheckedData *checked, Span span) {
     const uintptr_t first = start_of(checked) + span.offset, end = first + span.bytes;
     const bool is_last = span.offset + span.bytes == checked->data->bytes;
@@ -34,20 +35,15 @@ void bans_protect(const Guard *guard, Pages pages) {
     protect_set(guard->checked, &guard->no_touch, pages, PROT_NONE);
 }
 
-static uint64_t mix(uint64_t hash, const char *memory, size_t first, size_t end) {
-    for (size_t at = first; at < end; at++)
-        hash = (hash ^ (unsigned char)memory[at]) * UINT64_C(1099511628211);
-    return hash;
-}
-
 uint64_t bans_hash(const Guard *guard) {
     const CheckedData *checked = guard->checked;
-    uint64_t hash = 1;
+    const char *memory = checked->data->memory;
+    uint64_t hash = HASH_START;
     for (Span rest = all_of(checked), part; range_set_next_part(&guard->no_write, &rest, &part);) {
         const Span filled = bans_span_in(checked, pages_filled_by(checked, part));
-        const size_t end = part.offset + part.bytes;
-        hash = mix(hash, checked->data->memory, part.offset, filled.bytes ? filled.offset : end);
-        if (filled.bytes) hash = mix(hash, checked->data->memory, filled.offset + filled.bytes, end);
+        const size_t end = part.offset + part.bytes, after = filled.offset + filled.bytes;
+        hash = hash_bytes(hash, memory + part.offset, (filled.bytes ? filled.offset : end) - part.offset);
+        if (filled.bytes) hash = hash_bytes(hash, memory + after, end - after);
     }
     return hash;
 }

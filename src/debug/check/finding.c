@@ -10,7 +10,7 @@
 
 enum { SECONDS_FOR_THE_TRACE = 5 };
 
-/* Findings are made under the guards' lock, and the first is the last. */
+/* One buffer is enough: findings are made under the records' lock, and the first ends the process. */
 static char letters[4096];
 static Text message = {.letters = letters, .capacity = sizeof letters, .is_fixed = true};
 
@@ -29,14 +29,15 @@ static void leave(int number) {
     _exit(EXIT_FAILURE);
 }
 
-/* The trace may need a lock that this thread has, or that one has which is waiting for the guards'. */
+/* The alarm is for a deadlock: the trace may need a lock whose holder is this thread, or waits for the
+ * records' lock. */
 static void finish_trace(void) {
     signal(SIGALRM, leave);
     alarm(SECONDS_FOR_THE_TRACE);
     trace_finish();
 }
 
-/* When, as seen from the instruction at fault. */
+/* When the error was found, relative to the instruction at fault. */
 typedef enum FoundWhen { FOUND_BEFORE, FOUND_JUST_AFTER, FOUND_LATER } FoundWhen;
 
 static _Noreturn void end(const Frame *frame, FoundWhen found) {
@@ -64,7 +65,7 @@ static void name_element(size_t offset, size_t bytes, gears_type type) {
                  bytes / size);
 }
 
-/* Of those that it remembers, the latest that covers the byte. */
+/* The latest remembered handover that covers the byte. */
 static const Handover *handover_of(const Guard *guard, size_t offset) {
     const Handover *handover = NULL;
     for (unsigned age = 0; (handover = guard_handover(guard, age)); age++)

@@ -1,15 +1,15 @@
-/* What GEARS_CHECK finds. Each prints it and ends the process, and may be called in the handler of a fault.
- */
+/* The errors that GEARS_CHECK finds. Each function prints one and ends the process, and may be called in a
+ * signal handler. */
 #ifndef GEARS_FINDING_H
 #define GEARS_FINDING_H
 
 #include "base/text.h"
-#include "debug/check/guards.h"
 #include "debug/check/quarantine.h"
+#include "debug/check/records.h"
 #include "debug/system/stepping.h"
 
 _Noreturn void finding_handed_on(const Guard *guard, size_t offset, FaultAccess access);
-_Noreturn void finding_watched(const Guard *guard); /* with no overlay laid */
+_Noreturn void finding_watched(const Guard *guard); /* no overlay may be applied */
 _Noreturn void finding_changed(const Guard *guard);
 _Noreturn void finding_freed(const FreedData *freed, uintptr_t address, FaultAccess access);
 _Noreturn void finding_unwritten(const Frame *frame, const gears_parameter *parameter);

@@ -8,31 +8,12 @@
 #include "debug/check/traps.h"
 #include "debug/check/watchpoints.h"
 
-/* Each stretch may split a mapping twice, and Linux allows a process about 65,000. */
+/* Each banned range may split a mapping twice, and Linux allows a process about 65,000. */
 enum { MOST_RANGES = 8192, MOST_RANGES_A_GUARD = 64 };
 
-_Thread_local CheckedBody *body_current;
-
-static SpinLock lock;
-static _Thread_local volatile bool is_locked_here FIXED_TLS;
 static size_t range_count;
 
-void guards_lock(void) {
-    traps_catch_system_calls(false);
-    is_locked_here = true;
-    spin_lock(&lock);
-}
-
-void guards_unlock(void) {
-    const bool has_overlays = body_current && overlays_are_applied(body_current);
-    spin_unlock(&lock);
-    is_locked_here = false;
-    traps_catch_system_calls(has_overlays);
-}
-
-bool guards_are_locked_here(void) { return is_locked_here; }
-
-/* ---- The records ---- */
+/* ---- Guards ---- */
 
 static void end_bans(Guard *guard) {
     if (guard_is_armed(guard)) arming_disarm(guard->checked);
@@ -56,17 +37,11 @@ static void drop(Guard *guard) {
 
 static void destroy_checked(Attachment *base) {
     CheckedData *checked = CONTAINER_OF(base, CheckedData, base);
-    guards_lock();
+    records_lock();
     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): drop unlinks it
     while (checked->guards) drop(checked->guards);
-    guards_unlock();
+    records_unlock();
     memory_free(checked);
-}
-
-bool guard_is_shared(const Guard *guard) {
-    for (const Guard *other = guard->checked->guards; other; other = other->next_on_data)
-        if (other != guard && !other->body->is_paused) return true;
-    return false;
 }
 
 static CheckedData *find_checked(const Data *data) {

@@ -1,86 +1,11 @@
-/* What each running body may not touch, and the page protections that enforce it.
- *
- * A *guard* ties one body to one data gear. It is *armed*, with its banned pages protected, only while no
- * other running body or device job has that data gear; otherwise it is *pending* until it can be armed again.
- * Banned bytes that do not fill a page are covered by a hash, and for a while by an overlay; see overlays.h.
- * In pages that hold other things too, watchpoints.h takes the overlay's place.
- * All is under one lock, which the signal handlers take too: nothing touches a protected page under it. */
+/* Making and ending guards and their bans, as bodies begin, hand data on, wait and end. See records.h, whose
+ * lock all of these need. */
 #ifndef GEARS_GUARDS_H
 #define GEARS_GUARDS_H
 
-#include "debug/check/unwritten.h"
-#include "debug/system/pages.h"
+#include "debug/check/records.h"
 
-enum { REMEMBERED_HANDOVERS = 4, MOST_OVERLAYS = 12 };
-
-typedef struct Handover {
-    Span span;
-    bool allows_reading;
-    gears_site site; /* with no file if it is not known */
-    char to[96];
-} Handover;
-
-typedef struct CheckedBody CheckedBody;
-typedef struct Guard Guard;
-
-/* The checker's record of a data gear. */
-typedef struct CheckedData {
-    Attachment base;
-    Data *data;
-    Pages pages; /* those that hold nothing else */
-    Guard *guards, *armed;
-    struct CheckedData *next_armed, **armed_link;
-    Unwritten unwritten;
-} CheckedData;
-
-struct Guard {
-    CheckedBody *body;
-    CheckedData *checked;
-    Guard *next_on_data, *older, *newer, *next_pending, **pending_link;
-    RangeSet no_write, no_touch; /* the second is within the first */
-    size_t ranges;               /* of no_write */
-    Span handed_on; /* around all that it has handed on to be written, since its last gears_wait */
-    uint64_t hash;
-    bool is_parameter, is_hashed;
-    unsigned handover_count;
-    Handover handovers[REMEMBERED_HANDOVERS];
-};
-
-/* Pages that are protected although the body may touch some of their bytes. */
-typedef struct Overlay {
-    Guard *guard;
-    Pages pages;
-    bool is_for_unwritten, is_applied;
-} Overlay;
-
-/* A running gear, or a thread outside any. It is paused while the runtime works for it. */
-struct CheckedBody {
-    CheckedBody *outer;
-    const Frame *frame;
-    Guard *oldest, *newest, *pending;
-    uint64_t delegated; /* a bit for each data parameter that it has handed on to be written */
-    bool is_paused, is_exempt;
-    unsigned overlay_count, steps_left;
-    Overlay overlays[MOST_OVERLAYS];
-};
-
-extern HIDDEN _Thread_local CheckedBody *body_current FIXED_TLS;
-
-void guards_lock(void);
-void guards_unlock(void);
-bool guards_are_locked_here(void);
-
-static inline bool guard_is_armed(const Guard *guard) { return guard->checked->armed == guard; }
-
-/* Of those that it remembers, where 0 is the latest; otherwise NULL. */
-static inline const Handover *guard_handover(const Guard *guard, unsigned age) {
-    if (age >= guard->handover_count || age >= REMEMBERED_HANDOVERS) return NULL;
-    return &guard->handovers[(guard->handover_count - 1 - age) % REMEMBERED_HANDOVERS];
-}
-
-/* Whether another body that is not paused has the data gear too, as its maker may. */
-bool guard_is_shared(const Guard *guard);
-
+/* For a data parameter of a body that is beginning. */
 Guard *guards_enter(CheckedBody *body, Data *data);
 void guards_watch_unwritten(Guard *guard, const Range *range);
 void guards_note_unwritten(Data *data, const Unwritten *unwritten);
@@ -88,14 +13,14 @@ void guards_note_unwritten(Data *data, const Unwritten *unwritten);
 /* For a paused body. */
 void guards_ban(CheckedBody *body, Data *data, const Handover *handover);
 
-/* Somebody else is about to use the data gear. */
+/* Disarms the data gear, because another gear or a device is about to use it. */
 void guards_lift(const Data *data);
 
 void guards_pause(CheckedBody *body);
 void guards_resume(CheckedBody *body);
 
-/* The first pauses the body and ends its bans. Then it either has its data gears back from a gears_wait, and
- * keeps the guards of its parameters and of what was left unwritten; or it ends. */
+/* The first pauses the body and ends its bans, and one of the others follows. After a gears_wait the body
+ * keeps only the guards of its parameters and of elements left unwritten. At its end it drops them all. */
 void guards_end_bans(CheckedBody *body);
 void guards_take_back(CheckedBody *body);
 void guards_drop_all(CheckedBody *body);

@@ -1,11 +1,11 @@
 #include "debug/check/overlays.h"
 
 #include "debug/check/bans.h"
-#include "debug/check/traps.h"
+#include "debug/system/stepping.h"
 
 #include <string.h>
 
-/* A step takes some microseconds. Once a run has had its fill, each body gets only a few. */
+/* A step takes some microseconds, so after STEPS_A_RUN in all each body gets only a few. */
 enum { MANY_STEPS = 4096, FEW_STEPS = 4, STEPS_A_RUN = 100000 };
 
 static size_t steps_taken;
@@ -46,7 +46,7 @@ static void apply(Overlay *overlay) {
 }
 
 static void apply_all(CheckedBody *body) {
-    if (!body->overlay_count || !traps_can_step()) return;
+    if (!body->overlay_count || !stepping_prepare()) return;
     for (Overlay *overlay = body->overlays; overlay < body->overlays + body->overlay_count; overlay++)
         if (!overlay->is_applied) apply(overlay);
 }
@@ -94,10 +94,4 @@ bool overlays_read_unwritten(const Guard *guard, size_t offset) {
         return false;
     overlays_lift_all(guard->body);
     return unwritten_has(&checked->unwritten, checked->data, offset);
-}
-
-bool overlays_are_applied(const CheckedBody *body) {
-    for (const Overlay *overlay = body->overlays; overlay < body->overlays + body->overlay_count; overlay++)
-        if (overlay->is_applied) return true;
-    return false;
 }

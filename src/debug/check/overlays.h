@@ -1,20 +1,20 @@
-/* Exact checks in pages that are only partly banned. Such a page is protected all the same, and traps.h steps
- * the body over each access that is allowed. That is slow, so only the latest handovers have overlays, and
- * only for so many steps. Under the guards' lock. */
+/* Exact checks in pages that are only partly banned. An overlay protects such a page all the same, and
+ * traps.h single-steps the body over each access that is allowed. That is slow, so only the latest handovers
+ * have overlays, and only for a limited number of steps. Callers hold the records' lock. */
 #ifndef GEARS_OVERLAYS_H
 #define GEARS_OVERLAYS_H
 
-#include "debug/check/guards.h"
+#include "debug/check/records.h"
 
 /* For a paused body. */
 void overlays_add(Guard *guard, Pages pages, bool is_for_unwritten);
 
 void overlays_forget(Guard *guard);
 
-/* As the body goes on: gives it its steps, and lays them. */
+/* As the body resumes: renews its budget of steps, and applies its overlays. */
 void overlays_begin(CheckedBody *body);
 
-/* After a step. Gives up if there have been too many. */
+/* After a step. It lifts them all instead if the budget is spent. */
 void overlays_reapply(CheckedBody *body);
 
 void overlays_lift_all(CheckedBody *body);
@@ -24,7 +24,5 @@ bool overlays_lift_at(CheckedBody *body, uintptr_t address);
 
 /* Whether the element with this byte was left unwritten. It may lift overlays, to look. */
 bool overlays_read_unwritten(const Guard *guard, size_t offset);
-
-bool overlays_are_applied(const CheckedBody *body);
 
 #endif

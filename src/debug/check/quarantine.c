@@ -1,6 +1,6 @@
 #include "debug/check/quarantine.h"
 
-#include "debug/check/guards.h"
+#include "debug/check/records.h"
 
 /* Past these, data gears come from the heap, and freed pages are given back early. Each may end up as a
  * mapping of its own, and Linux allows a process about 65,000. */
@@ -41,12 +41,12 @@ static void retire_pages(const Data *data) {
         if (memory != MAP_FAILED) munmap(memory, bytes);
         return;
     }
-    guards_lock();
+    records_lock();
     while (quarantine.count == MOST_FREED || quarantine.bytes > MOST_FREED_BYTES) unmap_oldest();
     quarantine.freed[(quarantine.oldest + quarantine.count++) % MOST_FREED] =
         (FreedData){{first, first + bytes}, data->bytes, data_type(data)};
     quarantine.bytes += bytes;
-    guards_unlock();
+    records_unlock();
 }
 
 void quarantine_begin(void) {

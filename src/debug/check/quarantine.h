@@ -14,7 +14,7 @@ typedef struct FreedData {
 
 void quarantine_begin(void);
 
-/* NULL unless the address is in a freed data gear. Under the guards' lock. */
+/* NULL unless the address is in a freed data gear. Under the records' lock. */
 const FreedData *quarantine_find(uintptr_t address);
 
 #endif

@@ -16,11 +16,6 @@
 enum { LIBRARY_READS_AHEAD = 256, MOST_RETRIES = 64 };
 
 static struct sigaction earlier_fault, earlier_trap, earlier_call;
-static bool may_step;
-static _Thread_local bool is_stepping FIXED_TLS;
-
-bool traps_can_step(void) { return may_step && stepping_prepare(); }
-void traps_catch_system_calls(bool catches) { stepping_catch_system_calls(catches && !is_stepping); }
 
 static bool may_be_overshoot(const Guard *guard, size_t offset, const void *state) {
     const size_t first = offset > LIBRARY_READS_AHEAD ? offset - LIBRARY_READS_AHEAD : 0;
@@ -56,12 +51,9 @@ static bool handle_fault(uintptr_t address, void *state) {
     if (!guard) return false;
     const bool is_own = guard->body == body_current && !guard->body->is_paused;
     const bool is_overlaid = is_own && overlays_lift_at(body_current, address);
-    if (is_overlaid) {
-        is_stepping = true;
-        stepping_set(state, true);
-    }
+    if (is_overlaid) stepping_set(state, true);
     if (is_own) check_access(guard, address, is_overlaid, state);
-    if (!is_overlaid) guards_lift(guard->checked->data);
+    if (!is_overlaid) arming_disarm(guard->checked);
     return true;
 }
 
@@ -71,9 +63,9 @@ static void on_fault(int number, siginfo_t *info, void *state) {
     static _Thread_local unsigned retries FIXED_TLS;
     const int error = errno;
     const bool is_protected = info->si_code == SEGV_ACCERR;
-    guards_lock();
+    records_lock();
     const bool is_ours = is_protected && handle_fault((uintptr_t)info->si_addr, state);
-    guards_unlock();
+    records_unlock();
     errno = error;
     retries = is_ours ? 0 : retries + 1;
     if (is_ours || (is_protected && retries < MOST_RETRIES)) return;
@@ -84,12 +76,12 @@ static void on_fault(int number, siginfo_t *info, void *state) {
 static bool is_in_body(void) { return body_current && !body_current->is_paused; }
 
 static void end_step(void *state) {
-    is_stepping = false;
     stepping_set(state, false);
     if (is_in_body()) overlays_reapply(body_current);
 }
 
-/* An allowed access is likely to come again, and each costs a signal. */
+/* The watchpoints are cleared even after an allowed access, since it is likely to repeat and each costs a
+ * signal. */
 static void check_watched(uintptr_t address, const void *state) {
     const Guard *guard = is_in_body() ? watchpoints_guard_at(body_current, address) : NULL;
     watchpoints_clear();
@@ -100,18 +92,18 @@ static void check_watched(uintptr_t address, const void *state) {
 
 static void on_trap(int number, siginfo_t *info, void *state) {
     const bool is_watched = watchpoints_have_raised(info);
-    if (!is_watched && !is_stepping) {
+    if (!is_watched && !stepping_is_on()) {
         signals_pass_on(&earlier_trap, number, info, state);
         return;
     }
-    if (guards_are_locked_here()) return; /* the checker has read what it hashes */
+    if (records_are_locked_here()) return; /* the checker's own hashing hit a watchpoint */
     const int error = errno;
-    guards_lock();
+    records_lock();
     if (is_watched)
         check_watched((uintptr_t)info->si_addr, state);
     else
         end_step(state);
-    guards_unlock();
+    records_unlock();
     errno = error;
 }
 
@@ -121,16 +113,16 @@ static void on_system_call(int number, siginfo_t *info, void *state) {
         return;
     }
     const int error = errno;
-    guards_lock();
+    records_lock();
     overlays_lift_all(body_current);
-    is_stepping = stepping_repeat_call(state);
-    guards_unlock();
+    stepping_repeat_call(state);
+    records_unlock();
     errno = error;
 }
 
 void traps_take_signals(void) {
     signals_take(SIGSEGV, on_fault, &earlier_fault);
-    if (!may_step) return;
+    if (!stepping_is_possible()) return;
     signals_take(SIGTRAP, on_trap, &earlier_trap);
     signals_take(SIGSYS, on_system_call, &earlier_call);
     signals_unblock_in_handlers();
@@ -139,5 +131,5 @@ void traps_take_signals(void) {
 void traps_install(void) {
     source_lines_prepare();
     traps_take_signals();
-    may_step = !tools_are_watching() && stepping_is_possible();
+    if (!tools_are_watching()) stepping_enable();
 }

@@ -7,7 +7,7 @@
 
 enum { SURE_BYTES = 8, LIKELY_BYTES = 4 };
 
-/* No likely number, character or bool, however it is cut. */
+/* No part of it is a likely number, character or bool. */
 static const unsigned char pattern[SURE_BYTES] = {0x9B, 0xD7, 0xC5, 0xA7, 0x8D, 0xF5, 0xE3, 0xB1};
 
 static bool is_lone_and_small(const Range *range) {
@@ -15,7 +15,7 @@ static bool is_lone_and_small(const Range *range) {
            range->data->storage == STORAGE_PAGES;
 }
 
-/* One that is swapped out is not resident either. */
+/* The bytes are compared too, since a page that is swapped out is not resident either. */
 static bool is_untouched(const Data *data) {
     unsigned char is_resident = 1;
     return !mincore(data->memory, 1, &is_resident) && !(is_resident & 1) &&

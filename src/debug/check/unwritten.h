@@ -1,6 +1,6 @@
-/* An `out` parameter is filled with a pattern, so what is left of that shows what was not written. A few
- * bytes may match by chance, so the tests ask for four or eight. A smaller data gear has its page taken away
- * instead, and the kernel tells whether it has come back. */
+/* Finding the parts of an `out` parameter that a gear did not write. It is filled with a pattern beforehand,
+ * and searched for it afterwards. A few bytes may match by chance, so a match needs four or eight. A smaller
+ * data gear has its page discarded instead, and mincore tells whether the gear has touched it. */
 #ifndef GEARS_UNWRITTEN_H
 #define GEARS_UNWRITTEN_H
 

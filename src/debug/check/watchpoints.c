@@ -1,6 +1,6 @@
 #include "debug/check/watchpoints.h"
 
-#include "debug/check/traps.h"
+#include "debug/system/stepping.h"
 
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
@@ -78,7 +78,7 @@ static bool find_unwatched(const Guard *guard, Unwatched *rest) {
     return !pages_have(guard->checked->pages, first) || !pages_have(guard->checked->pages, rest->end - 1);
 }
 
-/* Each gets its first word watched, then its last, and then those after the first. */
+/* Each handover gets its first word watched, then its last, and then those after the first. */
 void watchpoints_set(const CheckedBody *body) {
     watchpoints_clear();
     Unwatched rests[WATCHPOINTS];
@@ -88,7 +88,7 @@ void watchpoints_set(const CheckedBody *body) {
         count += find_unwatched(guard, &rests[count]);
         guard = guard->older;
     }
-    if (!count || !left_this_run || !traps_can_step()) return;
+    if (!count || !left_this_run || !stepping_prepare()) return;
     for (unsigned round = 0; round < WATCHPOINTS; round++)
         for (Unwatched *rest = rests; rest < rests + count; rest++) watch_an_end(rest, round == 1);
 }

@@ -1,11 +1,11 @@
-/* The first and last page of a wrap hold other things too, so they cannot be protected. The processor's four
- * watchpoints stand in: they cover a few words of what the running body has handed on there, and raise
- * SIGTRAP after an access. That needs Linux 5.13, and leave to call perf_event_open. They belong to the
- * calling thread. Under the guards' lock. */
+/* Hardware watchpoints, for the first and last page of wrapped memory, which hold other things too and so
+ * cannot be protected. The processor has four. They cover a few words of what the running body has handed on
+ * there, and raise SIGTRAP after an access. They need Linux 5.13 and permission to call perf_event_open, and
+ * belong to the calling thread. Callers hold the records' lock. */
 #ifndef GEARS_WATCHPOINTS_H
 #define GEARS_WATCHPOINTS_H
 
-#include "debug/check/guards.h"
+#include "debug/check/records.h"
 
 #include <signal.h>
 

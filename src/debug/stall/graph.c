@@ -17,7 +17,7 @@ static uint32_t find(const Graph *graph, uintptr_t name) {
     return node;
 }
 
-/* Gives the old memory, and breaks the graph, if there is no more. */
+/* If there is no more memory, it marks the graph as broken and gives the old memory. */
 static void *resize(Graph *graph, void *memory, size_t old_count, size_t count, size_t size) {
     void *resized = MAP_FAILED;
     if (count <= MOST_ROOM && !graph->is_broken)

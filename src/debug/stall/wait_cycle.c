@@ -1,5 +1,5 @@
-/* An edge runs from each thing that has not happened to whatever waits for it. They are those of the wait
- * list, and one guess: a task that holds a data gear taken from a key would have put it back. */
+/* An edge runs from each thing that has not happened to whatever waits for it. The edges are those of the
+ * wait list, and one guess: a task that holds a data gear taken from a key would put it back there. */
 #include "debug/stall/wait_cycle.h"
 
 #include "context/commute.h"
@@ -27,7 +27,7 @@ static const char *key_lacked_by(const Call *call) {
     return extra && extra->keys ? keys_lacked(extra->keys, &index) : NULL;
 }
 
-/* One who waits for the very key that it took from is only reading a stream. */
+/* A task that waits for the same key that it took from is reading a stream, and would put nothing back. */
 static void point_at_origin(Graph *graph, const Data *data, const char *lacked) {
     const uintptr_t mark = data ? data_taken_from(data) : 0;
     if (mark && (!lacked || mark != key_mark(lacked))) graph_point_at(graph, mark, KIND_KEY);

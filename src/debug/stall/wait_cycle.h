@@ -1,4 +1,4 @@
-/* Finds tasks that wait for each other in a ring. */
+/* Finds a deadlock: tasks that wait for each other in a cycle. */
 #ifndef GEARS_WAIT_CYCLE_H
 #define GEARS_WAIT_CYCLE_H
 

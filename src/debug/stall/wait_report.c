@@ -40,7 +40,8 @@ void wait_report_reason(Text *message, const Call *call) {
         text_add(message, "%s", call->unmet ? "other tasks to finish" : "its turn at a commute parameter");
 }
 
-/* While there is room, a site may have many lines; they make way for other sites. */
+/* Frees a line for a new site, by merging one of another site into the line that counts the rest of that
+ * site. */
 static void make_room(WaitReport *report) {
     for (ReportLine *line = report->lines + report->line_count; line-- > report->lines;)
         for (ReportLine *rest = report->lines; line->state[0] && rest < report->lines + report->line_count;

@@ -1,5 +1,5 @@
-/* The wait list in words. Nothing else may be running. It calls no allocator, so it also works in a frozen
- * copy of the process. */
+/* Reports of what the waiting tasks wait for, for a stall or SIGUSR1. Nothing else may be running. It calls
+ * no allocator, so it also works in a forked snapshot of the process. */
 #ifndef GEARS_WAIT_REPORT_H
 #define GEARS_WAIT_REPORT_H
 

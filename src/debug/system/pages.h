@@ -1,4 +1,4 @@
-/* Stretches of whole pages, and protecting them. */
+/* Ranges of whole pages, and their protection. */
 #ifndef GEARS_PAGES_H
 #define GEARS_PAGES_H
 
@@ -32,7 +32,7 @@ static inline Pages pages_common(Pages a, Pages b) {
     return (Pages){larger(a.first, b.first), smaller(a.end, b.end)};
 }
 
-/* A failure only costs a finding. */
+/* If it fails, the checker may miss an error, but the program runs on. */
 static inline void pages_protect(Pages pages, int protection) {
     if (pages.first < pages.end) mprotect((void *)pages.first, pages.end - pages.first, protection);
 }

@@ -12,7 +12,7 @@ static void call_handler(const struct sigaction *action, int number, siginfo_t *
         action->sa_handler(number);
 }
 
-/* The other handler may only hand the signal back, so it has few turns with one address. */
+/* The earlier handler may return without mending the fault, so it gets only so many tries at one address. */
 void signals_pass_on(const struct sigaction *earlier, int number, siginfo_t *info, void *state) {
     static _Thread_local struct {
         void *address;

@@ -11,7 +11,7 @@ void signals_take(int number, void (*handler)(int number, siginfo_t *info, void 
 /* Does what would have happened without the checker. */
 void signals_pass_on(const struct sigaction *earlier, int number, siginfo_t *info, void *state);
 
-/* Takes the checker's signals out of the masks of the program's handlers. Under the guards' lock. */
+/* Takes the checker's signals out of the masks of the program's handlers. Under the records' lock. */
 void signals_unblock_in_handlers(void);
 
 #endif

@@ -22,6 +22,7 @@ enum { START_OF_MEMMOVE_BYTES = 512 }; /* where it reads short blocks, and the e
 static uintptr_t restorer;
 static Pages c_library;
 static _Thread_local volatile char selector FIXED_TLS;
+static _Thread_local bool is_stepping FIXED_TLS;
 
 static greg_t *registers(const void *state) { return ((ucontext_t *)state)->uc_mcontext.gregs; }
 
@@ -45,16 +46,19 @@ static int find_c_library(struct dl_phdr_info *object, size_t size, void *versio
     return c_library.end != 0;
 }
 
-bool stepping_is_possible(void) {
+void stepping_enable(void) {
     struct sigaction action;
     dl_iterate_phdr(find_c_library, (void *)gnu_get_libc_version());
     if (!sigaction(SIGSEGV, NULL, &action)) restorer = (uintptr_t)action.sa_restorer;
-    return restorer;
 }
+
+bool stepping_is_possible(void) { return restorer; }
+bool stepping_is_on(void) { return is_stepping; }
 
 /* The return from a handler is the one system call that is never caught. A fork ends the setting, and a
  * thread may block signals at any time, so both are looked at afresh. */
 bool stepping_prepare(void) {
+    if (!restorer) return false;
     sigset_t blocked;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     return !sigismember(&blocked, SIGSYS) && !sigismember(&blocked, SIGTRAP) &&
@@ -62,10 +66,11 @@ bool stepping_prepare(void) {
            !prctl(SET_DISPATCH, DISPATCH_ON, restorer, RESTORER_BYTES, &selector);
 }
 
-void stepping_catch_system_calls(bool catches) { selector = (char)catches; }
+void stepping_catch_system_calls(bool catches) { selector = (char)(catches && !is_stepping); }
 bool stepping_is_caught_call(const siginfo_t *info) { return info->si_code == CAUGHT_BY_DISPATCH; }
 
 void stepping_set(void *state, bool steps) {
+    is_stepping = steps;
     registers(state)[REG_EFL] = (registers(state)[REG_EFL] & ~(greg_t)TRAP_FLAG) | (steps ? TRAP_FLAG : 0);
 }
 
@@ -80,11 +85,9 @@ static bool returns_plainly(greg_t call) {
     return false;
 }
 
-bool stepping_repeat_call(void *state) {
-    const bool steps = returns_plainly(registers(state)[REG_RAX]);
+void stepping_repeat_call(void *state) {
     registers(state)[REG_RIP] -= SYSCALL_BYTES;
-    stepping_set(state, steps);
-    return steps;
+    stepping_set(state, returns_plainly(registers(state)[REG_RAX]));
 }
 
 bool stepping_is_in_c_library(const void *state) {
@@ -100,11 +103,13 @@ bool stepping_may_overshoot(const void *state) {
 
 FaultAccess stepping_access(const void *state) { return (void)state, ACCESS_UNKNOWN; }
 size_t stepping_width(const void *state) { return (void)state, 1; }
+void stepping_enable(void) {}
 bool stepping_is_possible(void) { return false; }
+bool stepping_is_on(void) { return false; }
 bool stepping_prepare(void) { return false; }
 void stepping_catch_system_calls(bool catches) { (void)catches; }
 bool stepping_is_caught_call(const siginfo_t *info) { return (void)info, false; }
-bool stepping_repeat_call(void *state) { return (void)state, false; }
+void stepping_repeat_call(void *state) { (void)state; }
 void stepping_set(void *state, bool steps) { (void)state, (void)steps; }
 bool stepping_is_in_c_library(const void *state) { return (void)state, false; }
 bool stepping_may_overshoot(const void *state) { return (void)state, false; }
