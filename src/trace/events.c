@@ -9,10 +9,18 @@
 
 enum {
     BUFFER_BYTES = 32 * 1024,
-    EVENT_ROOM = 3 * JSON_STRING_ROOM /* a name and two texts */ + 512,
+    EVENT_ROOM = 3 * JSON_STRING_ROOM /* a name and two texts */ + GEARS_MOST_DATA_PARAMETERS * 4 * 21 + 512,
     IDS_AT_ONCE = 1024,
+    KNOWN_GEARS = 512,
     PROBES = 8
 };
+
+typedef struct KnownGear {
+    const gears_gear *gear;
+    const char *name;
+    char quoted[47];
+    unsigned char length; /* 0 if it does not fit */
+} KnownGear;
 
 EventSettings event_settings;
 static _Atomic(uint64_t) ids_taken;
@@ -52,34 +60,52 @@ ALWAYS_INLINE char *write_place(char *to, unsigned lane, uint64_t time) {
     return json_microseconds(JSON_LITERAL(write_lane(to, lane), ",\"ts\":"), time);
 }
 
-static char *write_args(char *to, const EventArg *args) {
-    to = JSON_LITERAL(to, ",\"args\":{");
-    for (const EventArg *arg = args; arg->name; arg++) {
-        if (arg != args) *to++ = ',';
-        to = JSON_LITERAL(json_string(to, arg->name), ":");
-        to = arg->text ? json_string(to, arg->text) : json_number(to, arg->number);
+/* Each member ends with a comma. */
+static char *write_facts(char *to, const Facts *facts) {
+    if (facts->task) to = JSON_LITERAL(json_number(JSON_LITERAL(to, "\"task\":"), facts->task), ",");
+    if (facts->call) to = JSON_LITERAL(json_number(JSON_LITERAL(to, "\"call\":"), facts->call), ",");
+    if (facts->at) to = JSON_LITERAL(json_microseconds(JSON_LITERAL(to, "\"at\":"), facts->at), ",");
+    if (facts->joins) to = JSON_LITERAL(to, "\"joins\":1,");
+    if (!facts->use_count) return to;
+    to = JSON_LITERAL(to, "\"uses\":[");
+    for (const DataUse *use = facts->uses; use < facts->uses + facts->use_count; use++) {
+        to = JSON_LITERAL(json_number(to, use->data), ",");
+        to = JSON_LITERAL(json_small_number(to, (unsigned)use->sharing), ",");
+        to = JSON_LITERAL(json_number(to, use->position), ",");
+        to = JSON_LITERAL(json_number(to, use->bytes), ",");
     }
-    return JSON_LITERAL(to, "}");
+    return JSON_LITERAL(to - 1, "],");
 }
 
-ALWAYS_INLINE void finish(Events *events, char *to, const EventArg *args) {
-    if (args) to = write_args(to, args);
+/* Writes nothing if there are none. */
+static char *write_args(char *start, const EventArg *args, const Facts *facts) {
+    char *to = JSON_LITERAL(start, ",\"args\":{");
+    for (const EventArg *arg = args; arg && arg->name; arg++) {
+        to = JSON_LITERAL(json_string(to, arg->name), ":");
+        to = JSON_LITERAL(arg->text ? json_string(to, arg->text) : json_number(to, arg->number), ",");
+    }
+    if (facts) to = write_facts(to, facts);
+    return to[-1] == ',' ? JSON_LITERAL(to - 1, "}") : start;
+}
+
+ALWAYS_INLINE void finish(Events *events, char *to) {
     *to++ = '}';
     events->bytes = (size_t)(to - events->text);
 }
 
 void events_metadata(Events *events, const char *name, unsigned lane, const EventArg *args) {
     char *to = json_string(JSON_LITERAL(begin(events), ",\n{\"ph\":\"M\",\"name\":"), name);
-    finish(events, write_lane(to, lane), args);
+    finish(events, write_args(write_lane(to, lane), args, NULL));
 }
 
 /* Its scope is the process, since Perfetto would take one of a thread for a slice that never ends. */
-void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const EventArg *args) {
+void events_instant(Events *events, const char *name, unsigned lane, uint64_t time, const EventArg *args,
+                    const Facts *facts) {
     char *to = json_string(JSON_LITERAL(begin(events), ",\n{\"ph\":\"i\",\"s\":\"p\",\"name\":"), name);
-    finish(events, write_place(to, lane, time), args);
+    finish(events, write_args(write_place(to, lane, time), args, facts));
 }
 
-static NEVER_INLINE void learn(Events *events, KnownGear *known, const gears_gear *gear) {
+static NEVER_INLINE void cache_gear(Events *events, KnownGear *known, const gears_gear *gear) {
     char quoted[JSON_STRING_ROOM];
     const size_t length = (size_t)(json_string(quoted, gear->name) - quoted);
     *known = (KnownGear){gear, gear->name, .length = length <= sizeof known->quoted ? (uint8_t)length : 0};
@@ -92,14 +118,14 @@ static NEVER_INLINE void learn(Events *events, KnownGear *known, const gears_gea
                                  {0}});
 }
 
-static const KnownGear *know(Events *events, const gears_gear *gear) {
+static const KnownGear *find_gear(Events *events, const gears_gear *gear) {
     ASSUME(gear);
     if (UNLIKELY(!events->gears)) events->gears = memory_new(KNOWN_GEARS * sizeof(KnownGear));
     size_t index = scatter((uintptr_t)gear) >> 40;
     KnownGear *known = &events->gears[index % KNOWN_GEARS];
     for (unsigned probes = 0; known->gear && known->gear != gear && probes < PROBES; probes++)
         known = &events->gears[++index % KNOWN_GEARS];
-    if (UNLIKELY(known->gear != gear || known->name != gear->name)) learn(events, known, gear);
+    if (UNLIKELY(known->gear != gear || known->name != gear->name)) cache_gear(events, known, gear);
     return known;
 }
 
@@ -112,37 +138,16 @@ ALWAYS_INLINE char *write_title(char *to, const KnownGear *known, const Slice *s
     return JSON_LITERAL(write_word(JSON_LITERAL(to, ",\"cat\":\""), &slice_words[slice->kind]), "\"");
 }
 
-/* Perfetto binds an arrow to the last slice that began and has had no end event. So a nested slice needs one,
- * or it would get the later arrows of the slice around it. */
-void events_slice(Events *events, const Slice *slice, const EventArg *args) {
-    const KnownGear *known = slice->name ? NULL : know(events, slice->gear);
-    char *to = begin(events);
-    to = slice->is_nested ? JSON_LITERAL(to, ",\n{\"ph\":\"B\",\"name\":")
-                          : JSON_LITERAL(to, ",\n{\"ph\":\"X\",\"name\":");
-    to = write_place(write_title(to, known, slice), slice->lane, slice->start);
-    if (!slice->is_nested) {
-        finish(events, json_microseconds(JSON_LITERAL(to, ",\"dur\":"), slice->end - slice->start), args);
-        return;
-    }
-    if (args) to = write_args(to, args);
-    finish(events, write_place(JSON_LITERAL(to, "},\n{\"ph\":\"E\""), slice->lane, slice->end), NULL);
-}
-
 /* "bp" binds the head to the slice around it, and not to the next one. */
-#define START_OF_TAIL ",\n{\"ph\":\"s\",\"name\":\""
-#define START_OF_HEAD ",\n{\"ph\":\"f\",\"bp\":\"e\",\"name\":\""
-
-ALWAYS_INLINE char *write_identity(char *to, ArrowKind kind, uint64_t id) {
-    return json_number(JSON_LITERAL(write_word(to, &arrow_words[kind]), "\",\"id\":"), id);
-}
-
-void events_half_arrow(Events *events, Source end, bool is_start, uint64_t id) {
+void events_flow(Events *events, ArrowTail end, bool is_start, uint64_t id) {
     char *to = begin(events);
-    to = is_start ? JSON_LITERAL(to, START_OF_TAIL) : JSON_LITERAL(to, START_OF_HEAD);
-    finish(events, write_place(write_identity(to, end.arrow, id), end.lane, end.time), NULL);
+    to = is_start ? JSON_LITERAL(to, ",\n{\"ph\":\"s\",\"name\":\"")
+                  : JSON_LITERAL(to, ",\n{\"ph\":\"f\",\"bp\":\"e\",\"name\":\"");
+    to = json_number(JSON_LITERAL(write_word(to, &arrow_words[end.kind]), "\",\"id\":"), id);
+    finish(events, write_place(to, end.lane, end.time));
 }
 
-ALWAYS_INLINE uint64_t next_id(Events *events) {
+uint64_t events_new_id(Events *events) {
     if (UNLIKELY(!events->ids_left)) {
         events->next_id = atomic_fetch_add(&ids_taken, IDS_AT_ONCE) + 1;
         events->ids_left = IDS_AT_ONCE;
@@ -151,20 +156,28 @@ ALWAYS_INLINE uint64_t next_id(Events *events) {
     return events->next_id++ * event_settings.rank_count + event_settings.rank;
 }
 
-/* Arrows to one slice come together, so the place of the last head is kept as text. */
-void events_arrow(Events *events, Source from, unsigned lane, uint64_t time) {
-    if (from.time >= time || from.time < event_settings.file_began) return;
-    if (events->head.time != time || events->head.lane != lane) {
-        events->head.time = time;
-        events->head.lane = lane;
-        events->head.length = (unsigned)(write_place(events->head.text, lane, time) - events->head.text);
-    }
-    const uint64_t id = next_id(events);
-    char *to = write_identity(JSON_LITERAL(begin(events), START_OF_TAIL), from.arrow, id);
-    to = write_identity(JSON_LITERAL(write_place(to, from.lane, from.time), "}" START_OF_HEAD), from.arrow,
-                        id);
-    finish(events, (char *)memcpy(to, events->head.text, sizeof events->head.text) + events->head.length,
-           NULL);
+/* The origin may be in an earlier file, if the runtime has been restarted. */
+static void write_arrow(Events *events, const Slice *slice) {
+    const ArrowTail tail = slice->origin, head = {slice->start + INSET, slice->lane, tail.kind};
+    if (!tail.lane || tail.time >= head.time || tail.time < event_settings.file_began) return;
+    const uint64_t id = events_new_id(events);
+    events_flow(events, tail, true, id);
+    events_flow(events, head, false, id);
+}
+
+/* Perfetto binds an arrow to the last slice that began and has had no end event. So a nested slice needs one,
+ * or it would get the later arrows of the slice around it. */
+void events_slice(Events *events, const Slice *slice, const EventArg *args) {
+    const KnownGear *known = slice->name ? NULL : find_gear(events, slice->gear);
+    write_arrow(events, slice);
+    char *to = begin(events);
+    to = slice->is_nested ? JSON_LITERAL(to, ",\n{\"ph\":\"B\",\"name\":")
+                          : JSON_LITERAL(to, ",\n{\"ph\":\"X\",\"name\":");
+    to = write_place(write_title(to, known, slice), slice->lane, slice->start);
+    if (!slice->is_nested) to = json_microseconds(JSON_LITERAL(to, ",\"dur\":"), slice->end - slice->start);
+    to = write_args(to, args, &slice->facts);
+    if (slice->is_nested) to = write_place(JSON_LITERAL(to, "},\n{\"ph\":\"E\""), slice->lane, slice->end);
+    finish(events, to);
 }
 
 static NEVER_INLINE void name_lane(Events *events, unsigned lane) {

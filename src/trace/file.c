@@ -85,7 +85,7 @@ static int write_tail(void) {
     return write_at(tail, TAIL_BYTES, file.end);
 }
 
-/* Whole blocks, padded with spaces. Gives whether it could. */
+/* Writes whole blocks with O_DIRECT, padded with spaces. Gives whether that worked. */
 static bool write_past_cache(char *buffer, size_t kept, size_t bytes) {
     const size_t padding = -bytes % FILE_BLOCK;
     memset(buffer + bytes, ' ', padding);

@@ -1,9 +1,9 @@
-/* The trace's file: one JSON array, whose closing bracket each write replaces, so that it is whole between
- * writes. A pipe gets its bracket at the end. One thread at a time may call, but for file_has_failed
- * and file_limit_waiting.
+/* The trace's file: one JSON array. Each write overwrites the closing bracket and adds a new one, so the file
+ * is valid between writes. A pipe gets its bracket at the end. One thread at a time may call, except for
+ * file_has_failed and file_limit_waiting.
  *
- * A buffer that is given here is aligned to FILE_BLOCK, stands for the file from the start of its last block,
- * and has two blocks to spare after its bytes. */
+ * For O_DIRECT, a buffer is aligned to FILE_BLOCK, starts with the bytes of the file's last partial block,
+ * and has two blocks to spare at its end. */
 #ifndef GEARS_TRACE_FILE_H
 #define GEARS_TRACE_FILE_H
 
@@ -14,7 +14,7 @@ enum { FILE_BLOCK = 4096 };
 /* `rank` is negative for a program that has no others. */
 Failure *file_open(const char *path, int rank, char *buffer, size_t bytes);
 
-/* The file has the first `kept` bytes already. After a failure, which it prints, it takes anything. */
+/* The file has the first `kept` bytes already. After a failure, which it prints, it discards all writes. */
 void file_write(char *buffer, size_t kept, size_t bytes, bool may_bypass_cache);
 
 /* From then on, a write fails rather than wait for a pipe's reader. A signal's handler may call it. */

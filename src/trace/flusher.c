@@ -3,7 +3,6 @@
 #include "trace/file.h"
 #include "trace/recorder.h"
 #include "trace/spool.h"
-#include "trace/trace.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -31,9 +30,9 @@ static struct {
     void (*flush)(void), (*finish)(void);
 } flusher;
 
-/* The handler is reset as it starts, so the same signal again ends the process at once. The program should
- * see no interrupted call, so its thread stays here, unless the trace needs it to go on. Then only the
- * flusher ends the process, and a full pipe must not keep it from that. */
+/* The handler is reset as it starts, so the same signal again ends the process at once. The interrupted
+ * thread waits here, so that the program sees no interrupted system call, unless it holds a lock that the
+ * flusher needs. In that case only the flusher ends the process, and a full pipe must not block it. */
 static void on_signal(int number) {
     const int errno_of_program = errno;
     file_limit_waiting(PIPE_MILLISECONDS);
@@ -72,7 +71,6 @@ static void *flusher_main(void *unused) {
         flusher.finish();
         kill(getpid(), flusher.signal);
     }
-    trace_thread_end();
     return unused;
 }
 

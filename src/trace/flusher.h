@@ -1,5 +1,5 @@
-/* The trace's own thread. It writes out what is held ten times a second, so that a killed program loses
- * little. If SIGINT, SIGTERM or SIGHUP would end the process, it finishes the trace first. */
+/* The thread that writes out the buffered events ten times a second, so that a killed program loses little.
+ * If SIGINT, SIGTERM or SIGHUP would end the process, it finishes the trace first. */
 #ifndef GEARS_TRACE_FLUSHER_H
 #define GEARS_TRACE_FLUSHER_H
 

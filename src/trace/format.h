@@ -1,13 +1,14 @@
-/* The words of a trace file, which the runtime writes and gears-trace reads. See docs/tracing.md.
+/* The names and numbers of the trace format, which the runtime writes and gears-trace reads. See
+ * docs/tracing.md.
  *
- * Users keep traces, so gears-trace must go on reading every word and number here as it does now. */
+ * Users keep traces, so gears-trace must go on reading all of them as it does now. */
 #ifndef GEARS_FORMAT_H
 #define GEARS_FORMAT_H
 
 #include <stdbool.h>
 
-/* It goes up when the last gears-trace would misread the file, as with a new kind of slice or arrow. */
-enum { FORMAT_VERSION = 1 };
+/* It goes up when the previous gears-trace would misread the file, as with a new kind of slice or arrow. */
+enum { FORMAT_VERSION = 2 };
 
 /* A slice's "cat". A gear has none, to keep the commonest event short. */
 typedef enum SliceKind {
@@ -55,8 +56,8 @@ static inline bool arrow_leaves_midway(ArrowKind kind) {
 
 static inline bool slice_is_work(SliceKind kind) { return kind < SLICE_THREAD; }
 
-/* An arrow's ends lie this far inside their slices, so that no viewer's rounding takes them outside. Stamps
- * on one lane are a step apart. */
+/* An arrow's ends lie this far inside their slices, so that no viewer's rounding takes them outside.
+ * Timestamps on one lane are at least STAMP_STEP apart. Both are in nanoseconds. */
 enum { INSET = 2, STAMP_STEP = 3 * INSET };
 
 /* Ranges of "tid". Worker n has n + 1. */

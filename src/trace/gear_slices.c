@@ -1,248 +1,138 @@
-/* Gears on the host, and the threads of the program's that start them. */
-#include "trace/trace.h"
-
-#include "base/containers/name_table.h"
+/* The slices of gears on the host, and of the program's threads that start them. */
+#include "base/numbers.h"
 #include "trace/recorder.h"
+#include "trace/trace.h"
 
 enum { SHORTEST_THROTTLE = 2000 };
 
-static OpenSlice *settled_top(Recorder *recorder) {
+/* The running gear's slice, or else the thread's own. NULL for a worker between gears. */
+static const Slice *running_slice(Recorder *recorder) {
     OpenSlice *open = recorder_top(recorder);
-    if (open && UNLIKELY(open->is_unsettled)) {
-        recorder_lock(recorder);
-        slice_settle_now(recorder, open);
-        recorder_unlock(recorder);
-    }
-    return open;
-}
-
-/* The running gear's open, or else the thread's own. NULL for a worker between gears. */
-static OpenSlice *running_slice(Recorder *recorder) {
-    OpenSlice *open = settled_top(recorder);
-    if (LIKELY(open && !open->is_paused)) return open;
+    if (LIKELY(open && !open->is_paused)) return &open->slice;
     if (recorder_find_worker() != TRACE_NO_WORKER || (open && open->slice.kind != SLICE_THREAD)) return NULL;
-    recorder_lock(recorder);
+    recorder_lock();
     if (open)
         slice_resume(recorder, open);
     else
-        open = slice_push(recorder, NULL, "(program)", SLICE_THREAD);
+        slice_start(recorder, slice_push(recorder, NULL, "(program)", SLICE_THREAD));
     recorder_unlock(recorder);
-    return open;
-}
-
-static void descend(Note *note, OpenSlice *parent, uint64_t time) {
-    note->origin = slice_moment(parent, time, ARROW_PAR);
-    note->starter = parent->slice.start + INSET;
-    note->family = children_add(&parent->note.children);
-    note->is_in_crowd = children_are_many(&parent->note.children);
+    return &recorder_top(recorder)->slice;
 }
 
 void trace_child(Call *call) {
     Recorder *recorder = recorder_current();
-    OpenSlice *parent = settled_top(recorder);
-    if (parent && !parent->is_paused) descend(note_of(call), parent, recorder_stamp(recorder));
+    OpenSlice *parent = recorder_top(recorder);
+    if (!parent || parent->is_paused) return;
+    parent->is_needed = true;
+    note_of(call)->origin = (ArrowTail){recorder_stamp(recorder), parent->slice.lane, ARROW_PAR};
 }
 
-/* A handler waits for the task as if it had started it, and gone on by join goto. Gives the outermost note.
- */
-static Note *put_handlers_behind(Call *call) {
-    for (Call *handler; call->finish->on_finish && (handler = call->finish->subject); call = handler) {
-        Note *handled = note_of(call), *note = note_of(handler);
-        *note = (Note){.origin = handled->origin, .family = handled->family, .joins = true};
-        handled->family = children_add(&note->children);
-    }
-    return note_of(call);
-}
+/* A call's handlers follow it, each as the subject of the Task in which the one before it counts. */
+static Call *handler_of(const Call *call) { return call->finish->on_finish ? call->finish->subject : NULL; }
 
 void trace_par_goto(Call *call, const gears_request *request, gears_task name) {
     Recorder *recorder = recorder_current();
-    OpenSlice *parent = running_slice(recorder);
-    Note *note = note_of(call);
-    if (parent) descend(note, parent, recorder_stamp(recorder));
+    const Slice *parent = running_slice(recorder);
+    TraceNote *note = note_of(call);
+    if (parent) note->origin = (ArrowTail){recorder_stamp(recorder), parent->lane, ARROW_PAR};
     note_request(note, request);
     if (!request->clauses) return;
-    note = put_handlers_behind(call);
-    if (request->clauses->is_named) note->family = family_named(note->family, name);
+    if (request->clauses->is_named) note->task = name;
+    if (!note->task && handler_of(call)) {
+        /* No gears_task is this small. */
+        note->task = (uint32_t)events_new_id(&recorder_lock()->events);
+        recorder_unlock(recorder);
+    }
+    while ((call = handler_of(call)))
+        *note_of(call) = (TraceNote){.origin = note->origin, .task = note->task};
 }
 
 void trace_goto(Call *call, const gears_request *request) { note_request(note_of(call), request); }
 
 void trace_join(void) { recorder_top(this_recorder)->will_join = true; }
 
-static void prefetch_histories(const Frame *frame) {
-    for (unsigned index = 0; index < frame->context.gear->data_count; index++)
-        if (frame->holds[index].data) history_prefetch(frame->holds[index].data);
-}
-
-static void prefetch_sections(const OpenSlice *open) {
-    const Uses uses = slice_uses(open);
-    Use use;
-    for (unsigned index = 0; index < uses.gear->data_count; index++)
-        if (uses_get(&uses, index, &use)) history_prefetch_section(&use);
-}
-
 void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
-    Recorder *recorder = recorder_current();
-    const bool is_child = arrival == ARRIVES_LENT && running_slice(recorder);
+    const Slice *parent = arrival == ARRIVES_LENT ? running_slice(recorder_current()) : NULL;
+    const unsigned parent_lane = parent ? parent->lane : 0;
     const gears_gear *gear = frame->context.gear;
-    /* Room for the par goto, just before the start. */
-    recorder->last_stamp += STAMP_STEP;
-    recorder_lock(recorder);
+    if (arrival == ARRIVES_BY_CALL) __builtin_prefetch(note_of(call));
+    Recorder *recorder = recorder_lock();
     OpenSlice *open =
         slice_push(recorder, gear, NULL, gear->traits & GEAR_IS_INTERNAL ? SLICE_RUNTIME : SLICE_GEAR);
+    note_holds(&recorder->events, &open->slice.facts, frame);
+    open->use_count = open->slice.facts.use_count;
     open->frame = frame;
-    open->is_unsettled = true;
+    /* Room for the par goto of a lent gear, just before its start. */
+    recorder->last_stamp += STAMP_STEP;
+    Slice *slice = slice_start(recorder, open);
     if (arrival == ARRIVES_BY_CALL) {
-        open->unread = note_of(call);
-        __builtin_prefetch(open->unread);
-        __builtin_prefetch(&open->unread->joins);
+        note_describe(&recorder->events, call, slice);
+    } else if (arrival == ARRIVES_DIRECTLY) {
+        slice->origin = recorder->next_origin;
+        slice->facts.joins = recorder->next_joins;
+    } else {
+        slice->origin = (ArrowTail){slice->start - STAMP_STEP, parent_lane, ARROW_PAR};
     }
-    if (arrival == ARRIVES_DIRECTLY) open->note = recorder->next;
-    if (is_child) descend(&open->note, open - 1, open->slice.start - STAMP_STEP);
-    prefetch_histories(frame);
-    prefetch_sections(open);
     recorder_unlock(recorder);
-}
-
-static Source end_gear(Recorder *recorder, OpenSlice *open) {
-    const Failure *failure = open->frame->outcome.failure;
-    const Note *note = open->unread ? open->unread : &open->note;
-    /* Other readers may have taken them since the start. */
-    prefetch_histories(open->frame);
-    if (!note->is_in_crowd) family_prefetch(note->family);
-    const uint64_t time = recorder_stamp(recorder);
-    recorder_lock(recorder);
-    slice_settle(recorder, open);
-    const Source end =
-        slice_pop(recorder, time, failure ? (EventArg[]){{"failed", failure->reason, 0}, {0}} : NULL);
-    recorder_unlock(recorder);
-    const Uses uses = slice_uses(open);
-    uses_leave(&uses, end, end);
-    return end;
-}
-
-static void end_or_go_on(Recorder *recorder, Call *next, bool goes_on_directly) {
-    OpenSlice *open = recorder_top(recorder);
-    const Source end = end_gear(recorder, open);
-    Note *note = &open->note;
-    if (UNLIKELY(open->earlier.family)) {
-        children_close(&note->children, children_add(&open->earlier), &(Sources){0});
-        note->children = open->earlier;
-    }
-    if (!next && !goes_on_directly) {
-        note_end(note, &(Sources){.few = {end}, .count = 1});
-        return;
-    }
-    note->origin = source_with(end, ARROW_GOTO);
-    note->starter = end.time;
-    note->joins = open->will_join;
-    if (next) note->extra = note_of(next)->extra;
-    *(next ? note_of(next) : &recorder->next) = *note;
 }
 
 void trace_gear_end(Call *next, bool goes_on_directly) {
-    Recorder *recorder = this_recorder;
-    recorder_add_lock_depth(recorder, 1);
-    end_or_go_on(recorder, next, goes_on_directly);
-    recorder_add_lock_depth(recorder, -1);
+    Recorder *recorder = recorder_lock();
+    const OpenSlice *open = recorder_top(recorder);
+    const Failure *failure = open->frame->outcome.failure;
+    slice_pop(recorder, failure ? (EventArg[]){{"failed", failure->reason, 0}, {0}} : NULL);
+    recorder_unlock(recorder);
+    if (!next && !goes_on_directly) return;
+    *(next ? &note_of(next)->origin : &recorder->next_origin) = slice_tail(&open->slice, ARROW_GOTO);
+    *(next ? &note_of(next)->joins : &recorder->next_joins) = open->will_join;
 }
 
-void trace_call_release(Call *call) {
-    loop_slice_end(call);
-    message_release(call);
-}
-
-void trace_call_end(Call *call) {
-    Note *note = note_of(call);
-    Sources ends = {0};
-    if (note->extra) sources_absorb(&ends, &note->extra->front);
-    const Source receipt = message_receipt();
-    if (receipt.lane) sources_add(&ends, receipt);
-    note_end(note, &ends);
-}
-
-/* A worker may come back from a wait as another, and its lane is another thread's meanwhile. So all the
- * slices on the stack end here, and go on in new ones. */
+/* A thread may come back from a wait as another worker, and its lane is another thread's meanwhile. So all
+ * the slices on its stack end here, and go on as new ones. */
 void trace_wait_begin(void) {
-    Recorder *recorder = recorder_current();
-    OpenSlice *top = settled_top(recorder), *open = top;
-    if (!top) return;
-    recorder_lock(recorder);
-    for (; open != recorder->open_slices && !open[-1].is_paused; open--)
-        slice_pause(recorder, open, recorder_stamp(recorder), NULL);
-    slice_pause(recorder, open, recorder_stamp(recorder), NULL);
-    top->paused_from = (size_t)(open - recorder->open_slices);
-    if (top->frame) {
-        const Uses uses = slice_uses(top);
-        const Source end = slice_source(top, top->slice.end);
-        uses_leave(&uses, end, end);
-    }
+    Recorder *recorder = recorder_lock();
+    size_t count = recorder->open_count;
+    while (count && !recorder->open_slices[count - 1].is_paused)
+        slice_pause(recorder, &recorder->open_slices[--count], NULL);
+    if (recorder->open_count) recorder_top(recorder)->paused_from = smaller(count, recorder->open_count - 1);
     recorder_unlock(recorder);
 }
 
 void trace_wait_end(void) {
-    Recorder *recorder = this_recorder;
-    OpenSlice *top = recorder ? recorder_top(recorder) : NULL;
+    OpenSlice *top = this_recorder ? recorder_top(this_recorder) : NULL;
     if (!top || !top->is_paused) return;
-    recorder_lock(recorder);
+    Recorder *recorder = recorder_lock();
     for (OpenSlice *open = &recorder->open_slices[top->paused_from]; open <= top; open++)
         slice_resume(recorder, open);
-    if (top->frame) {
-        top->note.joins = true;
-        slice_enter(recorder, top);
-    } else {
-        sources_empty(&recorder->found);
-        children_join(&top->note.children, &recorder->found);
-        slice_depend_on_all(recorder, top, &recorder->found);
-    }
-    /* The thread may never come back. */
-    if (top->slice.kind == SLICE_THREAD) slice_pause(recorder, top, recorder_stamp(recorder), NULL);
+    /* The waiter has its data gears back from its children. */
+    top->slice.facts.joins = true;
+    top->slice.facts.use_count = top->use_count;
+    /* A thread of the program's may never call the runtime again. */
+    if (top->slice.kind == SLICE_THREAD) slice_pause(recorder, top, NULL);
     recorder_unlock(recorder);
 }
 
 void trace_put(const char *key, Data *data) {
-    Recorder *recorder = recorder_current();
-    const OpenSlice *open = running_slice(recorder);
-    if (!open) return;
-    const uint64_t time = recorder_stamp(recorder);
-    recorder_lock(recorder);
-    events_instant(&recorder->events, "put", open->slice.lane, time - INSET,
-                   (EventArg[]){{"key", key, 0}, {0}});
-    if (data) history_put(data, name_hash(0, key), slice_moment(open, time, ARROW_PUT));
+    const Slice *slice = running_slice(recorder_current());
+    if (!slice) return;
+    Recorder *recorder = recorder_lock();
+    note_put(&recorder->events, key, data, slice->lane, recorder_stamp(recorder) - INSET);
     recorder_unlock(recorder);
 }
 
 void trace_throttle_begin(void) {
-    Recorder *recorder = recorder_current();
-    recorder_lock(recorder);
-    slice_push(recorder, NULL, "(throttled)", SLICE_PAUSE);
+    Recorder *recorder = recorder_lock();
+    slice_start(recorder, slice_push(recorder, NULL, "(throttled)", SLICE_PAUSE));
     recorder_unlock(recorder);
 }
 
+/* A short pause in which nothing happened is left out. */
 void trace_throttle_end(void) {
-    Recorder *recorder = this_recorder;
-    OpenSlice *open = recorder_top(recorder);
-    const uint64_t time = recorder_stamp(recorder);
-    const bool is_short = !open->nested && !open->depth && time - open->slice.start < SHORTEST_THROTTLE;
-    recorder_lock(recorder);
-    if (is_short && !open->note.children.family)
+    Recorder *recorder = recorder_lock();
+    const OpenSlice *open = recorder_top(recorder);
+    if (!open->is_needed && recorder_stamp(recorder) - open->slice.start < SHORTEST_THROTTLE)
         recorder->open_count--;
     else
-        slice_pop(recorder, time, NULL);
+        slice_pop(recorder, NULL);
     recorder_unlock(recorder);
-    note_end(&open->note, &(Sources){0});
-}
-
-void trace_thread_end(void) {
-    Recorder *recorder = this_recorder;
-    if (!recorder) return;
-    recorder_lock(recorder);
-    for (OpenSlice *open; (open = recorder_top(recorder));) {
-        slice_pop(recorder, recorder_stamp(recorder), NULL);
-        note_end(&open->note, &(Sources){0});
-    }
-    events_free(&recorder->events);
-    recorder_unlock(recorder);
-    history_free_dropped();
-    recorder_release(recorder);
 }

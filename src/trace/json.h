@@ -1,5 +1,5 @@
-/* Writing JSON. Each function gives the end of what it wrote, and may scribble on JSON_SLACK bytes after it.
- */
+/* Writing JSON quickly. Each function gives the end of what it wrote, and may overwrite JSON_SLACK bytes
+ * after it. */
 #ifndef GEARS_JSON_H
 #define GEARS_JSON_H
 
@@ -16,8 +16,8 @@ enum {
 
 #define JSON_LITERAL(to, literal) ((char *)memcpy(to, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
 
-/* The eight digits of a number below 10^8, one in each byte and the first lowest. Each step halves every lane
- * at once, by a multiplication that divides exactly in that range. */
+/* The eight digits of a number below 10^8, one in each byte, with the first in the lowest. Each step splits
+ * every group of digits in two at once, by a multiplication that divides exactly in that range. */
 ALWAYS_INLINE uint64_t json_digits(uint32_t number) {
     const uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
     const uint64_t hundreds = fours * 5243 >> 19 & UINT64_C(0x0000007f0000007f);

@@ -3,22 +3,16 @@
 #include "base/containers/name_table.h"
 #include "base/memory.h"
 
-#include <stdlib.h>
+/* Never 0, and exact in any reader of JSON. */
+static uint64_t key_hash(const char *key) { return (uint32_t)name_hash(0, key) + UINT64_C(1); }
 
-NoteExtra *note_extra(Note *note) {
-    if (!note->extra) note->extra = memory_new(sizeof *note->extra);
-    return note->extra;
+/* An address would not do, since a later data gear may get the same one. */
+static uint64_t data_id(Events *events, Data *data) {
+    if (!data_history(data)) data_attach_history(data, (struct History *)(2 * events_new_id(events)));
+    return (uintptr_t)data_history(data) / 2;
 }
 
-void note_drop_extra(Note *note) {
-    if (!note->extra) return;
-    sources_free(&note->extra->front);
-    sources_free(&note->extra->commands);
-    memory_free(note->extra);
-    note->extra = NULL;
-}
-
-void note_request(Note *note, const gears_request *request) {
+void note_request(TraceNote *note, const gears_request *request) {
     const gears_continuation *next = request->continuation;
     const gears_gear *gear = next ? next->gear : request->gear;
     const size_t names = request->clauses ? request->clauses->after_count : 0;
@@ -27,67 +21,79 @@ void note_request(Note *note, const gears_request *request) {
         given += gear->parameters[index].mode >= GEARS_IN;
     for (unsigned index = 0; index < given; index++) keys += request->arguments[index].form >= GEARS_TAKE;
     if (!keys && !names) return;
-    NoteExtra *extra = note->extra = memory_new(sizeof *extra + (keys + names) * sizeof(Wanted));
+    Awaited *awaited = note->awaited = memory_new((keys + names + 1) * sizeof *awaited);
     for (size_t index = 0; index < names; index++)
-        extra->wanted[extra->wanted_count++] = (Wanted){request->clauses->after[index], 0, GEARS_WHOLE};
+        if (request->clauses->after[index])
+            *awaited++ = (Awaited){request->clauses->after[index], 0, GEARS_WHOLE};
     for (unsigned index = 0; index < given; index++) {
         const gears_argument *argument = &request->arguments[index];
         if (argument->form >= GEARS_TAKE)
-            extra->wanted[extra->wanted_count++] =
-                (Wanted){name_hash(0, argument->address), index, argument->form};
+            *awaited++ = (Awaited){key_hash(argument->address), index, argument->form};
     }
 }
 
-static void gather_wanted(NoteExtra *extra, const Uses *uses, Sources *found) {
-    for (const Wanted *wanted = extra->wanted; wanted < extra->wanted + extra->wanted_count; wanted++) {
-        if (wanted->form == GEARS_WHOLE) {
-            if (wanted->value) family_find_named(wanted->value, found);
-            continue;
-        }
-        Data *data = wanted->index < uses->gear->data_count ? uses_at(uses, wanted->index).data : NULL;
-        if (data) history_take(data, wanted->value, wanted->form == GEARS_PEEK, found);
+void note_free(TraceNote *note) {
+    if (!note->awaited) return;
+    memory_free(note->awaited);
+    note->awaited = NULL;
+}
+
+/* Commute tasks take turns, so they count as writers, in the order that they happened to take. The position
+ * counts from the record, because a true offset would read the cache line that the starter keeps writing. */
+ALWAYS_INLINE void add_use(Events *events, Facts *facts, const gears_parameter *parameter, Data *data,
+                           const char *address, size_t bytes) {
+    if (!data || parameter->is_passed) return;
+    const bool is_shared = parameter->mode == GEARS_IN || mode_reduces(parameter->mode);
+    const uint64_t position = ((uintptr_t)address - (uintptr_t)data) % (UINT64_C(1) << 52);
+    facts->uses[facts->use_count++] =
+        (DataUse){data_id(events, data), is_shared ? parameter->mode : 0, position, bytes};
+}
+
+void note_holds(Events *events, Facts *facts, const Frame *frame) {
+    const gears_gear *gear = frame->context.gear;
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const Hold *hold = &frame->holds[index];
+        add_use(events, facts, gear->data_parameters[index], hold->data, hold->address, hold->bytes);
     }
-    extra->wanted_count = 0;
-    for (unsigned at = 0; at < extra->front.count; at++)
-        sources_include(found, sources_items(&extra->front)[at]);
-    sources_empty(&extra->front);
 }
 
-/* The origin's arrow says all that one for data from the same gear could. */
-static void drop_needless(const Note *note, Source self, Sources *found) {
-    const Source starter = {.time = note->starter, .lane = note->origin.lane};
-    Source *items = sources_items(found);
-    unsigned kept = 0;
-    for (unsigned at = 0; at < found->count; at++)
-        if (!source_is_same(items[at], self) && !source_is_same(items[at], starter) &&
-            !source_is_same(items[at], note->origin))
-            items[kept++] = items[at];
-    found->count = (uint8_t)kept;
+void note_claims(Events *events, Facts *facts, const Call *call) {
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        add_use(events, facts, call->gear->data_parameters[index], claim->data, claim->address, claim->bytes);
+    }
 }
 
-void note_gather(Note *note, const Uses *uses, Source self, Sources *found) {
-    sources_empty(found);
-    if (note->extra) gather_wanted(note->extra, uses, found);
-    Use use;
-    for (unsigned index = 0; index < uses->gear->data_count; index++)
-        if (uses_get(uses, index, &use)) history_enter(&use, self, found);
-    if (note->joins) children_join(&note->children, found);
+static void write_awaited(Events *events, const Call *call, const Awaited *awaited, const Slice *slice) {
+    const uint64_t time = slice->start + INSET;
+    Data *data = awaited->index < call->gear->data_count ? call->claims[awaited->index].data : NULL;
+    if (awaited->form == GEARS_WHOLE)
+        events_instant(events, "after", slice->lane, time, (EventArg[]){{"task", NULL, awaited->value}, {0}},
+                       NULL);
+    else if (data)
+        events_instant(
+            events, awaited->form == GEARS_PEEK ? "peek" : "take", slice->lane, time,
+            (EventArg[]){{"data", NULL, data_id(events, data)}, {"hash", NULL, awaited->value}, {0}}, NULL);
+}
+
+void note_describe(Events *events, const Call *call, Slice *slice) {
+    TraceNote *note = note_of(call);
+    slice->origin = note->origin;
+    slice->facts.task = note->task;
+    slice->facts.call = note->call;
+    slice->facts.joins = note->joins;
+    if (LIKELY(!note->awaited && !note->call)) return;
+    for (const Awaited *awaited = note->awaited; awaited && awaited->value; awaited++)
+        write_awaited(events, call, awaited, slice);
+    note_free(note);
+    note->task = 0;
     note->joins = false;
-    drop_needless(note, self, found);
 }
 
-void uses_leave(const Uses *uses, Source self, Source end) {
-    Use use;
-    for (unsigned index = 0; index < uses->gear->data_count; index++) {
-        if (!uses_get(uses, index, &use)) continue;
-        if (use_is_shared(&use))
-            history_add(&use, end);
-        else
-            history_replace(&use, self, end);
-    }
-}
-
-void note_end(Note *note, Sources *ends) {
-    note_drop_extra(note);
-    children_close(&note->children, note->family, ends);
+void note_put(Events *events, const char *key, Data *data, unsigned lane, uint64_t time) {
+    const EventArg args[] = {{"key", key, 0},
+                             {data ? "data" : NULL, NULL, data ? data_id(events, data) : 0},
+                             {"hash", NULL, key_hash(key)},
+                             {0}};
+    events_instant(events, "put", lane, time, args, NULL);
 }

@@ -1,79 +1,45 @@
-/* What the trace knows of a task. It travels in the task's call, and in its open while a gear runs; whoever
- * has those has the note to itself. All zeros is a task that came from nowhere, and that nobody waits for. */
+/* What the trace keeps in a call, from its par goto or goto until its gear begins or the call ends.
+ *
+ * Whoever has the call has the note to itself, except that a loop's chunks all read it, and that device
+ * commands change it under their own lock. All zeros is a call that has no starter. */
 #ifndef GEARS_TRACE_NOTE_H
 #define GEARS_TRACE_NOTE_H
 
 #include "context/frame.h"
-#include "trace/family.h"
-#include "trace/history.h"
+#include "trace/events.h"
 
-/* A name in an `after`, or the key of a take or a peek. */
-typedef struct Wanted {
-    uint64_t value;
+/* A name in an `after`, if `form` is GEARS_WHOLE; otherwise the key of a take or a peek. */
+typedef struct Awaited {
+    uint64_t value; /* the name, or the key's hash */
     unsigned index; /* of the key's parameter */
     gears_form form;
-} Wanted;
+} Awaited;
 
-/* What few calls need. */
-typedef struct NoteExtra {
-    SpinLock lock; /* for the chunks of a loop */
-    Source self;   /* the start of a loop, or the ticket of a launch */
-    Source last_command;
-    Sources front;    /* the latest of its chunks or commands; before those, what they wait for */
-    Sources commands; /* the same, for the device's part of a loop that it shares with the host */
-    bool has_front;
-    size_t wanted_count;
-    Wanted wanted[];
-} NoteExtra;
+typedef struct TraceNote {
+    ArrowTail origin; /* its par goto, the gear that went on to it, or the start of its loop */
+    Awaited *awaited; /* NULL, or a list that ends with a value of 0 */
+    uint64_t task, call, at;
+    bool joins;          /* this and the three before it are as in Facts */
+    bool is_past_origin; /* a device command has waited for the origin, on behalf of the later ones */
+} TraceNote;
 
-typedef struct Note {
-    Source origin;    /* its par goto, or the gear before it */
-    uint64_t starter; /* the time of the source that stands for that gear in histories */
-    Family *family;
-    Children children;
-    NoteExtra *extra;
-    bool joins;
-    bool is_in_crowd; /* it has so many siblings that their family is only read */
-} Note;
-
-ALWAYS_INLINE Note *note_of(const Call *call) { return call_note(call); }
-
-NoteExtra *note_extra(Note *note);
-void note_drop_extra(Note *note);
+ALWAYS_INLINE TraceNote *note_of(const Call *call) { return call_note(call); }
 
 /* Keeps the request's keys and names. */
-void note_request(Note *note, const gears_request *request);
+void note_request(TraceNote *note, const gears_request *request);
+void note_free(TraceNote *note);
 
-/* A gear's uses of data gears: its holds if it has a frame, and otherwise its call's claims. */
-typedef struct Uses {
-    const gears_gear *gear;
-    const Hold *holds;
-    const Claim *claims;
-} Uses;
+/* The rest need the lock of `events`. */
 
-ALWAYS_INLINE Uses uses_of_call(const Call *call) { return (Uses){call->gear, NULL, call->claims}; }
+/* Fill `facts->uses` from a running gear's holds, or from the claims of a call that has no frame. */
+void note_holds(Events *events, Facts *facts, const Frame *frame);
+void note_claims(Events *events, Facts *facts, const Call *call);
 
-ALWAYS_INLINE Use uses_at(const Uses *uses, unsigned index) {
-    const gears_mode mode = uses->gear->data_parameters[index]->mode;
-    if (uses->holds)
-        return (Use){uses->holds[index].data, uses->holds[index].address, uses->holds[index].bytes, mode};
-    ASSUME(uses->claims);
-    return (Use){uses->claims[index].data, uses->claims[index].address, uses->claims[index].bytes, mode};
-}
+/* Gives a call's next slice its origin and its facts, but for the uses. Only the first slice gets those that
+ * say what the call waits for. `slice` has its lane and start. */
+void note_describe(Events *events, const Call *call, Slice *slice);
 
-/* Gives false for a parameter that is empty or only passed. */
-ALWAYS_INLINE bool uses_get(const Uses *uses, unsigned index, Use *use) {
-    *use = uses_at(uses, index);
-    return use->data && !uses->gear->data_parameters[index]->is_passed;
-}
-
-/* Fills `found` with all that a gear depends on as it starts, but for its origin. */
-void note_gather(Note *note, const Uses *uses, Source self, Sources *found);
-
-/* As the gear that entered as `self` ends. */
-void uses_leave(const Uses *uses, Source self, Source end);
-
-/* Ends the task at `ends`, which it takes over. */
-void note_end(Note *note, Sources *ends);
+/* The instant of a put. `data` may be NULL. */
+void note_put(Events *events, const char *key, Data *data, unsigned lane, uint64_t time);
 
 #endif

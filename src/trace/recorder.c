@@ -1,8 +1,9 @@
 #include "trace/recorder.h"
 
 #include "base/memory.h"
-#include "trace/device_slices.h"
 #include "trace/trace.h"
+
+#include <string.h>
 
 enum { THREAD_LANES = LANE_BLOCKING - LANE_THREADS };
 
@@ -19,7 +20,7 @@ Recorder *recorder_take(void) {
     while (recorder && recorder->is_taken) recorder = recorder->later;
     if (!recorder) {
         recorder = memory_new(sizeof *recorder);
-        recorder->thread_state.number = newest ? (newest->thread_state.number + 1) % THREAD_LANES : 0;
+        recorder->number = newest ? (newest->number + 1) % THREAD_LANES : 0;
         recorder->later = newest;
         recorders = recorder;
     }
@@ -28,105 +29,71 @@ Recorder *recorder_take(void) {
     return this_recorder = recorder;
 }
 
-ThreadState *own_thread_state(void) { return &recorder_current()->thread_state; }
-
-void recorder_release(Recorder *recorder) {
+void trace_thread_end(void) {
+    if (!this_recorder) return;
+    Recorder *recorder = recorder_lock();
+    while (recorder->open_count) slice_pop(recorder, NULL);
+    events_free(&recorder->events);
+    recorder_unlock(recorder);
     this_recorder = NULL;
     spin_lock(&list_lock);
     recorder->is_taken = false;
     spin_unlock(&list_lock);
 }
 
-static void place(Recorder *recorder, OpenSlice *open) {
-    const int worker = recorder_find_worker();
-    open->slice.lane = worker >= 0 ? (unsigned)worker + 1
-                                   : recorder->thread_state.number +
-                                         (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
-    events_name_lane(&recorder->events, open->slice.lane);
-    open->slice.start = recorder_stamp(recorder);
-    open->slice.is_nested = open != recorder->open_slices && !open[-1].is_paused;
-    open->nested = 0;
-    open->is_paused = false;
-}
-
 OpenSlice *slice_push(Recorder *recorder, const gears_gear *gear, const char *name, SliceKind kind) {
     if (UNLIKELY(recorder->open_count == recorder->open_capacity)) {
-        recorder->open_capacity = recorder->open_capacity ? 2 * recorder->open_capacity : 16;
+        recorder->open_capacity = recorder->open_capacity ? 2 * recorder->open_capacity : 4;
         recorder->open_slices =
             memory_resize(recorder->open_slices, recorder->open_capacity * sizeof(OpenSlice));
     }
     OpenSlice *open = &recorder->open_slices[recorder->open_count++];
-    open->slice = (Slice){.gear = gear, .name = name, .kind = kind};
-    open->depth = 0;
-    open->frame = NULL;
-    open->unread = NULL;
-    open->is_unsettled = open->will_join = false;
-    open->note = (Note){0};
-    open->earlier = (Children){0};
-    place(recorder, open);
+    memset(open, 0, offsetof(OpenSlice, slice.facts.uses));
+    open->slice.gear = gear;
+    open->slice.name = name;
+    open->slice.kind = kind;
     return open;
 }
 
-void slice_depend(Recorder *recorder, OpenSlice *open, Source source) {
-    if (UNLIKELY(source.lane == LANE_TICKET)) source = launches_find(source);
-    if (!source.lane) return;
-    if (source.depth > open->depth) open->depth = source.depth;
-    events_arrow(&recorder->events, source, open->slice.lane, open->slice.start + INSET);
+Slice *slice_start(Recorder *recorder, OpenSlice *open) {
+    Slice *slice = &open->slice;
+    const int worker = recorder_find_worker();
+    slice->lane = worker >= 0 ? (unsigned)worker + 1
+                              : recorder->number + (worker == TRACE_BLOCKING ? LANE_BLOCKING : LANE_THREADS);
+    events_name_lane(&recorder->events, slice->lane);
+    slice->is_nested = open != recorder->open_slices && !open[-1].is_paused;
+    if (slice->is_nested) open[-1].is_needed = true;
+    slice->start = recorder_stamp(recorder);
+    return slice;
 }
 
-void slice_depend_on_all(Recorder *recorder, OpenSlice *open, Sources *sources) {
-    const Source *items = sources_items(sources);
-    for (unsigned at = 0; at < sources->count; at++) slice_depend(recorder, open, items[at]);
-}
-
-void slice_enter(Recorder *recorder, OpenSlice *open) {
-    const Uses uses = slice_uses(open);
-    note_gather(&open->note, &uses, slice_source(open, open->slice.start), &recorder->found);
-    slice_depend_on_all(recorder, open, &recorder->found);
-}
-
-OpenSlice *slice_push_call(Recorder *recorder, Call *call, const Uses *uses, SliceKind kind) {
+Slice *slice_start_call(Recorder *recorder, const Call *call, SliceKind kind, bool uses_data) {
     OpenSlice *open = slice_push(recorder, call->gear, NULL, kind);
-    note_gather(note_of(call), uses, slice_source(open, open->slice.start), &recorder->found);
-    slice_depend(recorder, open, note_of(call)->origin);
-    slice_depend_on_all(recorder, open, &recorder->found);
-    return open;
+    if (!note_of(call)->call) note_of(call)->call = events_new_id(&recorder->events);
+    if (uses_data) note_claims(&recorder->events, &open->slice.facts, call);
+    note_describe(&recorder->events, call, slice_start(recorder, open));
+    return &open->slice;
 }
 
-void slice_settle_now(Recorder *recorder, OpenSlice *open) {
-    const gears_gear *gear = open->slice.gear;
-    if (open->unread) open->note = *open->unread;
-    open->unread = NULL;
-    open->is_unsettled = false;
-    slice_depend(recorder, open, open->note.origin);
-    slice_enter(recorder, open);
-    note_drop_extra(&open->note);
-    if (UNLIKELY(gear->traits & GEARS_GEAR_WAITS)) {
-        open->earlier = open->note.children;
-        open->note.children = (Children){0};
-    }
-}
-
-void slice_pause(Recorder *recorder, OpenSlice *open, uint64_t time, const EventArg *args) {
+void slice_pause(Recorder *recorder, OpenSlice *open, const EventArg *args) {
     if (open->is_paused) return;
     open->is_paused = true;
-    open->slice.end = time;
+    open->slice.end = recorder_stamp(recorder);
     events_slice(&recorder->events, &open->slice, args);
-    if (open->slice.is_nested) open[-1].nested += time - open->slice.start;
 }
 
-Source slice_pop(Recorder *recorder, uint64_t time, const EventArg *args) {
-    OpenSlice *open = recorder_top(recorder);
-    slice_pause(recorder, open, time, args);
+void slice_pop(Recorder *recorder, const EventArg *args) {
+    slice_pause(recorder, recorder_top(recorder), args);
     recorder->open_count--;
-    return slice_source(open, open->slice.end);
 }
 
 void slice_resume(Recorder *recorder, OpenSlice *open) {
-    const Source before = source_with(slice_source(open, open->slice.end), ARROW_RESUME);
-    if (open->slice.kind == SLICE_GEAR) open->slice.kind = SLICE_RESUMED;
-    place(recorder, open);
-    slice_depend(recorder, open, before);
+    Slice *slice = &open->slice;
+    slice->origin = slice_tail(slice, ARROW_RESUME);
+    memset(&slice->facts, 0, offsetof(Facts, uses));
+    if (slice->kind == SLICE_GEAR) slice->kind = SLICE_RESUMED;
+    open->is_paused = false;
+    slice_start(recorder, open);
 }
 
 void recorders_flush(void) {
@@ -137,23 +104,19 @@ void recorders_flush(void) {
     }
 }
 
-/* A gear's own thread may still be running, so its open is only read. */
+/* The slices' own thread may still be running, so each is copied. */
 static void write_open_slices(Recorder *recorder) {
     uint64_t time = clock_nanoseconds() - event_settings.origin;
     for (size_t index = recorder->open_count; index--;) {
-        OpenSlice *open = &recorder->open_slices[index];
-        if (open->is_paused) continue;
-        Slice slice = open->slice;
+        if (recorder->open_slices[index].is_paused) continue;
+        Slice slice = recorder->open_slices[index].slice;
         slice.end = time = (time > slice.start ? time : slice.start) + STAMP_STEP;
-        const EventArg *unfinished = (EventArg[]){{"unfinished", NULL, 1}, {0}};
-        const Source origin = (open->unread ? open->unread : &open->note)->origin;
-        if (open->is_unsettled && origin.lane)
-            events_arrow(&recorder->events, origin, slice.lane, slice.start + INSET);
+        const EventArg unfinished[] = {{"unfinished", NULL, 1}, {0}};
         events_slice(&recorder->events, &slice, slice.kind == SLICE_THREAD ? NULL : unfinished);
     }
 }
 
-/* Gives the newest. More may come while it waits for a lock. */
+/* Gives the newest recorder. More may be added while it waits for a lock. */
 static Recorder *lock_all(void) {
     Recorder *locked = NULL;
     for (Recorder *newest; (newest = recorders) != locked; locked = newest)

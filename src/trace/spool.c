@@ -13,8 +13,8 @@
 enum { HUGE_PAGE = 2 << 20, BUFFER_BYTES = 4 << 20, ROOM = BUFFER_BYTES - 2 * FILE_BLOCK };
 enum { DUE_AT = 1 << 20, BEHIND_AT = 5 << 19, SLOW_WRITE_NANOSECONDS = 5000000 };
 
-/* A lap that takes less time than this is more than the trace's thread can write without holding up a worker.
- */
+/* Events that come faster than LAP_BYTES in this time are more than the flusher can write without delaying a
+ * worker. */
 enum { LAP_BYTES = 4 << 20, SHORTEST_LAP_NANOSECONDS = 8000000 };
 
 typedef struct SpoolBuffer {

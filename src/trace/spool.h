@@ -1,12 +1,12 @@
-/* Where the threads' events wait for the file.
+/* The double buffer between the threads' events and the file.
  *
- * Threads fill one of two buffers while the other is written. At first the trace's own thread writes, past
- * the page cache, which costs least. Once it is behind, for want of a core or a fast disk, or since events
- * come very fast, the threads that add events write them too, into the page cache: a little at a time, so
- * that none is held up for long.
+ * Threads fill one buffer while the other is written. At first the flusher thread writes, bypassing the page
+ * cache, which costs least. Once it falls behind, for want of a core or a fast disk, or because events come
+ * very fast, the threads that add events write them too, through the page cache. They write a little at a
+ * time, so that none is delayed for long.
  *
- * `writing` is taken before `filling`, and both after any other lock. A thread takes room in a buffer under
- * `filling` and copies into it afterwards, so the writer waits for the buffer's copiers. */
+ * The lock `writing` is taken before `filling`, and both after any other. A thread reserves room in a buffer
+ * under `filling` and copies into it afterwards, so the writer waits for copies in progress. */
 #ifndef GEARS_TRACE_SPOOL_H
 #define GEARS_TRACE_SPOOL_H
 
@@ -17,7 +17,7 @@
 /* `rank` is negative for a program that has no others. `on_due` asks for a call to spool_write. */
 Failure *spool_open(const char *path, int rank, const char *first_event, void (*on_due)(void));
 
-/* Each event starts with a comma. A spool that is closed takes anything. */
+/* Each event starts with a comma. A closed spool discards them. */
 void spool_add(const char *events, size_t bytes);
 void spool_write(void);
 

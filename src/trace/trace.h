@@ -1,5 +1,6 @@
-/* GEARS_TRACE: what the rest of the runtime tells the trace. Any thread may call. Apart from the calls of the
- * first two groups, call only if trace_is_on(). Times are those of clock_nanoseconds. */
+/* GEARS_TRACE: the calls by which the runtime reports what runs, and when. Each thread writes its own events,
+ * and gears-trace derives most dependencies from them afterwards. Any thread may call. Apart from the first
+ * two groups, call only if trace_is_on(). Times are those of clock_nanoseconds. */
 #ifndef GEARS_TRACE_H
 #define GEARS_TRACE_H
 
@@ -21,8 +22,8 @@ enum { TRACE_NO_WORKER = -1, TRACE_BLOCKING = -2 };
  * same. `find_worker` gives the index of the calling thread's worker, or one of the two above. */
 Failure *trace_start(int worker_count, int (*find_worker)(void));
 
-/* Both write out all that is held, and give false if some of the trace could not be written, which they have
- * printed. The first ends the trace's own thread, and no task may be left. The second is for the end of the
+/* Both write out all buffered events, and give false if some of the trace could not be written, which they
+ * have printed. The first stops the flusher thread, and no task may be left. The second is for the end of the
  * process: gears may be running, it may be called again, and nothing is written after it. */
 bool trace_pause(void);
 bool trace_finish(void);
@@ -50,15 +51,15 @@ void trace_send(uint64_t id, int to_rank, size_t bytes);
 void trace_receive_begin(uint64_t id, int from_rank, size_t bytes);
 void trace_receive_end(void);
 
-/* Around the departure of a ready call that has no body here. It is a slice, in which messages may be sent
- * and calls started. `uses_data` is false if the call only hands its claims on. What a receipt concludes, it
- * is taken to have written. */
+/* Around the sending of a ready call to another rank. It is a slice, in which messages may be sent and calls
+ * started. `uses_data` is false if the call only hands its claims on. The receipt that later releases the
+ * call's claims counts as the writer of its data. */
 void trace_departure_begin(Call *call, bool uses_data);
 void trace_departure_end(void);
 
 /* ---- Gears on the host ---- */
 
-/* For a drafted call, with its name and handlers attached. */
+/* For a call that has not been submitted yet, with its name and handlers attached. */
 void trace_par_goto(Call *call, const gears_request *request, gears_task name);
 void trace_goto(Call *call, const gears_request *request);
 
@@ -67,8 +68,8 @@ void trace_join(void);
 
 typedef enum Arrival { ARRIVES_BY_CALL, ARRIVES_LENT, ARRIVES_DIRECTLY, ARRIVES_AS_META } Arrival;
 
-/* Around a body. `call` counts only if it arrives by one. Its task then goes on in `next`, or directly, or
- * ends. */
+/* Around a body. `call` counts only with ARRIVES_BY_CALL. The task then goes on in `next`, or by a goto that
+ * makes no call, or ends. */
 void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call);
 void trace_gear_end(Call *next, bool goes_on_directly);
 

@@ -18,7 +18,7 @@ my @FOLDERS = qw(
     context
     src/trace
     src/device src/device/cl src/device/memory src/device/queue src/device/launch
-    src/debug
+    src/debug/system src/debug/check src/debug/stall src/debug
     src/scheduler
     src/remote/wire src/remote/protocol src/remote/control
     src/mpi
@@ -30,10 +30,7 @@ my @FOLDERS = qw(
 # Not yet held to the limits and to unique type names. Their subfolders need not be listed above.
 my @EXEMPT = qw(
     context
-    src/trace
-    src/debug
     src/scheduler
-    src/tools/gears-trace
 );
 
 # These see the public headers, and their own folder, alone.
@@ -128,8 +125,10 @@ sub is_empty ($faults, $name) { return ok(!@$faults, $name) || diag join "\n", @
 
 cmp_ok $count, '>', 500, 'the includes are found';
 is_empty [grep { !-d } @FOLDERS], 'each listed folder exists';
-is_empty [uniq map { dirname($_) }
-    grep { !is_public($_) && !is_under($_, @USERS) && !defined position_of($_) } @files],
+is_empty [
+    uniq map { dirname($_) }
+        grep { !is_public($_) && !is_under($_, @USERS) && !defined position_of($_) } @files
+    ],
     'each folder is listed';
 is_empty \@wrong, 'no include runs the wrong way';
 is_empty [grep { keys %{$modules{$_}} > $MOST_MODULES } sort keys %modules],

@@ -13,17 +13,26 @@ use Test::More;
 use Build     qw(scratch scratch_file);
 use Command   qw(read_file);
 use Random    qw(any_of);
-use Samples   qw(diamond nested offloaded rank hostile);
+use Samples   qw(diamond nested offloaded remote rank hostile);
 use TraceFile qw(gears_trace trace_text);
 
 my ($seed, $rounds) = ($ENV{FUZZ_SEED} // 1, $ENV{FUZZ_ROUNDS} // 150);
 
-my @SAMPLES = map { trace_text(@$_) } [diamond()], [nested()], [offloaded()], [rank(0), rank(1)], [hostile()];
+my @SAMPLES = map { trace_text(@$_) } [diamond()], [nested()], [offloaded()], [rank(0), rank(1)],
+    [hostile()], [remote()];
+push @SAMPLES, read_file("$FindBin::RealBin/stored/version-2.json");
 my @NUMBERS =
     qw(0 1 2 3 11 41 61 -1 0.0005 9999 4294967296 1e12 2e15 -2e15 1999999999999999999 1e999 null "7" []);
 my @WORDS = (
     qw(X B E s f M i par goto resume loop put message join chunk pause thread kernel upload gears_clock gears_workers),
-    'loop end', '', '\ud800', '\ud83d\ude00', '\u0000', "\xf0\x9f", 'x' x 3000
+    qw(take peek after release end download gears_merged),
+    'loop end',
+    '',
+    '\ud800',
+    '\ud83d\ude00',
+    '\u0000',
+    "\xf0\x9f",
+    'x' x 3000
 );
 my @SCRAPS = (
     split(//, '{}[],:"\\-e.'),
@@ -41,7 +50,7 @@ sub replace_one ($text, $pattern, $replacement) {
 
 # Most keep the file JSON, so that they get past the scanner.
 my @MUTATIONS = (
-    (sub ($text) { replace_one($text, qr/(?<=":)-?[\d.]+/,      any_of(@NUMBERS)) }) x 5,
+    (sub ($text) { replace_one($text, qr/(?<=[:,[])-?[\d.]+/,   any_of(@NUMBERS)) }) x 5,
     (sub ($text) { replace_one($text, qr/(?<=":")[^"\\]*(?=")/, any_of(@WORDS)) }) x 3,
     (sub ($text) { replace_one($text, qr/^(?=[{])/m, any_of(any_of(@SAMPLES) =~ /^([{].*,\n)/mg)) }) x 3,
     sub ($text) { replace_one($text, qr/^[{].*,\n/m,               '') },

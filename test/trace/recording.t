@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# What GEARS_TRACE writes: the slices and arrows of known programs, and the file when things go wrong.
+# What GEARS_TRACE writes and gears-trace derives: the slices and arrows of known programs, and the file when things go wrong.
 use v5.28;
 use warnings;
 use experimental 'signatures';
@@ -50,6 +50,8 @@ my %ARROWS = (
         . ', w1 data add1, w1 data add2, add1 data r1, add2 data r1',
     handlers => 'handlers par breaks, handlers par i1, handlers par i2, handlers goto last, '
         . 'breaks join i1, i1 join i2, i2 join last',
+    reuse => 'reuse par first_owner, first_owner goto w1, reuse resume reuse:resumed, '
+        . 'w1 join reuse:resumed, reuse:resumed goto second_owner, second_owner goto r1',
     loops =>
         'loops par c1, loops par bump:loop, loops goto r1, c1 data bump:loop, bump:loop loop bump:chunk, '
         . 'bump:chunk loop bump:loop end, bump:loop end data r1',
@@ -78,7 +80,7 @@ sub slices_are_known () {
         ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested')
             if $workers == 1 && !any { /thread/ } sanitizer_flags();    # that build queues every task
     }
-    is_deeply read_trace($path)->{events}[0]{args}, {version => 1, rank => 0, ranks => 1},
+    is_deeply read_trace($path)->{events}[0]{args}, {version => 2, rank => 0, ranks => 1},
         'the first event has the version';
     my @chunks =
         sort { $a->{first} <=> $b->{first} } map { $_->{args} } slices_of(trace_of(['loops']), 'chunk');
@@ -96,8 +98,8 @@ sub slices_are_known () {
         ),
         "an arrow from the program's own thread"
     );
-    my $crowd = arrows_of(trace_of(['crowd'], GEARS_WORKERS => 1));
-    ok((any { $_ eq 'slow join last' } @$crowd), 'a crowded join keeps the arrow that makes its span');
+    my $joined = arrows_of(trace_of(['many_children'], GEARS_WORKERS => 1));
+    ok((any { $_ eq 'slow join last' } @$joined), 'a join of many keeps the arrow that makes its span');
     return;
 }
 
@@ -107,17 +109,20 @@ sub arrow_counts ($trace) {
     return \%counts;
 }
 
-sub crowds_keep_their_arrows () {
+sub limits_keep_the_longest_path () {
     for my $elements (1, 2) {
-        my $counts = arrow_counts(trace_of([popular => $elements], GEARS_WORKERS => 3));
-        is_deeply [$counts->@{'w1 data r1', 'c1 data r2', 'r2 data c2', 'r2 join popular'}],
+        my $counts = arrow_counts(trace_of([many_readers => $elements], GEARS_WORKERS => 3));
+        is_deeply [$counts->@{'w1 data r1', 'c1 data r2', 'r2 data c2', 'r2 join many_readers'}],
             [150, 40, 40, 40],
-            "a crowd that reads $elements of 2 elements";
-        is_deeply [$counts->@{'slow_reader data c1', 'c1 join popular', 'r1 data c2'}], [1, 1, undef],
-            'keeps its longest path, and is then forgotten';
+            "many readers of $elements of 2 elements";
+        is_deeply [$counts->@{'slow_reader data c1', 'c1 join many_readers', 'r1 data c2'}], [1, 1, undef],
+            'keep their longest path, and give no arrow past the next writer';
     }
-    is arrow_counts(trace_of(['orphanage'], GEARS_WORKERS => 1))->{'slow_reader join last'}, 1,
-        'a crowd that outlives its starter is joined';
+    is arrow_counts(trace_of(['grandchildren'], GEARS_WORKERS => 1))->{'slow_reader join last'}, 1,
+        'children that outlive their starter are joined';
+    my $wide = arrow_counts(trace_of(['wide'], GEARS_WORKERS => 3));
+    is_deeply [$wide->@{'slow_writer data r1', 'slow_reader data c1', 'r1 data c1'}], [20, 40, 3 * 40],
+        'readers of many sections have four arrows, with the longest path among them';
     return;
 }
 
@@ -175,7 +180,7 @@ sub random_uses () {
     return \@uses;
 }
 
-# Even seeds draw many tasks from a few, so that the sections settle and their users become a crowd.
+# Even seeds draw many tasks from a few, so that many tasks use the very same sections.
 sub random_tasks ($seed) {
     my @tasks = map { random_uses() } 1 .. 40;
     return $seed % 2 ? @tasks : map { $tasks[rand 6] } 1 .. 100;
@@ -197,9 +202,7 @@ sub random_graphs_match () {
     my @starts = map  { 3 * $_ } 0 .. 59;
     my @pairs  = grep { / data / }
         arrows_of(trace_of([listed => map({ "w$_,o$_+2" } @starts), map { "r$_,i$_+3" } @starts]))->@*;
-    is_deeply \@pairs, [sort map { "w$_ data r$_" } @starts], 'evenly spaced sections, which are cut ahead';
-    run_case(['diagonal'], GEARS_WORKERS => 1);
-    is gears_trace($path)->{stderr} =~ s/.*threads waited.*\n//r, '', 'wrong guesses do not fill the memory';
+    is_deeply \@pairs, [sort map { "w$_ data r$_" } @starts], 'sections with gaps between them';
     my %wide = map { ($_ => 1) }
         arrows_of(trace_of([listed => (map { "w$_,o$_+1" } 0 .. 19), 'all,i0+20', 'next,o5+1']))->@*;
     is_deeply [grep { !$wide{$_} } 'all data next', map { "w$_ data all" } 0 .. 19], [],
@@ -311,7 +314,7 @@ sub text_stays_text () {
     my $failed   = first { $_->{args} && $_->{args}{failed} } @$events;
     my $site  = first { $_->{ph} eq 'M' && $_->{name} eq 'gear' && $_->{args}{name} eq 'fail_with' } @$events;
     my $slice = first { $_->{name} =~ /^a/ } read_trace($path)->{slices}->@*;
-    my $put   = first { $_->{ph} eq 'i' } @$events;
+    my $put   = first { $_->{name} eq 'put' } @$events;
     is_deeply [$slice->{name}, $failed->{args}{failed}, $put->{args}{key}, $site->{args}{file}],
         [($expected) x 3, 'a"<b>\\c.gear'],
         'a hostile name, failure, key and path';
@@ -320,7 +323,7 @@ sub text_stays_text () {
 
 arrows_are_known();
 slices_are_known();
-crowds_keep_their_arrows();
+limits_keep_the_longest_path();
 kernels_are_traced();
 random_graphs_match();
 endings_leave_it_whole();

@@ -12,7 +12,7 @@ use Test::More;
 use Build     qw(scratch scratch_file);
 use Command   qw(read_file);
 use Expect    qw(ran);
-use TraceFile qw(gears_trace);
+use TraceFile qw(arrows_of gears_trace read_trace);
 
 my $first = "$FindBin::RealBin/stored/version-1.json";
 
@@ -45,11 +45,34 @@ ran gears_trace('--dot', '-', $first), 'its graph',
 gears_trace('--merge', scratch('merged.json'), $first);
 ran gears_trace(scratch('merged.json')), 'and its merged form', stdout => \@ROWS, stderr => '';
 
+my $later   = scratch_file('version-2.json', read_file("$FindBin::RealBin/stored/version-2.json"));
+my @DERIVED = (
+    'fill data (upload)',
+    'fill data twice:kernel',
+    '(upload) data twice:kernel',
+    'twice:kernel data (download)',
+    '(download) data twice:loop',
+    'twice:kernel data twice:loop',
+    'twice:loop end data total',
+    'total data show',
+    'start put show',
+    'total after breaks',
+    'breaks join recover',
+    'recover join last',
+    map { "$_ join start:resumed" } 'twice:loop end',
+    qw(fill twice:kernel total show recover),
+);
+is_deeply [grep { / (?:data|put|after|join) / } arrows_of(read_trace($later))->@*], [sort @DERIVED],
+    'version 2 has its derived arrows';
+ran gears_trace($later), 'and its figures',
+    stdout => [qr/^work +147.41 us/m, qr/^span +118.21 us/m],
+    stderr => '';
+
 my $newer =
-    scratch_file('newer.json', read_file($first) =~ s/"version":1,/"version":2,/r =~ s/"dur":/"length":/gr);
+    scratch_file('newer.json', read_file($first) =~ s/"version":1,/"version":3,/r =~ s/"dur":/"length":/gr);
 ran gears_trace('--html', scratch('newer.html'), $first, $newer),
     'a newer version is refused before it is misread',
     status => 1,
-    stderr => qr/newer[.]json:1:\d+: the trace has format version 2, .* up to version 1/;
+    stderr => qr/newer[.]json:1:\d+: the trace has format version 3, .* up to version 2/;
 ok !-e scratch('newer.html'), 'and nothing is written';
 done_testing;

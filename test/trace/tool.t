@@ -13,8 +13,8 @@ use Test::More;
 use Build     qw(has_program scratch scratch_file);
 use Command   qw(read_file run_command write_file);
 use Expect    qw(ran);
-use Samples   qw(diamond nested offloaded rank hostile $HOSTILE);
-use TraceFile qw(arrow gears_trace slice trace_text);
+use Samples   qw(diamond nested offloaded remote rank hostile $HOSTILE);
+use TraceFile qw(arrow arrows_of gears_trace read_trace slice trace_text);
 
 sub file_of (@events) {
     state $count = 0;
@@ -57,6 +57,33 @@ sub random_spans_are_right () {
         my $span = max(@depth);
         like gears_trace(file_of(reverse @events))->{stdout}, qr/^span +$span.00 us/m,
             "a random graph, seed $seed";
+    }
+    return;
+}
+
+sub arrows_are_derived () {
+    my $path = file_of(remote());
+    is_deeply [grep { / (?:data|join) / } arrows_of(read_trace($path))->@*],
+        [
+        sort 'fill data away:runtime',
+        '(receive) data show',
+        map { "$_ join last" } qw[fill away:runtime (ended) show]
+        ],
+        'the arrows of a remote call';
+    like figures($path), qr/\A100.00 us; 70.00 us; 57.00 us;/, 'and its span';
+    gears_trace('--merge', scratch('once.json'),  $path);
+    gears_trace('--merge', scratch('twice.json'), scratch('once.json'));
+    my @graphs = map { join '', sort split /^/, gears_trace('--dot', '-', $_)->{stdout} } $path,
+        scratch('twice.json');
+    is $graphs[1], $graphs[0], 'a merged file has the same graph';
+    is scalar(() = read_file(scratch('twice.json')) =~ /"ph":"s"/g), 11,
+        'and gains no arrows from another merge';
+
+    for my $uses ([7, 0, 96], [7, 0, -1, 8], 'text', 7, [[7, 0, 96, 8]]) {
+        ran gears_trace(file_of(slice(a => 1, 0, 1, args => {uses => $uses}))),
+            'uses that are no fours of numbers',
+            status => 1,
+            stderr => qr/:1:\d+: "uses" /;
     }
     return;
 }
@@ -190,6 +217,7 @@ sub the_command_line_is_checked () {
 
 figures_are_right();
 random_spans_are_right();
+arrows_are_derived();
 ranks_merge();
 graphs_are_drawn();
 other_spellings_are_read();

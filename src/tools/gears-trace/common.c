@@ -1,5 +1,6 @@
 #include "common.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
 
 #include <stdarg.h>
@@ -32,7 +33,7 @@ static void *checked(void *memory) {
 
 void *allocate(size_t count, size_t size) { return checked(calloc(count ? count : 1, size)); }
 
-/* The room is the next power of two. */
+/* The capacity is not stored: it is the next power of two. */
 void *make_room(void *items, uint32_t count, size_t size) {
     if (items && (count < FIRST_ROOM || count & (count - 1))) return items;
     if (count >= MOST_ITEMS) fail("the trace has more than %d slices or arrows", MOST_ITEMS);
@@ -43,15 +44,25 @@ void sort(void *items, size_t count, size_t size, int (*compare)(const void *, c
     if (count) qsort(items, count, size, compare);
 }
 
+uint32_t *sorted_indices(uint32_t count, int (*compare)(const void *, const void *, void *), void *argument) {
+    uint32_t *order = allocate(count, sizeof *order);
+    for (uint32_t index = 0; index < count; index++) order[index] = index;
+    qsort_r(order, count, sizeof *order, compare, argument);
+    return order;
+}
+
 typedef struct Entry {
     char *key;
     size_t bytes;
 } Entry;
 
 static uint32_t *slot_for(const Dictionary *dictionary, const void *key, size_t bytes) {
-    uint64_t hash = 0;
-    for (size_t at = 0; at < bytes; at++) hash = scatter(hash + ((const unsigned char *)key)[at] + 1);
-    for (size_t index = hash >> 32;; index++) {
+    /* Most keys are a word or two, and every event has several. */
+    uint64_t hash = 0, word;
+    size_t at = 0;
+    for (; at + sizeof word <= bytes; at += sizeof word)
+        hash = scatter((hash >> 32) + hash + *(uint64_t *)memcpy(&word, (const char *)key + at, sizeof word));
+    for (size_t index = scatter(hash_bytes(hash, (const char *)key + at, bytes - at)) >> 32;; index++) {
         uint32_t *slot = &dictionary->slots[index & (dictionary->slot_count - 1)];
         if (!*slot) return slot;
         const Entry *entry = &dictionary->entries.items[*slot - 1];

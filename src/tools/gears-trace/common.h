@@ -27,6 +27,9 @@ __attribute__((returns_nonnull)) void *make_room(void *items, uint32_t count, si
 
 /* As qsort, which may not be given a null pointer. */
 void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *));
+
+/* The numbers below `count`, as qsort_r sorts them. The caller frees them. */
+uint32_t *sorted_indices(uint32_t count, int (*compare)(const void *, const void *, void *), void *argument);
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Numbers the distinct keys that it is given, from 0. All zeros is empty. */

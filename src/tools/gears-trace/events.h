@@ -6,7 +6,7 @@
 
 enum { MOST_ARGUMENTS = 8 };
 
-/* It is good for one visit. */
+/* Its tokens are valid only during the visit. */
 typedef struct Event {
     Scanner *scanner;
     Token whole;

@@ -1,13 +1,9 @@
-/* Putting the slices on one time axis and in order, and finding the slices that each arrow joins. */
+/* Putting the slices on one time axis and in order, finding the slices that each arrow joins, and having the
+ * other arrows derived. */
 #include "model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-typedef struct Ranked {
-    int64_t pid, tid;
-    uint32_t lane;
-} Ranked;
 
 /* How a lane as it was read becomes one as it is shown. */
 typedef struct Move {
@@ -15,28 +11,29 @@ typedef struct Move {
     int64_t shift;
 } Move;
 
-static int compare_lanes(const void *first, const void *second) {
-    const Ranked *a = first, *b = second;
-    return a->pid != b->pid ? ORDER(a->pid, b->pid) : ORDER(a->tid, b->tid);
+static const Process *process_of(const Trace *trace, uint32_t lane) {
+    return &trace->processes.items[trace->lanes.items[lane].process];
+}
+
+static int compare_lanes(const void *first, const void *second, void *argument) {
+    const Trace *trace = argument;
+    const uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    const int by_process = ORDER(process_of(trace, a)->pid, process_of(trace, b)->pid);
+    return by_process ? by_process : ORDER(trace->lanes.items[a].tid, trace->lanes.items[b].tid);
 }
 
 static Move *sort_lanes(Trace *trace) {
     const uint32_t count = trace->lanes.count;
-    Lane *lanes = trace->lanes.items;
-    Ranked *order = allocate(count, sizeof *order);
-    for (uint32_t lane = 0; lane < count; lane++)
-        order[lane] = (Ranked){trace->processes.items[lanes[lane].process].pid, lanes[lane].tid, lane};
-    sort(order, count, sizeof *order, compare_lanes);
+    uint32_t *order = sorted_indices(count, compare_lanes, trace);
     Move *moves = allocate(count, sizeof *moves);
-    trace->lanes.items = allocate(count, sizeof(Lane));
+    Lane *sorted = allocate(count, sizeof *sorted);
     for (uint32_t lane = 0; lane < count; lane++) {
-        const Lane *moved = &lanes[order[lane].lane];
-        trace->lanes.items[lane] = *moved;
-        moves[order[lane].lane] =
-            (Move){lane, trace->inputs.items[trace->processes.items[moved->process].input].shift};
+        sorted[lane] = trace->lanes.items[order[lane]];
+        moves[order[lane]] = (Move){lane, trace->inputs.items[process_of(trace, order[lane])->input].shift};
     }
     free(order);
-    free(lanes);
+    free(trace->lanes.items);
+    trace->lanes.items = sorted;
     return moves;
 }
 
@@ -45,31 +42,23 @@ static void move_moment(Moment *moment, const Move *moves) {
     moment->lane = moves[moment->lane].lane;
 }
 
-static void check_length(const Trace *trace, const Move *moves, int64_t earliest) {
-    for (uint32_t index = 0; index < trace->slices.count; index++) {
-        const Slice *slice = &trace->slices.items[index];
-        const Process *process = &trace->processes.items[trace->lanes.items[moves[slice->lane].lane].process];
-        if ((double)(slice->end + moves[slice->lane].shift) - (double)earliest > LONGEST_TRACE)
-            fail("%s: the slice at \"ts\":%.3f ends over 100 days after the first begins",
-                 trace->inputs.items[process->input].path, (double)slice->start / 1000);
-    }
-}
-
 static void move_all(Trace *trace) {
     Move *moves = sort_lanes(trace);
-    int64_t earliest = trace->slices.count ? INT64_MAX : 0;
+    Slice *slices = trace->slices.items;
     for (uint32_t index = 0; index < trace->slices.count; index++) {
-        const Slice *slice = &trace->slices.items[index];
-        if (slice->start + moves[slice->lane].shift < earliest)
-            earliest = slice->start + moves[slice->lane].shift;
+        const int64_t start = slices[index].start + moves[slices[index].lane].shift;
+        if (!index || start < trace->start) trace->start = start;
     }
-    check_length(trace, moves, earliest);
-    for (uint32_t lane = 0; lane < trace->lanes.count; lane++) moves[lane].shift -= earliest;
+    for (uint32_t lane = 0; lane < trace->lanes.count; lane++) moves[lane].shift -= trace->start;
     for (uint32_t index = 0; index < trace->slices.count; index++) {
-        Slice *slice = &trace->slices.items[index];
-        slice->start += moves[slice->lane].shift;
-        slice->end += moves[slice->lane].shift;
-        slice->lane = moves[slice->lane].lane;
+        Slice *slice = &slices[index];
+        const Move move = moves[slice->lane];
+        if ((double)slice->end + (double)move.shift > LONGEST_TRACE)
+            fail("%s: the slice at \"ts\":%.3f ends over 100 days after the first begins",
+                 trace->inputs.items[process_of(trace, move.lane)->input].path, (double)slice->start / 1000);
+        slice->start += move.shift;
+        slice->end += move.shift;
+        slice->lane = move.lane;
     }
     for (uint32_t index = 0; index < trace->arrows.count; index++) {
         move_moment(&trace->arrows.items[index].from, moves);
@@ -77,6 +66,8 @@ static void move_all(Trace *trace) {
     }
     for (uint32_t index = 0; index < trace->puts.count; index++)
         move_moment(&trace->puts.items[index].moment, moves);
+    for (uint32_t index = 0; index < trace->facts.count; index++)
+        move_moment(&trace->facts.items[index].moment, moves);
     free(moves);
 }
 
@@ -113,8 +104,8 @@ static int compare_slices(const void *first, const void *second) {
 static bool nest_in(Trace *trace, Slice *slice, Slice *outer) {
     if (outer->level == MOST_SLICE_NESTING)
         fail("%s: slices are nested over %d deep, %s into the trace",
-             trace->inputs.items[trace->processes.items[trace->lanes.items[slice->lane].process].input].path,
-             MOST_SLICE_NESTING, show_time((double)slice->start).text);
+             trace->inputs.items[process_of(trace, slice->lane)->input].path, MOST_SLICE_NESTING,
+             show_time((double)slice->start).text);
     const bool overlaps = slice->end > outer->end;
     if (overlaps) slice->end = outer->end;
     slice->level = outer->level + 1;
@@ -122,10 +113,9 @@ static bool nest_in(Trace *trace, Slice *slice, Slice *outer) {
     return overlaps;
 }
 
-/* Gives, for each slice that lies in another, the time of those in that other up to its own end. */
-static int64_t *nest(Trace *trace) {
+static void nest(Trace *trace) {
     Slice *slices = trace->slices.items;
-    int64_t *nested_through = allocate(trace->slices.count, sizeof *nested_through);
+    trace->nested_through = allocate(trace->slices.count, sizeof *trace->nested_through);
     uint32_t overlaps = 0;
     for (uint32_t index = 0; index < trace->slices.count; index++) {
         Slice *slice = &slices[index];
@@ -137,21 +127,23 @@ static int64_t *nest(Trace *trace) {
         slice->outer = outer;
         if (outer != NONE) {
             overlaps += nest_in(trace, slice, &slices[outer]);
-            nested_through[index] = slices[outer].end - slices[outer].start - slices[outer].own;
+            trace->nested_through[index] = slices[outer].end - slices[outer].start - slices[outer].own;
         }
         slice->own = slice->end - slice->start;
     }
     if (overlaps)
         trace_warn(trace, "%" PRIu32 " slices outlast the one that they start in, and are cut to fit",
                    overlaps);
-    return nested_through;
 }
 
 /* Finds the innermost slice around a moment, and gives the last slice within that one to end before it. */
 static uint32_t bind_moment(const Trace *trace, Moment *moment) {
     const Slice *slices = trace->slices.items;
-    const Lane *lane = &trace->lanes.items[moment->lane];
+    Lane *lane = &trace->lanes.items[moment->lane];
     uint32_t low = lane->first_slice, high = lane->end_slice, inner = NONE;
+    /* A lane's moments come mostly in order. */
+    if (lane->last_found > low && slices[lane->last_found - 1].start <= moment->time) low = lane->last_found;
+    if (low + 1 < high && slices[low + 1].start > moment->time) high = low + 1;
     while (low < high) {
         const uint32_t middle = low + (high - low) / 2;
         if (slices[middle].start <= moment->time)
@@ -159,6 +151,7 @@ static uint32_t bind_moment(const Trace *trace, Moment *moment) {
         else
             high = middle;
     }
+    lane->last_found = low;
     moment->slice = low > lane->first_slice ? low - 1 : NONE;
     while (moment->slice != NONE && slices[moment->slice].end < moment->time) {
         inner = moment->slice;
@@ -181,14 +174,15 @@ static uint32_t key_at(const Trace *trace, Moment moment) {
     return put ? put->key : 0;
 }
 
-static bool bind_arrow(const Trace *trace, Arrow *arrow, const int64_t *nested_through) {
+bool trace_bind_arrow(const Trace *trace, Arrow *arrow) {
     const uint32_t inner = bind_moment(trace, &arrow->from);
     bind_moment(trace, &arrow->to);
     if (arrow->from.slice == NONE || arrow->to.slice == NONE) return false;
     const Slice *source = &trace->slices.items[arrow->from.slice];
     if (arrow->kind == ARROW_PUT) arrow->key = key_at(trace, arrow->from);
     if (arrow_leaves_midway(arrow->kind)) {
-        arrow->work_before = arrow->from.time - source->start - (inner == NONE ? 0 : nested_through[inner]);
+        arrow->work_before =
+            arrow->from.time - source->start - (inner == NONE ? 0 : trace->nested_through[inner]);
     } else {
         arrow->from.time = source->end;
         arrow->work_before = source->own;
@@ -197,29 +191,21 @@ static bool bind_arrow(const Trace *trace, Arrow *arrow, const int64_t *nested_t
     return true;
 }
 
-static void group_by_target(Trace *trace) {
-    uint32_t *first = trace->first_arrow = allocate(trace->slices.count + 2, sizeof *first);
-    Arrow *arrows = trace->arrows.items, *sorted = allocate(trace->arrows.count, sizeof *sorted);
-    for (uint32_t index = 0; index < trace->arrows.count; index++) first[arrows[index].to.slice + 2]++;
-    for (uint32_t slice = 0; slice < trace->slices.count; slice++) first[slice + 2] += first[slice + 1];
-    for (uint32_t index = 0; index < trace->arrows.count; index++)
-        sorted[first[arrows[index].to.slice + 1]++] = arrows[index];
-    free(arrows);
-    trace->arrows.items = sorted;
-}
-
 void trace_link(Trace *trace) {
     uint32_t lost = pair_halves(trace), kept = 0;
     move_all(trace);
     sort(trace->slices.items, trace->slices.count, sizeof(Slice), compare_slices);
     sort(trace->puts.items, trace->puts.count, sizeof(Put), compare_puts);
-    int64_t *nested_through = nest(trace);
+    nest(trace);
     for (uint32_t index = 0; index < trace->arrows.count; index++)
-        if (bind_arrow(trace, &trace->arrows.items[index], nested_through))
+        if (trace_bind_arrow(trace, &trace->arrows.items[index]))
             trace->arrows.items[kept++] = trace->arrows.items[index];
-    free(nested_through);
     lost += trace->arrows.count - kept;
     trace->arrows.count = kept;
     if (lost) trace_warn(trace, "%" PRIu32 " arrows lack a slice at one end, and are left out", lost);
-    group_by_target(trace);
+    for (uint32_t index = 0; index < trace->facts.count; index++)
+        bind_moment(trace, &trace->facts.items[index].moment);
+    trace_derive(trace);
+    free(trace->facts.items);
+    free(trace->nested_through);
 }

@@ -20,7 +20,7 @@ static const char help[] =
     "  --html FILE     write a page with a timeline and the critical path; it needs no network\n"
     "  --dot FILE      write the task graph, for Graphviz: dot -Tsvg FILE\n"
     "  --most-tasks N  in a larger graph, give each gear one node for all its runs (default: 300)\n"
-    "  --merge FILE    write all the traces as one Trace Event file, for Perfetto\n"
+    "  --merge FILE    write the traces as one Trace Event file with every arrow, for Perfetto\n"
     "  --help          show this text\n"
     "  --version       show the version\n"
     "\n"
@@ -133,8 +133,9 @@ int main(int argc, char **argv) {
     check_outputs(&options);
     trace_read(&trace, argv + optind, (size_t)(argc - optind));
     trace_link(&trace);
+    if (options.paths[OUTPUT_MERGE]) write_output(&trace, &options, OUTPUT_MERGE);
     trace_measure(&trace);
-    for (Output output = 0; output < OUTPUTS; output++)
+    for (Output output = 0; output < OUTPUT_MERGE; output++)
         if (options.paths[output]) write_output(&trace, &options, output);
     return EXIT_SUCCESS;
 }

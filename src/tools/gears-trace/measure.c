@@ -5,13 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A slice's place in the tree of par gotos and gotos. Its descendants are numbered from `first` up to `end`.
- */
-typedef struct Kin {
-    uint32_t parent, child, sibling;
-    uint32_t first, end;
-} Kin;
-
 typedef enum Progress { UNSEEN, OPEN, DONE } Progress;
 
 typedef struct Reach {
@@ -24,61 +17,18 @@ typedef struct Reach {
     Progress progress;
 } Reach;
 
-static uint32_t parent_of(const Trace *trace, uint32_t slice) {
-    for (uint32_t index = trace->first_arrow[slice]; index < trace->first_arrow[slice + 1]; index++) {
-        const Arrow *arrow = &trace->arrows.items[index];
-        if (arrow->kind == ARROW_PAR || arrow->kind == ARROW_GOTO || arrow->kind == ARROW_RESUME)
-            return arrow->from.slice;
-    }
-    return NONE;
-}
-
-static void number_tree(Kin *kin, uint32_t root, uint32_t *number) {
-    kin[root].first = ++*number;
-    for (uint32_t at = root; at != NONE;) {
-        const uint32_t child = kin[at].child;
-        if (child == NONE) {
-            kin[at].end = *number + 1;
-            at = kin[at].parent;
-        } else {
-            kin[at].child = kin[child].sibling;
-            kin[at = child].first = ++*number;
-        }
-    }
-}
-
-static Kin *find_kin(const Trace *trace) {
-    const uint32_t count = trace->slices.count;
-    Kin *kin = allocate(count, sizeof *kin);
-    for (uint32_t slice = 0; slice < count; slice++)
-        kin[slice] = (Kin){parent_of(trace, slice), NONE, NONE, 0, 0};
-    for (uint32_t slice = 0; slice < count; slice++) {
-        if (kin[slice].parent == NONE) continue;
-        kin[slice].sibling = kin[kin[slice].parent].child;
-        kin[kin[slice].parent].child = slice;
-    }
-    uint32_t number = 0;
-    for (uint32_t slice = 0; slice < count; slice++)
-        if (kin[slice].parent == NONE) number_tree(kin, slice, &number);
-    return kin;
-}
-
-/* A gear writes what it hands on before the par goto, so its descendants do not wait for its end. */
-static void drop_arrows_from_ancestors(Trace *trace) {
-    Kin *kin = find_kin(trace);
-    uint32_t kept = 0, index = 0;
-    for (uint32_t slice = 0; slice < trace->slices.count; slice++) {
-        const uint32_t end = trace->first_arrow[slice + 1];
-        for (trace->first_arrow[slice] = kept; index < end; index++) {
-            const Arrow *arrow = &trace->arrows.items[index];
-            const Kin *source = &kin[arrow->from.slice];
-            if (arrow->kind != ARROW_DATA || kin[slice].first < source->first ||
-                kin[slice].first >= source->end)
-                trace->arrows.items[kept++] = *arrow;
-        }
-    }
-    trace->first_arrow[trace->slices.count] = trace->arrows.count = kept;
-    free(kin);
+/* A counting sort, which also drops the arrows from ancestors. */
+static void group_by_target(Trace *trace) {
+    uint32_t *first = trace->first_arrow = allocate(trace->slices.count + 2, sizeof *first);
+    Arrow *arrows = trace->arrows.items, *sorted = allocate(trace->arrows.count, sizeof *sorted);
+    for (uint32_t index = 0; index < trace->arrows.count; index++)
+        first[arrows[index].to.slice + 2] += !arrows[index].is_from_ancestor;
+    for (uint32_t slice = 0; slice < trace->slices.count; slice++) first[slice + 2] += first[slice + 1];
+    for (uint32_t index = 0; index < trace->arrows.count; index++)
+        if (!arrows[index].is_from_ancestor) sorted[first[arrows[index].to.slice + 1]++] = arrows[index];
+    free(arrows);
+    trace->arrows.items = sorted;
+    trace->arrows.count = first[trace->slices.count];
 }
 
 static uint32_t open_slice(const Trace *trace, Reach *reach, uint32_t slice, uint32_t asker) {
@@ -185,7 +135,7 @@ void trace_measure(Trace *trace) {
         summary->worker_time += summary->wall;
         summary->idle += summary->wall - trace->lanes.items[index].busy;
     }
-    drop_arrows_from_ancestors(trace);
+    group_by_target(trace);
     find_critical_path(trace);
 }
 
@@ -197,8 +147,5 @@ static int compare_groups(const void *first, const void *second, void *groups) {
 }
 
 uint32_t *groups_by_time(const Trace *trace) {
-    uint32_t *order = allocate(trace->groups.count, sizeof *order);
-    for (uint32_t index = 0; index < trace->groups.count; index++) order[index] = index;
-    qsort_r(order, trace->groups.count, sizeof *order, compare_groups, trace->groups.items);
-    return order;
+    return sorted_indices(trace->groups.count, compare_groups, trace->groups.items);
 }

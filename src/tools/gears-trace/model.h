@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { MOST_SLICE_NESTING = 1000 };
+enum { MOST_SLICE_NESTING = 1000, MOST_ARROWS = 64 /* that are derived for one slice */ };
 #define LONGEST_TRACE 8.64e15 /* 100 days, so that the page can hold a time exactly */
 
 /* A row of the table: one gear on one kind of place. */
@@ -39,7 +39,7 @@ typedef struct Slice {
     bool is_critical;
 } Slice;
 
-/* What few slices have. */
+/* The arguments that only a few slices have. */
 typedef struct Remark {
     uint32_t failure, subject;   /* texts */
     int64_t bytes, first, count; /* the last two are a chunk's indices */
@@ -57,8 +57,34 @@ typedef struct Arrow {
     int64_t work_before; /* of its source's own time */
     uint32_t key;        /* a text, for a put */
     uint8_t kind;
-    bool is_critical;
+    bool is_critical, is_derived;
+    bool is_from_ancestor; /* it says only who wrote the data, and is left out of the figures */
 } Arrow;
+
+/* Those from FACT_PUT on hold from their own moment, and the others from the start of their slice. */
+typedef enum FactKind {
+    FACT_AT,
+    FACT_JOINS,
+    FACT_TASK,
+    FACT_CALL,
+    FACT_USE,
+    FACT_AFTER,
+    FACT_TAKE,
+    FACT_PEEK,
+    FACT_PUT,
+    FACT_RELEASE,
+    FACT_END
+} FactKind;
+
+/* Something that the runtime has written for arrows to be derived from. */
+typedef struct Fact {
+    Moment moment;
+    int64_t value;    /* a use's position, a key's hash, or the time from `moment` to an "at" */
+    int64_t bytes;    /* of a use */
+    uint32_t subject; /* the number of its task, call or data gear */
+    uint32_t next;    /* of the same slice */
+    uint8_t kind, sharing;
+} Fact;
 
 /* An end of an arrow whose other end did not stand next to it. */
 typedef struct Half {
@@ -77,6 +103,7 @@ typedef struct Lane {
     int64_t tid;
     uint32_t process, name;
     uint32_t first_slice, end_slice;
+    uint32_t last_found; /* 1 + the slice that the last search found */
     double busy;
 } Lane;
 
@@ -111,12 +138,18 @@ typedef struct Trace {
     LIST(Group) groups;
     LIST(Slice) slices; /* once linked, by lane and start */
     LIST(Remark) remarks;
-    LIST(Arrow) arrows; /* once linked, by target */
+    LIST(Arrow) arrows; /* once measured, by target */
     LIST(Half) halves;
     LIST(Put) puts;
+    LIST(Fact) facts; /* until it is linked */
+    uint32_t subject_count;
     LIST(uint32_t) warnings; /* texts */
     LIST(Step) path;
-    uint32_t *first_arrow; /* to each slice, and one more */
+    uint32_t *first_arrow;   /* to each slice, and one more */
+    int64_t *nested_through; /* while it is linked: for a slice in another, the time of those in that other up
+                                to its end */
+    int64_t start;           /* of the first slice, on the inputs' common clock */
+    uint64_t last_arrow_id;
     Summary summary;
 } Trace;
 
@@ -139,12 +172,16 @@ void trace_read(Trace *trace, char *const *paths, size_t count);
 void trace_link(Trace *trace);
 void trace_measure(Trace *trace);
 
+/* Parts of linking. The first finds an arrow's slices from its moments, and gives false if one has none. */
+bool trace_bind_arrow(const Trace *trace, Arrow *arrow);
+void trace_derive(Trace *trace);
+
 void write_table(const Trace *trace, FILE *out);
 void write_graph(const Trace *trace, uint32_t most_tasks, FILE *out);
 void write_page(const Trace *trace, FILE *out);
-void write_merged(const Trace *trace, FILE *out); /* it reads the inputs again */
+void write_merged(const Trace *trace, FILE *out); /* before trace_measure; it reads the inputs again */
 
-/* The groups' numbers, dearest first. The caller frees them. */
+/* The groups' numbers, by falling total time. The caller frees them. */
 uint32_t *groups_by_time(const Trace *trace);
 
 #endif

@@ -16,7 +16,7 @@ typedef struct Site {
 
 typedef struct Reader {
     Trace *trace;
-    Dictionary processes, lanes, groups;
+    Dictionary processes, lanes, groups, subjects;
     LIST(uint32_t) open; /* for each lane, the slice whose "E" comes next, or NONE */
     LIST(Site) sites;
     uint32_t input;
@@ -24,6 +24,7 @@ typedef struct Reader {
     int64_t unended_count; /* of the ranks in this input */
     uint64_t foreign_count;
     bool has_forgotten;
+    bool is_merged; /* this input has its derived arrows already */
 } Reader;
 
 void trace_warn(Trace *trace, const char *format, ...) {
@@ -44,6 +45,8 @@ static uint32_t text_number(Reader *reader, Token token) {
 static uint32_t process_number(Reader *reader, const Event *event) {
     Trace *trace = reader->trace;
     const int64_t pid = event_number(event, event->pid, "pid");
+    const Process *last = trace->processes.count ? &trace->processes.items[trace->processes.count - 1] : NULL;
+    if (last && last->pid == pid && last->input == reader->input) return trace->processes.count - 1;
     const uint32_t number = dictionary_number(&reader->processes, &pid, sizeof pid);
     if (number == trace->processes.count)
         *APPEND(trace->processes) = (Process){.pid = pid, .input = reader->input};
@@ -80,7 +83,7 @@ static Moment moment_of(Reader *reader, const Event *event) {
     return (Moment){event_time(event, event->ts, "ts"), lane_number(reader, event), NONE};
 }
 
-/* The first word stands for any other. */
+/* A name that is not in the list counts as the first. */
 static uint8_t word_number(Token token, const Word *words, unsigned count) {
     for (unsigned number = 1; token.start && number < count; number++)
         if (token.bytes == words[number].length && token_is(token, words[number].text))
@@ -123,15 +126,86 @@ static uint32_t add_remark(Reader *reader, const Event *event, SliceKind kind) {
     return reader->trace->remarks.count;
 }
 
+/* ---- Facts ---- */
+
+static Fact *add_fact(Reader *reader, Moment moment, FactKind kind, int64_t id) {
+    static const FactKind namespaces[] = {
+        [FACT_TASK] = FACT_TASK, [FACT_AFTER] = FACT_TASK, [FACT_CALL] = FACT_CALL, [FACT_END] = FACT_CALL};
+    static Fact unused;
+    if (reader->is_merged) return &unused;
+    const int64_t key[] = {id,
+                           (int64_t)reader->trace->lanes.items[moment.lane].process << 8 | namespaces[kind]};
+    Fact *fact = APPEND(reader->trace->facts);
+    *fact = (Fact){moment, .subject = dictionary_number(&reader->subjects, key, sizeof key), .kind = kind};
+    return fact;
+}
+
+static void read_uses(Reader *reader, const Event *event, Moment moment, FactKind kind) {
+    for (Token rest = event_argument(event, "uses"); rest.start;) {
+        int64_t numbers[4];
+        for (int at = 0; at < 4; at++) numbers[at] = token_next_count(event->scanner, &rest, "uses");
+        Fact *use = add_fact(reader, moment, kind, numbers[0]);
+        use->sharing = (uint8_t)numbers[1];
+        use->value = numbers[2];
+        use->bytes = numbers[3] ? numbers[3] : 1;
+    }
+}
+
+/* Gives how many of the slice's arguments are facts. */
+static unsigned read_facts(Reader *reader, const Event *event, Moment start) {
+    const Moment inside = {start.time + INSET, start.lane, NONE};
+    unsigned others = 0;
+    for (unsigned index = 0; index < event->argument_count; index++) {
+        const Token name = event->argument_names[index];
+        if (token_is(name, "uses"))
+            read_uses(reader, event, inside, FACT_USE);
+        else if (token_is(name, "joins"))
+            add_fact(reader, inside, FACT_JOINS, 0);
+        else if (token_is(name, "task"))
+            add_fact(reader, inside, FACT_TASK, count_argument(event, "task"));
+        else if (token_is(name, "call"))
+            add_fact(reader, inside, FACT_CALL, count_argument(event, "call"));
+        else if (token_is(name, "at"))
+            add_fact(reader, inside, FACT_AT, 0)->value =
+                event_time(event, event->arguments[index], "at") - inside.time;
+        else
+            others++;
+    }
+    return event->argument_count - others;
+}
+
+static void read_instant(Reader *reader, const Event *event) {
+    static const struct {
+        const char *name, *subject;
+        FactKind kind;
+    } instants[] = {{"put", "data", FACT_PUT},
+                    {"take", "data", FACT_TAKE},
+                    {"peek", "data", FACT_PEEK},
+                    {"after", "task", FACT_AFTER},
+                    {"end", "call", FACT_END}};
+    if (token_is(event->name, "put"))
+        *APPEND(reader->trace->puts) =
+            (Put){moment_of(reader, event), text_number(reader, event_argument(event, "key"))};
+    if (token_is(event->name, "release")) read_uses(reader, event, moment_of(reader, event), FACT_RELEASE);
+    for (size_t at = 0; at < sizeof instants / sizeof *instants; at++)
+        if (token_is(event->name, instants[at].name) && event_argument(event, instants[at].subject).start)
+            add_fact(reader, moment_of(reader, event), instants[at].kind,
+                     count_argument(event, instants[at].subject))
+                ->value = count_argument(event, "hash");
+}
+
+/* ---- Slices and arrows ---- */
+
 static Slice *add_slice(Reader *reader, const Event *event) {
     const Moment start = moment_of(reader, event);
     const SliceKind kind = word_number(event->cat, slice_words, SLICE_KINDS);
+    const bool has_remark = read_facts(reader, event, start) < event->argument_count;
     Slice *slice = APPEND(reader->trace->slices);
     *slice = (Slice){.start = start.time,
                      .end = start.time,
                      .lane = start.lane,
                      .group = group_number(reader, text_number(reader, event->name), kind),
-                     .remark = event->argument_count ? add_remark(reader, event, kind) : 0,
+                     .remark = has_remark ? add_remark(reader, event, kind) : 0,
                      .kind = kind};
     return slice;
 }
@@ -162,6 +236,7 @@ static void read_half(Reader *reader, const Event *event, bool is_start) {
     if (!event->id.start) scanner_fail(event->scanner, event->whole.start, "the arrow has no \"id\"");
     const Half half = {moment_of(reader, event), (uint64_t)event_number(event, event->id, "id"),
                        word_number(event->name, arrow_words, ARROW_KINDS), is_start};
+    if (half.id > trace->last_arrow_id) trace->last_arrow_id = half.id;
     const Half *last = trace->halves.count ? &trace->halves.items[trace->halves.count - 1] : NULL;
     if (is_start || !last || !last->is_start || last->id != half.id || last->kind != half.kind) {
         *APPEND(trace->halves) = half;
@@ -209,7 +284,7 @@ static void read_last(Reader *reader, const Event *event) {
                    show_time(lost).text);
 }
 
-/* A program repeats the event at each flush. */
+/* Only version 1 has the event, which it repeats at each flush. */
 static void warn_of_forgetting(Reader *reader) {
     if (reader->has_forgotten) return;
     reader->has_forgotten = true;
@@ -238,6 +313,8 @@ static void read_metadata(Reader *reader, const Event *event) {
         read_site(reader, event);
     } else if (token_is(name, "gears_forgot")) {
         warn_of_forgetting(reader);
+    } else if (token_is(name, "gears_merged")) {
+        reader->is_merged = true;
     } else if (token_is(name, "gears_end")) {
         read_last(reader, event);
     }
@@ -253,11 +330,7 @@ static void read_event(const Event *event, void *argument) {
     case 's': read_half(reader, event, true); break;
     case 'f': read_half(reader, event, false); break;
     case 'M': read_metadata(reader, event); break;
-    case 'i':
-        if (token_is(event->name, "put"))
-            *APPEND(reader->trace->puts) =
-                (Put){moment_of(reader, event), text_number(reader, event_argument(event, "key"))};
-        break;
+    case 'i': read_instant(reader, event); break;
     default: reader->foreign_count++;
     }
     /* A merged file moves every time, so each must be sound. */
@@ -269,6 +342,7 @@ static void read_input(Reader *reader, const char *path) {
     *APPEND(reader->trace->inputs) = (Input){.path = path};
     reader->unended_count = 0;
     reader->foreign_count = 0;
+    reader->is_merged = false;
     const bool is_whole = events_each(path, false, read_event, reader);
     if (!is_whole || reader->unended_count > 0)
         trace_warn(reader->trace, "%s: the program had not ended, so its last gears are missing", path);
@@ -313,6 +387,8 @@ void trace_read(Trace *trace, char *const *paths, size_t count) {
     if (trace->processes.count < reader.rank_count)
         trace_warn(trace, "the run had %" PRId64 " ranks, and only %" PRIu32 " are here", reader.rank_count,
                    trace->processes.count);
+    trace->subject_count = reader.subjects.entries.count;
+    dictionary_free(&reader.subjects);
     align_inputs(trace);
     name_the_rest(&reader);
 }

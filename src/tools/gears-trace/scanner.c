@@ -35,7 +35,7 @@ void scanner_fail(const Scanner *scanner, const char *at, const char *format, ..
     end_in_failure();
 }
 
-static _Noreturn void expected(Scanner *scanner, const char *what) {
+void scanner_lacks(Scanner *scanner, const char *what) {
     if (scanner->at < scanner->end) scanner_fail(scanner, scanner->at, "expected %s", what);
     if (scanner->is_drained) longjmp(scanner->on_cut, 1);
     scanner_fail(scanner, scanner->at, "an event is longer than %d bytes", MOST_EVENT_BYTES);
@@ -77,59 +77,42 @@ void scanner_close(Scanner *scanner) {
     free(scanner->window);
 }
 
-static void skip_space(Scanner *scanner) {
-    char *at = scanner->at;
-    while (*at <= ' ' && (*at == '\n' || *at == ' ' || *at == '\r' || *at == '\t')) at++;
-    scanner->at = at;
-}
-
 void scanner_advance(Scanner *scanner) {
-    for (skip_space(scanner); !scanner->is_drained && scanner->end - scanner->at <= MOST_EVENT_BYTES;
-         skip_space(scanner))
+    for (scan_spaces(scanner); !scanner->is_drained && scanner->end - scanner->at <= MOST_EVENT_BYTES;
+         scan_spaces(scanner))
         refill(scanner);
-}
-
-bool scan_if(Scanner *scanner, char wanted) {
-    if (*scanner->at != wanted) skip_space(scanner);
-    if (*scanner->at != wanted) return false;
-    scanner->at++;
-    return true;
-}
-
-void scan_expect(Scanner *scanner, char wanted, const char *what) {
-    if (!scan_if(scanner, wanted)) expected(scanner, what);
 }
 
 static void scan_escape(Scanner *scanner) {
     const char letter = *++scanner->at;
-    if (!letter || !strchr("\"\\/bfnrtu", letter)) expected(scanner, "one of JSON's escapes");
+    if (!letter || !strchr("\"\\/bfnrtu", letter)) scanner_lacks(scanner, "one of JSON's escapes");
     for (int digits = letter == 'u' ? 4 : 0; digits; digits--)
-        if (!isxdigit((unsigned char)*++scanner->at)) expected(scanner, "a hexadecimal digit");
+        if (!isxdigit((unsigned char)*++scanner->at)) scanner_lacks(scanner, "a hexadecimal digit");
     scanner->at++;
 }
 
-static Token scan_string(Scanner *scanner) {
+ALWAYS_INLINE Token scan_string(Scanner *scanner) {
     const char *start = scanner->at;
     for (;;) {
         char *at = scanner->at;
         while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\') at++;
         scanner->at = at;
         if (*at == '"') return (Token){start, (size_t)(scanner->at++ - start), true};
-        if (*at != '\\') expected(scanner, "the string's closing quote");
+        if (*at != '\\') scanner_lacks(scanner, "the string's closing quote");
         scan_escape(scanner);
     }
 }
 
 static bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
-static void scan_digits(Scanner *scanner) {
+ALWAYS_INLINE void scan_digits(Scanner *scanner) {
     char *at = scanner->at;
-    if (!is_digit(*at)) expected(scanner, "a digit");
+    if (!is_digit(*at)) scanner_lacks(scanner, "a digit");
     while (is_digit(*at)) at++;
     scanner->at = at;
 }
 
-static void scan_number(Scanner *scanner) {
+ALWAYS_INLINE void scan_number(Scanner *scanner) {
     scanner->at += *scanner->at == '-';
     if (*scanner->at == '0')
         scanner->at++;
@@ -150,7 +133,7 @@ static void scan_word(Scanner *scanner) {
                             : first == 'f' ? "false"
                                            : "null";
          *word; word++, scanner->at++)
-        if (*scanner->at != *word) expected(scanner, "a value");
+        if (*scanner->at != *word) scanner_lacks(scanner, "a value");
 }
 
 bool scan_member(Scanner *scanner, bool is_first, Token *name) {
@@ -165,15 +148,23 @@ bool scan_member(Scanner *scanner, bool is_first, Token *name) {
     return true;
 }
 
-static Token scan_nested(Scanner *scanner, unsigned depth) {
+static void scan_compound(Scanner *scanner, unsigned depth);
+
+ALWAYS_INLINE Token scan_nested(Scanner *scanner, unsigned depth) {
     if (scan_if(scanner, '"')) return scan_string(scanner);
     const char *start = scanner->at;
+    if (*start == '-' || is_digit(*start))
+        scan_number(scanner);
+    else
+        scan_compound(scanner, depth);
+    return (Token){start, (size_t)(scanner->at - start), false};
+}
+
+static void scan_compound(Scanner *scanner, unsigned depth) {
     Token name;
     if (depth > MOST_JSON_NESTING)
-        scanner_fail(scanner, start, "values are nested over %d deep", MOST_JSON_NESTING);
-    if (*start == '-' || is_digit(*start)) {
-        scan_number(scanner);
-    } else if (scan_if(scanner, '{')) {
+        scanner_fail(scanner, scanner->at, "values are nested over %d deep", MOST_JSON_NESTING);
+    if (scan_if(scanner, '{')) {
         for (bool is_first = true; scan_member(scanner, is_first, &name); is_first = false)
             scan_nested(scanner, depth + 1);
     } else if (!scan_if(scanner, '[')) {
@@ -183,7 +174,6 @@ static Token scan_nested(Scanner *scanner, unsigned depth) {
         while (scan_if(scanner, ','));
         scan_expect(scanner, ']', "',' or ']'");
     }
-    return (Token){start, (size_t)(scanner->at - start), false};
 }
 
 Token scan_value(Scanner *scanner) { return scan_nested(scanner, 1); }
@@ -208,6 +198,20 @@ int64_t token_number(const Scanner *scanner, Token token, int decimals, const ch
         scanner_fail(scanner, token.start, "\"%s\" must be a number", name);
     if (fabsl(value) > LARGEST_NUMBER) scanner_fail(scanner, token.start, "\"%s\" is too large", name);
     return llroundl(value);
+}
+
+/* `rest` starts at the bracket or comma before the number. */
+int64_t token_next_count(const Scanner *scanner, Token *rest, const char *name) {
+    if (!rest->start || rest->is_string || (*rest->start != '[' && *rest->start != ','))
+        scanner_fail(scanner, rest->start ? rest->start : scanner->at, "\"%s\" lacks a number", name);
+    const char *at = rest->start + 1;
+    while (isspace((unsigned char)*at)) at++;
+    const Token token = {at, strcspn(at, ",] \t\r\n"), false};
+    const int64_t number = token_number(scanner, token, 0, name);
+    if (number < 0) scanner_fail(scanner, at, "\"%s\" is negative", name);
+    for (at += token.bytes; isspace((unsigned char)*at);) at++;
+    rest->start = *at == ',' ? at : NULL;
+    return number;
 }
 
 static uint32_t read_hexadecimal(const char **at) {

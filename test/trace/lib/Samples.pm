@@ -8,7 +8,7 @@ use experimental 'signatures';
 use Exporter 'import';
 use TraceFile qw(slice arrow metadata);
 
-our @EXPORT_OK = qw(diamond nested offloaded rank hostile $HOSTILE);
+our @EXPORT_OK = qw(diamond nested offloaded remote rank hostile $HOSTILE);
 
 our $HOSTILE = qq{</script><img src=x onerror=document.title=1>"\\N&lt;\x{e9}};
 
@@ -57,6 +57,33 @@ sub offloaded () {
         arrow(data => [1,      1],  [50_064, 11]),
         arrow(data => [50_064, 11], [50_000, 21]),
         arrow(data => [50_000, 21], [50_128, 46]),
+    );
+}
+
+sub instant ($name, $tid, $time, %arguments) {
+    return {ph => 'i', s => 'p', name => $name, pid => 1, tid => $tid, ts => $time, args => \%arguments};
+}
+
+# Only facts, but for the par and goto arrows. A call goes to another rank, and its result comes back in one
+# message and its end in another. The path is 2 of main, fill, the departure, the second receipt and last: 57.
+sub remote () {
+    return (
+        workers(2),
+        (map { +{metadata('thread_name', 1, name => "lane $_")->%*, tid => $_} } 1, 2),
+        slice(main        => 1, 0,  10),
+        slice(fill        => 2, 10, 30, args => {uses => [7, 0, 96, 8]}),
+        slice(away        => 2, 30, 35, args => {uses => [7, 0, 96, 8], call => 9}, cat => 'runtime'),
+        slice('(receive)' => 2, 50, 52, cat  => 'message'),
+        instant(release => 2, 51, uses => [7, 0, 96, 8]),
+        slice(show      => 1, 55, 58, args => {uses => [7, 2, 100, 4]}),
+        slice('(ended)' => 2, 60, 80, cat  => 'message'),
+        instant(end => 2, 61, call => 9),
+        slice(last => 1, 90, 100, args => {joins => 1}),
+        arrow(par     => [1, 2],      [2, 11]),
+        arrow(par     => [1, 4],      [2, 31]),
+        arrow(par     => [1, 6],      [1, 56]),
+        arrow(goto    => [1, 1],      [1, 91]),
+        arrow(message => [2, 34.999], [2, 61]),
     );
 }
 

@@ -62,8 +62,19 @@ sub slices_in ($events) {
     return grep { $_->{ph} =~ /^[BX]$/ } @$events;
 }
 
-# Gives {events, slices, arrows}. Each slice has its start, end and level, and its lane's name.
+# Gives {events, slices, arrows}, with the arrows that --merge adds. The file itself must keep the rules too.
 sub read_trace ($path, %options) {
+    my $written = read_as_written($path, %options);
+    return $written if $options{is_cut};
+    my $merging = gears_trace('--merge', "$path.merged", $path);
+    die "$merging->{stderr}\n" if $merging->{status};
+    my $merged = read_as_written("$path.merged");
+    unlink "$path.merged";
+    return {%$merged, events => $written->{events}};
+}
+
+# Each slice has its start, end and level, and its lane's name.
+sub read_as_written ($path, %options) {
     my $events = decode_json(read_file($path));
     my @names  = grep { $_->{ph} eq 'M' && $_->{name} eq 'thread_name' } @$events;
     my %names  = map  { ("$_->{pid} $_->{tid}" => $_->{args}{name}) } @names;

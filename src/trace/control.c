@@ -1,13 +1,11 @@
-/* Starting and ending the trace. */
+/* Opening, pausing and closing the trace. */
 #include "trace/trace.h"
 
 #include "base/memory.h"
-#include "trace/crowd.h"
 #include "trace/device_slices.h"
 #include "trace/file.h"
 #include "trace/flusher.h"
 #include "trace/recorder.h"
-#include "trace/segments.h"
 #include "trace/spool.h"
 
 #include <errno.h>
@@ -40,21 +38,19 @@ void trace_set_clock_offset(int64_t nanoseconds) {
     is_clock_written = false;
 }
 
-/* With a buffer of its own, as the caller may not have a recorder. */
+/* It uses a buffer of its own, since the caller may not have a recorder. */
 static void write_metadata(const char *name, const EventArg *args) {
     Events events = {0};
     events_metadata(&events, name, 0, args);
     events_free(&events);
 }
 
+/* As text, since a reader may keep only 53 bits of a number. */
 static void write_clock(void) {
-    if (!atomic_exchange(&is_clock_written, true)) {
-        /* As text, since a reader may keep only 53 bits of a number. */
-        char origin[24];
-        snprintf(origin, sizeof origin, "%" PRId64, (int64_t)event_settings.origin + clock_offset);
-        write_metadata("gears_clock", (EventArg[]){{"origin", origin, 0}, {0}});
-    }
-    if (segments_were_forgotten()) write_metadata("gears_forgot", (EventArg[]){{"what", "sections", 0}, {0}});
+    if (atomic_exchange(&is_clock_written, true)) return;
+    char origin[24];
+    snprintf(origin, sizeof origin, "%" PRId64, (int64_t)event_settings.origin + clock_offset);
+    write_metadata("gears_clock", (EventArg[]){{"origin", origin, 0}, {0}});
 }
 
 static void flush(void) {
@@ -63,7 +59,7 @@ static void flush(void) {
     spool_write();
 }
 
-/* Last, so that a file that has it lacks nothing. */
+/* The end mark is written last, so that a file that has it is complete. */
 static void write_end(void) {
     write_clock();
     write_metadata("gears_end", (EventArg[]){{"lost", NULL, spool_time_lost()}, {0}});
@@ -110,16 +106,17 @@ static Failure *start(const char *path, int worker_count) {
     return flusher_start(flush, close_file);
 }
 
+static void forget_id(struct History *id) { (void)id; }
+
 Failure *trace_start(int worker_count, int (*find_worker)(void)) {
     const char *path = getenv("GEARS_TRACE");
     pthread_mutex_lock(&lock);
     if (is_disabled || (path && !*path)) path = NULL;
     recorder_find_worker = find_worker;
-    crowd_expect(worker_count);
-    if (!data_drop_history) data_drop_history = history_drop;
+    if (!data_drop_history) data_drop_history = forget_id;
     Failure *failure = start(path, worker_count);
     trace_on = path && !failure;
-    call_note_bytes = trace_on ? sizeof(Note) + 7 : 0;
+    call_note_bytes = trace_on ? sizeof(TraceNote) + 7 : 0;
     pthread_mutex_unlock(&lock);
     return failure;
 }
@@ -128,14 +125,12 @@ bool trace_pause(void) {
     pthread_mutex_lock(&lock);
     flusher_stop();
     if (open_path) flush();
-    family_forget_names();
-    if (this_recorder) history_free_dropped();
     pthread_mutex_unlock(&lock);
     return !file_has_failed();
 }
 
 bool trace_finish(void) {
-    /* A signal's handler is calling exit, and this thread has locks. What has been written stands. */
+    /* A signal handler has called exit while this thread held a lock. The file keeps what it has so far. */
     if (recorder_may_hold_lock()) return true;
     pthread_mutex_lock(&lock);
     is_disabled = true;
