@@ -104,10 +104,10 @@ ok(!-e 'cut.o' && !leftovers(), 'and leaves nothing behind');
 mkdir $_ for qw(tree tree/lib);
 my $sanitized = write_file('tree/lib/libgears-tsan.a', '');
 my @libraries =
-    map { Gears::Driver::Runtime::parts('tree', 0, @$_)->{link_flags}[0] } ['-fsanitize=undefined,thread'],
+    map { Gears::Driver::Runtime::flags('tree', 0, @$_)->{link_flags}[0] } ['-fsanitize=undefined,thread'],
     [qw(-fsanitize=thread -fno-sanitize=all)];
 is("@libraries", "$sanitized tree/lib/libgears.a", 'ThreadSanitizer gets its own library');
-ok(!eval { Gears::Driver::Runtime::parts('tree', 1) } && $@ =~ /built without MPI/,
+ok(!eval { Gears::Driver::Runtime::flags('tree', 1) } && $@ =~ /built without MPI/,
     '--mpi says when there is no MPI');
 
 write_file('Makefile', <<"MAKE");

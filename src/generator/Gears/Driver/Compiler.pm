@@ -16,8 +16,8 @@ use Gears::Driver::Dependencies;
 use Gears::Driver::Runtime;
 use Gears::Driver::Steps;
 use Gears::Driver::Target;
-use Gears::Front::Text qw(c_string);
-use Gears::Front::Files      qw(read_text);
+use Gears::Front::Text  qw(c_string);
+use Gears::Front::Files qw(read_text);
 use Gears::Front::Warnings;
 
 my $USAGE = <<'TEXT';
@@ -40,14 +40,14 @@ TEXT
 my %EMITTED = ('--header' => 'header', '--emit-c' => 'readable', '--emit-opencl' => 'opencl');
 my %SUFFIX  = ('-c' => '.o', '-S' => '.s');
 
-my $SILENCER = qr/^(?:-w|--no-warnings)$/;
+my $NO_WARNINGS = qr/^(?:-w|--no-warnings)$/;
 
 # $root holds include, lib and share.
 sub main ($root, @arguments) {
     my $status = eval {
         my $self = {root => $root, steps => Gears::Driver::Steps->new, compiler => [_compiler()]};
         $self->{command} = Gears::Driver::Arguments::parse(@arguments);
-        $self->{steps}->guard(sub { _build($self) ? 0 : 1 });
+        $self->{steps}->with_cleanup(sub { _build($self) ? 0 : 1 });
     };
     print STDERR "gears-cc: error: $@" if !defined $status;
     return $status // 1;
@@ -71,7 +71,7 @@ sub _build ($self) {
     my $command = $self->{command};
     return print $USAGE                                                     if $command->{help};
     return say "gears-cc " . Gears::Driver::Runtime::version($self->{root}) if $command->{version};
-    $self->{runtime} = Gears::Driver::Runtime::parts(
+    $self->{runtime} = Gears::Driver::Runtime::flags(
         $self->{root}, $command->{mpi},
         @{$self->{compiler}},
         _flags($self, 'common')
@@ -131,10 +131,10 @@ sub _preprocess_only ($self, $input) {
     my $rule  = $self->{steps}->temporary('rule.d');
     _cc($self, undef, @words, '-MF', $rule) or return;
     Gears::Driver::Dependencies::add($rule, \@flags, _kernel_files($self, $input));
-    return $self->{steps}->deliver($rule, $named // $output);
+    return $self->{steps}->copy_output($rule, $named // $output);
 }
 
-# Those that can be told: -M must also work while headers or kernels are yet to be made.
+# Gives nothing if a step fails, since -M must also work before generated headers or kernels exist.
 sub _kernel_files ($self, $input) {
     my ($steps, $log) = ($self->{steps}, $self->{steps}->temporary('messages'));
     my %path = _translation_paths($self);
@@ -197,7 +197,7 @@ sub _emit ($self, $input) {
     my @preprocess = (_dependency_flags($self, $input, $output), $mode eq '--header' ? '-dI' : ());
     my @folder     = defined $output && $output ne '-' ? '--header-folder=' . dirname($output) : ();
     my $paths      = _translate($self, $input, \@preprocess, "--emit=$EMITTED{$mode}", @folder) or return;
-    return $self->{steps}->deliver($paths->{generated}, $output);
+    return $self->{steps}->copy_output($paths->{generated}, $output);
 }
 
 sub _compile ($self, $input) {
@@ -208,21 +208,16 @@ sub _compile ($self, $input) {
         if $mode eq 'link';
     return _cc($self, $output, $mode, @dependency, _source($self, $input)) if $input->{language} ne 'gear';
     my $paths  = _translate($self, $input, \@dependency) or return;
-    my $target = $self->{target};
-    my @flags  = (
-        $target->default_flags($paths->{preprocessed}),
-        _flags($self, 'common', 'c'),
-        $target->quieting_flags($paths->{preprocessed})
-    );
+    my @flags  = $self->{target}->compile_flags($paths->{preprocessed}, _flags($self, 'common', 'c'));
     my @source = (qw(-x cpp-output), $paths->{generated});
-    return if (any { $_ =~ $SILENCER } @flags) && !_passes_unsilenced($self, @flags, @source);
+    return if (any { $_ =~ $NO_WARNINGS } @flags) && !_passes_type_checks($self, @flags, @source);
     return _cc($self, $output, $mode, @flags, @source);
 }
 
 # -w also hides the warnings that Gears makes errors, such as dropping the const of an `in`.
-sub _passes_unsilenced ($self, @words) {
+sub _passes_type_checks ($self, @words) {
     my @check =
-        (@{$self->{compiler}}, '-fsyntax-only', grep { $_ !~ $SILENCER && !/^-(?:W|pedantic)/ } @words);
+        (@{$self->{compiler}}, '-fsyntax-only', grep { $_ !~ $NO_WARNINGS && !/^-(?:W|pedantic)/ } @words);
     return $self->{steps}->run_quietly(\@check);
 }
 

@@ -1,6 +1,6 @@
 package Gears::Driver::Cxx;
 
-# The C++ library, which the C compiler does not link by itself.
+# Decides whether a link needs the C++ library, which the C compiler does not add by itself.
 
 use v5.26;
 use warnings;

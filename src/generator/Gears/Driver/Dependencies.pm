@@ -1,6 +1,6 @@
 package Gears::Driver::Dependencies;
 
-# The rule for make that -MD and its kin ask for.
+# Names and completes the dependency file for make that -MD and the other -M flags ask for.
 
 use v5.26;
 use warnings;
@@ -10,7 +10,7 @@ use List::Util qw(any);
 
 use Gears::Front::Files qw(read_text write_text);
 
-# The compiler would name the rule and its file after a temporary file, so both are spelt out.
+# The compiler would name the rule and its file after a temporary file, so both names are given.
 sub flags_for ($target, @flags) {
     return @flags if !any { /^-MM?D$/ } @flags;
     push @flags, '-MF', $target =~ s{(?:\.[^./]*)?\z}{.d}r if !any { /^-MF/ } @flags;

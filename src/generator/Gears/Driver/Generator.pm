@@ -1,6 +1,6 @@
 package Gears::Driver::Generator;
 
-# The command generate_stub.pl: from a preprocessed .gear file to C, OpenCL or a header.
+# The command generate_stub.pl, which translates a preprocessed .gear file to C, OpenCL or a header.
 
 use v5.26;
 use warnings;
@@ -30,22 +30,20 @@ Translates INPUT, a .gear file that has been through `cc -E`. gears-cc runs this
                                     what is true of the C compiler and its flags
 TEXT
 
-my %IS_OPTION =
-    map { $_ => 1 }
-    qw(emit header-folder search warning list-embedded clang optimize avx2-clone contract fast-math unsigned-char);
+my %IS_OPTION = map { $_ => 1 } $USAGE =~ /--([\w-]+)/g;
 
-# A process costs about as much to start as this many tokens do to translate.
-my $LEAST_SHARE    = 10_000;
-my $MOST_PROCESSES = 8;
-my $BYTES_A_TOKEN  = 3;
+# Starting a process takes about as long as translating this many tokens.
+my $TOKENS_A_PROCESS = 10_000;
+my $MOST_PROCESSES   = 8;
+my $BYTES_A_TOKEN    = 3;
 
 my %EMITTER = (
     c        => \&_c,
     readable => sub ($program, $options) { $options->{readable} = 1; _c($program, $options) },
-    opencl   => sub ($program, $options) { _whole($program, $options)->kernels },
+    opencl   => sub ($program, $options) { _checked_file($program, $options)->kernels },
     header   => sub ($program, $options) {
         require Gears::Backend::C::Header;
-        Gears::Backend::C::Header::text(_whole($program, $options), $options->{header_folder});
+        Gears::Backend::C::Header::text(_checked_file($program, $options), $options->{header_folder});
     },
 );
 
@@ -66,8 +64,8 @@ sub _analyse ($program, $options, @items) {
     return $warnings->messages;
 }
 
-# Warnings are left to the compilation of the same file.
-sub _whole ($program, $options) {
+# It reports no warnings, since compiling the same file does.
+sub _checked_file ($program, $options) {
     _analyse($program, $options, $program->unit->items);
     return Gears::Backend::C::File->new($program, $options);
 }
@@ -79,7 +77,7 @@ sub _c ($program, $options) {
         my @warnings = _analyse($program, $options, @$items);
         return {%{$file->pieces(@$items)}, warnings => \@warnings, embedded => $options->{embedded} // {}};
     };
-    my @parts = Gears::Driver::Processes::run($work, _shares($options->{processes}, $program->unit->items));
+    my @parts = Gears::Driver::Processes::run($work, _batches($options->{processes}, $program->unit->items));
     $options->{embedded} = {map { %{$_->{embedded}} } @parts};
     Gears::Front::Warnings::report(map { @{$_->{warnings}} } @parts);
     return $file->joined(@parts);
@@ -89,21 +87,21 @@ sub _token_count ($item) {
     return @{$item->{tokens}} + length(Gears::Front::Unit::folded_body($item) // '') / $BYTES_A_TOKEN;
 }
 
-# Cuts the items into runs with about the same number of tokens to translate.
-sub _shares ($count, @items) {
+# Splits the items into consecutive batches, one for each process, with about as many tokens to translate.
+sub _batches ($count, @items) {
     my @sizes = map { $_->{uses_gears} && $_->{body} ? _token_count($_) : 0 } @items;
     my $total = sum0(@sizes);
     $count //=
-        $total < 2 * $LEAST_SHARE
+        $total < 2 * $TOKENS_A_PROCESS
         ? 1
-        : min($total / $LEAST_SHARE, $MOST_PROCESSES, Gears::Driver::Processes::processors());
-    my ($done, @shares) = (0, []);
+        : min($total / $TOKENS_A_PROCESS, $MOST_PROCESSES, Gears::Driver::Processes::processors());
+    my ($done, @batches) = (0, []);
     while (my ($index, $item) = each @items) {
-        push @shares,        [] if $sizes[$index] && $done >= $total * @shares / int $count;
-        push @{$shares[-1]}, $item;
+        push @batches,        [] if $sizes[$index] && $done >= $total * @batches / int $count;
+        push @{$batches[-1]}, $item;
         $done += $sizes[$index];
     }
-    return @shares;
+    return @batches;
 }
 
 sub main (@arguments) {

@@ -1,6 +1,6 @@
 package Gears::Driver::Processes;
 
-# Shares work out among processes. Each starts as a copy of this one, and only its result comes back.
+# Runs one function on several inputs in parallel, in forked processes that send their results back by pipe.
 
 use v5.26;
 use warnings;
@@ -14,41 +14,41 @@ sub processors () {
     return unpack('%32b*', pack 'H*', ($mask // '') =~ tr/,//dr) || 1;
 }
 
-# Gives what $work, which gives a reference, gives for each share. A share whose process cannot be started or
-# does not deliver, as when $work dies, is done here instead. So the first share to die does so here.
+# Gives the result of $work, a reference, for each input. If a child cannot start or sends nothing, as when
+# $work dies, its input is done again here. So the caller sees the error of the first input that fails.
 sub run ($work, $first, @others) {
-    my @helpers = map { _start($work, $_) } @others;
+    my @children = map { _start($work, $_) } @others;
     my @results;
     my $is_done = eval {
         push @results, $work->($first);
-        push @results, _result($_) // $work->($_->{share}) for @helpers;
+        push @results, _result($_) // $work->($_->{input}) for @children;
         1;
     };
     my $error = $@;
-    _dismiss($_) for grep { $_->{process} } @helpers;
+    _stop($_) for grep { $_->{pid} } @children;
     return $is_done ? @results : die $error;
 }
 
-sub _start ($work, $share) {
+sub _start ($work, $input) {
     require POSIX;
     require Storable;
-    pipe my $reader, my $writer or return {share => $share};
+    pipe my $reader, my $writer or return {input => $input};
     binmode $_ for $reader, $writer;
-    my $process = fork // return {share => $share};
-    return {share => $share, process => $process, reader => $reader} if $process;
+    my $pid = fork // return {input => $input};
+    return {input => $input, pid => $pid, reader => $reader} if $pid;
     close $reader;
-    eval { Storable::store_fd($work->($share), $writer) and close $writer } or POSIX::_exit(1);
+    eval { Storable::store_fd($work->($input), $writer) and close $writer } or POSIX::_exit(1);
     return POSIX::_exit(0);
 }
 
-sub _result ($helper) {
-    return $helper->{reader} && eval { Storable::fd_retrieve($helper->{reader}) } || undef;
+sub _result ($child) {
+    return $child->{reader} && eval { Storable::fd_retrieve($child->{reader}) } || undef;
 }
 
-sub _dismiss ($helper) {
+sub _stop ($child) {
     local $? = 0;
-    kill KILL => $helper->{process};
-    waitpid $helper->{process}, 0;
+    kill KILL => $child->{pid};
+    waitpid $child->{pid}, 0;
     return;
 }
 

@@ -9,20 +9,20 @@ use experimental 'signatures';
 use Gears::Front::Files qw(read_text);
 
 # Gives { gear_flags (for .gear files alone), compile_flags, link_flags }. $root holds include and lib.
-sub parts ($root, $has_mpi, @flags) {
-    my %parts = (
+sub flags ($root, $has_mpi, @user_flags) {
+    my %flags = (
         gear_flags    => ['-DGEARS_GENERATOR', '-include', "$root/include/gears.h"],
         compile_flags => ["-I$root/include"],
-        link_flags    => [_library($root, @flags)],
+        link_flags    => [_library($root, @user_flags)],
     );
-    return \%parts if !$has_mpi;
+    return \%flags if !$has_mpi;
     my ($compile, $link) = _mpi_flags("$root/lib/gears-mpi.flags");
-    push @{$parts{gear_flags}}, '-include', "$root/include/gears_mpi.h";
-    push @{$parts{compile_flags}}, @$compile;
+    push @{$flags{gear_flags}}, '-include', "$root/include/gears_mpi.h";
+    push @{$flags{compile_flags}}, @$compile;
 
     # Ranks compare their build ids, and a program that never asks for its rank must still join the others.
-    $parts{link_flags} = ['-Wl,--build-id', '-Wl,-u,gears_rank_count', "$root/lib/libgears-mpi.a", @$link];
-    return \%parts;
+    $flags{link_flags} = ['-Wl,--build-id', '-Wl,-u,gears_rank_count', "$root/lib/libgears-mpi.a", @$link];
+    return \%flags;
 }
 
 sub version ($root) {

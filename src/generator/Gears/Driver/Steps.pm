@@ -1,6 +1,7 @@
 package Gears::Driver::Steps;
 
-# Runs the steps of a build, with no shell, and leaves nothing behind when one fails or a signal comes.
+# Runs the commands of a build, without a shell. It removes temporary files and partial output when a command
+# fails or a signal arrives.
 
 use v5.26;
 use warnings;
@@ -13,7 +14,7 @@ my @SIGNALS = qw(HUP INT QUIT PIPE TERM);
 sub new ($class) { return bless {count => 0}, $class }
 
 # Runs $build, and cleans up however it ends. A signal is then raised again, so that make sees it.
-sub guard ($self, $build) {
+sub with_cleanup ($self, $build) {
     my @caught = grep { ($SIG{$_} // '') ne 'IGNORE' } @SIGNALS;
     my ($status, $error);
     {
@@ -51,11 +52,11 @@ sub temporary ($self, $name) {
     return "$self->{folder}/" . ++$self->{count} . "-$name";
 }
 
-# Gives true if the command succeeds. If it is cut short, the $output that it may have begun is removed.
+# Gives true if the command succeeds. If a signal ends it, $output is removed. $log takes its errors.
 sub run ($self, $words, $output = undef, $log = undef) {
     return 0 if $self->{signal};
     my $child = fork // die "cannot run $words->[0]: $!\n";
-    _become($words, $log) if !$child;
+    _exec($words, $log) if !$child;
     $self->{child} = $child;
     kill $self->{signal}, $child if $self->{signal};
     waitpid $child, 0;
@@ -77,7 +78,7 @@ sub run_quietly ($self, $words) {
     return 0;
 }
 
-sub _become ($words, $log) {
+sub _exec ($words, $log) {
     open STDERR, '>', $log or warn "gears-cc: warning: cannot write $log: $!\n" if defined $log;
     no warnings 'exec';    ## no critic (ProhibitNoWarnings)
     exec {$words->[0]} @$words or warn "gears-cc: error: cannot run $words->[0]: $!\n";
@@ -86,7 +87,7 @@ sub _become ($words, $log) {
 }
 
 # Copies a finished file to $output, whole or not at all; or to standard output.
-sub deliver ($self, $finished, $output) {
+sub copy_output ($self, $finished, $output) {
     require File::Copy;
     return 0 if $self->{signal};
     $output //= '-';

@@ -1,6 +1,7 @@
 package Gears::Driver::Target;
 
-# What the C compiler is and does with the user's flags, and which flags generated C needs on top.
+# Learns from the C compiler's predefined macros what it is and how it is set up, and chooses the further
+# flags for the generator and for compiling the generated C.
 
 use v5.26;
 use warnings;
@@ -9,7 +10,7 @@ use experimental 'signatures';
 use Gears::Front::Lexer;
 use Gears::Front::Files qw(read_text);
 
-# A compiler holds these back inside a macro, and cannot tell that once the file is preprocessed.
+# Compilers suppress these warnings inside macros, which they cannot see in a preprocessed file.
 my @CLANG_QUIET =
     map { "-Wno-$_" } qw(parentheses-equality tautological-compare self-assign constant-logical-operand);
 my @GCC_QUIET = map { "-Wno-$_" } qw(tautological-compare);
@@ -40,36 +41,39 @@ sub generator_flags ($self) {
         grep { $self->{$_} } qw(clang optimize avx2_clone contract fast_math unsigned_char);
 }
 
-# These go before the user's flags, which can then undo them. At -O2 gcc vectorises only the cheapest
-# loops, and leaves the short inner loops that stand in the way.
-sub default_flags ($self, $preprocessed) {
+# $path is the preprocessed source. The defaults come first, so that the user's flags can override them.
+sub compile_flags ($self, $path, @user_flags) {
+    my $text = read_text($path);
+    return $self->_default_flags($text), @user_flags, $self->_warning_flags($text);
+}
+
+# At -O2 gcc vectorises only the cheapest loops, and does not unroll the short inner loops that prevent it.
+sub _default_flags ($self, $text) {
     my @flags = $self->{contract} ? () : '-ffp-contract=off';
-    push @flags, $self->_math_flags($preprocessed) if $self->{optimize};
+    push @flags, $self->_math_flags($text) if $self->{optimize};
     return @flags, qw(-Qunused-arguments -undef -fno-caret-diagnostics) if $self->{clang};
     return @flags if !$self->{optimize} || $self->_last_flag(qr/^-O/) !~ /^-O(?:[23]|fast)$/;
     return @flags, qw(-ftree-vectorize -fvect-cost-model=dynamic -fpeel-loops);
 }
 
-# Keeping errno right stops a loop with sqrt from being vectorised, and keeping the exception flags right
-# stops one with arithmetic under an `if`. Neither changes a result, so they go where nothing reads them.
-sub _math_flags ($self, $preprocessed) {
-    my $text = read_text($preprocessed);
+# Setting errno prevents vectorising a loop with sqrt, and setting the exception flags prevents it for
+# arithmetic under an `if`. Neither changes a result, so each is dropped if the file cannot read it.
+sub _math_flags ($self, $text) {
     return if $text !~ /\bgears_index\s*\((?!int\b)/;
     return ($text =~ m{^\# \d+ ".*/errno\.h"}m ? () : '-fno-math-errno'),
         $self->{clang} || $text =~ m{^\# \d+ ".*/fenv\.h"}m ? () : '-fno-trapping-math';
 }
 
-# These go after the user's flags.
-sub quieting_flags ($self, $preprocessed) {
+sub _warning_flags ($self, $text) {
     return @CLANG_QUIET, '-Wno-pass-failed', $self->{clang} >= 15 ? '-Wno-gnu-line-marker' : ()
         if $self->{clang};
     my $is_asked = $self->_last_flag(qr/^-W(?:extra|(?:error=)?implicit-fallthrough.*)?$/);
-    return @GCC_QUIET, $is_asked && _marks_fall_through($preprocessed) ? '-Wno-implicit-fallthrough' : ();
+    return @GCC_QUIET, $is_asked && _marks_fall_through($text) ? '-Wno-implicit-fallthrough' : ();
 }
 
 # gcc accepts a comment as the mark of a deliberate fall-through, but comments do not survive preprocessing.
-sub _marks_fall_through ($preprocessed) {
-    my %is_own = map { $_ => 1 } read_text($preprocessed) =~ /^\# \d+ "(.*)"(?: [12])?$/gm;
+sub _marks_fall_through ($text) {
+    my %is_own = map { $_ => 1 } $text =~ /^\# \d+ "(.*)"(?: [12])?$/gm;
     return grep { -f && -r && read_text($_) =~ m{(?:/\*|//).*falls?[ \t-]*thr}i }
         map { Gears::Front::Lexer::unescaped($_) } keys %is_own;
 }

@@ -1,6 +1,6 @@
 package Gears::Front::Files;
 
-# Whole files as bytes. A failure dies with the path and the cause.
+# Reads and writes whole files as bytes. A failure dies with the path and the cause.
 
 use v5.26;
 use warnings;
