@@ -1,7 +1,7 @@
 package Gears::Front::Outline;
 
-# Tells what a top-level declaration declares from its shape alone, without knowing which names are types.
-# That lets the parser leave alone every declaration that no gear needs.
+# Finds the names that a top-level declaration declares, without parsing it or knowing which names are types.
+# So a declaration that no gear needs is never parsed.
 
 use v5.26;
 use warnings;
@@ -11,7 +11,8 @@ use Gears::Front::Keywords;
 
 my $ROLE = Gears::Front::Keywords::roles();
 
-# Gives { names, tags, gears }: ordinary identifiers, tags that get a body, and code gears.
+# Gives { names, tags, gears }: ordinary identifiers, tags that get a body, and code gears. Those of the names
+# that are enum constants or typedefs are also in the set `constants_and_types`.
 # The declaration's own tokens are those before $end, which is where a function's body opens.
 sub outline ($tokens, $end) {
     my $outline = {names => [], tags => [], gears => []};
@@ -19,15 +20,16 @@ sub outline ($tokens, $end) {
     my ($at, $words) = _skip_specifiers($tokens, $end);
     while ($at < $end) {
         my $name    = _declared_name($tokens, $at, $end) // last;
-        my $is_gear = $words->{__code} && !$words->{typedef} && _is_plain($tokens, $at, $name);
+        my $is_gear = $words->{__code} && !$words->{typedef} && _is_not_pointer($tokens, $at, $name);
         push @{$outline->{$is_gear ? 'gears' : 'names'}}, $tokens->[$name]{text};
-        last if $end < @$tokens;
+        $outline->{constants_and_types}{$tokens->[$name]{text}} = 1 if $words->{typedef};
+        last                                                        if $end < @$tokens;
         $at = _after_comma($tokens, $at, $end);
     }
     return $outline;
 }
 
-sub _is_plain ($tokens, $at, $name) {
+sub _is_not_pointer ($tokens, $at, $name) {
     return !grep { $_->{text} eq '*' } @{$tokens}[$at .. $name];
 }
 
@@ -66,6 +68,7 @@ sub _tags_and_constants ($outline, $tokens, $end) {
         my $closing = $body + $tokens->[$body]{span};
         for (my $next = $body + 1; $next < $closing; $next = _after_comma($tokens, $next, $closing)) {
             push @{$outline->{names}}, $tokens->[$next]{text};
+            $outline->{constants_and_types}{$tokens->[$next]{text}} = 1;
         }
     }
     return;

@@ -21,20 +21,20 @@ sub candidates ($self, $word) {
     return @$pieces;
 }
 
-# A declared name stands before one of a few marks, which leaves out nearly every use of a type's name.
+# A declared name is followed by one of a few punctuators, which leaves out nearly every use of a type's name.
 sub _index ($self) {
     my %pieces_by_word;
     for my $piece (map { _split($_) } @{$self->{headers}}) {
         my $head = substr $piece->{header}{text}, $piece->{start}, $piece->{head_end} - $piece->{start};
         $head =~ s/^\#.*//gm;
         my %words;
-        @words{$head =~ /\b(\w++)\s*+(?=[(\[;,=){}]|__attribute|__asm|asm\b)/ga} = ();
+        @words{$head =~ /\b([A-Za-z_]\w*+)\s*+(?=[(\[;,=){}]|__attribute|__asm|asm\b)/ga} = ();
         push @{$pieces_by_word{$_}}, $piece for keys %words;
     }
     return \%pieces_by_word;
 }
 
-# Cuts a header at the ends of its declarations. A function's head ends where its body opens.
+# Splits a header's text into one piece for each declaration. A function's head ends where its body opens.
 sub _split ($header) {
     my $text = \$header->{text};
     my ($start, $depth, $body, @pieces) = (0, 0);
@@ -69,12 +69,10 @@ sub _tokens ($piece) {
 }
 
 sub _place ($header, $offset) {
-    my $marker = rindex $header->{text}, "\n# ", $offset;
-    my $since  = substr $header->{text}, $marker + 1, $offset - $marker - 1;
-    my $lines  = $since =~ tr/\n//;
-    my ($line, $file) = $marker < 0 ? () : $since =~ /\A\# (\d+) "(.*)"/;
-    return (file => $header->{file},                line => $header->{line} + $lines) if !defined $file;
-    return (file => Gears::Front::Lexer::unescaped($file), line => $line + $lines - 1);
+    my $since = 1 + rindex $header->{text}, "\n# ", $offset;
+    my %place = %{$header}{qw(file line)};
+    Gears::Front::Lexer::move_past(\%place, substr $header->{text}, $since, $offset - $since);
+    return %place;
 }
 
 1;

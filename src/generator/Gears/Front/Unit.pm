@@ -1,21 +1,29 @@
 package Gears::Front::Unit;
 
-# The top level of a translation unit: its items in order, and an index of what each declares.
-# An item is a hash: tokens, position, body (the index of a function's `{`), and names, tags and gears as
-# Gears::Front::Outline gives them. A skipped system header is an item too, with is_header set. One found
-# inside it has its position, and `start`, an offset in its text.
+# Splits a file's tokens into items, one for each top-level declaration or function, and finds items by name.
+# An item is a hash: tokens, position, body (the index of a function's `{`), and the fields that Outline
+# gives. A skipped system header is an item too, with is_header set. An item found inside one has the
+# header's position, and `start`, an offset in its text.
 # Every opening bracket gets a `span`, the distance to its partner. Directives join the next token's `before`.
-# A function's body may be folded (see Gears::Front::Lexer) until `unfold`. What is looked up by name comes unfolded.
+# A function's body may stay folded (see Lexer) until `unfold`; an item found by name is already unfolded.
+# A run of constants stays one token even then, unless a __gpu gear can reach it or it names something that
+# is not a constant. The length of an array cannot be counted from an initializer that has such a token.
 
 use v5.26;
 use warnings;
 use experimental 'signatures';
+
+use List::Util   qw(any);
+use Scalar::Util qw(weaken);
 
 use Gears::Front::Diagnostic qw(error_at);
 use Gears::Front::Lexer;
 use Gears::Front::Outline;
 use Gears::Front::SystemIndex;
 use Gears::Front::Keywords;
+
+# The C back end copies and inlines a function with fewer tokens than this, so it has to see them all.
+my $SHORTEST_RUN_IN_FUNCTION = 5000;
 
 my $MOST_NESTING = 1000;
 my %CLOSER       = ('(' => ')', '[' => ']', '{' => '}');
@@ -24,7 +32,7 @@ my $ROLE         = Gears::Front::Keywords::roles();
 
 sub new ($class, $all_tokens) {
     my $self   = bless {items => [], names => {}, tags => {}, directives => [], ending => ''}, $class;
-    my $tokens = $self->_fold_directives($all_tokens);
+    my $tokens = $self->_attach_directives($all_tokens);
     _pair_brackets($tokens);
     for (my $at = 0; $at < @$tokens;) { $at = $self->_next_item($tokens, $at) }
     my @headers;
@@ -34,12 +42,13 @@ sub new ($class, $all_tokens) {
             push @headers, {%{$item->{tokens}[0]}, position => $position};
             next;
         }
-        unfold($item) if !_has_only_its_body_folded($item);
-        _outline($item);
+        _unfold_blocks($item) if !_has_only_its_body_folded($item);
+        $self->_outline($item);
         push @{$self->{names}{$_}}, $item for @{$item->{names}};
         push @{$self->{tags}{$_}},  $item for @{$item->{tags}};
     }
     $self->{system} = Gears::Front::SystemIndex->new(\@headers);
+    unfold($_) for grep { !$_->{is_header} && !defined folded_body($_) } $self->items;
     return $self;
 }
 
@@ -58,15 +67,78 @@ sub _has_only_its_body_folded ($item) {
 }
 
 sub unfold ($item) {
-    return $item if $item->{is_unfolded};
-    my @tokens  = @{$item->{tokens}};
-    my @openers = grep { defined $tokens[$_]{folded} } keys @tokens;
-    splice @tokens, $_ + 1, 1, Gears::Front::Lexer::unfolded($tokens[$_]) for reverse @openers;
-    _pair_brackets(\@tokens) if @openers;
-    delete $item->{tokens}[$_]{folded} for @openers;
-    $item->{body} = $#tokens - $item->{tokens}[$item->{body}]{span} if defined $item->{body};
-    @{$item}{qw(tokens is_unfolded)} = (\@tokens, 1);
+    return $item if $item->{is_unfolded}++;
+    _unfold_blocks($item);
+    _expand_runs($item, grep { $_->{is_run} && $item->{unit}->_needs_tokens($item, $_) } @{$item->{tokens}});
     return $item;
+}
+
+sub _unfold_blocks ($item) {
+    my $tokens  = $item->{tokens};
+    my @openers = grep { defined $tokens->[$_]{folded} } keys @$tokens or return;
+    my @tokens  = @$tokens;
+    splice @tokens, $_ + 1, 1, Gears::Front::Lexer::tokens_of_block($tokens[$_]) for reverse @openers;
+    _set_tokens($item, \@tokens);
+    delete $tokens->[$_]{folded} for @openers;
+    return;
+}
+
+sub _expand_runs ($item, @runs) {
+    return if !@runs;
+    my ($tokens, %is_wanted) = ($item->{tokens}, map { $_ => 1 } @runs);
+    my @tokens = map {
+        $tokens->[$_]{is_run} && $is_wanted{$tokens->[$_]}
+            ? Gears::Front::Lexer::tokens_of_run($tokens->[$_], $tokens->[$_ + 1] // {before => ''})
+            : $tokens->[$_]
+    } keys @$tokens;
+    return _set_tokens($item, \@tokens);
+}
+
+sub _set_tokens ($item, $tokens) {
+    _pair_brackets($tokens);
+    $item->{body}   = $#$tokens - $item->{tokens}[$item->{body}]{span} if defined $item->{body};
+    $item->{tokens} = $tokens;
+    return;
+}
+
+sub _needs_tokens ($self, $item, $run) {
+    my $is_local     = defined $item->{body};
+    my $least_tokens = 2 * ($run->{text} =~ tr/,//) + ($run->{text} =~ tr/"//) / 2;
+    return 1 if $is_local && $least_tokens < $SHORTEST_RUN_IN_FUNCTION;
+    my $on_device = $self->{device_items} //= $self->_device_items;
+    return 1 if defined $item->{start} ? %$on_device : $on_device->{$item};
+    my @names        = @{$run->{names}} or return 0;
+    my %may_be_local = map { $_ => 1 } $is_local ? _declarable_names($item->{tokens}) : ();
+    return any { $may_be_local{$_} || !$self->_is_constant_or_type($_) } @names;
+}
+
+# A name that is being declared is followed by one of a few tokens.
+sub _declarable_names ($tokens) {
+    return map { $tokens->[$_ - 1]{text} }
+        grep { $tokens->[$_]{text} =~ /\A(?:[=,;()[}]\z|__attribute|_*asm)/ } 1 .. $#$tokens;
+}
+
+sub _is_constant_or_type ($self, $name) {
+    return
+        any { $_->{constants_and_types}{$name} } @{$self->{names}{$name} // [$self->items_declaring($name)]};
+}
+
+# The set of the file's own items that a __gpu gear may reach, judged by names alone.
+sub _device_items ($self) {
+    my @pending = grep {
+        any { $_->{text} eq '__gpu' }
+            @{$_->{tokens}}
+    } $self->items;
+    my (%is_reached, %is_seen);
+    while (my $item = pop @pending) {
+        next if $is_reached{$item}++;
+        my $text = join ' ',
+            map { $_->{is_run} ? @{$_->{names}} : $_->{folded} // $_->{text} } @{$item->{tokens}};
+        while ($text =~ /([A-Za-z_\$\\\x80-\xff][\w\$\\\x80-\xff]*+)/ga) {
+            push @pending, map { @{$self->{$_}{$1} // []} } qw(names tags) if !$is_seen{$1}++;
+        }
+    }
+    return \%is_reached;
 }
 
 sub items ($self) { return @{$self->{items}} }
@@ -78,9 +150,11 @@ sub has_directive ($self, $pattern) {
     return scalar grep { $_->{text} =~ $pattern } @{$self->{directives}};
 }
 
-# The token arrays of the declarations of a function, object, typedef or enum constant.
+# The token arrays of the declarations of a function, object, typedef or enum constant, with no runs in them.
 sub declarations ($self, $name) {
-    return map { $_->{tokens} } $self->items_declaring($name);
+    my @items = $self->items_declaring($name);
+    _expand_runs($_, grep { $_->{is_run} } @{$_->{tokens}}) for @items;
+    return map { $_->{tokens} } @items;
 }
 
 # The token array of the declaration in which a tag gets its body.
@@ -96,10 +170,10 @@ sub item_defining_tag ($self, $tag) { return ($self->_find(tags => $tag))[0] }
 sub _find ($self, $space, $word) {
     $self->{found}{$space}{$word} //= do {
         my @system = grep { _declares($_, $space, $word) }
-            map { $_->{item} //= _system_item($_) } $self->{system}->candidates($word);
+            map { $_->{item} //= $self->_system_item($_) } $self->{system}->candidates($word);
         [
-            sort { $a->{position} <=> $b->{position} } @system,
-            map  { unfold($_) } @{$self->{$space}{$word} // []}
+            map { unfold($_) } sort { $a->{position} <=> $b->{position} } @system,
+            @{$self->{$space}{$word} // []}
         ];
     };
     return @{$self->{found}{$space}{$word}};
@@ -110,21 +184,22 @@ sub _declares ($item, $space, $word) {
     return $item->{has}{$space}{$word};
 }
 
-sub _system_item ($piece) {
+sub _system_item ($self, $piece) {
     my $tokens = $piece->{tokens};
     _pair_brackets($tokens);
     my (undef, $body) = _item_end($tokens, 0);
-    return _outline(
+    return $self->_outline(
         {tokens => $tokens, body => $body, position => $piece->{header}{position}, %{$piece}{start}});
 }
 
-sub _outline ($item) {
+sub _outline ($self, $item) {
     my $outline = Gears::Front::Outline::outline($item->{tokens}, $item->{body} // scalar @{$item->{tokens}});
     @{$item}{keys %$outline} = values %$outline;
+    weaken($item->{unit} = $self);
     return $item;
 }
 
-sub _fold_directives ($self, $tokens) {
+sub _attach_directives ($self, $tokens) {
     $self->{directives} = [grep { $_->{kind} eq 'directive' } @$tokens];
     return $tokens if !@{$self->{directives}};
     my @kept;
