@@ -11,6 +11,8 @@ typedef struct BigCall {
 } BigCall;
 
 size_t call_note_bytes;
+FloatMode call_usual_float_mode;
+APART atomic_long call_live_count;
 
 static SpinLock big_lock;
 static BigCall *big_calls;
@@ -31,7 +33,16 @@ static NEVER_INLINE void big_call_free(Call *call) {
     memory_free(big);
 }
 
+static NEVER_INLINE void report_count(Local *local) {
+    atomic_fetch_add_explicit(&call_live_count, local->unreported_calls, memory_order_relaxed);
+    local->has_added_calls |= local->unreported_calls > 0;
+    local->unreported_calls = 0;
+}
+
 Call *call_new(Local *local, const gears_gear *gear, const gears_site *site, bool has_extra) {
+    const FloatMode float_mode = float_mode_get();
+    has_extra |= float_mode != call_usual_float_mode;
+    if (UNLIKELY(++local->unreported_calls == CALL_COUNT_STEP)) report_count(local);
     const size_t bytes = sizeof(Call) + gear->data_count * sizeof(Claim) +
                          (has_extra ? sizeof(CallExtra) : 0) + gear->values_size + call_note_bytes;
     const size_t step = (bytes - 1) / POOL_CALL_STEP;
@@ -52,7 +63,9 @@ Call *call_new(Local *local, const gears_gear *gear, const gears_site *site, boo
     call->flags = 0;
     call->size_class = (uint8_t)size_class;
     call->depth = 0;
-    if (has_extra) *call_extra(call) = (CallExtra){.extent = {1, 1, 1}};
+    if (has_extra)
+        *call_extra(call) =
+            (CallExtra){.extent = {1, 1, 1}, .float_mode = float_mode, .unmet_before_keys = 1};
     if (UNLIKELY(call_note_bytes)) memset(call_note(call), 0, call_note_bytes - 7);
     return call;
 }
@@ -67,6 +80,7 @@ void call_free(Local *local, Call *call) {
          index++)
         if (call->claims[index].state == CLAIM_MOVED) POOL_FREE(&local->pools, call->claims[index].scope);
     call->gear = NULL;
+    if (UNLIKELY(--local->unreported_calls == -CALL_COUNT_STEP)) report_count(local);
     if (LIKELY(call->size_class))
         pool_give(&local->pools, call->size_class, call);
     else

@@ -6,6 +6,7 @@
 #define GEARS_CALL_H
 
 #include "base/containers/heap.h"
+#include "context/float_mode.h"
 #include "context/scope.h"
 #include "context/task.h"
 
@@ -48,12 +49,14 @@ typedef struct CallExtra {
     size_t extent[3];
     gears_place place;
     int priority;
+    FloatMode float_mode;
     bool iterates;
     bool may_mend; /* an on_failure gear */
     Role role;
-    Outcome outcome;  /* cancels the call */
-    Failure *handles; /* what gears_failure gives */
-    Keys *keys;       /* while it waits for named data gears */
+    Outcome outcome;                     /* cancels the call */
+    Failure *handles;                    /* what gears_failure gives */
+    Keys *keys;                          /* while it waits for named data gears */
+    _Atomic(uint32_t) unmet_before_keys; /* the tasks that it must follow, and one until it is submitted */
     HeapNode by_priority;
     Call *call; /* the way back from `by_priority` */
 } CallExtra;
@@ -107,10 +110,18 @@ ALWAYS_INLINE gears_place call_place(const Call *call) {
     return call->has_extra ? call_extra(call)->place : GEARS_ANY;
 }
 
-/* Whether its task counts in `children`. */
-ALWAYS_INLINE bool call_is_child(const Call *call, const Task *children) {
-    return (call->flags & CALL_HAS_CHILDREN ? call->finish->parent : call->finish) == children;
+/* That of the thread that started the runtime, if it rounds to nearest. A call that is made in another mode
+ * has an extra. */
+extern HIDDEN FloatMode call_usual_float_mode;
+
+/* The mode of the thread that made it. */
+ALWAYS_INLINE FloatMode call_float_mode(const Call *call) {
+    return call->has_extra ? call_sure_extra(call)->float_mode : call_usual_float_mode;
 }
+
+/* About how many calls there are. Each thread reports its changes in steps. */
+extern HIDDEN atomic_long call_live_count;
+enum { CALL_COUNT_STEP = 256 };
 
 /* Counts a ready call's task in a new Task, below the one that it counted in. */
 void call_interpose(Local *local, Call *call, void (*on_finish)(Local *local, Task *task), void *subject);
@@ -120,15 +131,13 @@ ALWAYS_INLINE void call_make_ready(Local *local, Call *call) {
     local->ready = call;
 }
 
-bool commute_admits(Call *call);
-
 /* The acquire pairs with the other parties' release, so the gear sees all that it waited for. */
 ALWAYS_INLINE void call_meet(Local *local, Call *call, uint32_t count) {
     if (atomic_load_explicit(&call->unmet, memory_order_acquire) == count)
         atomic_store_explicit(&call->unmet, 0, memory_order_relaxed);
     else if (atomic_fetch_sub_explicit(&call->unmet, count, memory_order_acq_rel) != count)
         return;
-    if (LIKELY(!(call->flags & CALL_NEEDS_TURNS)) || commute_admits(call)) call_make_ready(local, call);
+    call_make_ready(local, call);
 }
 
 /* The bias is still on a call that is being made, or that only stands for a waiting thread. */

@@ -116,7 +116,8 @@ ALWAYS_INLINE Grant take_place(Local *local, const Wish *wish) {
     return hold_claim(local, owner, &range, wish->mode);
 }
 
-uint32_t claims_make_locked(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count) {
+ALWAYS_INLINE uint32_t claims_make_locked(Local *local, Call *call, Claim *claims, const Wish *wishes,
+                                          unsigned count) {
     uint32_t waiting = 0;
     for (unsigned index = 0; index < count; index++) {
         const Wish *wish = &wishes[index];
@@ -146,23 +147,26 @@ uint32_t claims_make_locked(Local *local, Call *call, Claim *claims, const Wish 
     return waiting;
 }
 
-uint32_t claims_make(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count) {
-    if (UNLIKELY(claims_observer)) claims_observer(local, call, wishes, count);
-    bool needs_root = false;
+uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count) {
+    RootGuard guard;
+    root_guard_start(&guard);
     for (const Wish *wish = wishes; wish < wishes + count; wish++) {
         if (!wish->want.data) continue;
-        needs_root |= !wish->want.source;
         if (!wish->want.source)
-            root_approach(local, wish->want.data);
+            root_guard_add(local, &guard, wish->want.data);
         else if (wish->want.source->is_lent)
             frame_record_loans(local, local->frame, wish->want.data);
     }
-    RootGuard guard = {0};
-    for (const Wish *wish = wishes; needs_root && wish < wishes + count; wish++)
-        if (wish->want.data && !wish->want.source) root_lock(local, &guard, wish->want.data);
+    const bool needs_root = guard.count;
+    if (needs_root) root_lock(local, &guard);
     const uint32_t waiting = claims_make_locked(local, call, claims, wishes, count);
-    root_unlock(local, guard);
+    if (needs_root) root_unlock(local, &guard);
     return waiting;
+}
+
+uint32_t claims_make(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count) {
+    if (UNLIKELY(claims_observer)) claims_observer(local, call, wishes, count);
+    return claims_make_unobserved(local, call, claims, wishes, count);
 }
 
 bool claim_begin_waiting(Local *local, Call *call, Claim *claim) {

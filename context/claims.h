@@ -44,8 +44,8 @@ uint32_t claims_make(Local *local, Call *call, Claim *claims, const Wish *wishes
 /* NULL, or told of each claims_make beforehand. It is set while there is no task. */
 extern HIDDEN void (*claims_observer)(Local *local, const Call *call, const Wish *wishes, unsigned count);
 
-/* As claims_make, for one who has the lock of the shared root scopes, and wishes only for those. */
-uint32_t claims_make_locked(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count);
+/* As claims_make, for claims that the running gear does not make. */
+uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count);
 
 /* Gives whether the claim now waits. With a watch to give up, and no other watcher, the edge and the end of
  * the watch are one step. */

@@ -126,7 +126,7 @@ static void poison_bound(Local *local, Closure *closure, Failure *failure) {
         if (!claim->data || !mode_writes(gear->data_parameters[index]->mode)) continue;
         Claim *leader = &closure->claims[claim_leader(closure->claims, index)];
         const Range range = range_of(claim->data, claim->address, claim->bytes);
-        leader->done = poison_later(local, &range, failure, leader->done);
+        leader->done = poison_later(local, &range, gear->data_parameters[index]->mode, failure, leader->done);
     }
 }
 

@@ -1,9 +1,7 @@
 #include "context/commute.h"
 
-/* Guards every Turns. No call waits in line for a turn that is free. */
+/* Guards every Turns. While calls wait in line for a free turn, one that needs that turn is ready. */
 static SpinLock turns_lock;
-
-bool commute_is_deferred;
 
 static void end_turn(Local *local, Action *action);
 
@@ -13,7 +11,6 @@ bool commute_needs_turn(const Claim *claim) {
 }
 
 static Turns *turns_of(const Claim *claim) {
-    if (!commute_needs_turn(claim)) return NULL;
     return CONTAINER_OF(CONTAINER_OF(claim->done, Action, event)->then, Turns, event);
 }
 
@@ -26,33 +23,36 @@ static void wait_in_line(Turns *turns, Call *call) {
     turns->last_waiting = call;
 }
 
-static bool take_all_or_wait(Call *call) {
+static void wake_first_in_line(Local *local, Turns *turns) {
+    Call *call = turns->first_waiting;
+    if (!call) return;
+    turns->first_waiting = call->next;
+    call_make_ready(local, call);
+}
+
+bool commute_take_turns(Local *local, Call *call) {
     const Claim *end = call->claims + call->gear->data_count;
+    Turns *taken = NULL;
+    spin_lock(&turns_lock);
+    for (const Claim *claim = call->claims; !taken && claim < end; claim++)
+        if (commute_needs_turn(claim) && turns_of(claim)->is_taken) taken = turns_of(claim);
     for (const Claim *claim = call->claims; claim < end; claim++) {
-        Turns *turns = turns_of(claim);
-        if (turns && turns->is_taken) {
-            wait_in_line(turns, call);
-            return false;
+        Turns *turns = commute_needs_turn(claim) ? turns_of(claim) : NULL;
+        if (!turns || turns->is_taken) continue;
+        if (taken) {
+            wake_first_in_line(local, turns);
+        } else {
+            turns->is_taken = true;
+            CONTAINER_OF(claim->done, Action, event)->argument = turns;
         }
     }
-    for (const Claim *claim = call->claims; claim < end; claim++) {
-        Turns *turns = turns_of(claim);
-        if (!turns) continue;
-        turns->is_taken = true;
-        CONTAINER_OF(claim->done, Action, event)->argument = turns;
-    }
-    call->flags &= (uint8_t)~CALL_NEEDS_TURNS;
-    return true;
-}
-
-bool commute_take_turns(Call *call) {
-    spin_lock(&turns_lock);
-    const bool has_turns = take_all_or_wait(call);
+    if (taken)
+        wait_in_line(taken, call);
+    else
+        call->flags &= (uint8_t)~CALL_NEEDS_TURNS;
     spin_unlock(&turns_lock);
-    return has_turns;
+    return !taken;
 }
-
-bool commute_admits(Call *call) { return commute_is_deferred || commute_take_turns(call); }
 
 Call *commute_first_in_line(const Event *done) {
     const Action *action = CONTAINER_OF(done, Action, event);
@@ -65,11 +65,7 @@ static void end_turn(Local *local, Action *action) {
     if (!turns) return; /* a continuation was dropped before its turn */
     spin_lock(&turns_lock);
     turns->is_taken = false;
-    while (!turns->is_taken && turns->first_waiting) {
-        Call *call = turns->first_waiting;
-        turns->first_waiting = call->next;
-        if (take_all_or_wait(call)) call_make_ready(local, call);
-    }
+    wake_first_in_line(local, turns);
     spin_unlock(&turns_lock);
 }
 

@@ -1,5 +1,9 @@
-/* Neighbouring `commute` claims are granted together, like readers, and then take turns. A call takes all
- * its turns at once or none, when it is otherwise ready, so calls cannot deadlock over them. */
+/* Neighbouring `commute` claims are granted together, like readers, and then take turns. A call takes all its
+ * turns at once or none, so calls cannot deadlock over them.
+ *
+ * It does so only when it is about to run, so few turns are held at a time. A call that cannot have them
+ * waits in line for one that is taken. The end of a turn makes just the first in line ready again; if that
+ * one cannot run either, it makes the next ready in its place. */
 #ifndef GEARS_COMMUTE_H
 #define GEARS_COMMUTE_H
 
@@ -14,11 +18,7 @@ bool commute_needs_turn(const Claim *claim);
  * else may be running. */
 Call *commute_first_in_line(const Event *done);
 
-/* While this is set, a call becomes ready without its turns, and whoever picks it to run takes them. */
-extern HIDDEN bool commute_is_deferred;
-
-/* call.h declares commute_admits, which takes them unless that is deferred. Both give false if the call is
- * left to wait for a turn. */
-bool commute_take_turns(Call *call);
+/* For a ready call with CALL_NEEDS_TURNS. Gives false if it is left to wait for a turn. */
+bool commute_take_turns(Local *local, Call *call);
 
 #endif

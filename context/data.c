@@ -101,10 +101,12 @@ static Data *heap_data_new(Local *local, uintptr_t type, size_t bytes, size_t al
     const size_t lead = -(uintptr_t)memory & (HUGE_PAGE - 1);
     if (bytes >= lead + HUGE_PAGE) madvise(memory + lead, (bytes - lead) & -(size_t)HUGE_PAGE, MADV_HUGEPAGE);
     Data *data = data_over(local, type, memory, bytes, STORAGE_HEAP);
-    if (data)
-        data->allocation = allocation;
-    else
+    if (!data) {
         free(allocation);
+        return NULL;
+    }
+    data->allocation = allocation;
+    pool_count_heap(&local->pools, (ptrdiff_t)bytes);
     return data;
 }
 
@@ -166,7 +168,10 @@ static void free_data(Local *local, Data *data) {
     if (data->attached) free_attached(local, data);
     scope_clear(local, &data->root);
     if (data->storage != STORAGE_CELL) address_map_remove(data);
-    if (data->storage == STORAGE_HEAP) free(data->allocation);
+    if (data->storage == STORAGE_HEAP) {
+        free(data->allocation);
+        pool_count_heap(&local->pools, -(ptrdiff_t)data->bytes);
+    }
     if (data->storage == STORAGE_RECEIVED) rank_hooks->recycle(data->allocation);
     if (data->storage == STORAGE_MAPPED) mapping_close(data->allocation);
     if (data->storage == STORAGE_PAGES || (data->storage == STORAGE_MAPPED && own_pages))

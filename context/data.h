@@ -12,10 +12,11 @@
 
 enum {
     DATA_KEPT = 1,        /* gears that never received it may claim it; never cleared */
-    DATA_SHARED = 2,      /* its root scope has left the maker's thread; see root.h */
+    DATA_SHARED = 2,      /* a thread other than its maker's may have claimed it */
     DATA_PENDING = 4,     /* `gate` may be set */
     DATA_POISONED = 8,    /* a failed task should have written some of it */
     DATA_HAS_COPIES = 16, /* the device layer knows where it is valid */
+    DATA_LOCKED = 32,     /* the lock of its root scope; see root.h */
     DATA_IRREGULAR = DATA_POISONED | DATA_HAS_COPIES
 };
 
@@ -39,8 +40,10 @@ typedef struct DataExtra {
     _Atomic(struct History *) history;
     _Atomic(Attachment *) watch;
     RangeSet poisoned;
+    RangeSet poisoned_for_reducers; /* the part of that which no reducer left */
     Failure *poison;
     Data *next_poisoned, **poisoned_link;
+    SpinLock owned_lock;
     Data **owned;
     size_t owned_count;
     _Atomic(struct PlacementState *) placed_by; /* if GEARS_ANY last had it written on the device */

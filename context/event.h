@@ -57,6 +57,7 @@ struct Action {
     void (*act)(Local *local, Action *action);
     Event *then;
     Range range;
+    gears_mode mode;
     void *argument;
 };
 

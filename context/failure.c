@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Failure *oldest, **newest_link = &oldest;
@@ -56,6 +57,20 @@ Failure *failure_in_gear(gears_status status, const gears_site *site, const char
     return failure;
 }
 
+/* A stall is no task's failure, and its report names the tasks already. */
+Failure *failure_of_cancelled(const gears_site *site, const char *gear, Failure *cause) {
+    if (cause->status == GEARS_STALLED) return cause;
+    Failure *origin = failure_retain(failure_origin(cause));
+    failure_release(cause);
+    Failure *failure = failure_new(origin->status, site, "gear %s was cancelled by an earlier failure: %s",
+                                   gear, origin->message);
+    failure->reason += strlen(failure->reason) - strlen(origin->reason);
+    failure_lock();
+    failure->cause = origin;
+    failure_unlock();
+    return failure;
+}
+
 Failure *failure_retain(Failure *failure) {
     if (failure) failure->references++;
     return failure;
@@ -70,9 +85,10 @@ void failure_release(Failure *failure) {
         else
             newest_link = failure->link;
         failure_unlock();
-        Failure *chief = failure->chief;
+        /* Only a first failure gets a chief. */
+        Failure *next = failure->cause ? failure->cause : failure->chief;
         memory_free(failure);
-        failure = chief;
+        failure = next;
     }
 }
 
@@ -93,7 +109,8 @@ void failure_print(Failure *failure) {
 void failure_print_all_unhandled(void) {
     failure_lock();
     for (Failure *failure = oldest; failure; failure = failure->next)
-        if (!failure_is_handled(failure)) failure_print(failure);
+        if (!failure_is_handled(failure) && (!failure->cause || failure_is_handled(failure->cause)))
+            failure_print(failure);
     failure_unlock();
 }
 
@@ -111,29 +128,29 @@ Outcome outcome_of_poison(Failure *poison) {
     return (Outcome){own, false};
 }
 
-static int weight(Outcome outcome) {
-    if (!outcome.failure) return 0;
-    if (!outcome.is_cancelled) return 3;
-    return failure_is_handled(outcome.failure) ? 1 : 2;
+/* A first failure says more than a cancellation. */
+static int weight(Outcome outcome) { return !outcome.failure ? 0 : outcome.is_cancelled ? 1 : 2; }
+
+/* The cause of a cancellation goes upward by itself, unless it has been handled. */
+static void stand_for(Failure *winner, Outcome loser) {
+    Failure *chief = failure_origin(winner), *lost = failure_origin(loser.failure);
+    if ((!loser.is_cancelled || failure_is_handled(lost)) && !lost->chief && failure_chief(chief) != lost)
+        lost->chief = failure_retain(chief);
 }
 
 void outcome_add(Outcome *place, Outcome outcome) {
     if (!outcome.failure) return;
     failure_lock();
     const bool replaces = weight(outcome) > weight(*place);
-    Failure *loser = replaces ? place->failure : outcome.failure;
-    if (replaces)
-        *place = outcome;
-    else if (!outcome.is_cancelled && !loser->chief && failure_chief(place->failure) != loser)
-        loser->chief = failure_retain(place->failure);
+    const Outcome loser = replaces ? *place : outcome;
+    if (replaces) *place = outcome;
+    if (loser.failure) stand_for(place->failure, loser);
     failure_unlock();
-    failure_release(loser);
+    failure_release(loser.failure);
 }
 
 Failure *outcome_take_unhandled(Outcome *outcome) {
-    const Outcome taken = *outcome;
+    Failure *failure = outcome->failure;
     *outcome = (Outcome){0};
-    if (weight(taken) > 1) return taken.failure;
-    failure_release(taken.failure);
-    return NULL;
+    return failure;
 }

@@ -14,6 +14,7 @@ typedef struct Failure {
     bool is_foreign; /* it is poison that another rank has caused, so no task here has failed with it */
     gears_status status;
     _Atomic(struct Failure *) chief; /* the one that went upward in its place, if any; it has a reference */
+    struct Failure *cause;           /* of a cancelled task: the first failure; it has a reference */
     struct Failure *next, **link;    /* among all live failures */
     const char *reason;              /* the end of `message`, without the place */
     char message[];
@@ -32,6 +33,12 @@ __attribute__((format(printf, 3, 4), returns_nonnull)) Failure *
 failure_new(gears_status status, const gears_site *site, const char *format, ...);
 __attribute__((format(printf, 4, 5), returns_nonnull)) Failure *
 failure_in_gear(gears_status status, const gears_site *site, const char *gear, const char *format, ...);
+
+/* The failure of a task that `cause` has cancelled, which names both. Takes over `cause`. */
+Failure *failure_of_cancelled(const gears_site *site, const char *gear, Failure *cause);
+
+/* The first failure behind this one, or this one itself. */
+static inline Failure *failure_origin(Failure *failure) { return failure->cause ? failure->cause : failure; }
 
 /* Around a fork. */
 void failure_lock(void);
@@ -55,7 +62,7 @@ Outcome outcome_of_poison(Failure *poison);
 /* Takes over `outcome`, and keeps whichever matters more. Several threads may add to one place. */
 void outcome_add(Outcome *place, Outcome outcome);
 
-/* Empties `outcome`. Gives its failure, or NULL if it is only a cancellation whose cause was handled. */
+/* Empties `outcome`, and gives its failure. */
 Failure *outcome_take_unhandled(Outcome *outcome);
 
 #endif

@@ -26,6 +26,13 @@ void frame_adopt(Local *local, Data *data) {
     frame_adopt_quickly(local, data);
 }
 
+/* A task that runs at its par goto is counted nowhere yet, but descends from its starter all the same. */
+void frame_open_children(Local *local, Frame *frame) {
+    Task *above = frame->finish || !frame->outer ? frame->finish : frame_children(local, frame->outer);
+    frame->children = task_open(local, above);
+    frame->started = 0;
+}
+
 static void join_leaders(const Call *call, Hold *holds) {
     const gears_gear *gear = call->gear;
     for (unsigned index = 0; index < gear->data_count; index++) {
@@ -65,10 +72,10 @@ static void record_loan(Local *local, Hold *hold) {
     const Range range = range_of(hold->data, hold->address, hold->bytes);
     const gears_mode mode = hold->mode == GEARS_COMMUTE ? GEARS_INOUT : (gears_mode)hold->mode;
     Hold *lender = hold->lender;
-    RootGuard guard = {0};
-    if (!lender) root_lock(local, &guard, hold->data);
+    RootGuard guard;
+    if (!lender) root_lock_one(local, &guard, hold->data);
     const Grant grant = lender ? hold_claim(local, lender, &range, mode) : root_claim(local, &range, mode);
-    root_unlock(local, guard);
+    if (!lender) root_unlock(local, &guard);
     if (grant.is_watched) event_unwatch(local, grant.wait_for);
     hold->done = grant.done;
     hold->is_lent = false;
@@ -92,6 +99,7 @@ void frame_end_maker(Local *local, Data *data, Failure *failure) {
         return;
     }
     if (UNLIKELY(failure)) poison_pending(local, data, failure);
+    frame_note_let_go(local->frame, data->bytes);
     root_end_hold(local, data);
 }
 
@@ -103,13 +111,16 @@ static Event *poison_on_release(Local *local, const Frame *frame, Hold *leader, 
         if (hold_leader(hold) != leader || !mode_writes(hold->mode)) continue;
         const Range range = range_of(hold->data, hold->address, hold->bytes);
         if (range.bytes == hold->data->bytes) poison_pending(local, hold->data, failure);
-        done = poison_later(local, &range, failure, done);
+        done = poison_later(local, &range, hold->mode, failure, done);
     }
     return done;
 }
 
 void hold_close(Local *local, Frame *frame, Hold *hold, Failure *failure) {
     if (UNLIKELY(failure) && hold->is_lent) frame_record_loans(local, frame, hold->data);
+    if (hold->is_kept && !failure && hold->done && scope_is_empty(&hold->scope) &&
+        root_withdraw(local, hold->data, hold->done))
+        return;
     if (!hold->is_lent && hold->done) {
         Event *done = UNLIKELY(failure) ? poison_on_release(local, frame, hold, failure) : hold->done;
         if (!scope_is_empty(&hold->scope)) {

@@ -30,6 +30,7 @@ struct Hold {
             bool is_lent;
             bool is_makers; /* the maker's hold has come along, and ends with this one */
             bool is_wary;   /* it cannot be lent without a closer look */
+            bool is_kept;   /* it has a claim in the root scope, made as its task ran at its par goto */
         };
         uint64_t all_marks;
     };
@@ -125,13 +126,17 @@ ALWAYS_INLINE void frame_disown(Local *local, Data *data) {
     atomic_store_explicit(&last->made_index, index, memory_order_relaxed);
 }
 
+void frame_open_children(Local *local, Frame *frame);
+
 /* The open Task that counts the frame's children. */
 ALWAYS_INLINE Task *frame_children(Local *local, Frame *frame) {
-    if (UNLIKELY(!frame->children)) {
-        frame->children = task_open(local);
-        frame->started = 0;
-    }
+    if (UNLIKELY(!frame->children)) frame_open_children(local, frame);
     return frame->children;
+}
+
+/* For the throttle: a hold has ended here, and the frame's children may be all that keeps the memory. */
+ALWAYS_INLINE void frame_note_let_go(const Frame *frame, size_t bytes) {
+    if (frame->children) frame->children->throttle.bytes += bytes;
 }
 
 /* The same, with a count for one more child. */

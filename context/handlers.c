@@ -1,5 +1,7 @@
 #include "context/handlers.h"
 
+#include "context/named.h"
+
 static void start_finally(Local *local, Task *task) {
     Call *call = task->subject;
     CallExtra *extra = call_extra(call);
@@ -7,7 +9,7 @@ static void start_finally(Local *local, Task *task) {
     if (forewarner && task->outcome.failure) call->finish = forewarner->hold_back(local, call->finish);
     outcome_add(&call->finish->outcome, task->outcome);
     task->outcome = (Outcome){0};
-    call_meet(local, call, 1);
+    call_task_finished(local, call);
 }
 
 static void start_on_failure(Local *local, Task *task) {
@@ -16,10 +18,11 @@ static void start_on_failure(Local *local, Task *task) {
     extra->handles = task->outcome.failure;
     if (!extra->handles) extra->role = ROLE_SKIPPED;
     extra->may_mend = true;
-    if (extra->handles && !task->outcome.is_cancelled) extra->handles->is_handled = true;
+    if (extra->handles && (extra->handles->cause || !task->outcome.is_cancelled))
+        extra->handles->is_handled = true;
     if (task->detail) call_extra(call->finish->subject)->handles = failure_retain(extra->handles);
     task->outcome = (Outcome){0};
-    call_meet(local, call, 1);
+    call_task_finished(local, call);
 }
 
 static void put_behind(Local *local, Draft draft, Call *call, void (*start)(Local *local, Task *task)) {
@@ -28,8 +31,11 @@ static void put_behind(Local *local, Draft draft, Call *call, void (*start)(Loca
     draft.call->finish = call->finish;
     draft.call->depth = call->depth;
     draft.waiting++;
+    call_follow_task(draft.call);
     draft_submit(local, draft);
+    Task *above = call->finish;
     call->finish = task_new(local, NULL, start, draft.call);
+    task_place_below(call->finish, above);
 }
 
 /* Keys are taken before it is known whether the handler will run. */
@@ -39,7 +45,7 @@ static Failure *draft_on_failure(Local *local, const gears_request *request, Dra
             return failure_new(GEARS_MISUSE, request->site,
                                "on_failure(%s) cannot take or peek; go on from it to a gear that does",
                                request->gear->name);
-    return draft_from(local, request, TO_HANDLE, draft);
+    return draft_from(local, request, TO_REPAIR, draft);
 }
 
 Failure *handlers_attach(Local *local, const gears_clauses *clauses, Call *call) {

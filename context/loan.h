@@ -34,6 +34,11 @@ ALWAYS_INLINE bool loan_find(Local *local, Frame *frame, const gears_argument *a
     return argument->form == GEARS_SECTION && section_cut(argument, want) && want->bytes;
 }
 
+/* For a task that is to run at its par goto, when some of its arguments are kept data gears. Any thread may
+ * claim those, so they cannot be lent; but if nothing conflicts, a claim needs no call. Fills the holds, or
+ * gives false having claimed nothing. */
+bool loan_with_kept(Local *local, const gears_request *request, Hold *holds);
+
 /* For a gear that only computes. It hands nothing on, so it needs no holds, and its arguments may overlap. */
 ALWAYS_INLINE bool loan_views(Local *local, const gears_request *request, gears_view *views) {
     const gears_parameter *const *parameters = request->gear->data_parameters;

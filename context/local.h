@@ -32,6 +32,9 @@ typedef struct Local {
     Data *data_to_free;
     bool is_following_edges, is_freeing_data;
 
+    uint64_t tasks_made;
+    int unreported_calls; /* see call_live_count */
+    bool has_added_calls; /* it has reported a rise, or the throttle last found too many */
     bool wants_roomy_events;
     SpinLock root_lock; /* guards the root scopes that only this thread uses; see root.h */
     PoolCache pools;

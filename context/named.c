@@ -55,6 +55,7 @@ typedef struct PooledKeys {
 } PooledKeys;
 _Static_assert(POOL_CLASS_OF(PooledKeys) < POOL_RECORD_CLASSES, "the pool has cells of that size");
 
+static struct { APART SpinLock lock; } named;
 static NameTable queues;
 static Queue *latest_used; /* or NULL; it saves most calls a hash */
 static uint64_t next_serial;
@@ -122,14 +123,15 @@ Keys *keys_new(Local *local, Call *call, const gears_argument *arguments, unsign
     if (names_rank && rank_hooks) keys->asking = rank_hooks->plan_asking(call, arguments, count, names);
     claims_note_open_end();
     KeyUse *use = keys->uses;
-    root_lock_shared();
+    spin_lock(&named.lock);
+    keys->by_age.serial = next_serial++;
     for (unsigned index = 0; index < count; index++) {
         if (!names[index]) continue;
         const bool is_peek = arguments[index].form == GEARS_PEEK && !keys->asking;
         *use++ = (KeyUse){.queue = use_queue(names[index]), .index = index, .is_peek = is_peek};
         call->claims[index] = (Claim){0};
     }
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     return keys;
 }
 
@@ -239,8 +241,11 @@ static void take_receipts(Local *local, Keys *keys) {
         Item *item = use->item;
         use->receipt = item->receipt;
         item->receipt = NULL;
-        if (use->receipt && item->bytes > sizeof(Call))
-            scope_order_before(local, &item->data->root, use->receipt);
+        if (!use->receipt || item->bytes <= sizeof(Call)) continue;
+        RootGuard guard;
+        root_lock_one(local, &guard, item->data);
+        scope_order_before(local, &item->data->root, use->receipt);
+        root_unlock(local, &guard);
     }
 }
 
@@ -255,7 +260,7 @@ static void serve(Local *local, Keys *keys, Keys **served) {
         outcome_add(&call_extra(call)->outcome, (Outcome){failure, false});
     } else {
         atomic_fetch_add_explicit(&call->unmet, count, memory_order_relaxed);
-        keys->to_meet = count - claims_make_locked(local, call, call->claims, wishes, count);
+        keys->to_meet = count - claims_make_unobserved(local, call, call->claims, wishes, count);
         if (rank_hooks) take_receipts(local, keys);
         for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++)
             if (!use->is_peek) use->taken = drop_head(local, use->queue);
@@ -294,17 +299,17 @@ static void finish_serving(Local *local, Keys *served) {
 }
 
 static void ask_unless_cancelled(const Keys *keys) {
-    root_lock_shared();
+    spin_lock(&named.lock);
     const bool is_cancelled = keys->is_cancelled;
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     if (!is_cancelled) rank_hooks->ask(keys->asking);
 }
 
 void keys_wait(Local *local, Call *call) {
+    if (--call_sure_extra(call)->unmet_before_keys) return;
     Keys *keys = call_extra(call)->keys, *served = NULL;
     if (keys->asking) ask_unless_cancelled(keys);
-    root_lock_shared();
-    keys->by_age.serial = next_serial++;
+    spin_lock(&named.lock);
     keys->lacked = find_items(keys);
     if (keys->is_cancelled)
         stop_waiting(local, keys, &served);
@@ -312,8 +317,14 @@ void keys_wait(Local *local, Call *call) {
         heap_push(&keys->lacked->queue->parked, &keys->by_age);
     else
         serve(local, keys, &served);
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     finish_serving(local, served);
+}
+
+/* Without keys nobody gives up the last of `unmet_before_keys`. */
+void call_task_finished(Local *local, Call *call) {
+    keys_wait(local, call);
+    call_meet(local, call, 1);
 }
 
 /* Its place in a heap is left for the next put to that key. */
@@ -326,7 +337,7 @@ void call_cancel(Local *local, Call *call, Outcome outcome) {
     if (!outcome.failure) return;
     CallExtra *extra = call_extra(call);
     outcome_add(&extra->outcome, outcome);
-    root_lock_shared();
+    spin_lock(&named.lock);
     Keys *keys = extra->keys, *served = NULL;
     const bool was_parked = keys && keys->lacked;
     if (keys) keys->is_cancelled = true;
@@ -336,7 +347,7 @@ void call_cancel(Local *local, Call *call, Outcome outcome) {
     } else if (was_parked) {
         abandon(keys);
     }
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     if (served)
         finish_serving(local, served);
     else if (was_parked)
@@ -349,11 +360,11 @@ void keys_give_handle(Keys *keys, Keys **handle) {
 }
 
 void keys_withdraw(Local *local, Keys **handle) {
-    root_lock_shared();
+    spin_lock(&named.lock);
     Keys *keys = *handle;
     Call *call = keys ? keys->call : NULL;
     if (keys) abandon(keys);
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     if (!call) return;
     call_extra(call)->role = ROLE_SKIPPED;
     call_meet(local, call, 1);
@@ -405,7 +416,7 @@ static Item *item_new(Local *local, const Want *want, const Delivery *delivery) 
 
 void named_deliver(Local *local, const char *key, const Want *want, const Delivery *delivery) {
     Item *item = item_new(local, want, delivery);
-    root_lock_shared();
+    spin_lock(&named.lock);
     Queue *queue = use_queue(key);
     const bool is_too_late = delivery->is_answer && queue->user_count == 1;
     const bool drops_head = (delivery->replaces_head && queue->head) || is_too_late;
@@ -415,7 +426,7 @@ void named_deliver(Local *local, const char *key, const Want *want, const Delive
     Data *dropped = drops_head ? drop_head(local, queue) : NULL;
     Keys *served = serve_parked(local, queue);
     leave_queue(queue);
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     if (dropped) root_release(local, dropped);
     if (dropped_receipt) event_signal(local, dropped_receipt);
     finish_serving(local, served);
@@ -428,7 +439,7 @@ void named_put(Local *local, const char *key, const Want *want, bool replaces_he
 
 Demand named_demand(const char *key) {
     Demand demand = {0};
-    root_lock_shared();
+    spin_lock(&named.lock);
     const Queue *queue = name_table_find(&queues, 0, key);
     if (queue) demand.has_head = queue->head;
     if (queue && queue->parked) {
@@ -436,6 +447,6 @@ Demand named_demand(const char *key) {
         demand.has_waiter = true;
         demand.is_urgent = !oldest || oldest->unmet == 1;
     }
-    root_unlock_shared();
+    spin_unlock(&named.lock);
     return demand;
 }

@@ -1,4 +1,4 @@
-/* Named data gears: a queue for each key, and the calls that wait for them. All is under the shared root
+/* Named data gears: a queue for each key, and the calls that wait for them. All is under one
  * lock, and each queued data gear has a keep.
  *
  * A waiting call is parked on one key that it lacks. So a put can only satisfy those parked on its key, and
@@ -11,8 +11,14 @@
 /* Notes the takes and peeks among the first `count` arguments, and empties their claims. */
 Keys *keys_new(Local *local, Call *call, const gears_argument *arguments, unsigned count);
 
-/* Starts to wait for the call's keys. When they are there, makes their claims and meets one count. */
+/* For a call that is being submitted. Once the tasks that it follows have finished, it waits for its keys.
+ * When they are there, this makes their claims and meets one count. */
 void keys_wait(Local *local, Call *call);
+
+/* A call with clauses may have to follow a task: by `after`, by a join, or as its handler. The first is
+ * called before that task can know of the call. The second also meets one count. */
+ALWAYS_INLINE void call_follow_task(Call *call) { call_sure_extra(call)->unmet_before_keys++; }
+void call_task_finished(Local *local, Call *call);
 
 /* An odd number that stands for the key. */
 uintptr_t key_mark(const char *key);

@@ -33,7 +33,7 @@ bool draft_plainly(Local *local, const gears_request *request, Draft *draft) {
     const unsigned count = gear->data_count;
     spin_lock(&local->root_lock);
     for (unsigned index = 0; index < count; index++)
-        if (UNLIKELY(data_flags(found[index]) & (DATA_SHARED | DATA_PENDING) ||
+        if (UNLIKELY(data_flags(found[index]) & (DATA_KEPT | DATA_SHARED | DATA_PENDING) ||
                      found[index]->root.has_sections)) {
             spin_unlock(&local->root_lock);
             return false;

@@ -16,15 +16,19 @@ static void make_sound(Data *data) {
     *extra->poisoned_link = extra->next_poisoned;
     if (extra->next_poisoned) data_find_extra(extra->next_poisoned)->poisoned_link = extra->poisoned_link;
     range_set_clear(&extra->poisoned);
+    range_set_clear(&extra->poisoned_for_reducers);
     failure_release(extra->poison);
     extra->poison = NULL;
     data_set_irregular(data, DATA_POISONED, false);
 }
 
-void poison_add(const Range *range, Failure *failure) {
+void poison_add_as(const Range *range, gears_mode mode, Failure *failure) {
     DataExtra *extra = data_extra(range->data);
     pthread_mutex_lock(&lock);
-    if (!range_set_add(&extra->poisoned, range->offset, bytes_of(range))) memory_exhausted();
+    if (!range_set_add(&extra->poisoned, range->offset, bytes_of(range)) ||
+        (!mode_reduces(mode) &&
+         !range_set_add(&extra->poisoned_for_reducers, range->offset, bytes_of(range))))
+        memory_exhausted();
     if (!extra->poison) {
         extra->next_poisoned = poisoned;
         extra->poisoned_link = &poisoned;
@@ -33,7 +37,7 @@ void poison_add(const Range *range, Failure *failure) {
     }
     if (!extra->poison || failure_is_handled(extra->poison)) {
         Failure *replaced = extra->poison;
-        extra->poison = failure_retain(failure);
+        extra->poison = failure_retain(failure_origin(failure));
         failure_release(replaced);
     }
     data_set_irregular(range->data, DATA_POISONED, true);
@@ -44,16 +48,19 @@ void poison_remove(const Range *range) {
     if (!(data_flags(range->data) & DATA_POISONED)) return;
     DataExtra *extra = data_find_extra(range->data);
     pthread_mutex_lock(&lock);
-    if (!range_set_remove(&extra->poisoned, range->offset, bytes_of(range))) memory_exhausted();
+    if (!range_set_remove(&extra->poisoned, range->offset, bytes_of(range)) ||
+        !range_set_remove(&extra->poisoned_for_reducers, range->offset, bytes_of(range)))
+        memory_exhausted();
     if (extra->poison && range_set_is_empty(&extra->poisoned)) make_sound(range->data);
     pthread_mutex_unlock(&lock);
 }
 
-Failure *poison_find(const Range *range) {
-    if (!(data_flags(range->data) & DATA_POISONED)) return NULL;
+Failure *poison_find_for(const Range *range, gears_mode mode) {
+    if (!mode_reads(mode) || !(data_flags(range->data) & DATA_POISONED)) return NULL;
     const DataExtra *extra = data_find_extra(range->data);
     pthread_mutex_lock(&lock);
-    const bool is_poisoned = range_set_intersects(&extra->poisoned, range->offset, bytes_of(range));
+    const RangeSet *set = mode_reduces(mode) ? &extra->poisoned_for_reducers : &extra->poisoned;
+    const bool is_poisoned = range_set_intersects(set, range->offset, bytes_of(range));
     Failure *failure = is_poisoned ? failure_retain(extra->poison) : NULL;
     pthread_mutex_unlock(&lock);
     return failure;
@@ -61,13 +68,14 @@ Failure *poison_find(const Range *range) {
 
 static void poison_now(Local *local, Action *action) {
     (void)local;
-    poison_add(&action->range, action->argument);
+    poison_add_as(&action->range, action->mode, action->argument);
     failure_release(action->argument);
 }
 
-Event *poison_later(Local *local, const Range *range, Failure *failure, Event *then) {
+Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *failure, Event *then) {
     Action *action = action_new(local, poison_now);
     action->range = *range;
+    action->mode = mode;
     action->argument = failure_retain(failure);
     action->then = then;
     return &action->event;
@@ -81,12 +89,11 @@ bool poison_pending(Local *local, Data *data, Failure *failure) {
     return true;
 }
 
-void poison_forgive(const Failure *failure, bool (*is_given_back)(Data *data, void *argument),
-                    void *argument) {
+void poison_forgive(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument) {
     pthread_mutex_lock(&lock);
     for (Data *data = poisoned, *next; data; data = next) {
         next = data_find_extra(data)->next_poisoned;
-        if (failure_chief(data_find_extra(data)->poison) == failure_chief(failure) &&
+        if (failure_chief(data_find_extra(data)->poison) == failure_chief(failure_origin(failure)) &&
             is_given_back(data, argument))
             make_sound(data);
     }

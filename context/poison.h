@@ -5,22 +5,27 @@
 
 #include "context/data.h"
 
-void poison_add(const Range *range, Failure *failure);
+/* `mode` is the failed task's. What a reducer leaves cancels no other reducer, since reducers run in any
+ * order and none reads the value. */
+void poison_add_as(const Range *range, gears_mode mode, Failure *failure);
+static inline void poison_add(const Range *range, Failure *failure) {
+    poison_add_as(range, GEARS_OUT, failure);
+}
 void poison_remove(const Range *range);
 
-/* Gives a reference to the failure that poisoned some of the range, or NULL. */
-Failure *poison_find(const Range *range);
+/* Gives a reference to the failure whose poison cancels a task that takes the range in this mode, or NULL. */
+Failure *poison_find_for(const Range *range, gears_mode mode);
+static inline Failure *poison_find(const Range *range) { return poison_find_for(range, GEARS_IN); }
 
 /* Gives an event, with one count, that poisons the range and then signals `then`. */
-Event *poison_later(Local *local, const Range *range, Failure *failure, Event *then);
+Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *failure, Event *then);
 
 /* Cancels whatever waits for the first value of a pending data gear. Gives false if it is not pending. */
 bool poison_pending(Local *local, Data *data, Failure *failure);
 
 /* Visits, under a lock, the data gears that this failure poisoned. Those for which `is_given_back` holds are
  * made sound. */
-void poison_forgive(const Failure *failure, bool (*is_given_back)(Data *data, void *argument),
-                    void *argument);
+void poison_forgive(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument);
 
 /* For a data gear that is being freed. */
 void poison_forget(Data *data);

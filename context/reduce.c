@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { ELEMENTS_A_LOCK = 2048, STRIPE_BITS = 6 };
+
 Reducer reducer_of(const gears_gear *gear, unsigned index) {
     const gears_parameter *parameter = gear->data_parameters[index];
     const Arithmetic *arithmetic = arithmetic_of(&parameter->type);
@@ -23,13 +25,22 @@ Reducer reducer_of(const gears_gear *gear, unsigned index) {
     return reducer;
 }
 
+/* Whole lines, so that two workers' copies never share one. They are aligned here, since aligned_alloc cannot
+ * reuse the block that it last freed, and large copies would pile up in the heap. */
 void *reducer_copy_new(const Reducer *reducer, size_t bytes) {
-    /* Whole lines, so that two workers' copies never share one. */
     const size_t rounded = (bytes / CACHE_LINE + 1) * CACHE_LINE;
-    char *copy = aligned_alloc(CACHE_LINE, rounded);
-    for (size_t at = 0; copy && at < rounded; at += REDUCE_SMALL_BYTES)
-        memcpy(copy + at, reducer->identity, REDUCE_SMALL_BYTES);
+    char *block = malloc(rounded + CACHE_LINE);
+    if (!block) return NULL;
+    char *copy = block + CACHE_LINE - (uintptr_t)block % CACHE_LINE;
+    memcpy(copy - sizeof block, &block, sizeof block);
+    char identity[REDUCE_SMALL_BYTES];
+    memcpy(identity, reducer->identity, sizeof identity);
+    for (size_t at = 0; at < rounded; at += sizeof identity) memcpy(copy + at, identity, sizeof identity);
     return copy;
+}
+
+void reducer_copy_free(void *copy) {
+    if (copy) free(((void **)copy)[-1]);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
@@ -54,21 +65,35 @@ void *reducer_copy_new(const Reducer *reducer, size_t bytes) {
 DEFINE_ATOMIC_FOLD(fold_4_atomically, uint32_t)
 DEFINE_ATOMIC_FOLD(fold_8_atomically, uint64_t)
 
+static bool is_identity(const Reducer *reducer, const char *copy, size_t bytes) {
+    const size_t head = smaller(bytes, REDUCE_SMALL_BYTES);
+    return !memcmp(copy, reducer->identity, head) && !memcmp(copy, copy + head, bytes - head);
+}
+
+/* A large copy goes in by blocks, so that several workers fold at once, and what is untouched is skipped. */
 void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy, size_t bytes) {
-    if (bytes <= REDUCE_SMALL_BYTES && !memcmp(copy, reducer->identity, bytes)) return;
+    if (!bytes) return;
     /* One number that many tasks reduce into would make a queue of any lock. */
     if (data->bytes == reducer->element_size && (bytes == 4 || bytes == 8)) {
+        if (is_identity(reducer, copy, bytes)) return;
         if (bytes == 4)
             fold_4_atomically(reducer, address, copy);
         else
             fold_8_atomically(reducer, address, copy);
         return;
     }
-    static struct { APART SpinLock lock; } stripes[16];
-    SpinLock *lock = &stripes[scatter((uintptr_t)data) >> 60].lock;
-    spin_lock(lock);
-    reducer->fold(reducer->mode, address, copy, bytes);
-    spin_unlock(lock);
+    const size_t block_bytes = reducer->element_size * ELEMENTS_A_LOCK;
+    const size_t first = (size_t)((char *)address - data->memory), end = first + bytes;
+    for (size_t at = first, count; at < end; at += count) {
+        count = smaller(end - at, block_bytes - at % block_bytes);
+        const char *part = (const char *)copy + (at - first);
+        if (is_identity(reducer, part, count)) continue;
+        static struct { APART SpinLock lock; } stripes[1 << STRIPE_BITS];
+        SpinLock *lock = &stripes[scatter((uintptr_t)data + at / block_bytes) >> (64 - STRIPE_BITS)].lock;
+        spin_lock(lock);
+        reducer->fold(reducer->mode, data->memory + at, part, count);
+        spin_unlock(lock);
+    }
 }
 
 void reduce_begin_large(Frame *frame, const Reducer *reducer, gears_view *view) {
@@ -90,5 +115,5 @@ void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const Pri
         reducer->fold(reducer->mode, copy->lenders_copy, view.address, view.bytes);
     else
         reducer_fold(reducer, hold->data, hold->address, view.address, view.bytes);
-    if (view.bytes > REDUCE_SMALL_BYTES) free(view.address);
+    if (view.bytes > REDUCE_SMALL_BYTES) reducer_copy_free(view.address);
 }

@@ -4,7 +4,12 @@
 
 #include "context/frame.h"
 
-enum { REDUCE_SMALL_BYTES = 32 };
+/* A task with a large copy never runs on top of its starter, so that there is about one for each worker. */
+enum { REDUCE_SMALL_BYTES = 32, REDUCE_LARGE_BYTES = 1 << 18 };
+
+ALWAYS_INLINE bool reducer_is_large(gears_mode mode, size_t bytes) {
+    return UNLIKELY(bytes > REDUCE_LARGE_BYTES) && mode_reduces(mode);
+}
 
 /* How one parameter of a gear reduces. */
 typedef struct Reducer {
@@ -18,8 +23,9 @@ typedef struct Reducer {
 
 Reducer reducer_of(const gears_gear *gear, unsigned index);
 
-/* `bytes` of the identity, for the caller to free; or NULL if memory runs out. */
+/* `bytes` of the identity; or NULL if memory runs out. The second accepts NULL. */
 void *reducer_copy_new(const Reducer *reducer, size_t bytes);
+void reducer_copy_free(void *copy);
 
 /* Several threads may fold into one data gear at once. */
 void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy, size_t bytes);

@@ -104,6 +104,33 @@ static void drop_needless_turns(const Frame *frame, Wish *wishes, unsigned count
     }
 }
 
+/* A device only rounds to nearest. */
+static void keep_rounding(const Call *call) {
+    CallExtra *extra = call_sure_extra(call);
+    if (extra->place == GEARS_ANY && !float_mode_rounds_to_nearest(extra->float_mode) &&
+        !(call->gear->traits & GEARS_GEAR_DRIVES_DEVICE))
+        extra->place = GEARS_CPU;
+}
+
+static bool commutes(const gears_gear *gear) {
+    for (unsigned index = 0; index < gear->data_count; index++)
+        if (gear->data_parameters[index]->mode == GEARS_COMMUTE) return true;
+    return false;
+}
+
+/* A task with on_failure keeps to program order among commute tasks, so that its failure cancels no earlier
+ * one, and its handler repairs the data before a later one runs. Where an earlier one may be waiting for it,
+ * it stays free unless the handler commutes too. */
+static bool keeps_order_for_handler(const gears_clauses *clauses) {
+    const gears_gear *handler = clauses && clauses->on_failure ? request_gear(clauses->on_failure) : NULL;
+    return handler && (!claims_may_await_later_tasks() || commutes(handler));
+}
+
+static void drop_turns(Wish *wishes, unsigned count) {
+    for (Wish *wish = wishes; wish < wishes + count; wish++)
+        if (wish->mode == GEARS_COMMUTE) wish->mode = GEARS_INOUT;
+}
+
 static bool can_move(const Wish *wishes, unsigned count, const Wish *wish) {
     const Hold *source = wish->want.source;
     if (!wish->is_passed || wish->is_absent || !wish->want.data || !source) return false;
@@ -138,16 +165,18 @@ Failure *draft_from(Local *local, const gears_request *request, Intent intent, D
     const unsigned count = gear->data_count, given = next ? closure_of(next)->first_bound : count;
     Wish wishes[count + 1];
     /* A task that has been started gets its handlers, whatever they cost. */
-    Failure *failure = intent == TO_HANDLE ? NULL : refusal_of_work(request->site);
+    const bool is_handler = intent == TO_HANDLE || intent == TO_REPAIR;
+    Failure *failure = is_handler ? NULL : refusal_of_work(request->site);
     if (LIKELY(!failure)) failure = check(local, request, gear, given, wishes);
     if (UNLIKELY(failure)) return failure;
     bool has_keys = false;
     for (unsigned index = 0; index < given; index++) has_keys |= request->arguments[index].form >= GEARS_TAKE;
 
     if (intent >= TO_GO_ON) drop_needless_turns(local->frame, wishes, count);
+    if (UNLIKELY(intent == TO_REPAIR || keeps_order_for_handler(request->clauses))) drop_turns(wishes, count);
 
-    Call *call = call_new(local, gear, request->site,
-                          intent == TO_HANDLE || intent == TO_JOIN || has_keys || request->clauses);
+    Call *call =
+        call_new(local, gear, request->site, is_handler || intent == TO_JOIN || has_keys || request->clauses);
     copy_values(request, call);
     if (intent >= TO_GO_ON && !next && !gear->continuation_count)
         move_passed_holds(local, call, wishes, count);
@@ -157,6 +186,7 @@ Failure *draft_from(Local *local, const gears_request *request, Intent intent, D
     if (UNLIKELY(gear->continuation_count))
         closures_retain(local, gear, call_values(call), 0, intent == TO_START && local->frame->hold_count);
     if (request->clauses) waiting += apply_clauses(local, call, request->clauses);
+    if (UNLIKELY(gear->kernel) && call->has_extra) keep_rounding(call);
     *draft = (Draft){call, waiting};
     return NULL;
 }

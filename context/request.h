@@ -17,7 +17,8 @@ ALWAYS_INLINE const gears_gear *request_gear(const gears_request *request) {
     return request->continuation ? request->continuation->gear : request->gear;
 }
 
-typedef enum Intent { TO_START, TO_HANDLE, TO_GO_ON, TO_JOIN } Intent;
+/* A par goto, its finally and its on_failure, a goto, and a join goto. */
+typedef enum Intent { TO_START, TO_HANDLE, TO_REPAIR, TO_GO_ON, TO_JOIN } Intent;
 
 /* For a request with a gear. On failure nothing has changed. The caller sets `finish`. */
 Failure *draft_from(Local *local, const gears_request *request, Intent intent, Draft *draft);

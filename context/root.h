@@ -1,39 +1,48 @@
 /* The root scope of a data gear, which its maker claims in, and, once it is kept, anyone; and its holds.
  *
- * A root scope is biased to the thread that made it, and guarded by that thread's own `root_lock`. The
- * first other thread to want it sets DATA_SHARED under that lock, and from then on one lock guards it with
- * all other shared and named data gears. So one call's claims are always made in one step.
- * The order is a thread's lock, then the shared one. Nothing is signalled under either. */
+ * While only its maker can claim a data gear, the `root_lock` of the maker's thread guards its root scope. It
+ * is marked kept or shared under that lock, and from then on has a lock of its own. A call takes the locks of
+ * all its data gears, so that its claims are made in one step.
+ *
+ * The order is the thread's lock, or that of the named queues, and then the data gears' by address. Nothing
+ * is signalled under any of them. */
 #ifndef GEARS_ROOT_H
 #define GEARS_ROOT_H
 
 #include "context/data.h"
 
+/* The data gears whose root scopes are locked together, in order of address. */
 typedef struct RootGuard {
-    bool has_own, has_shared;
+    unsigned count;
+    bool has_thread_lock;
+    Data *members[GEARS_MOST_DATA_PARAMETERS];
 } RootGuard;
 
-/* Call it with no lock held, before root_lock, for each data gear. */
+ALWAYS_INLINE bool root_has_own_lock(const Data *data) {
+    return data_flags(data) & (DATA_KEPT | DATA_SHARED);
+}
+
+/* Marks it as shared. The caller holds no lock, unless it is kept. */
 void root_share(Data *data);
-ALWAYS_INLINE void root_approach(const Local *local, Data *data) {
+
+ALWAYS_INLINE void root_guard_start(RootGuard *guard) {
+    guard->count = 0;
+    guard->has_thread_lock = false;
+}
+
+ALWAYS_INLINE void root_guard_add(const Local *local, RootGuard *guard, Data *data) {
     if (UNLIKELY(data->maker != local)) root_share(data);
+    guard->has_thread_lock |= !root_has_own_lock(data);
+    guard->members[guard->count++] = data;
 }
 
-void root_lock_shared(void);
-void root_unlock_shared(void);
+void root_lock(Local *local, RootGuard *guard);
+void root_unlock(Local *local, const RootGuard *guard);
 
-/* Widens the guard to cover this data gear too. */
-ALWAYS_INLINE void root_lock(Local *local, RootGuard *guard, const Data *data) {
-    if (!guard->has_own) spin_lock(&local->root_lock);
-    guard->has_own = true;
-    if (LIKELY(!(data_flags(data) & DATA_SHARED)) || guard->has_shared) return;
-    root_lock_shared();
-    guard->has_shared = true;
-}
-
-ALWAYS_INLINE void root_unlock(Local *local, RootGuard guard) {
-    if (guard.has_shared) root_unlock_shared();
-    if (guard.has_own) spin_unlock(&local->root_lock);
+ALWAYS_INLINE void root_lock_one(Local *local, RootGuard *guard, Data *data) {
+    root_guard_start(guard);
+    root_guard_add(local, guard, data);
+    root_lock(local, guard);
 }
 
 /* These two are under the guard. */
@@ -47,6 +56,10 @@ ALWAYS_INLINE Grant root_claim(Local *local, const Range *range, gears_mode mode
     root_note_handed_on(data);
     return scope_claim(local, &data->root, range, range->bytes == data->bytes, mode);
 }
+
+/* Takes back the claim that `done` stands for, if nothing else has come to the scope, and gives whether it
+ * did. Unlike a release, that leaves no event behind. */
+bool root_withdraw(Local *local, Data *data, Event *done);
 
 /* Whether every claim has been released; see scope_is_quiet. */
 bool root_is_quiet(Local *local, Data *data, bool is_thorough);

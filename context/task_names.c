@@ -30,7 +30,9 @@ static Shard *lock_shard(gears_task name) {
 static uint32_t index_of(gears_task name) { return name & ((1U << SLOT_BITS) - 1); }
 
 static void cancel(Local *local, Call *call, Failure *failure) {
-    call_cancel(local, call, (Outcome){failure_retain(failure), true});
+    if (!failure) return;
+    Failure *own = failure_of_cancelled(call->site, call->gear->name, failure_retain(failure));
+    call_cancel(local, call, (Outcome){own, true});
 }
 
 static void finish(Local *local, Task *task) {
@@ -48,7 +50,7 @@ static void finish(Local *local, Task *task) {
         Edge *edge = waiting;
         waiting = edge->next;
         cancel(local, edge->call, task->outcome.failure);
-        call_meet(local, edge->call, 1);
+        call_task_finished(local, edge->call);
         POOL_FREE(&local->pools, edge);
     }
 }
@@ -113,6 +115,7 @@ bool task_wait_after(Local *local, Call *call, gears_task name) {
         Edge *edge = POOL_NEW(&local->pools, Edge);
         *edge = (Edge){.next = slot->waiting, .call = call};
         slot->waiting = edge;
+        call_follow_task(call);
     }
     spin_unlock(&shard->lock);
     cancel(local, call, failure);

@@ -163,7 +163,10 @@ int gears_own_at(const void *owner, const void *address, const char *file, int l
 
 static bool release(Thread *thread, Data *data) {
     Local *local = &thread->local;
-    if (!frame_has_made(local, local->frame, data)) return root_release(local, data);
+    if (!frame_has_made(local, local->frame, data)) {
+        if (data->keeps == 1) frame_note_let_go(local->frame, data->bytes);
+        return root_release(local, data);
+    }
     frame_disown(local, data);
     frame_end_maker(local, data, NULL);
     return true;

@@ -34,9 +34,9 @@ static Failure *serve_main(Thread *thread, const gears_request *request) {
     Draft draft;
     Failure *failure = draft_from(&thread->local, request, TO_START, &draft);
     if (failure) return failure;
-    runtime.main_task = draft.call->finish =
-        task_new(&thread->local, NULL, on_main_finished, (void *)&failure);
+    draft.call->finish = task_new(&thread->local, NULL, on_main_finished, (void *)&failure);
     if (rank_hooks) draft.call->finish = rank_hooks->adopt_main(&thread->local, draft.call->finish);
+    runtime.main_task = draft.call->finish;
     runtime.is_main_running = true;
     run_call(thread, draft.call, RUN_OUTERMOST);
     active_drain(thread);

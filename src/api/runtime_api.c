@@ -23,6 +23,23 @@ int gears_wait(void) {
     return give_back(thread, wait_for_tasks(thread));
 }
 
+int gears_wait_or_fail(void) {
+    Thread *thread = caller();
+    Failure *failure = wait_for_tasks(thread);
+    if (!failure) return GEARS_OK;
+    Run *run = run_current(thread);
+    const int status = thread_note_error(thread, failure);
+    if (run->frame.context.gear) {
+        run_fail(run, failure);
+        if (run->state.can_unwind) _longjmp(*run->unwind, 1);
+    } else {
+        runtime_exit_with(failure);
+    }
+    return status;
+}
+
+void gears_c_exit(int status) { runtime_exit_as_c_does(status); }
+
 int gears_shutdown(void) {
     Thread *thread = thread_current();
     if (refusal_is_stranded) return give_back(thread, refusal_find(NULL));
@@ -63,7 +80,7 @@ const char *gears_device_name(void) {
 
 void gears_supplier_begin(void) {
     Thread *thread = thread_current();
-    Failure *failure = thread->is_ours ? NULL : runtime_enter(thread, &thread->is_declared);
+    Failure *failure = thread->is_ours || thread->worker ? NULL : runtime_enter(thread, &thread->is_declared);
     if (failure) runtime_report(thread, failure, NOTICE_UNSEEN);
 }
 

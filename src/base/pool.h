@@ -24,6 +24,10 @@
 #endif
 
 enum {
+    /* For one type alone, so that its stale pointers can be followed. No record is small enough for class 0.
+     */
+    POOL_TASK_CLASS = 0,
+    POOL_TASK_BYTES = 104,
     POOL_RECORD_STEP = 8,
     POOL_RECORD_CLASSES = 26,
     POOL_CALL_STEP = 32,
@@ -64,6 +68,7 @@ typedef struct PoolSlab {
 } PoolSlab;
 
 static inline size_t pool_cell_bytes(unsigned size_class) {
+    if (size_class == POOL_TASK_CLASS) return POOL_TASK_BYTES;
     if (size_class < POOL_FIRST_CALL) return (size_class + (size_t)1) * POOL_RECORD_STEP;
     if (size_class < POOL_FIRST_DATA) return (size_class - POOL_FIRST_CALL + (size_t)1) * POOL_CALL_STEP;
     return size_class == POOL_FIRST_DATA ? 128 : 128 + ((size_t)32 << (size_class - POOL_FIRST_DATA));

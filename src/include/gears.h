@@ -136,6 +136,15 @@ typedef struct gears_options {
 
 /* ---- What the macros above, and those headers, stand on ---- */
 
+/* Stands for a gears_wait() whose value a .gear file discards. It returns only if no task failed. */
+GEARS_API int gears_wait_or_fail(void);
+
+/* In a .gear file exit goes through here, so that exit(0) waits for tasks before any exit handler runs. */
+GEARS_API __attribute__((noreturn)) void gears_c_exit(int status);
+#ifdef GEARS_GENERATOR
+extern void exit(int status) __asm__("gears_c_exit") __attribute__((noreturn));
+#endif
+
 GEARS_API gears_task gears_start(const gears_gear *gear, const gears_site *site,
                                  const gears_argument *arguments, const void *values,
                                  const gears_options *options);

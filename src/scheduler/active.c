@@ -15,6 +15,7 @@ static void send_to_its_thread(Call *call, gears_place place) {
         blocking_submit(call);
         return;
     }
+    if (!runtime.has_pinned_calls && call->finish) runtime.has_pinned_calls = true;
     Worker *worker = runtime.workers[(place - PLACE_FIRST_WORKER) % worker_count()];
     ready_queue_push(&worker->mailbox, call);
     sleep_wake_worker(worker);
@@ -41,7 +42,7 @@ static bool send_elsewhere(Thread *thread, Call *call, const CallExtra *extra) {
     return true;
 }
 
-static bool must_look_first(const Worker *worker) {
+bool active_has_urgent_work(const Worker *worker) {
     return runtime_has_priorities() &&
            (ready_queue_top(&runtime.inbox) > 0 || ready_queue_top(&worker->mailbox) > 0);
 }
@@ -54,6 +55,15 @@ void active_share(Call *call) {
     }
     ready_queue_push(&runtime.inbox, call);
     sleep_notify();
+}
+
+/* The oldest call makes way, since a waiter looks for its newest ones in its deque. */
+static NEVER_INLINE void make_room_for(Deque *deque, Call *call) {
+    deque_owner_publish(deque);
+    while (!deque_owner_stage(deque, call, call->finish)) {
+        Call *oldest = deque_steal(deque);
+        if (oldest) ready_queue_push(&runtime.inbox, oldest);
+    }
 }
 
 Call *active_dispatch(Thread *thread, bool keeps_one) {
@@ -71,14 +81,17 @@ Call *active_dispatch(Thread *thread, bool keeps_one) {
             kept = call;
             continue;
         }
-        if (!worker || !deque_owner_stage(&worker->deque, call)) ready_queue_push(&runtime.inbox, call);
+        if (!worker)
+            ready_queue_push(&runtime.inbox, call);
+        else if (UNLIKELY(!deque_owner_stage(&worker->deque, call, call->finish)))
+            make_room_for(&worker->deque, call);
         has_added = true;
     }
     if (has_added) {
         if (worker) deque_owner_publish(&worker->deque);
         sleep_notify();
     }
-    if (LIKELY(!kept || !must_look_first(worker))) return kept;
+    if (LIKELY(!kept || !active_has_urgent_work(worker))) return kept;
     call_make_ready(&thread->local, kept);
     return active_dispatch(thread, false);
 }
@@ -91,7 +104,7 @@ static Call *take_from_inbox(Worker *worker) {
     Call *rest[MOST_FROM_INBOX];
     size_t count = 0;
     for (Call *call = first->next; call; call = call->next) rest[count++] = call;
-    while (count) deque_owner_stage(&worker->deque, rest[--count]);
+    while (count--) deque_owner_stage(&worker->deque, rest[count], rest[count]->finish);
     deque_owner_publish(&worker->deque);
     sleep_notify();
     return first;
@@ -108,7 +121,7 @@ static NEVER_INLINE Call *take_by_priority(Worker *worker) {
     const int64_t pinned = ready_queue_top(&worker->mailbox), shared = ready_queue_top(&runtime.inbox);
     Call *call = NULL;
     if (pinned < 0 && shared <= 0) call = take_own(worker);
-    if (!call && pinned < 0 && shared < 0) call = active_steal(worker);
+    if (!call && pinned < 0 && shared < 0) call = active_steal(worker, NULL);
     if (call) return call;
     if (pinned >= shared) return ready_queue_take(&worker->mailbox, 1);
     return deque_owner_size(&worker->deque) ? ready_queue_take(&runtime.inbox, 1) : take_from_inbox(worker);
@@ -121,7 +134,7 @@ Call *active_take(Worker *worker) {
 }
 
 Call *active_take_oldest(Worker *worker) {
-    if (must_look_first(worker)) return active_take(worker);
+    if (active_has_urgent_work(worker)) return active_take(worker);
     for (int tries = 0; tries < 3; tries++) {
         const unsigned turn = worker->fair_turn++ % 3;
         ReadyQueue *queue = turn == 1 ? &runtime.inbox : &worker->mailbox;
@@ -133,16 +146,21 @@ Call *active_take_oldest(Worker *worker) {
     return active_take(worker);
 }
 
-static Call *steal_from(Worker *victim) {
+static Call *steal_from(Worker *victim, Ancestor *ancestor) {
     const uint64_t closed_until = atomic_load_explicit(&victim->closed_until, memory_order_relaxed);
-    return UNLIKELY(closed_until) && clock_ticks() < closed_until ? NULL : deque_steal(&victim->deque);
+    if (UNLIKELY(closed_until) && clock_ticks() < closed_until) return NULL;
+    Deque *deque = &victim->deque;
+    const int64_t top = deque->top;
+    if (top >= deque->bottom || (ancestor && !task_descends(deque_task_at(deque, top), ancestor)))
+        return NULL;
+    return deque_steal_at(deque, top);
 }
 
-Call *active_steal(Worker *worker) {
+Call *active_steal(Worker *worker, Ancestor *ancestor) {
     const int count = worker_count();
     for (int tries = 0, victim = worker->last_victim; tries < count; tries++, victim++) {
         if (victim >= count) victim = 0;
-        Call *call = victim == worker->index ? NULL : steal_from(runtime.workers[victim]);
+        Call *call = victim == worker->index ? NULL : steal_from(runtime.workers[victim], ancestor);
         if (!call) continue;
         worker->last_victim = victim;
         const size_t steals = atomic_load_explicit(&worker->steals, memory_order_relaxed);
@@ -157,4 +175,10 @@ bool active_has_work(const Worker *worker) {
     for (int index = 0; index < worker_count(); index++)
         if (!deque_is_empty(&runtime.workers[index]->deque)) return true;
     return !ready_queue_is_empty(&runtime.inbox) || loops_are_open();
+}
+
+bool active_has_any_work(void) {
+    for (int index = 0; index < worker_count(); index++)
+        if (!ready_queue_is_empty(&runtime.workers[index]->mailbox)) return true;
+    return active_has_work(NULL);
 }

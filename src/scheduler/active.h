@@ -26,9 +26,16 @@ Call *active_take(Worker *worker);
 /* The same, but oldest first, from each queue in turn, so that none is starved. */
 Call *active_take_oldest(Worker *worker);
 
-Call *active_steal(Worker *worker);
+/* With an ancestor, only one of its descendants. */
+Call *active_steal(Worker *worker, Ancestor *ancestor);
+
+/* Whether a call with a priority above the default is ready for this worker. */
+bool active_has_urgent_work(const Worker *worker);
 
 /* Whether there is work for any worker, or in the mailbox of `worker`, which may be NULL. */
 bool active_has_work(const Worker *worker);
+
+/* The same, with every mailbox. */
+bool active_has_any_work(void);
 
 #endif

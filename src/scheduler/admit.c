@@ -1,5 +1,6 @@
 #include "scheduler/admit.h"
 
+#include "context/commute.h"
 #include "context/poison.h"
 #include "context/rank_hooks.h"
 #include "debug/check.h"
@@ -22,9 +23,9 @@ static Range range_at(const Call *call, unsigned index) {
 static Failure *find_poison(const Call *call) {
     Failure *failure = NULL;
     for (unsigned index = 0; !failure && index < call->gear->data_count; index++) {
-        if (!is_used(call, index) || !mode_reads(call->gear->data_parameters[index]->mode)) continue;
+        if (!is_used(call, index)) continue;
         const Range range = range_at(call, index);
-        failure = poison_find(&range);
+        failure = poison_find_for(&range, call->gear->data_parameters[index]->mode);
     }
     return failure;
 }
@@ -34,9 +35,8 @@ static void clear_poison(const Call *call) {
     const CallExtra *extra = call_extra(call);
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         const gears_mode mode = call->gear->data_parameters[index]->mode;
-        if (!is_used(call, index) ||
-            !(mode == GEARS_OUT || (mode == GEARS_INOUT && extra && extra->may_mend)))
-            continue;
+        const bool repairs = (mode == GEARS_INOUT || mode == GEARS_COMMUTE) && extra && extra->may_mend;
+        if (!is_used(call, index) || !(mode == GEARS_OUT || repairs)) continue;
         const Range range = range_at(call, index);
         poison_remove(&range);
     }
@@ -79,6 +79,12 @@ static Failure *run_meta(Thread *thread, const Call *call, bool is_on_host) {
     return run.frame.outcome.failure;
 }
 
+static bool may_round(const gears_gear *gear) {
+    for (unsigned index = 0; index < gear->data_count; index++)
+        if (gear->data_parameters[index]->type.kind == GEARS_KIND_FLOATING) return true;
+    return gear->kernel->needs & (GEARS_KERNEL_FLOAT | GEARS_KERNEL_DOUBLE);
+}
+
 static Outcome cause_to_cancel(Call *call) {
     CallExtra *extra = call_extra(call);
     if (extra && extra->outcome.failure)
@@ -89,8 +95,17 @@ static Outcome cause_to_cancel(Call *call) {
                                          "a __gpu(host) gear has no CPU form, so its place must be "
                                          "GEARS_GPU or GEARS_ANY"),
                          false};
-    if (!data_any_irregular() || (extra && extra->role == ROLE_HANDLER)) return (Outcome){0};
-    return outcome_of_poison(find_poison(call));
+    if (extra && !float_mode_rounds_to_nearest(extra->float_mode) && placement_needs_device(call) &&
+        may_round(call->gear))
+        return (Outcome){failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name,
+                                         "a device rounds to nearest, but it was started in another "
+                                         "rounding mode"),
+                         false};
+    if (!data_any_irregular() || (extra && extra->role != ROLE_ORDINARY)) return (Outcome){0};
+    Outcome outcome = outcome_of_poison(find_poison(call));
+    if (outcome.failure && outcome.is_cancelled)
+        outcome.failure = failure_of_cancelled(call->site, call->gear->name, outcome.failure);
+    return outcome;
 }
 
 /* For a call that is not cancelled. */
@@ -123,6 +138,7 @@ static bool ends_unrun(Thread *thread, Call *call) {
 }
 
 bool admit(Thread *thread, Call *call) {
+    if (call->flags & CALL_NEEDS_TURNS && !commute_take_turns(&thread->local, call)) return false;
     if (check_is_on()) check_before_use(call);
     if (ends_unrun(thread, call)) return false;
     Decision decision = placement_choose(call);
@@ -152,7 +168,8 @@ void admit_followers(Thread *thread) {
     thread->local.ready = NULL;
     for (Call *call; (call = rest);) {
         rest = call->next;
-        if (!follows_to_device(thread, call) && !sends_for_data(thread, call))
+        if (call->flags & CALL_NEEDS_TURNS ||
+            (!follows_to_device(thread, call) && !sends_for_data(thread, call)))
             call_make_ready(&thread->local, call);
     }
 }

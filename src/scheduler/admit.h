@@ -1,4 +1,5 @@
-/* What may stand between a ready call and its body: cancellation, the device, and the meta gear. */
+/* What may stand between a ready call and its body: commute turns, cancellation, the device, and the meta
+ * gear. */
 #ifndef GEARS_ADMIT_H
 #define GEARS_ADMIT_H
 
@@ -10,7 +11,7 @@ ALWAYS_INLINE bool admit_has_to_see(const CallExtra *extra) {
 }
 
 ALWAYS_INLINE bool admit_is_needed(const Call *call) {
-    return (call->has_extra && admit_has_to_see(call_sure_extra(call))) ||
+    return (call->has_extra && admit_has_to_see(call_sure_extra(call))) || call->flags & CALL_NEEDS_TURNS ||
            (call->gear->kernel && call->gear->kernel->host) || data_any_irregular() ||
            atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL);
 }

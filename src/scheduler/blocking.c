@@ -43,13 +43,15 @@ static void serve(Thread *thread) {
     }
 }
 
-/* A worker ends it, since its body will not run. */
+/* A worker ends it without running its body; or runs it, if it was only here for want of a worker. */
 static void refuse(Call *call, int error) {
-    CallExtra *extra = call_sure_extra(call);
-    Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
-                                       "cannot start a thread for GEARS_BLOCKING: %s", strerror(error));
-    outcome_add(&extra->outcome, (Outcome){failure, false});
-    extra->place = GEARS_CPU;
+    if (call_place(call) == GEARS_BLOCKING) {
+        CallExtra *extra = call_sure_extra(call);
+        Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
+                                           "cannot start a thread for GEARS_BLOCKING: %s", strerror(error));
+        outcome_add(&extra->outcome, (Outcome){failure, false});
+        extra->place = GEARS_CPU;
+    }
     active_share(call);
     sleep_take_back_activity();
 }

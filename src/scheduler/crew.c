@@ -10,6 +10,7 @@
 typedef struct Crew {
     pthread_mutex_t lock;
     int count, parked_count; /* a thread counts from when it is about to be started */
+    int extra_count;         /* those that crew_reserve_thread has allowed */
     Thread *spares;
     Berth *parked;
     Worker *first_unplayed, *last_unplayed;
@@ -20,6 +21,11 @@ static Crew crew = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static void hand(Thread *thread, Worker *worker) {
     thread->given = worker;
     sem_post(&thread->wake);
+}
+
+static void add_spare(Thread *thread) {
+    thread->next = crew.spares;
+    crew.spares = thread;
 }
 
 static Thread *take_spare(void) {
@@ -69,17 +75,27 @@ Failure *crew_ensure(void) {
     const int error = crew.count ? 0 : thread_start(play, &thread);
     if (thread) {
         crew.count = 1;
-        thread->next = NULL;
-        crew.spares = thread;
+        add_spare(thread);
     }
     pthread_mutex_unlock(&crew.lock);
     return error ? failure_new(GEARS_NO_MEMORY, NULL, "cannot start a thread: %s", strerror(error)) : NULL;
 }
 
-void crew_add_caller(void) {
+void crew_count_borrower(int change) {
     pthread_mutex_lock(&crew.lock);
-    crew.count++;
+    crew.count += change;
+    settle_and_unlock();
+}
+
+/* An embedding program's own thread counts against the bound too. */
+bool crew_reserve_thread(Worker *worker) {
+    pthread_mutex_lock(&crew.lock);
+    if (!worker->resting) worker->resting = take_spare();
+    const bool may_start = !worker->resting && crew.extra_count < worker_count() - 2 + runtime.is_standalone;
+    crew.extra_count += may_start;
+    const bool has_thread = worker->resting || may_start || crew.first_unplayed;
     pthread_mutex_unlock(&crew.lock);
+    return has_thread;
 }
 
 void crew_give(Worker *worker) {
@@ -103,21 +119,21 @@ void crew_give(Worker *worker) {
 
 void crew_rest(Thread *thread, Worker *worker) {
     pthread_mutex_lock(&crew.lock);
-    if (thread && runtime.is_stopping)
+    if (thread && runtime.is_stopping) {
         hand(thread, NULL);
-    else
+    } else if (thread) {
+        if (worker->resting) add_spare(worker->resting);
         worker->resting = thread;
+    }
     settle_and_unlock();
 }
 
 void crew_stand_by(Thread *thread) {
     pthread_mutex_lock(&crew.lock);
-    if (runtime.is_stopping) {
+    if (runtime.is_stopping)
         hand(thread, NULL);
-    } else {
-        thread->next = crew.spares;
-        crew.spares = thread;
-    }
+    else
+        add_spare(thread);
     settle_and_unlock();
 }
 
@@ -132,9 +148,11 @@ bool crew_park(Berth *berth) {
     return parks;
 }
 
+void crew_accept(Thread *thread) { thread_set_worker(thread, thread->given); }
+
 void crew_await(Thread *thread) {
     semaphore_wait(&thread->wake);
-    thread->worker = thread->given;
+    crew_accept(thread);
 }
 
 bool crew_resume(Berth *berth, Worker *worker) {

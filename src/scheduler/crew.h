@@ -24,8 +24,13 @@ typedef struct Berth {
 /* Makes sure that there is a thread, so that every task can be run. */
 Failure *crew_ensure(void);
 
-/* For the thread of `__code main`, which plays too. */
-void crew_add_caller(void);
+/* The thread of `__code main` counts as one of the crew, and so does another of the program's while it has
+ * borrowed a worker. */
+void crew_count_borrower(int change);
+
+/* Sets a thread aside for the worker, unless that would make more than two threads for each worker. It also gives
+ * true while a worker is unplayed, which needs the caller's thread. */
+bool crew_reserve_thread(Worker *worker);
 
 /* Finds a thread for a worker that is awake. */
 void crew_give(Worker *worker);
@@ -36,8 +41,10 @@ void crew_stand_by(Thread *thread);
 /* Gives false, and does not park, if the wait is over. */
 bool crew_park(Berth *berth);
 
-/* Sets thread->worker; to NULL if the runtime is stopping. */
+/* Sets thread->worker; to NULL if the runtime is stopping. The second follows the thread's own wait for its
+ * semaphore. */
 void crew_await(Thread *thread);
+void crew_accept(Thread *thread);
 
 /* Ends a wait. Gives whether its thread took the worker: one that is standing in has a worker already. */
 bool crew_resume(Berth *berth, Worker *worker);

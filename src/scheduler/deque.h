@@ -10,16 +10,39 @@
 #ifndef GEARS_DEQUE_H
 #define GEARS_DEQUE_H
 
-#include "context/local.h"
+#include "context/task.h"
 
 enum { DEQUE_SLOTS = 4096 };
+
+/* A thief may look at the call's Task before it decides to steal; the call itself may be gone by then. */
+typedef struct DequeSlot {
+    _Atomic(Call *) call;
+    _Atomic(const Task *) task;
+} DequeSlot;
 
 typedef struct Deque {
     APART _Atomic(int64_t) top;
     APART _Atomic(int64_t) bottom;
-    _Atomic(Call *) *slots;
+    DequeSlot *slots;
     APART int64_t own_bottom, top_seen; /* the owner's copies, away from the line that thieves poll */
 } Deque;
+
+ALWAYS_INLINE DequeSlot *deque_slot(const Deque *deque, int64_t index) {
+    return &deque->slots[index & (DEQUE_SLOTS - 1)];
+}
+
+ALWAYS_INLINE Call *deque_call_at(const Deque *deque, int64_t index) {
+    return atomic_load_explicit(&deque_slot(deque, index)->call, memory_order_relaxed);
+}
+
+ALWAYS_INLINE const Task *deque_task_at(const Deque *deque, int64_t index) {
+    return atomic_load_explicit(&deque_slot(deque, index)->task, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void deque_owner_write(const Deque *deque, int64_t index, Call *call, const Task *task) {
+    atomic_store_explicit(&deque_slot(deque, index)->call, call, memory_order_relaxed);
+    atomic_store_explicit(&deque_slot(deque, index)->task, task, memory_order_relaxed);
+}
 
 ALWAYS_INLINE int64_t deque_owner_size(const Deque *deque) {
     return deque->own_bottom - atomic_load_explicit(&deque->top, memory_order_relaxed);
@@ -28,12 +51,12 @@ ALWAYS_INLINE int64_t deque_owner_size(const Deque *deque) {
 ALWAYS_INLINE bool deque_is_empty(const Deque *deque) { return deque->top >= deque->bottom; }
 
 /* Puts a call in place, unseen until deque_owner_publish. Gives false if the deque is full. */
-ALWAYS_INLINE bool deque_owner_stage(Deque *deque, Call *call) {
+ALWAYS_INLINE bool deque_owner_stage(Deque *deque, Call *call, const Task *task) {
     if (UNLIKELY(deque->own_bottom - deque->top_seen >= DEQUE_SLOTS)) {
         deque->top_seen = deque->top;
         if (deque->own_bottom - deque->top_seen >= DEQUE_SLOTS) return false;
     }
-    atomic_store_explicit(&deque->slots[deque->own_bottom++ & (DEQUE_SLOTS - 1)], call, memory_order_relaxed);
+    deque_owner_write(deque, deque->own_bottom++, call, task);
     return true;
 }
 
@@ -45,7 +68,7 @@ ALWAYS_INLINE Call *deque_owner_pop(Deque *deque) {
     const int64_t last = deque->own_bottom - 1;
     deque->bottom = last;
     int64_t top = deque->top;
-    Call *call = atomic_load_explicit(&deque->slots[last & (DEQUE_SLOTS - 1)], memory_order_relaxed);
+    Call *call = deque_call_at(deque, last);
     if (top < last) {
         deque->own_bottom = last;
         return call;
@@ -62,22 +85,41 @@ static inline void deque_owner_reverse(Deque *deque, int64_t first) {
     const int64_t top = deque->top;
     for (int64_t low = top < first ? first : top + 1, high = deque->own_bottom - 1; low < high;
          low++, high--) {
-        _Atomic(Call *) *a = &deque->slots[low & (DEQUE_SLOTS - 1)],
-                        *b = &deque->slots[high & (DEQUE_SLOTS - 1)];
-        Call *call = atomic_load_explicit(a, memory_order_relaxed);
-        atomic_store_explicit(a, atomic_load_explicit(b, memory_order_relaxed), memory_order_relaxed);
-        atomic_store_explicit(b, call, memory_order_relaxed);
+        Call *call = deque_call_at(deque, low);
+        const Task *task = deque_task_at(deque, low);
+        deque_owner_write(deque, low, deque_call_at(deque, high), deque_task_at(deque, high));
+        deque_owner_write(deque, high, call, task);
     }
     deque_owner_publish(deque);
 }
 
-/* NULL if it is empty, or another thief won. */
-ALWAYS_INLINE Call *deque_steal(Deque *deque) {
+/* A pop from any index, after which the newer calls move down. NULL if the call has been stolen. The deque
+ * looks emptier meanwhile, so the caller notifies after. */
+static inline Call *deque_owner_remove(Deque *deque, int64_t index) {
+    deque->bottom = index;
     int64_t top = deque->top;
-    if (top >= deque->bottom) return NULL;
-    Call *call = atomic_load_explicit(&deque->slots[top & (DEQUE_SLOTS - 1)], memory_order_relaxed);
+    Call *call = deque_call_at(deque, index);
+    if (top < index) {
+        for (deque->own_bottom--; index < deque->own_bottom; index++)
+            deque_owner_write(deque, index, deque_call_at(deque, index + 1), deque_task_at(deque, index + 1));
+    } else if (top > index || !atomic_compare_exchange_strong(&deque->top, &top, index + 1)) {
+        call = NULL;
+    }
+    deque_owner_publish(deque);
+    return call;
+}
+
+/* For a thief that has read `top`, and then a greater `bottom`. NULL if another has taken that call. */
+ALWAYS_INLINE Call *deque_steal_at(Deque *deque, int64_t top) {
+    Call *call = deque_call_at(deque, top);
     prefetch_for_write(call);
     return atomic_compare_exchange_strong(&deque->top, &top, top + 1) ? call : NULL;
+}
+
+/* NULL if it is empty, or another thief won. */
+ALWAYS_INLINE Call *deque_steal(Deque *deque) {
+    const int64_t top = deque->top;
+    return top < deque->bottom ? deque_steal_at(deque, top) : NULL;
 }
 
 #endif

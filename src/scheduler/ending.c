@@ -4,17 +4,22 @@
 #include "context/rank_hooks.h"
 #include "context/refusal.h"
 #include "device/device.h"
+#include "scheduler/active.h"
 #include "scheduler/run.h"
 #include "scheduler/stall.h"
 #include "scheduler/stats.h"
 #include "scheduler/thread.h"
+#include "scheduler/wait.h"
 #include "trace/trace.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static _Thread_local bool is_exiting_here;
+static _Thread_local bool is_in_exit_here;
+static atomic_bool waits_in_exit; /* the C library may then block any other call of exit */
 
 static void report_at_exit(bool may_stop) {
     static atomic_bool has_reported;
@@ -26,18 +31,90 @@ static void report_at_exit(bool may_stop) {
     trace_finish();
 }
 
-/* Not waiting here, since the tasks may use what main has just given up. */
-static void on_process_exit(void) {
+/* ---- Waiting for tasks first ---- */
+
+/* A handler runs with its own signal blocked. It may have interrupted the runtime, so it cannot wait. */
+static bool is_in_signal_handler(const Thread *thread) {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigismember(&blocked, number) == 1 && !sigismember(&thread->usual_signal_mask, number) &&
+            !sigaction(number, NULL, &action) && action.sa_handler != SIG_IGN)
+            return action.sa_handler != SIG_DFL || action.sa_flags & SA_RESETHAND;
+    }
+    return false;
+}
+
+static bool waits_at_exit(const Thread *thread) {
+    const Frame *frame = thread->local.frame;
+    if (thread->is_waiting) return false;
+    const bool is_main = frame->finish && frame->finish == runtime.main_task;
+    return (frame->context.gear ? is_main : !thread->is_ours) && !is_in_signal_handler(thread);
+}
+
+static void finish_tasks(int status) {
+    if (status & 0xff || refusal_is_stranded || !runtime.is_running || runtime.is_stopping) return;
+    Thread *thread = thread_current();
+    if (!waits_at_exit(thread)) return;
+    Run *run = run_current(thread);
+    if (run->frame.context.gear) run_prepare_last_wait(thread, run);
+    active_drain(thread);
+    threads_adopt_orphans(thread);
+    Failure *failure = wait_for_tasks(thread);
+    if (failure) runtime_exit_with(failure);
+    if (runtime.has_orphans_failure) runtime_exit(EXIT_FAILURE);
+}
+
+static void finish_tasks_in_exit(int status, void *unused) {
+    (void)unused;
+    waits_in_exit = is_in_exit_here = true;
+    finish_tasks(status);
+    waits_in_exit = false;
+}
+
+_Noreturn void runtime_exit_as_c_does(int status) {
+    finish_tasks(status);
+    if (waits_in_exit) runtime_exit(status);
+    exit(status);
+}
+
+static void become_first_handler(void *unused) {
+    if (runtime.is_running) on_exit(finish_tasks_in_exit, unused);
+}
+
+/* exit runs the destructors of its thread's locals before its handlers, and then the newest handler first. So
+ * on the program's first thread the tasks finish before any handler or static destructor runs. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+extern int __cxa_thread_atexit_impl(void (*destructor)(void *object), void *object, void *library);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__attribute__((constructor)) static void watch_first_thread(void) {
+    __cxa_thread_atexit_impl(become_first_handler, NULL, &runtime);
+}
+
+/* ---- Ending ---- */
+
+static void on_process_exit(int status, void *unused) {
     if (refusal_is_stranded) return;
+    finish_tasks_in_exit(status, unused);
     Thread *thread = this_thread;
-    if (thread && !thread->is_ours && !runtime.is_stopping && !thread->local.frame->context.gear)
+    if (thread && !thread->is_ours && !runtime.is_stopping && !thread->local.frame->context.gear &&
+        !thread->is_waiting)
         stall_report_unwaited(thread->local.frame);
     report_at_exit(tools_watch_the_heap() && !(thread && thread->main));
 }
 
 void ending_watch(void) {
     static bool has_handler;
-    if (!has_handler) has_handler = !atexit(on_process_exit);
+    if (!has_handler) has_handler = !on_exit(on_process_exit, NULL);
+}
+
+_Noreturn void runtime_exit_with(Failure *failure) {
+    /* What a stranded child has in its buffers is its parent's to write. */
+    if (!refusal_is_stranded) fflush(stdout);
+    failure_print(failure);
+    if (refusal_is_stranded) _exit(EXIT_FAILURE);
+    runtime_exit(EXIT_FAILURE);
 }
 
 _Noreturn void runtime_exit(int status) {
@@ -50,7 +127,7 @@ _Noreturn void runtime_exit(int status) {
     runtime.is_stopping = true;
     if (!trace_finish() && !status) status = EXIT_FAILURE;
     if (rank_hooks) rank_hooks->exit(status);
-    if (!is_again && !device_is_busy()) {
+    if (!is_again && !device_is_busy() && (!waits_in_exit || is_in_exit_here)) {
         device_await_preparation();
         exit(status);
     }
@@ -77,10 +154,8 @@ static int repeat_error(Thread *thread, Failure *failure) {
 int runtime_report(Thread *thread, Failure *failure, Notice notice) {
     const Frame *frame = thread->local.frame;
     if (failure == frame->outcome.failure) return repeat_error(thread, failure);
-    if (runtime.is_standalone || (notice == NOTICE_UNSEEN && !frame->context.gear)) failure_print(failure);
-    /* What a stranded child has in its buffers is its parent's to write. */
-    if (runtime.is_standalone && refusal_is_stranded) _exit(EXIT_FAILURE);
-    if (runtime.is_standalone) runtime_exit(EXIT_FAILURE);
+    if (runtime.is_standalone) runtime_exit_with(failure);
+    if (notice == NOTICE_UNSEEN && !frame->context.gear) failure_print(failure);
     const int status = thread_note_error(thread, failure);
     if (frame->context.gear || notice == NOTICE_UNSEEN)
         run_fail(run_current(thread), failure);

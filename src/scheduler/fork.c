@@ -14,6 +14,7 @@
 #include "trace/trace.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 /* From before a fork to after it. Several threads may fork at once. */
 static _Thread_local bool has_runtime_lock, is_quiet;
@@ -63,6 +64,8 @@ static void carry_on(Thread *thread) {
     wait_forget();
     serial_forget();
     runtime.has_lost_main_thread |= thread && thread->main;
+    if (thread) thread->id = gettid();
+    if (thread) thread_set_worker(thread, thread->worker);
     /* Its next task then makes sure of a thread. */
     if (thread) runtime_leave(thread, &thread->has_tasks);
 }

@@ -21,13 +21,13 @@ ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request)
     if (UNLIKELY(!gear || request->clauses || state->must_draft || state->is_leaf ||
                  run->frame.outcome.failure))
         return false;
-    const Profile *next = profile_peek(gear);
-    if (UNLIKELY(!next || gear->values_size > RUN_VALUE_BYTES)) return false;
+    if (UNLIKELY(gear->values_size > RUN_VALUE_BYTES || gear == &gears_no_gear)) return false;
+    const Profile *next = profile_of(gear);
     if (UNLIKELY(state->gotos % GOTOS_BETWEEN_LOOKS == GOTOS_BETWEEN_LOOKS - 1) && has_had_its_turn(run))
         return false;
     if (UNLIKELY(profile_traits(next) & PROFILE_MAY_WAIT) && (!state->is_outermost || run->frame.children))
         return false;
-    return !(profile_traits(next) & (PROFILE_NEEDS_CALL | PROFILE_REDUCES)) &&
+    return !(profile_traits(next) & PROFILE_NEEDS_CALL) &&
            !(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL));
 }
 
@@ -66,11 +66,22 @@ static NEVER_INLINE bool go_directly(Local *local, Run *run, const gears_request
             if (UNLIKELY(holds[other].data == want.data)) return false;
         hold_lend(&holds[index], &want, mode);
     }
-    for (unsigned index = 0; index < gear->data_count; index++) {
-        move_hold(local, &holds[index]);
-        run->views[index] = (gears_view){holds[index].address, holds[index].bytes};
-    }
+    for (unsigned index = 0; index < gear->data_count; index++) move_hold(local, &holds[index]);
     take_step(run, request, STEP_DIRECT);
+    return true;
+}
+
+/* As in most loops and tail recursions. */
+ALWAYS_INLINE bool takes_same_holds(const Frame *frame, const gears_request *request) {
+    if (request->gear->data_count != frame->hold_count) return false;
+    for (unsigned index = 0; index < frame->hold_count; index++) {
+        const gears_argument *argument = &request->arguments[index];
+        const Hold *hold = &frame->holds[index];
+        if (argument->parameter != index + 1 || argument->form != GEARS_WHOLE || hold->is_wary ||
+            argument->address != frame->context.data[index].address ||
+            hold->mode != request->gear->data_parameters[index]->mode)
+            return false;
+    }
     return true;
 }
 
@@ -102,6 +113,10 @@ void gears_goto(const gears_request *request) {
     if (LIKELY(may_go_directly(run, request))) {
         if (may_go_bare(run, request->gear) && loan_views(&thread->local, request, run->bare_views)) {
             take_step(run, request, STEP_BARE);
+            return;
+        }
+        if (takes_same_holds(&run->frame, request)) {
+            take_step(run, request, STEP_SAME_HOLDS);
             return;
         }
         if (go_directly(&thread->local, run, request)) return;

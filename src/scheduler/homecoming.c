@@ -167,7 +167,7 @@ bool homecoming_after_wait(Thread *thread) {
 
 static bool is_given_back(Data *data, void *local) { return is_callers(local, data); }
 
-void homecoming_after_failure(Thread *thread, const Failure *failure) {
+void homecoming_after_failure(Thread *thread, Failure *failure) {
     const Frame *frame = thread->local.frame;
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         const Hold *hold = &frame->holds[index];

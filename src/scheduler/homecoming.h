@@ -17,6 +17,6 @@ ALWAYS_INLINE void homecoming_for_wraps(Thread *thread, Frame *frame) {
 bool homecoming_after_wait(Thread *thread);
 
 /* For a gears_wait that returns a failure: what the caller gets back is no longer poisoned by it. */
-void homecoming_after_failure(Thread *thread, const Failure *failure);
+void homecoming_after_failure(Thread *thread, Failure *failure);
 
 #endif

@@ -32,6 +32,7 @@ typedef struct Share {
 
 typedef struct Loop {
     APART _Atomic(uint64_t) ticket; /* the loop's number, shares and chunks a share; 0 once all are taken */
+    _Atomic(const Task *) task;     /* the call's, for those who have yet to win a chunk */
     Call *call;
     LoopPart *part; /* NULL for a whole loop */
     size_t first, end;
@@ -149,6 +150,7 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
         for (size_t chunk; take_chunk(&loop->shares[share], ticket, &chunk); done++) {
             if (!done) {
                 if (worker->is_searching) sleep_end_search(worker);
+                atomic_store_explicit(&worker->running, loop->call->finish, memory_order_relaxed);
                 run_pay_debt(thread);
                 active_drain(thread);
                 visit_begin(thread, &visit, loop->call);
@@ -166,7 +168,7 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
     return done;
 }
 
-bool loops_help(Thread *thread, uint64_t idle_ticks) {
+bool loops_help(Thread *thread, uint64_t idle_ticks, Ancestor *ancestor) {
     Worker *worker = thread->worker;
     const int count = atomic_load_explicit(&slots_in_use.count, memory_order_acquire);
     for (Loop *loop = loops; loop < loops + count; loop++) {
@@ -176,7 +178,7 @@ bool loops_help(Thread *thread, uint64_t idle_ticks) {
         const bool is_new = identity != worker->last_loop;
         /* In a short loop, a look at the others' shares would cost more than it could save. */
         const bool is_thorough = chunks_of(ticket) > 1 || (idle_ticks > LATE_TICKS && (!is_new || count > 1));
-        if (!is_new && !is_thorough) continue;
+        if ((!is_new && !is_thorough) || (ancestor && !task_descends(loop->task, ancestor))) continue;
         worker->last_loop = identity;
         size_t indices = 0;
         const size_t done = work(thread, loop, ticket, is_thorough, &indices);
@@ -304,6 +306,7 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
     Loop *loop = first < end && !outcome.failure ? take_slot() : NULL;
     if (loop) {
         loop->call = call;
+        atomic_store_explicit(&loop->task, call->finish, memory_order_release);
         loop->part = part;
         loop->first = first;
         loop->end = end;

@@ -22,8 +22,9 @@ struct LoopPart {
 void loop_announce(Call *call);
 void loop_run_part(Thread *thread, Call *call, LoopPart *part);
 
-/* For a worker that has been idle this long. Gives whether it ran anything. */
-bool loops_help(Thread *thread, uint64_t idle_ticks);
+/* For a worker that has been idle this long. With an ancestor, it helps only the loops that descend from
+ * that. Gives whether it ran anything. */
+bool loops_help(Thread *thread, uint64_t idle_ticks, Ancestor *ancestor);
 
 /* Whether a loop may have chunks that nobody has taken. */
 bool loops_are_open(void);

@@ -46,7 +46,8 @@ bool offload_has_copies(const Call *call) {
 }
 
 Query offload_query(const gears_gear *gear, const DeviceUse *uses) {
-    Query query = {.device = device_forecast(gear, uses, gear->data_count), .is_host_gear = gear->kernel->host};
+    Query query = {.device = device_forecast(gear, uses, gear->data_count),
+                   .is_host_gear = gear->kernel->host};
     for (const DeviceUse *use = uses; use < uses + gear->data_count; use++) {
         if (mode_reduces(use->mode)) continue;
         if (mode_reads(use->mode)) query.bytes_read += use->range.bytes;
@@ -159,9 +160,10 @@ static void settle_uses(Local *local, Job *job, Failure *failure, bool has_resul
         if (use->reduction && has_result)
             reducer_fold(reducer_at(job->call, index), claim->data, claim->address, use->reduction,
                          claim->bytes);
-        free(use->reduction);
+        reducer_copy_free(use->reduction);
         if (!use->range.data) continue;
-        if (failure && job->has_released && mode_writes(use->mode)) poison_add(&use->range, failure);
+        if (failure && job->has_released && mode_writes(use->mode))
+            poison_add_as(&use->range, use->mode, failure);
         data_drop(local, use->range.data);
     }
 }

@@ -45,7 +45,10 @@ static NEVER_INLINE Choice choose_to_spill(Worker *worker, const Frame *frame) {
 
 ALWAYS_INLINE Choice choose_by_traits(const Thread *thread, const Frame *frame, const gears_gear *gear,
                                       unsigned traits) {
-    if ((traits & (PROFILE_WAITS | PROFILE_CHEAP)) != PROFILE_CHEAP || !run_has_stack(thread)) return QUEUE;
+    if (!(traits & PROFILE_CHEAP) || !run_has_stack(thread)) return QUEUE;
+    /* A recursion that waits could be waiting for its starter only by a pending or named data gear. */
+    if (UNLIKELY(traits & PROFILE_WAITS) && (!(traits & PROFILE_STARTS) || claims_may_await_later_tasks()))
+        return QUEUE;
     if (!(traits & PROFILE_STARTS)) return RUN_HERE_TIMED;
     const bool is_recursion = (frame->context.gear == gear || frame->depth >= DEEP) &&
                               (!frame->children || frame->started < MOST_SIBLINGS);
@@ -74,6 +77,7 @@ ALWAYS_INLINE bool lend_arguments(Local *local, const gears_request *request, un
         Want want;
         if (UNLIKELY(!loan_find(local, local->frame, &request->arguments[index], mode, TO_LEND, &want)))
             return false;
+        if (reducer_is_large(mode, want.bytes)) return false;
         for (const Hold *other = run->holds[0]; other < &run->holds[0][index]; other++)
             if (other->data == want.data && (mode != GEARS_IN || other->mode != GEARS_IN) &&
                 stretches_overlap(other->address, other->bytes, want.address, want.bytes))
@@ -102,6 +106,33 @@ ALWAYS_INLINE bool free_made_quickly(Local *local, const Frame *frame) {
     return true;
 }
 
+/* The run's holds and views are filled. */
+ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *request, Profile *profile,
+                            unsigned traits, Choice choice, bool has_claims) {
+    if (choice == RUN_HERE_TIMED) lent_timer_begin(&thread->timer);
+    run->frame.depth = depth_below(thread->local.frame);
+    run_enter(thread, run, request->gear, request->site, request->values);
+    thread->lent_count++;
+    run->profile = profile;
+    run->may_start = traits & PROFILE_STARTS;
+    if (has_claims) run->frame.has_recorded_loans = true;
+    run_gear(thread, run, profile, traits);
+    run_bare_step(run);
+    if (LIKELY(has_left_no_trace(run) && free_made_quickly(&thread->local, &run->frame))) {
+        run_leave(thread, run);
+    } else {
+        Run *parent = CONTAINER_OF(run->frame.outer, Run, frame);
+        const int64_t started = parent->frame.children ? parent->frame.started : 0;
+        run_rest(thread, run);
+        active_drain(thread);
+        if (UNLIKELY(parent->frame.children) && parent->frame.started != started) {
+            throttle_count(thread, parent, false);
+            throttle_leftovers(thread, parent);
+        }
+    }
+    if (choice == RUN_HERE_TIMED) lent_timer_end(&thread->timer, profile);
+}
+
 ALWAYS_INLINE bool run_on_loan(Thread *thread, const gears_request *request, Profile *profile,
                                unsigned traits, Choice choice) {
     Run run;
@@ -110,29 +141,30 @@ ALWAYS_INLINE bool run_on_loan(Thread *thread, const gears_request *request, Pro
     if (!(count == 1 ? lend_arguments(&thread->local, request, 1, &run)
                      : lend_arguments(&thread->local, request, count, &run)))
         return false;
-    if (choice == RUN_HERE_TIMED) lent_timer_begin(&thread->timer);
-    run.frame.depth = depth_below(thread->local.frame);
-    run_enter(thread, &run, request->gear, request->site, request->values);
-    thread->lent_count++;
-    run.profile = profile;
-    run.may_start = traits & PROFILE_STARTS;
-    run_first_stub(thread, &run, traits);
-    run_bare_step(&run);
-    if (LIKELY(has_left_no_trace(&run) && free_made_quickly(&thread->local, &run.frame))) {
-        run_leave(thread, &run);
-    } else {
-        Run *parent = CONTAINER_OF(run.frame.outer, Run, frame);
-        const int64_t started = parent->frame.children ? parent->frame.started : 0;
-        run_rest(thread, &run);
-        active_drain(thread);
-        if (UNLIKELY(parent->frame.children) && parent->frame.started != started)
-            throttle_count(thread, parent, false);
-    }
-    if (choice == RUN_HERE_TIMED) lent_timer_end(&thread->timer, profile);
+    run_here(thread, &run, request, profile, traits, choice, false);
+    return true;
+}
+
+/* For a task that run_on_loan has refused. */
+static NEVER_INLINE bool run_on_kept(Thread *thread, const gears_request *request, Choice choice) {
+    Run run;
+    const Hold *holds = run.holds[0];
+    if (run_is_observed() || !loan_with_kept(&thread->local, request, run.holds[0])) return false;
+    for (unsigned index = 0; index < request->gear->data_count; index++)
+        run.views[index] = (gears_view){holds[index].address, holds[index].bytes};
+    Profile *profile = profile_peek(request->gear);
+    run_here(thread, &run, request, profile, profile_traits(profile), choice, true);
     return true;
 }
 
 /* ---- Starting by a call ---- */
+
+static bool has_large_reducer(const Call *call) {
+    for (unsigned index = 0; index < call->gear->data_count; index++)
+        if (reducer_is_large(call->gear->data_parameters[index]->mode, call->claims[index].bytes))
+            return true;
+    return false;
+}
 
 static Failure *attach_clauses(Local *local, const gears_clauses *clauses, Call *call, gears_task *name) {
     if (clauses->is_named) call->finish = task_named(local, call->finish, name);
@@ -158,10 +190,12 @@ ALWAYS_INLINE Failure *draft_and_start(Thread *thread, const gears_request *requ
     if (UNLIKELY(request->clauses)) failure = attach_clauses(local, request->clauses, call, name);
     if (is_traced) trace_par_goto(call, request, name ? *name : 0);
     draft_submit(local, draft);
-    if (choice != QUEUE && local->ready == call) {
+    if (choice != QUEUE && local->ready == call && !has_large_reducer(call)) {
         local->ready = call->next;
         active_drain(thread);
         run_call(thread, call, RUN_NESTED);
+        active_drain(thread);
+        throttle_leftovers(thread, parent);
     }
     active_drain(thread);
     if (RACE_FINDING) race_finding_linger(thread);
@@ -210,7 +244,8 @@ NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gea
     const Choice choice = choose(thread, request, profile);
     if (choice != QUEUE && !(profile_traits(profile) & PROFILE_NEEDS_CALL) &&
         !(runtime.detours & DETOUR_META) &&
-        run_on_loan(thread, request, profile, profile_traits(profile), choice))
+        (run_on_loan(thread, request, profile, profile_traits(profile), choice) ||
+         run_on_kept(thread, request, choice)))
         return NULL;
     return (trace_is_on() ? start_by_traced_call : start_by_call)(thread, request, choice, name);
 }
@@ -226,6 +261,7 @@ static NEVER_INLINE gears_task start_in_general(const gears_request *request) {
 }
 
 static NEVER_INLINE gears_task start_unlent(const gears_request *request, Choice choice) {
+    if (choice != QUEUE && run_on_kept(this_thread, request, choice)) return 0;
     gears_task name = 0;
     Failure *failure = start_by_call(this_thread, request, choice, &name);
     if (UNLIKELY(failure)) runtime_report(this_thread, failure, NOTICE_UNSEEN);

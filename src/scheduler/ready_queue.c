@@ -45,3 +45,45 @@ Call *ready_queue_take(ReadyQueue *queue, size_t most) {
     spin_unlock(&queue->lock);
     return taken;
 }
+
+static Call *take_ranked_if(ReadyQueue *queue, size_t reach, CallFilter *filter, void *argument) {
+    Call *taken = NULL, *refused = NULL;
+    for (; !taken && queue->ranked && reach; reach--) {
+        Call *call = CONTAINER_OF(heap_pop(&queue->ranked), CallExtra, by_priority)->call;
+        if (filter(call, argument)) {
+            taken = call;
+        } else {
+            call->next = refused;
+            refused = call;
+        }
+    }
+    for (Call *call; (call = refused); call->next = NULL) {
+        refused = call->next;
+        heap_push(&queue->ranked, &call_sure_extra(call)->by_priority);
+    }
+    return taken;
+}
+
+static Call *take_unranked_if(ReadyQueue *queue, size_t reach, CallFilter *filter, void *argument) {
+    for (Call *call = queue->first, *before = NULL; call && reach;
+         before = call, call = call->next, reach--) {
+        if (!filter(call, argument)) continue;
+        *(before ? &before->next : &queue->first) = call->next;
+        if (!call->next) queue->last = before;
+        return call;
+    }
+    return NULL;
+}
+
+Call *ready_queue_take_if(ReadyQueue *queue, size_t reach, CallFilter *filter, void *argument) {
+    if (ready_queue_is_empty(queue)) return NULL;
+    spin_lock(&queue->lock);
+    const bool ranked_goes_first = ranked_is_first(queue);
+    Call *taken = (ranked_goes_first ? take_ranked_if : take_unranked_if)(queue, reach, filter, argument);
+    if (!taken)
+        taken = (ranked_goes_first ? take_unranked_if : take_ranked_if)(queue, reach, filter, argument);
+    note_top(queue);
+    if (taken) atomic_store_explicit(&queue->count, queue->count - 1, memory_order_relaxed);
+    spin_unlock(&queue->lock);
+    return taken;
+}

@@ -27,4 +27,9 @@ void ready_queue_push(ReadyQueue *queue, Call *call);
 /* Takes one call, or up to `most` of priority 0, linked by `next`. NULL if it is empty. */
 Call *ready_queue_take(ReadyQueue *queue, size_t most);
 
+/* Takes the first call that the filter accepts, among the first `reach` of each kind. The filter runs under
+ * the queue's lock. */
+typedef bool CallFilter(const Call *call, void *argument);
+Call *ready_queue_take_if(ReadyQueue *queue, size_t reach, CallFilter *filter, void *argument);
+
 #endif

@@ -22,10 +22,28 @@ int run_find_worker(void) {
     return thread && thread->is_for_blocking ? TRACE_BLOCKING : TRACE_NO_WORKER;
 }
 
-static void run_stub_with_stats(Thread *thread, const Run *run) {
+/* Only such a gear can come to gears_wait_or_fail, or change the floating-point mode under its starter. */
+static NEVER_INLINE void call_stub_with_care(Run *run) {
+    jmp_buf unwind;
+    if (!run->state.restores_float_mode) run->outer_float_mode = float_mode_get();
+    run->state.restores_float_mode = run->state.can_unwind = true;
+    run->unwind = &unwind;
+    if (!_setjmp(unwind)) run->frame.context.gear->stub(&run->frame.context);
+    run->state.can_unwind = false;
+    run->unwind = NULL;
+}
+
+static void call_stub(Run *run) {
+    if (run->frame.context.gear->traits & (GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN))
+        call_stub_with_care(run);
+    else
+        run->frame.context.gear->stub(&run->frame.context);
+}
+
+static void run_stub_with_stats(Thread *thread, Run *run) {
     const gears_gear *gear = run->frame.context.gear;
     const Stopwatch stopwatch = stopwatch_start(thread);
-    gear->stub(&run->frame.context);
+    call_stub(run);
     stats_add(gear, SIDE_CPU, 1, stopwatch_stop(thread, stopwatch));
 }
 
@@ -35,7 +53,7 @@ static Arrival arrival_of(const RunState *state) {
     return state->is_leaf ? ARRIVES_AS_META : ARRIVES_LENT;
 }
 
-void run_stub_observed(Thread *thread, Run *run) {
+void run_stub_guarded(Thread *thread, Run *run) {
     RunState *state = &run->state;
     if (trace_is_on()) {
         trace_gear_begin(&run->frame, arrival_of(state), state->call);
@@ -44,14 +62,15 @@ void run_stub_observed(Thread *thread, Run *run) {
     if (runtime_keeps_stats())
         run_stub_with_stats(thread, run);
     else
-        run->frame.context.gear->stub(&run->frame.context);
+        call_stub(run);
     if (trace_is_on())
-        trace_gear_end(state->step >= STEP_DRAFT ? run->draft.call : NULL, state->step == STEP_DIRECT);
+        trace_gear_end(state->step >= STEP_DRAFT ? run->draft.call : NULL,
+                       state->step == STEP_DIRECT || state->step == STEP_SAME_HOLDS);
 }
 
-void run_reducing_stub(Thread *thread, Run *run) {
-    PrivateCopy copies[run->profile->reducer_count];
-    run_stub_between_copies(thread, run, copies, run->profile->reducer_count);
+void run_reducing_stub(Thread *thread, Run *run, const Profile *profile) {
+    PrivateCopy copies[profile->reducer_count];
+    run_stub_between_copies(thread, run, profile->reducers, copies, profile->reducer_count);
 }
 
 void run_pay_debt(Thread *thread) {
@@ -80,7 +99,7 @@ static Task *counted_in(Local *local, Frame *frame) {
 ALWAYS_INLINE void forget_finished_children(Local *local, Frame *frame) {
     Task *children = frame->children;
     if (!children || task_unfinished(children, frame->started) || children->outcome.failure) return;
-    POOL_FREE(&local->pools, children);
+    task_free(local, children);
     frame->children = NULL;
 }
 
@@ -91,7 +110,7 @@ static void end_chain(Thread *thread, Frame *frame, bool may_owe) {
     if (children) {
         task_unlink(children);
         if (UNLIKELY(frame->outcome.failure)) task_add_outcome(children, frame->outcome);
-        children->parent = task_skip_relays(local, counted_in(local, frame));
+        task_set_parent(local, children, counted_in(local, frame));
         task_close(local, children, frame->started);
     } else if (frame->finish || frame->outcome.failure) {
         Task *finish = counted_in(local, frame);
@@ -104,7 +123,7 @@ static void meet_join(Local *local, Task *children) {
     Call *call = children->subject;
     call_cancel(local, call, children->outcome);
     children->outcome = (Outcome){0};
-    call_meet(local, call, 1);
+    call_task_finished(local, call);
 }
 
 Call *run_joiner_of(const Task *task) { return task->on_finish == meet_join ? task->subject : NULL; }
@@ -122,6 +141,7 @@ static void hand_chain_on(Local *local, Run *run) {
         children->on_finish = meet_join;
         children->subject = call;
         run->draft.waiting++;
+        call_follow_task(call);
         task_close(local, children, frame->started);
     } else if (children) {
         children->parent = call->finish;
@@ -154,18 +174,25 @@ void run_rest(Thread *thread, Run *run) {
     for (;;) {
         run_bare_step(run);
         if (UNLIKELY(frame->outcome.failure)) end_failed_body(local, run);
-        frame_close_holds(local, frame, frame->outcome.failure);
+        const bool keeps_holds = run->state.step == STEP_SAME_HOLDS;
+        if (keeps_holds)
+            frame_end_made(local, frame, frame->outcome.failure);
+        else
+            frame_close_holds(local, frame, frame->outcome.failure);
         if (run->state.call) free_call(local, run->state.call, frame->outcome.failure);
         homecoming_for_wraps(thread, frame);
         run->state.call = NULL;
-        if (run->state.step != STEP_DIRECT) break;
+        if (!keeps_holds && run->state.step != STEP_DIRECT) break;
         if (UNLIKELY(frame->children && forewarner)) forewarner->end_body(local, frame);
-        frame->holds = run_spare_holds(run);
+        if (!keeps_holds) frame->holds = run_spare_holds(run);
         frame->hold_count = run->next_gear->data_count;
         frame->context = (gears_context){run->next_gear, run->views, run->values};
         frame->site = run->next_site;
         run->state.step = STEP_END;
-        run_stub(thread, run);
+        for (uint32_t index = 0; index < frame->hold_count; index++)
+            run->views[index] = (gears_view){frame->holds[index].address, frame->holds[index].bytes};
+        const Profile *profile = profile_peek(run->next_gear);
+        run_gear(thread, run, profile, profile_traits(profile));
     }
     run_leave(thread, run);
     if (UNLIKELY(run->state.is_throttled)) throttle_end(thread, run);
@@ -191,25 +218,44 @@ void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_vie
     run->profile = profile_of(call->gear);
     run->state.call = call;
     run->may_start = false;
+    run->outer_float_mode = float_mode_get();
+    run->state.restores_float_mode = true;
+    if (UNLIKELY(run->outer_float_mode != call_float_mode(call))) float_mode_set(call_float_mode(call));
     if (!run->frame.outer->outer) run_mark_stack(thread);
+}
+
+static void rejoin_earlier_children(Local *local, Run *run) {
+    Frame *frame = &run->frame;
+    if (frame->children) {
+        task_unlink(frame->children);
+        frame->children->parent = run->earlier_children;
+        run->earlier_started++;
+        task_close(local, frame->children, frame->started);
+    }
+    frame->children = run->earlier_children;
+    frame->started = run->earlier_started;
+    run->state.is_apart = false;
 }
 
 /* gears_wait waits for the gear's own tasks, and not for those of the gears before it in the chain. */
 static NEVER_INLINE void run_apart_from_children(Thread *thread, Run *run) {
+    run->earlier_children = run->frame.children;
+    run->earlier_started = run->frame.started;
+    run->frame.children = NULL;
+    run->state.is_apart = run->state.must_draft = true;
+    run_gear(thread, run, run->profile, profile_traits(run->profile));
+    rejoin_earlier_children(&thread->local, run);
+}
+
+/* The data gears stay, since the program's exit handlers may read them. */
+void run_prepare_last_wait(Thread *thread, Run *run) {
     Frame *frame = &run->frame;
-    Task *earlier = frame->children;
-    int64_t started = frame->started;
-    frame->children = NULL;
-    run->state.must_draft = true;
-    run_first_stub(thread, run, profile_traits(run->profile));
-    if (frame->children) {
-        task_unlink(frame->children);
-        frame->children->parent = earlier;
-        started++;
-        task_close(&thread->local, frame->children, frame->started);
+    if (run->state.is_apart) rejoin_earlier_children(&thread->local, run);
+    for (Hold *hold = frame->holds; hold < frame->holds + frame->hold_count; hold++) {
+        if (hold->data) data_retain(hold->data);
+        hold_close(&thread->local, frame, hold, NULL);
     }
-    frame->children = earlier;
-    frame->started = started;
+    frame->hold_count = 0;
 }
 
 ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *views, Call *call,
@@ -231,7 +277,7 @@ ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *v
     if (UNLIKELY(traits & PROFILE_MAY_WAIT && run->frame.children))
         run_apart_from_children(thread, run);
     else
-        run_first_stub(thread, run, traits);
+        run_gear(thread, run, profile, traits);
     if (UNLIKELY(traits & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
     if (is_checked) check_body_end(&run->frame, true);
     for (const Claim *claim = call->claims; claim < call->claims + data_count; claim++)
@@ -273,6 +319,7 @@ ALWAYS_INLINE void restock(Worker *worker) {
 }
 
 void run_call(Thread *thread, Call *call, Nesting nesting) {
+    if (thread->worker) atomic_store_explicit(&thread->worker->running, call->finish, memory_order_relaxed);
     if (UNLIKELY(admit_is_needed(call))) {
         if (!admit(thread, call)) return;
         if (call_extra(call) && call_extra(call)->iterates) {

@@ -7,6 +7,8 @@
 #include "scheduler/stats.h"
 #include "trace/trace.h"
 
+#include <setjmp.h>
+
 enum {
     RUN_HOLDS = 8,
     RUN_VALUE_BYTES = 128,
@@ -15,19 +17,25 @@ enum {
 
 #define SPILLING INT64_MAX /* as a worker's stock */
 
-typedef enum Step { STEP_END, STEP_BARE, STEP_DIRECT, STEP_DRAFT, STEP_JOIN } Step;
+/* How a body ended: with no goto; or with one to a gear that only computes, that takes the very same holds,
+ * that the holds move to, or that has a call. */
+typedef enum Step { STEP_END, STEP_BARE, STEP_SAME_HOLDS, STEP_DIRECT, STEP_DRAFT, STEP_JOIN } Step;
 typedef enum Nesting { RUN_OUTERMOST, RUN_NESTED } Nesting;
 
 /* All zeros is a task that has just been lent its data gears. */
 typedef struct RunState {
-    Call *call;        /* NULL for a gear that was reached without one */
-    uint16_t gotos;    /* direct ones, so far */
-    uint8_t step;      /* a Step: how the body ended */
-    bool is_outermost; /* nothing is suspended under it */
-    bool is_leaf;      /* an index of a loop, or a meta gear: it may not hand anything on */
-    bool is_throttled; /* `throttle` is in use */
-    bool must_draft;   /* the gear has work left after its body, so its goto cannot be direct */
-    bool is_traced;    /* a gear of this run has begun, with GEARS_TRACE on */
+    Call *call;          /* NULL for a gear that was reached without one */
+    uint16_t gotos;      /* direct ones, so far */
+    uint16_t wait_picks; /* see help.c */
+    uint8_t step;        /* a Step */
+    bool is_outermost;   /* nothing is suspended under it */
+    bool is_leaf;        /* an index of a loop, or a meta gear: it may not hand anything on */
+    bool is_throttled;   /* `throttle` is in use */
+    bool must_draft;     /* its goto cannot be direct */
+    bool is_traced;      /* a gear of this run has begun, with GEARS_TRACE on */
+    bool is_apart;       /* see `earlier_children` */
+    bool can_unwind;     /* `unwind` is set */
+    bool restores_float_mode;
 } RunState;
 
 /* See throttle.h. */
@@ -44,11 +52,16 @@ struct Run {
     Profile *profile; /* of the chain's first gear here */
     bool may_start;   /* a par goto need not check who its starter is */
     Throttle throttle;
+    FloatMode outer_float_mode;
+    jmp_buf *unwind;     /* ends the running body */
+    uint64_t turn_began; /* see help.c */
 
     /* The next gear, if it is reached directly: the holds move to the other half of `holds`. */
     const gears_gear *next_gear;
     const gears_site *next_site;
     Draft draft;
+    Task *earlier_children; /* if `is_apart`: those of the gears before it in the chain */
+    int64_t earlier_started;
     PrivateCopy only_copy; /* for a gear with one reducer */
     gears_view views[RUN_HOLDS];
     gears_view bare_views[RUN_HOLDS];
@@ -93,7 +106,10 @@ ALWAYS_INLINE void run_mark_stack(Thread *thread) {
 /* The same for a ready call. `holds` and `views` have room for its data parameters. */
 void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_view *views);
 
-ALWAYS_INLINE void run_leave(Thread *thread, const Run *run) { thread->local.frame = run->frame.outer; }
+ALWAYS_INLINE void run_leave(Thread *thread, const Run *run) {
+    thread->local.frame = run->frame.outer;
+    if (UNLIKELY(run->state.restores_float_mode)) float_mode_ensure(run->outer_float_mode);
+}
 
 ALWAYS_INLINE bool run_has_stack(const Thread *thread) {
     return (uintptr_t)__builtin_frame_address(0) > thread->stack_floor;
@@ -106,18 +122,18 @@ ALWAYS_INLINE bool run_is_observed(void) {
     return UNLIKELY(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & DETOURS_OBSERVING);
 }
 
-void run_stub_observed(Thread *thread, Run *run);
+void run_stub_guarded(Thread *thread, Run *run);
 
 ALWAYS_INLINE void run_stub(Thread *thread, Run *run) {
-    if (run_is_observed())
-        run_stub_observed(thread, run);
+    const gears_gear *gear = run->frame.context.gear;
+    if (run_is_observed() || UNLIKELY(gear->traits & (GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN)))
+        run_stub_guarded(thread, run);
     else
-        run->frame.context.gear->stub(&run->frame.context);
+        gear->stub(&run->frame.context);
 }
 
-ALWAYS_INLINE void run_stub_between_copies(Thread *thread, Run *run, PrivateCopy *copies, unsigned count) {
-    const Reducer *reducers = run->profile->reducers;
-    run->state.must_draft = true;
+ALWAYS_INLINE void run_stub_between_copies(Thread *thread, Run *run, const Reducer *reducers,
+                                           PrivateCopy *copies, unsigned count) {
     for (unsigned at = 0; at < count; at++) reduce_begin(&run->frame, &reducers[at], &copies[at]);
     if (LIKELY(!run->frame.outcome.failure))
         run_stub(thread, run);
@@ -126,16 +142,15 @@ ALWAYS_INLINE void run_stub_between_copies(Thread *thread, Run *run, PrivateCopy
     for (unsigned at = 0; at < count; at++) reduce_end(&run->frame, &reducers[at], &copies[at]);
 }
 
-void run_reducing_stub(Thread *thread, Run *run);
+void run_reducing_stub(Thread *thread, Run *run, const Profile *profile);
 
-/* Only the first gear of a run can have reducers, since no goto to one is direct. */
-ALWAYS_INLINE void run_first_stub(Thread *thread, Run *run, unsigned traits) {
+ALWAYS_INLINE void run_gear(Thread *thread, Run *run, const Profile *profile, unsigned traits) {
     if (!(traits & PROFILE_REDUCES)) {
         run_stub(thread, run);
-    } else if (run->profile->reducer_count == 1) {
-        run_stub_between_copies(thread, run, &run->only_copy, 1);
+    } else if (profile->reducer_count == 1) {
+        run_stub_between_copies(thread, run, profile->reducers, &run->only_copy, 1);
     } else {
-        run_reducing_stub(thread, run);
+        run_reducing_stub(thread, run, profile);
     }
 }
 
@@ -168,6 +183,10 @@ ALWAYS_INLINE void run_conclude(Thread *thread, Call *call, Outcome outcome) {
 }
 
 void run_pay_debt(Thread *thread);
+
+/* For a run that is ending the process from its body: ends its claims, and makes the children of the whole
+ * chain its own, so that gears_wait covers them. */
+void run_prepare_last_wait(Thread *thread, Run *run);
 
 /* The call whose join goto waits for these children, or NULL. */
 Call *run_joiner_of(const Task *task);

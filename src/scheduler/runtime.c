@@ -42,6 +42,11 @@ bool runtime_lock_unless_stopping(void) {
 }
 void runtime_unlock(void) { pthread_mutex_unlock(&lock); }
 
+static void compare_with_cpus(int cpus) {
+    runtime.is_oversubscribed = worker_count() > cpus;
+    runtime.fills_every_cpu = worker_count() >= cpus;
+}
+
 static Failure *configure(void) {
     if (runtime.is_running) return NULL;
     uint64_t wanted = (uint64_t)chosen_workers;
@@ -55,7 +60,7 @@ static Failure *configure(void) {
     const int workers = (int)wanted;
     const int cpus = cpu_count();
     runtime.worker_count = workers ? workers : cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
-    runtime.is_oversubscribed = workers > cpus;
+    compare_with_cpus(cpus);
     atomic_fetch_and(&runtime.detours, DETOUR_META);
     if (keeps_stats) atomic_fetch_or(&runtime.detours, DETOUR_STATS);
     if (!inlines) atomic_fetch_or(&runtime.detours, DETOUR_ALWAYS_QUEUE);
@@ -107,7 +112,7 @@ static Failure *set_workers(int count) {
     if (runtime.is_running && !runtime.has_started_task) {
         Failure *failure = make_workers(count);
         if (failure) return failure;
-        runtime.is_oversubscribed = count > cpu_count();
+        compare_with_cpus(cpu_count());
     }
     chosen_workers = count;
     return NULL;
@@ -135,7 +140,7 @@ static void stop_threads(void) {
 static Failure *stop(bool closes_device) {
     stop_threads();
     if (closes_device) device_stop();
-    runtime.is_running = runtime.has_started_task = false;
+    runtime.is_running = runtime.has_started_task = runtime.has_pinned_calls = false;
     free_workers();
     task_names_drop_messages();
     return trace_pause() ? NULL
@@ -170,6 +175,7 @@ static Failure *start(void) {
         return failure;
     }
     if (trace_is_on()) atomic_fetch_or(&runtime.detours, DETOUR_TRACE);
+    if (float_mode_rounds_to_nearest(float_mode_get())) call_usual_float_mode = float_mode_get();
     ending_watch();
     snapshot_listen();
     tools_warn_of_wrong_library();
@@ -211,9 +217,9 @@ Failure *runtime_start_as_worker(Thread *thread) {
     Failure *failure = start();
     if (!failure && !was_running) {
         thread->is_ours = true;
-        thread->worker = runtime.workers[0];
+        thread_set_worker(thread, runtime.workers[0]);
         thread->worker->has_played = true;
-        crew_add_caller();
+        crew_count_borrower(1);
         sleep_reset();
         sleep_add_activity();
     }

@@ -9,6 +9,7 @@
 
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <sys/types.h>
 
 enum { MOST_WORKERS = 4096, ERROR_BYTES = 1024 };
@@ -26,6 +27,8 @@ typedef struct Worker {
     int64_t spill_from; /* the deque's bottom as the spill began */
     bool spills_upward; /* it began in a lent task, so the calls grow larger */
     uint64_t no_spill_until;
+    _Atomic(const Task *) running; /* of the call that it last began */
+    _Atomic(pid_t) thread_id;      /* of the thread that plays it; 0 between two */
     int last_victim;
     unsigned picks, fair_turn;
     uint64_t last_fair_ticks;
@@ -56,16 +59,20 @@ struct Thread {
     uint64_t nested_nanoseconds; /* for GEARS_STATS */
     bool is_ours;                /* started by the runtime, or the thread of `__code main` */
     bool is_for_blocking;
+    bool is_waiting;      /* in gears_wait */
+    bool has_lost_worker; /* it has gone on from a wait without one, and counts as activity itself */
+    pid_t id;
     bool has_tasks, is_declared; /* either makes a thread of the program's a possible supplier */
     bool is_caller;              /* it has called the API outside any gear */
     bool is_watched;             /* the runtime will hear of its end */
     pid_t unwatched_id;          /* the kernel's, if that was tried in vain */
     sem_t wake;
-    Worker *given; /* see crew.h */
+    _Atomic(Worker *) given; /* see crew.h */
     Thread *next, *next_record, *next_started;
     void (*main)(Thread *thread); /* these two if the runtime started it */
     pthread_t handle;
-    Run *own_run; /* its frame outside any gear */
+    Run *own_run;               /* its frame outside any gear */
+    sigset_t usual_signal_mask; /* as it first used the runtime */
     char error[ERROR_BYTES];
 };
 
@@ -84,22 +91,30 @@ enum {
 typedef struct Runtime {
     APART atomic_int worker_count;
     atomic_uint detours;
-    atomic_bool is_running, is_stopping, is_main_running, has_started_task;
+    atomic_bool is_running, is_stopping, is_main_running, has_started_task, has_pinned_calls;
     bool is_standalone; /* a `__code main` program, in which an error may exit */
-    bool is_oversubscribed;
+    bool is_oversubscribed, fills_every_cpu;
     _Atomic(const gears_gear *) meta;
     bool is_forked, has_lost_main_thread; /* in a child */
-    const Task *main_task;
+    const Task *main_task;                /* what the chain of `__code main` counts in */
     ReadyQueue inbox;
     /* The program's threads that are suppliers, that are callers, and that have ended with tasks unfinished.
      */
     APART atomic_int supplier_count, caller_count, orphan_count;
+    atomic_bool has_orphans_failure;
     _Atomic(Failure *) unclaimed_failure; /* for the next gears_wait outside a gear */
     Worker *workers[MOST_WORKERS];
 } Runtime;
 
 extern HIDDEN Runtime runtime;
 extern HIDDEN _Thread_local Thread *this_thread FIXED_TLS;
+
+/* `worker` may be NULL. */
+static inline void thread_set_worker(Thread *thread, Worker *worker) {
+    if (thread->worker) thread->worker->thread_id = 0;
+    thread->worker = worker;
+    if (worker) worker->thread_id = thread->id;
+}
 
 ALWAYS_INLINE int worker_count(void) {
     return atomic_load_explicit(&runtime.worker_count, memory_order_relaxed);
@@ -148,6 +163,12 @@ int runtime_report(Thread *thread, Failure *failure, Notice notice);
 int thread_note_error(Thread *thread, const Failure *failure);
 
 _Noreturn void runtime_exit(int status);
+
+/* Prints the failure, and ends with status 1. */
+_Noreturn void runtime_exit_with(Failure *failure);
+
+/* With status 0, outside any task or in the chain of `__code main`, it first waits for the caller's tasks. */
+_Noreturn void runtime_exit_as_c_does(int status);
 
 /* Whether this thread is in runtime_exit, running the program's exit handlers. */
 bool runtime_is_exiting_here(void);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
-#include "context/commute.h"
 #include "debug/check.h"
 #include "device/device.h"
 #include "scheduler/active.h"
@@ -114,16 +113,16 @@ void serial_forget(void) {
 
 static bool may_run_anywhere(const Call *call) { return call_place(call) <= GEARS_GPU; }
 
-static bool suits_starter(const Call *call, const void *argument) {
-    const Thread *thread = argument;
-    return may_run_anywhere(call) && run_may_nest(call) &&
-           (thread->worker || call_is_child(call, thread->local.frame->children));
-}
-
 static bool suits_waiter(const Call *call, const void *argument) {
     const Thread *thread = argument;
-    return may_run_anywhere(call) &&
-           (run_may_nest(call) || call_is_child(call, thread->local.frame->children));
+    Ancestor ancestor = ancestor_at(thread->local.frame->children);
+    return may_run_anywhere(call) && task_descends(call->finish, &ancestor);
+}
+
+static bool suits_starter(const Call *call, const void *argument) {
+    const Thread *thread = argument;
+    return suits_waiter(call, argument) && run_may_nest(call) &&
+           (thread->worker || call->finish == thread->local.frame->children);
 }
 
 static bool run_one(Thread *thread, SerialFilter *filter) {
@@ -180,7 +179,6 @@ Failure *serial_configure(void) {
     Failure *failure = check_configure();
     if (failure) return failure;
     if (has_seed) serial_pool_seed(&serial.pool, seed);
-    commute_is_deferred = has_seed;
     if (has_seed || check_is_on()) runtime.detours |= DETOUR_SERIAL | DETOUR_ALWAYS_QUEUE;
     return NULL;
 }

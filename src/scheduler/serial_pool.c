@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "context/commute.h"
 
 #include <string.h>
 
@@ -85,14 +84,8 @@ static Call *take_unranked(SerialPool *pool, SerialFilter *filter, const void *a
 }
 
 Call *serial_pool_take(SerialPool *pool, SerialFilter *filter, const void *argument) {
-    for (;;) {
-        Call *call = NULL;
-        if (pool->count && ready_queue_top(&pool->ranked) < 0)
-            call = take_unranked(pool, filter, argument);
-        else if (!filter)
-            call = ready_queue_take(&pool->ranked, 1);
-        if (!call || !(call->flags & CALL_NEEDS_TURNS) || commute_take_turns(call)) return call;
-    }
+    if (pool->count && ready_queue_top(&pool->ranked) < 0) return take_unranked(pool, filter, argument);
+    return filter ? NULL : ready_queue_take(&pool->ranked, 1);
 }
 
 void serial_pool_free(SerialPool *pool) {

@@ -32,7 +32,7 @@ ALWAYS_INLINE bool serial_pool_is_empty(const SerialPool *pool) {
     return !pool->count && ready_queue_is_empty(&pool->ranked);
 }
 
-/* Gives a call that has its commute turns, or NULL if there is none. With a filter it may also give NULL when
+/* Gives NULL if there is no call. With a filter it may also give NULL when
  * the next choice should be a call that the filter refuses. */
 Call *serial_pool_take(SerialPool *pool, SerialFilter *filter, const void *argument);
 

@@ -2,28 +2,16 @@
 
 #include "base/clock.h"
 #include "device/device.h"
+#include "scheduler/starvation.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 enum { LOOK_MILLISECONDS = 20, CHECK_LOOKS = 10, FIRST_IDLE_LOOKS = 50, NOTICE_LOOKS = 500 };
 
 struct timespec standstill_next_look(void) {
     return clock_deadline(CLOCK_MONOTONIC, LOOK_MILLISECONDS * UINT64_C(1000000));
-}
-
-/* The state follows the thread's name, which is in brackets and has up to 15 letters. */
-static bool is_runnable(int folder, const char *thread) {
-    char path[sizeof(struct dirent) + sizeof "/stat"], line[48] = "";
-    snprintf(path, sizeof path, "%s/stat", thread);
-    const int file = openat(folder, path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    const char *name_end = read(file, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
-    close(file);
-    return name_end && (!strncmp(name_end, ") R", 3) || !strncmp(name_end, ") D", 3));
 }
 
 /* On a crowded machine, a thread that computes may get next to no time. The caller is one that can run. */
@@ -32,7 +20,7 @@ static bool another_thread_can_run(void) {
     if (!threads) return false;
     int count = 0;
     for (const struct dirent *entry; count < 2 && (entry = readdir(threads));)
-        count += *entry->d_name != '.' && is_runnable(dirfd(threads), entry->d_name);
+        count += *entry->d_name != '.' && thread_is_runnable((pid_t)strtol(entry->d_name, NULL, 10));
     closedir(threads);
     return count == 2;
 }

@@ -30,7 +30,7 @@ void sleep_reset(void) {
 }
 
 /* Called with the lock held. */
-static void wake_and_unlock(int position) {
+static Worker *take_and_unlock(int position) {
     Worker *worker = sleepers.list[position];
     sleepers.list[position] = sleepers.list[--sleepers.count];
     sleep_state.word -= SLEEP_SLEEPER - SLEEP_SEARCHER;
@@ -39,17 +39,19 @@ static void wake_and_unlock(int position) {
     worker->is_searching = true;
     if (!worker->has_played) runtime.has_started_task = worker->has_played = true;
     pthread_mutex_unlock(&sleepers.lock);
-    crew_give(worker);
+    return worker;
+}
+
+Worker *sleep_take_sleeper(void) {
+    if (!sleep_has_sleepers()) return NULL;
+    pthread_mutex_lock(&sleepers.lock);
+    if (sleepers.count && !runtime.is_stopping) return take_and_unlock(sleepers.count - 1);
+    pthread_mutex_unlock(&sleepers.lock);
+    return NULL;
 }
 
 void sleep_wake_some(int count) {
-    for (; count > 0 && sleep_has_sleepers(); count--) {
-        pthread_mutex_lock(&sleepers.lock);
-        if (sleepers.count && !runtime.is_stopping)
-            wake_and_unlock(sleepers.count - 1);
-        else
-            pthread_mutex_unlock(&sleepers.lock);
-    }
+    for (Worker *worker; count > 0 && (worker = sleep_take_sleeper()); count--) crew_give(worker);
 }
 
 void sleep_wake_worker(Worker *worker) {
@@ -57,7 +59,7 @@ void sleep_wake_worker(Worker *worker) {
     pthread_mutex_lock(&sleepers.lock);
     for (int position = 0; position < sleepers.count; position++)
         if (sleepers.list[position] == worker) {
-            wake_and_unlock(position);
+            crew_give(take_and_unlock(position));
             return;
         }
     pthread_mutex_unlock(&sleepers.lock);
@@ -85,12 +87,11 @@ bool sleep_try(Thread *thread, Worker *worker, Thread *resting) {
         sleep_state.word -= SLEEP_SLEEPER - SLEEP_SEARCHER;
     } else {
         sleepers.list[sleepers.count++] = worker;
+        thread_set_worker(thread, NULL);
         crew_rest(resting, worker);
     }
     pthread_mutex_unlock(&sleepers.lock);
     if (stays_up) return false;
-    /* If this ends a stall, the calls that it cancels must not go to a sleeping worker's deque. */
-    thread->worker = NULL;
     sleep_end_activity(thread);
     return true;
 }

@@ -28,6 +28,9 @@ extern HIDDEN SleepState sleep_state;
 /* Lists as asleep the workers that have not been played. No other worker is yet asleep or searching. */
 void sleep_reset(void);
 
+/* Wakes a worker for the caller to play or to find a thread for. It is searching. NULL if none sleeps. */
+Worker *sleep_take_sleeper(void);
+
 void sleep_wake_some(int count);
 void sleep_wake_worker(Worker *worker);
 
@@ -38,6 +41,7 @@ ALWAYS_INLINE void sleep_notify(void) {
     if (UNLIKELY(sleep_needs_waking(sleep_state.word))) sleep_wake_some(1);
 }
 
+ALWAYS_INLINE int sleep_sleeper_count(void) { return (int)(sleep_state.word / SLEEP_SLEEPER); }
 ALWAYS_INLINE bool sleep_has_sleepers(void) { return sleep_state.word >= SLEEP_SLEEPER; }
 
 void sleep_begin_search(Worker *worker);

@@ -31,7 +31,7 @@ static void cancel(Call *call, void *argument) {
         Data *data = call->claims[index].data;
         if (data) cancelling->has_cancelled |= poison_pending(cancelling->local, data, cancelling->failure);
     }
-    if (!extra || !extra->keys) return;
+    if (!extra || !extra->keys || !keys_lacked(extra->keys, &(unsigned){0})) return;
     call_cancel(cancelling->local, call, (Outcome){failure_retain(cancelling->failure), true});
     cancelling->has_cancelled = true;
 }
@@ -78,11 +78,8 @@ void stall_check(Thread *thread) {
 void stall_report_unwaited(const Frame *frame) {
     const int64_t unfinished = frame_unfinished(frame);
     if (unfinished)
-        fprintf(stderr,
-                "gears: the program is ending with %" PRId64
-                " of its tasks unfinished; call gears_wait() first\n",
+        fprintf(stderr, "gears: the program is ending with %" PRId64 " of its tasks unfinished\n",
                 unfinished);
-    else if (frame->children && frame->children->outcome.failure &&
-             !failure_is_handled(frame->children->outcome.failure))
+    else if (frame->children && frame->children->outcome.failure)
         failure_print(frame->children->outcome.failure);
 }

@@ -29,6 +29,7 @@ static struct {
     pthread_mutex_t lock;
     Thread *all, *unused;
     Thread *started; /* ours, until they are joined */
+    Task *adopter;   /* gets a count when no ended thread has tasks left */
     bool are_detached, has_unwatched;
 } threads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -38,6 +39,44 @@ void threads_unlock(void) { pthread_mutex_unlock(&threads.lock); }
 void semaphore_wait(sem_t *semaphore) {
     while (sem_wait(semaphore) && errno == EINTR) {
     }
+}
+
+/* ---- Stacks ---- */
+
+typedef struct StackBounds {
+    uintptr_t lowest;
+    size_t bytes, workers_bytes;
+} StackBounds;
+
+/* Its sizes are 0 if they cannot be had. */
+static const StackBounds *stack_bounds(void) {
+    static _Thread_local StackBounds bounds;
+    pthread_attr_t attributes;
+    if (bounds.bytes || pthread_getattr_np(pthread_self(), &attributes)) return &bounds;
+    void *lowest = NULL;
+    pthread_attr_getstack(&attributes, &lowest, &bounds.bytes);
+    bounds.lowest = (uintptr_t)lowest;
+    pthread_attr_destroy(&attributes);
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &bounds.workers_bytes);
+    pthread_attr_destroy(&attributes);
+    return &bounds;
+}
+
+/* On a stack of the program's own making, such as a coroutine's, nothing is known to be left. */
+static size_t stack_left(const StackBounds *bounds) {
+    const size_t left = (uintptr_t)__builtin_frame_address(0) - bounds->lowest;
+    return left < bounds->bytes ? left : 0;
+}
+
+bool thread_has_half_its_stack(void) {
+    const StackBounds *bounds = stack_bounds();
+    return stack_left(bounds) > bounds->bytes / 2;
+}
+
+bool thread_has_workers_stack(void) {
+    const StackBounds *bounds = stack_bounds();
+    return stack_left(bounds) > bounds->workers_bytes / 8 * 7;
 }
 
 /* ---- Records ---- */
@@ -77,7 +116,7 @@ static Thread *take_record(void) {
     thread->local.frame = &thread->own_run->frame;
     thread->worker = NULL;
     thread->main = NULL;
-    thread->is_ours = thread->is_for_blocking = thread->is_watched = false;
+    thread->is_ours = thread->is_for_blocking = thread->is_watched = thread->has_lost_worker = false;
     thread->error[0] = '\0';
     return thread;
 }
@@ -85,12 +124,25 @@ static Thread *take_record(void) {
 /* ---- The program's threads ---- */
 
 /* Nobody is left to be told of a failure among them. */
-static void print_orphans_failure(Local *local, Task *task) {
-    (void)local;
+static void end_orphans(Local *local, Task *task) {
     Failure *failure = outcome_take_unhandled(&task->outcome);
     if (failure) failure_print(failure);
+    runtime.has_orphans_failure |= failure != NULL;
     failure_release(failure);
-    runtime.orphan_count--;
+    threads_lock();
+    Task *adopter = --runtime.orphan_count ? NULL : threads.adopter;
+    if (adopter) threads.adopter = NULL;
+    threads_unlock();
+    task_count_down(local, adopter, 1);
+}
+
+void threads_adopt_orphans(Thread *thread) {
+    if (!runtime.orphan_count) return;
+    if (!thread->is_ours && !thread->has_tasks) failure_release(runtime_enter(thread, &thread->has_tasks));
+    threads_lock();
+    if (runtime.orphan_count && !threads.adopter)
+        threads.adopter = frame_count_child(&thread->local, thread->local.frame);
+    threads_unlock();
 }
 
 static void retire(void *argument) {
@@ -101,7 +153,7 @@ static void retire(void *argument) {
     if (check_is_on()) check_thread_end();
     if (frame->children) {
         runtime.orphan_count++;
-        frame->children->on_finish = print_orphans_failure;
+        frame->children->on_finish = end_orphans;
         task_close(&thread->local, frame->children, frame->started);
     }
     failure_release(frame->outcome.failure);
@@ -143,6 +195,8 @@ Thread *thread_register(void) {
     threads_lock();
     Thread *thread = take_record();
     threads_unlock();
+    thread->id = gettid();
+    pthread_sigmask(SIG_BLOCK, NULL, &thread->usual_signal_mask);
     watch(thread);
     return this_thread = thread;
 }
@@ -158,7 +212,9 @@ void thread_count_caller(Thread *thread) {
 
 static void *begin(void *argument) {
     Thread *thread = this_thread = argument;
+    thread->id = gettid();
     device_shed_signal_mask();
+    pthread_sigmask(SIG_BLOCK, NULL, &thread->usual_signal_mask);
     thread->main(thread);
     trace_thread_end();
     this_thread = NULL;

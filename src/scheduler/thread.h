@@ -13,6 +13,14 @@ void thread_report_shortage(int error);
 /* Makes sure that the runtime will hear of this thread's end. */
 Failure *thread_watch(Thread *thread);
 
+/* Whether the caller has used less than half of its stack; and whether it has about as much left as a worker.
+ */
+bool thread_has_half_its_stack(void);
+bool thread_has_workers_stack(void);
+
+/* Makes the caller's next wait cover the tasks of the threads that have ended without waiting. */
+void threads_adopt_orphans(Thread *thread);
+
 void threads_join(void);
 
 /* For the end of the process, which need not wait for them. */

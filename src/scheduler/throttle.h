@@ -4,6 +4,9 @@
  * workers, or waits for something that the starter has yet to do, so the limit grows. Past a ceiling it
  * grows only when the children make no progress.
  *
+ * It is held back in the same way by the bytes of the data gears that it has let go of and they still need;
+ * and by the number of calls in all, which a recursion can run up with few children at each level.
+ *
  * Cheap children that wait for each other would stay queued for ever, each behind the last. So their
  * starter pauses to let them finish, after which the next ones can run at their par goto.
  *
@@ -17,7 +20,11 @@
 
 enum { THROTTLE_FIRST_CHECK = 16 };
 
+#define THROTTLE_BYTES ((size_t)16 << 20)
+
 void throttle_check(Thread *thread, Run *run);
+void throttle_check_bytes(Thread *thread, Run *run);
+void throttle_check_calls(Thread *thread, Run *run);
 
 /* After each child that has a call. */
 ALWAYS_INLINE void throttle_count(Thread *thread, Run *run, bool is_cheap) {
@@ -29,6 +36,12 @@ ALWAYS_INLINE void throttle_count(Thread *thread, Run *run, bool is_cheap) {
     run->state.is_throttled = true;
     throttle->has_dear_child |= !is_cheap;
     if (UNLIKELY(!--throttle->until_check)) throttle_check(thread, run);
+    if (UNLIKELY(run->frame.children->throttle.bytes > THROTTLE_BYTES)) throttle_check_bytes(thread, run);
+}
+
+/* After a child that has run at its par goto, and may have left calls behind. */
+ALWAYS_INLINE void throttle_leftovers(Thread *thread, Run *run) {
+    if (UNLIKELY(thread->local.has_added_calls)) throttle_check_calls(thread, run);
 }
 
 /* When the starter stops starting. */

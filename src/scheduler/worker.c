@@ -4,6 +4,7 @@
 #include "context/rank_hooks.h"
 #include "device/device.h"
 #include "scheduler/active.h"
+#include "scheduler/borrow.h"
 #include "scheduler/iterate.h"
 #include "scheduler/precedence.h"
 #include "scheduler/run.h"
@@ -32,15 +33,29 @@ Call *worker_resumption(Local *local, Berth *berth, gears_place place) {
     return call;
 }
 
-/* Gives whether the worker has gone to the thread that was waiting. */
-static bool resume(Thread *thread, Call *call, Worker *worker) {
+Berth *worker_berth_of(const Call *call) {
     Berth *berth = NULL;
     memcpy(&berth, call_values(call), sizeof(Berth *));
+    return berth;
+}
+
+bool worker_resume(Thread *thread, Call *call, Worker *worker) {
+    Berth *berth = worker_berth_of(call);
     call_free(&thread->local, call);
     return crew_resume(berth, worker);
 }
 
-Call *worker_look(Thread *thread, uint64_t *idle_since) {
+void worker_pause(void) {
+    /* The device's threads need cores too. */
+    if (runtime.is_oversubscribed || device_is_busy())
+        sched_yield();
+    else
+        spin_pause();
+}
+
+/* One step of looking for work, for a worker that has been idle since `idle_since` ticks. It may help with
+ * a loop, and then it resets that time. */
+static Call *worker_look(Thread *thread, uint64_t *idle_since) {
     Worker *worker = thread->worker;
     Call *call = active_take(worker);
     if (call) return call;
@@ -48,18 +63,13 @@ Call *worker_look(Thread *thread, uint64_t *idle_since) {
         rank_hooks->poll();
         if (thread->local.ready) return active_dispatch(thread, true);
     }
-    if (loops_help(thread, clock_ticks() - *idle_since)) {
+    if (loops_help(thread, clock_ticks() - *idle_since, NULL)) {
         *idle_since = clock_ticks();
         return thread->local.ready ? active_dispatch(thread, true) : NULL;
     }
-    call = active_steal(worker);
-    if (call) return call;
-    /* The device's threads need cores too. */
-    if (runtime.is_oversubscribed || device_is_busy())
-        sched_yield();
-    else
-        spin_pause();
-    return NULL;
+    call = active_steal(worker, NULL);
+    if (!call) worker_pause();
+    return call;
 }
 
 /* Work that comes back soon after a worker has gone to sleep, as after a narrow part of a graph, waits for
@@ -82,6 +92,7 @@ static Call *find_work(Thread *thread) {
             if (slept_from) learn_gap(worker, clock_ticks() - slept_from);
             return call;
         }
+        if (borrow_grant(thread)) break;
         /* In a serial run, the next call is let go as the last worker falls asleep. */
         const uint64_t idle = serial_is_on() ? UINT64_MAX : clock_ticks() - idle_since;
         if (idle > SEARCH_AFTER && !worker->is_searching) sleep_begin_search(worker);
@@ -105,20 +116,21 @@ bool worker_owes_fairness(Worker *worker, uint64_t now) {
 
 /* Newest first keeps caches warm and memory small, but would let a task that starts itself again starve the
  * others; so now and then the oldest goes first. */
-Call *worker_pick_fairly(Thread *thread, Call *next) {
-    Worker *worker = thread->worker;
-    if (LIKELY(++worker->picks % PICKS_BETWEEN_CLOCKS)) return next;
+bool worker_picks_oldest(Worker *worker) {
+    if (LIKELY(++worker->picks % PICKS_BETWEEN_CLOCKS)) return false;
     const uint64_t now = clock_ticks();
-    if (now - worker->last_fair_ticks < FAIR_EVERY) return next;
+    if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
     worker->last_fair_ticks = now;
-    if (next) active_add(thread, next);
-    return active_take_oldest(worker);
+    return true;
 }
 
 /* Returns when the runtime stops, or the thread no longer has the same worker. */
 static void play_worker(Thread *thread) {
     for (Call *call = NULL; !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
-        call = worker_pick_fairly(thread, call);
+        if (worker_picks_oldest(thread->worker)) {
+            if (call) active_add(thread, call);
+            call = active_take_oldest(thread->worker);
+        }
         if (!call) call = active_take(thread->worker);
         if (!call) call = find_work(thread);
         if (!call) return;
@@ -128,11 +140,14 @@ static void play_worker(Thread *thread) {
             active_drain(thread);
         }
         if (UNLIKELY(call->gear == &resumption)) {
-            if (resume(thread, call, thread->worker)) thread->worker = NULL;
+            Worker *worker = thread->worker;
+            thread_set_worker(thread, NULL);
+            if (!worker_resume(thread, call, worker)) thread_set_worker(thread, worker);
             return;
         }
         run_call(thread, call, RUN_OUTERMOST);
         call = thread->local.ready ? active_dispatch(thread, true) : NULL;
+        if (UNLIKELY(!thread->worker)) return;
     }
 }
 
@@ -140,6 +155,9 @@ void worker_serve(Thread *thread) {
     while (!runtime.is_stopping) {
         if (thread->worker) {
             play_worker(thread);
+        } else if (thread->has_lost_worker) {
+            thread->has_lost_worker = false;
+            sleep_end_activity(thread);
         } else {
             crew_stand_by(thread);
             crew_await(thread);
@@ -170,9 +188,15 @@ bool worker_stand_in(Thread *thread, Berth *berth, bool has_stack) {
         if (resumes) active_add(thread, call);
         return false;
     }
-    thread->worker = NULL;
+    thread_set_worker(thread, NULL);
+    if (!worker) {
+        thread->has_lost_worker = false;
+        sleep_end_activity(thread);
+        return true;
+    }
     if (!call && !worker->is_searching) sleep_begin_search(worker);
-    const bool is_rid = resumes ? resume(thread, call, worker) : !call && sleep_try(thread, worker, NULL);
+    const bool is_rid =
+        resumes ? worker_resume(thread, call, worker) : !call && sleep_try(thread, worker, NULL);
     if (!is_rid) crew_give(worker);
     return true;
 }

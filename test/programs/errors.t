@@ -15,6 +15,7 @@ use Expect  qw(ran);
 my $PRELUDE = <<'END';
 #include <stdint.h>
 #include <stdio.h>
+#include <unistd.h>
 #line 1 "gears.gear"
 __code part(in long *held, size_t first, size_t count) { par goto use(held[first:count]); }
 __code by_alias(in long *a, in long *b) { const long *alias = hide(b); (void)a; par goto use(alias); }
@@ -42,6 +43,13 @@ __code count_down(inout long *left) { if (--*left) goto count_down(left); goto l
 __gpu __code each(inout long *target) { target[gears_index(0)]++; }
 __code resize(void) { gears_exit(gears_current_worker() && !gears_set_workers(3) ? 0 : 7); }
 static void start_late(void) { par goto say("late"); if (gears_wait()) fputs(gears_error(), stderr); }
+__code spoil(out long *target) { gears_fail("spoilt %zu", gears_count(target)); }
+__code say_late(void) { usleep(2000); puts("late"); }
+__code exit_with(int status) { exit(status); }
+__code wait_then_exit(void) { if (!gears_wait()) exit(0); }
+__code supply_and_exit(out long *target) { *target = 1; exit(0); }
+__code say_after(in long *source) { printf("%ld\n", *source); }
+static void say_last(void) { puts("last"); }
 END
 
 # `hide` keeps a pointer's origin from the build, which would otherwise refuse the program.
@@ -185,6 +193,28 @@ my @CASES = (
     [task_after_gears_exit => 'atexit(start_late); gears_exit(1);', qr/program is ending/],
     [too_late_to_resize    => 'goto resize() on(gears_worker(1));', qr/\A\z/, {status => 7}],
 
+    [
+        cancelled_by_a_handled_failure => 'long *p = new long; par goto spoil(p) on_failure(use(new long));'
+            . "\ngoto say_after(p);",
+        qr/case\.gear:2: gear say_after was cancelled .*case\.gear:1: gear spoil failed: spoilt/
+    ],
+
+    [
+        exit_waits => 'atexit(say_last); par goto say_late(); exit(0);',
+        qr/\A\z/, {status => 0, stdout => "late\nlast\n"}
+    ],
+    [
+        exit_waits_for_the_chain => 'par goto say_late(); goto wait_then_exit() on(gears_worker(1));',
+        qr/\A\z/, {status => 0, stdout => "late\n"}
+    ],
+    [
+        exit_ends_its_claims => 'long *p = new pending long; par goto say_after(p); goto supply_and_exit(p);',
+        qr/\A\z/, {status => 0, stdout => "1\n"}
+    ],
+    [exit_reports_a_failure => 'par goto refuse(7); exit(0);',           qr/code 7/],
+    [exit_reports_a_stall   => 'par goto use(take("absent")); exit(0);', qr/stalled/],
+    [exit_with_an_error     => 'par goto use(take("absent")); exit(2);', qr/\A\z/, {status => 2}],
+    [exit_during_an_exit    => 'par goto exit_with(3); exit(0);',        qr/\A\z/, {status => 3}],
     [
         exit_zero => 'par goto use(take("absent")); goto leave(0);',
         qr/\A\z/, {status => 0, stdout => 'leaving'}

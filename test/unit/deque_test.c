@@ -7,7 +7,7 @@
 
 enum { CALLS = 400000, THIEVES = 3 };
 
-static _Atomic(Call *) slots[DEQUE_SLOTS];
+static DequeSlot slots[DEQUE_SLOTS];
 static Deque deque;
 
 /* The deque never looks into a call, so each is only a count of the times that it was taken. */
@@ -21,7 +21,7 @@ static int make_empty(void **state) {
 }
 
 static void push(size_t index) {
-    assert_true(deque_owner_stage(&deque, call_at(index)));
+    assert_true(deque_owner_stage(&deque, call_at(index), NULL));
     deque_owner_publish(&deque);
 }
 
@@ -40,7 +40,7 @@ static void the_owner_takes_the_newest_and_a_thief_the_oldest(void **state) {
 
 static void a_staged_call_is_unseen_until_published(void **state) {
     (void)state;
-    assert_true(deque_owner_stage(&deque, call_at(0)));
+    assert_true(deque_owner_stage(&deque, call_at(0), NULL));
     assert_true(deque_is_empty(&deque));
     assert_null(deque_steal(&deque));
     deque_owner_publish(&deque);
@@ -51,7 +51,7 @@ static void a_full_deque_refuses_until_a_steal_makes_room(void **state) {
     (void)state;
     for (size_t i = 0; i < DEQUE_SLOTS; i++) push(i);
     for (size_t i = 0; i < (size_t)2 * DEQUE_SLOTS; i++) {
-        assert_false(deque_owner_stage(&deque, call_at(0)));
+        assert_false(deque_owner_stage(&deque, call_at(0), NULL));
         assert_ptr_equal(deque_steal(&deque), call_at(i));
         push(DEQUE_SLOTS + i);
     }
@@ -78,7 +78,7 @@ static void push_and_pop_in_bursts(void) {
         const size_t longest = random_below(&seed, 5000) ? 4 : 2 * DEQUE_SLOTS;
         for (size_t burst = random_below(&seed, longest); burst && next < CALLS; burst--) {
             takings[next] = 100;
-            next += deque_owner_stage(&deque, call_at(next));
+            next += deque_owner_stage(&deque, call_at(next), NULL);
         }
         deque_owner_publish(&deque);
         for (size_t burst = random_below(&seed, 6); burst; burst--) take(deque_owner_pop(&deque));
@@ -92,11 +92,26 @@ static void push_and_reverse_in_bursts(void) {
         const int64_t first = deque.own_bottom;
         for (size_t burst = 1 + random_below(&seed, 8); burst && next < CALLS; burst--) {
             takings[next] = 100;
-            next += deque_owner_stage(&deque, call_at(next));
+            next += deque_owner_stage(&deque, call_at(next), NULL);
             deque_owner_publish(&deque);
         }
         deque_owner_reverse(&deque, first);
         for (size_t burst = random_below(&seed, 12); burst; burst--) take(deque_owner_pop(&deque));
+    }
+}
+
+static void push_and_remove_in_bursts(void) {
+    uint64_t seed = 3;
+    for (size_t next = 0; next < CALLS;) {
+        const int64_t first = deque.own_bottom;
+        for (size_t burst = 1 + random_below(&seed, 8); burst && next < CALLS; burst--) {
+            takings[next] = 100;
+            next += deque_owner_stage(&deque, call_at(next), NULL);
+        }
+        deque_owner_publish(&deque);
+        for (size_t burst = random_below(&seed, 12); burst && deque.own_bottom > first; burst--)
+            take(deque_owner_remove(
+                &deque, first + (int64_t)random_below(&seed, (size_t)(deque.own_bottom - first))));
     }
 }
 
@@ -122,6 +137,11 @@ static void each_call_is_taken_once_when_reversed_among_thieves(void **state) {
     assert_each_call_is_taken_once(push_and_reverse_in_bursts);
 }
 
+static void each_call_is_taken_once_when_removed_among_thieves(void **state) {
+    (void)state;
+    assert_each_call_is_taken_once(push_and_remove_in_bursts);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(the_owner_takes_the_newest_and_a_thief_the_oldest, make_empty),
@@ -129,6 +149,7 @@ int main(void) {
         cmocka_unit_test_setup(a_full_deque_refuses_until_a_steal_makes_room, make_empty),
         cmocka_unit_test_setup(each_call_is_taken_once_among_thieves, make_empty),
         cmocka_unit_test_setup(each_call_is_taken_once_when_reversed_among_thieves, make_empty),
+        cmocka_unit_test_setup(each_call_is_taken_once_when_removed_among_thieves, make_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
