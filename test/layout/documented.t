@@ -25,7 +25,7 @@ my @calls = uniq map { /^(?:#define|GEARS_API\b.*?) \*?(gears_\w+)\(/mg }
 cmp_ok scalar @calls, '>', 50, 'the calls are found';
 is_deeply lacking(join('', texts_of('docs/*.md')), @calls), [], 'each is in the manual';
 
-my @variables = uniq map { /"(GEARS_[A-Z_]+)"/g } texts_of('src/*/*.c', 'gears/*/*.c');
+my @variables = uniq map { /"(GEARS_[A-Z_]+)"/g } texts_of('src/*/*.c', 'src/*/*/*.c', 'gears/*/*.c');
 cmp_ok scalar @variables, '>', 10, 'the variables are found';
 is_deeply lacking(texts_of('docs/language.md'), @variables), [], 'each is in the reference';
 
