@@ -54,9 +54,11 @@ static void describe(Recorder *recorder, const Call *call, Slice *slice) {
         note->call = events_new_id(&recorder->events);
         note_claims(&recorder->events, &slice->facts, call);
     }
-    note_describe(&recorder->events, call, slice);
+    /* What else a call waits for is left to its slice on the host, unless it is a launch and has none. */
+    if (note->at) note_describe(&recorder->events, call, slice);
+    slice->facts.call = note->call;
     slice->facts.at = note->at ? note->at++ : recorder_stamp(recorder);
-    if (note->is_past_origin) slice->origin.lane = 0;
+    slice->origin = note->is_past_origin ? (ArrowTail){0} : note->origin;
     if (slice->kind != SLICE_UPLOAD) note->is_past_origin = true;
 }
 

@@ -50,7 +50,8 @@ my %ARROWS = (
         . ', w1 data add1, w1 data add2, add1 data r1, add2 data r1',
     handlers => 'handlers par breaks, handlers par i1, handlers par i2, handlers goto last, '
         . 'breaks join i1, i1 join i2, i2 join last',
-    reuse => 'reuse par first_owner, first_owner goto w1, reuse resume reuse:resumed, '
+    cleans_up => 'cleans_up par w1, cleans_up par r1, w1 data r1',
+    reuse     => 'reuse par first_owner, first_owner goto w1, reuse resume reuse:resumed, '
         . 'w1 join reuse:resumed, reuse:resumed goto second_owner, second_owner goto r1',
     loops =>
         'loops par c1, loops par bump:loop, loops goto r1, c1 data bump:loop, bump:loop loop bump:chunk, '

@@ -79,6 +79,18 @@ sub arrows_are_derived () {
     is scalar(() = read_file(scratch('twice.json')) =~ /"ph":"s"/g), 11,
         'and gains no arrows from another merge';
 
+    my $overlapping = file_of(
+        slice(
+            '(upload)' => 50_064,
+            10, 15,
+            cat  => 'upload',
+            args => {call => 1, uses => [7, 2, 0, 8, 7, 0, 4, 8]}
+        ),
+        slice(shift => 50_000, 20, 40, cat => 'kernel', args => {call => 1})
+    );
+    like gears_trace($overlapping)->{stdout}, qr/^span +25.00 us/m,
+        'a kernel with overlapping uses waits for its upload';
+
     for my $uses ([7, 0, 96], [7, 0, -1, 8], 'text', 7, [[7, 0, 96, 8]]) {
         ran gears_trace(file_of(slice(a => 1, 0, 1, args => {uses => $uses}))),
             'uses that are no fours of numbers',

@@ -68,9 +68,13 @@ static bool is_on_host(const Trace *trace, uint32_t slice) {
 static void continue_call(Deriver *deriver, Subject *call, uint32_t slice) {
     const SliceKind kind = deriver->trace->slices.items[slice].kind;
     Sources *found = &deriver->found;
-    for (uint32_t at = 0; kind == SLICE_DOWNLOAD && at < found->count; at++)
-        if (found->items[at].is_user) *APPEND(call->for_host) = found->items[at];
-    move_all(&call->sources, found);
+    for (uint32_t at = 0; at < found->count; at++) {
+        const Source source = found->items[at];
+        if (source.slice == slice) continue; /* two of its parameters overlap */
+        *APPEND(call->sources) = source;
+        if (kind == SLICE_DOWNLOAD) *APPEND(call->for_host) = source;
+    }
+    found->count = 0;
     if (kind == SLICE_UPLOAD) {
         for (uint32_t at = 0; at < call->sources.count; at++)
             if (is_on_host(deriver->trace, call->sources.items[at].slice))
@@ -109,7 +113,7 @@ static void add_arrows(Deriver *deriver, uint32_t slice) {
 }
 
 static void begin_slice(Deriver *deriver, uint32_t slice) {
-    Subject *call = NULL;
+    Subject *call = NULL, *task = NULL;
     bool joins = false;
     for (uint32_t index = deriver->lineage.of[slice].first_fact; index != NONE;) {
         const Fact *fact = &deriver->trace->facts.items[index];
@@ -117,14 +121,15 @@ static void begin_slice(Deriver *deriver, uint32_t slice) {
         switch (fact->kind) {
         case FACT_USE: history_use(deriver->history, fact, &deriver->found); break;
         case FACT_AFTER: follow_named(deriver, subject, slice); break;
-        case FACT_TASK: begin_task(deriver, subject, slice); break;
+        case FACT_TASK: task = subject; break;
         case FACT_CALL: call = subject; break;
         case FACT_JOINS: joins = true; break;
         default: take(deriver, fact, &subject->sources);
         }
         index = fact->next;
     }
-    /* Last, so that a child whose data the slice uses has a data arrow. */
+    /* Joins come last, so that a task whose data the slice uses has a data arrow. */
+    if (task) begin_task(deriver, task, slice);
     if (joins) lineage_join(&deriver->lineage, slice, &deriver->found);
     if (call) continue_call(deriver, call, slice);
     add_arrows(deriver, slice);

@@ -1,5 +1,7 @@
 #include "lineage.h"
 
+#include "base/hints.h"
+
 #include <stdlib.h>
 
 static const Relation relations[ARROW_KINDS] = {
@@ -19,6 +21,7 @@ static void put_in_order(Lineage *lineage) {
         const uint32_t slice = fact->moment.slice;
         if (slice == NONE) continue;
         if (fact->kind == FACT_AT) {
+            ASSUME(lineage->order.items);
             lineage->order.items[slice].time = fact->moment.time + fact->value;
         } else if (fact->kind >= FACT_PUT) {
             *APPEND(lineage->order) = (Happening){fact->moment.time, slice, index};
@@ -141,7 +144,9 @@ static void join_children(Lineage *lineage, const Relative *parent, Sources *fou
 /* A join goto covers the whole chain of gears, and a gears_wait only its own gear. */
 void lineage_join(Lineage *lineage, uint32_t slice, Sources *found) {
     const Relative *node = &lineage->of[slice];
-    const uint8_t reach = lineage->of[slice].joins = node->relation;
+    if (node->origin == NONE) return;
+    const uint8_t reach = lineage->of[slice].joins =
+        relations[lineage->trace->arrows.items[node->origin].kind];
     while (node->relation == RELATION_PART || (node->relation == RELATION_GOTO && reach == RELATION_GOTO)) {
         node = &lineage->of[node->parent];
         join_children(lineage, node, found);

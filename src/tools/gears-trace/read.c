@@ -45,9 +45,9 @@ static uint32_t text_number(Reader *reader, Token token) {
 static uint32_t process_number(Reader *reader, const Event *event) {
     Trace *trace = reader->trace;
     const int64_t pid = event_number(event, event->pid, "pid");
-    const Process *last = trace->processes.count ? &trace->processes.items[trace->processes.count - 1] : NULL;
-    if (last && last->pid == pid && last->input == reader->input) return trace->processes.count - 1;
-    const uint32_t number = dictionary_number(&reader->processes, &pid, sizeof pid);
+    uint32_t number = trace->processes.count - 1;
+    if (number == NONE || trace->processes.items[number].pid != pid)
+        number = dictionary_number(&reader->processes, &pid, sizeof pid);
     if (number == trace->processes.count)
         *APPEND(trace->processes) = (Process){.pid = pid, .input = reader->input};
     const uint32_t input = trace->processes.items[number].input;
