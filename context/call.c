@@ -73,7 +73,7 @@ Call *call_new(Local *local, const gears_gear *gear, const gears_site *site, boo
 void call_free(Local *local, Call *call) {
     const CallExtra *extra = call_extra(call);
     if (extra) {
-        failure_release(extra->outcome.failure);
+        failure_release(extra->failure);
         failure_release(extra->handles);
     }
     for (unsigned index = 0; UNLIKELY(call->flags & CALL_HAS_MOVED) && index < call->gear->data_count;

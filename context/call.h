@@ -53,7 +53,7 @@ typedef struct CallExtra {
     bool iterates;
     bool may_mend; /* an on_failure gear */
     Role role;
-    Outcome outcome;                     /* cancels the call */
+    Failure *failure;                    /* cancels the call */
     Failure *handles;                    /* what gears_failure gives */
     Keys *keys;                          /* while it waits for named data gears */
     _Atomic(uint32_t) unmet_before_keys; /* the tasks that it must follow, and one until it is submitted */

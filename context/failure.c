@@ -59,7 +59,7 @@ Failure *failure_in_gear(gears_status status, const gears_site *site, const char
 
 /* A stall is no task's failure, and its report names the tasks already. */
 Failure *failure_of_cancelled(const gears_site *site, const char *gear, Failure *cause) {
-    if (cause->status == GEARS_STALLED) return cause;
+    if (!cause || cause->status == GEARS_STALLED) return cause;
     Failure *origin = failure_retain(failure_origin(cause));
     failure_release(cause);
     Failure *failure = failure_new(origin->status, site, "gear %s was cancelled by an earlier failure: %s",
@@ -114,43 +114,25 @@ void failure_print_all_unhandled(void) {
     failure_unlock();
 }
 
-/* Foreign poison has no cause on this rank. So each reader becomes one, for the tasks that depend on it. */
-Outcome outcome_of_poison(Failure *poison) {
-    if (!poison || !poison->is_foreign) return (Outcome){poison, true};
-    Failure *own = failure_new(poison->status, NULL, "%s", poison->message);
-    own->reason += poison->reason - poison->message;
-    poison->is_handled = true;
-    /* So that gears_wait gives the data back sound. */
-    failure_lock();
-    if (!poison->chief) poison->chief = failure_retain(own);
-    failure_unlock();
-    failure_release(poison);
-    return (Outcome){own, false};
+/* A first failure says more than a cancellation or a stall. */
+static bool is_secondary(const Failure *failure) {
+    return failure->cause || failure->status == GEARS_STALLED;
 }
 
-/* A first failure says more than a cancellation. */
-static int weight(Outcome outcome) { return !outcome.failure ? 0 : outcome.is_cancelled ? 1 : 2; }
-
 /* The cause of a cancellation goes upward by itself, unless it has been handled. */
-static void stand_for(Failure *winner, Outcome loser) {
-    Failure *chief = failure_origin(winner), *lost = failure_origin(loser.failure);
-    if ((!loser.is_cancelled || failure_is_handled(lost)) && !lost->chief && failure_chief(chief) != lost)
+static void stand_for(Failure *winner, Failure *loser) {
+    Failure *chief = failure_origin(winner), *lost = failure_origin(loser);
+    if ((!loser->cause || failure_is_handled(lost)) && !lost->chief && failure_chief(chief) != lost)
         lost->chief = failure_retain(chief);
 }
 
-void outcome_add(Outcome *place, Outcome outcome) {
-    if (!outcome.failure) return;
+void failure_add(Failure **place, Failure *failure) {
+    if (!failure) return;
     failure_lock();
-    const bool replaces = weight(outcome) > weight(*place);
-    const Outcome loser = replaces ? *place : outcome;
-    if (replaces) *place = outcome;
-    if (loser.failure) stand_for(place->failure, loser);
+    const bool replaces = !*place || (is_secondary(*place) && !is_secondary(failure));
+    Failure *loser = replaces ? *place : failure;
+    if (replaces) *place = failure;
+    if (loser) stand_for(*place, loser);
     failure_unlock();
-    failure_release(loser.failure);
-}
-
-Failure *outcome_take_unhandled(Outcome *outcome) {
-    Failure *failure = outcome->failure;
-    *outcome = (Outcome){0};
-    return failure;
+    failure_release(loser);
 }

@@ -1,4 +1,4 @@
-/* Failures, and how a task ended. Any thread may call. */
+/* Why a task has failed. Each pointer to one owns a reference, and NULL is success. Any thread may call. */
 #ifndef GEARS_FAILURE_H
 #define GEARS_FAILURE_H
 
@@ -11,7 +11,6 @@
 typedef struct Failure {
     atomic_size_t references;
     atomic_bool is_handled, is_printed;
-    bool is_foreign; /* it is poison that another rank has caused, so no task here has failed with it */
     gears_status status;
     _Atomic(struct Failure *) chief; /* the one that went upward in its place, if any; it has a reference */
     struct Failure *cause;           /* of a cancelled task: the first failure; it has a reference */
@@ -19,12 +18,6 @@ typedef struct Failure {
     const char *reason;              /* the end of `message`, without the place */
     char message[];
 } Failure;
-
-/* Owns a reference to `failure`. All zeros is success. */
-typedef struct Outcome {
-    Failure *failure;
-    bool is_cancelled; /* the failure is another task's, and travels upward from there as well */
-} Outcome;
 
 /* `site` and `gear` may be NULL. With a gear, the site is the line that started it. */
 Failure *failure_from(gears_status status, const gears_site *site, const char *gear, const char *format,
@@ -34,7 +27,7 @@ failure_new(gears_status status, const gears_site *site, const char *format, ...
 __attribute__((format(printf, 4, 5), returns_nonnull)) Failure *
 failure_in_gear(gears_status status, const gears_site *site, const char *gear, const char *format, ...);
 
-/* The failure of a task that `cause` has cancelled, which names both. Takes over `cause`. */
+/* The failure of a task that `cause` has cancelled, which names both. Takes over `cause`; NULL gives NULL. */
 Failure *failure_of_cancelled(const gears_site *site, const char *gear, Failure *cause);
 
 /* The first failure behind this one, or this one itself. */
@@ -56,13 +49,16 @@ bool failure_is_handled(const Failure *failure);
 void failure_print(Failure *failure);
 void failure_print_all_unhandled(void);
 
-/* For a task that would read it. Takes over the poison, which may be NULL. */
-Outcome outcome_of_poison(Failure *poison);
+/* Takes over `failure`, which may be NULL, and keeps whichever says more. Several threads may add to one
+ * place.
+ */
+void failure_add(Failure **place, Failure *failure);
 
-/* Takes over `outcome`, and keeps whichever matters more. Several threads may add to one place. */
-void outcome_add(Outcome *place, Outcome outcome);
-
-/* Empties `outcome`, and gives its failure. */
-Failure *outcome_take_unhandled(Outcome *outcome);
+/* Empties the place. */
+static inline Failure *failure_take(Failure **place) {
+    Failure *failure = *place;
+    *place = NULL;
+    return failure;
+}
 
 #endif

@@ -11,15 +11,15 @@ typedef struct Task Task;
 enum { TASK_IS_UNLINKED = 1, TASK_IS_FOREWARNED = 2 };
 
 typedef struct Forewarner {
-    /* Before an outcome is added to a Task, by one who has a count on it and holds no lock. */
-    void (*warn)(Task *task, Outcome outcome);
-    /* Around any change to where an open Task's outcome will go. */
+    /* Before a failure is added to a Task, by one who has a count on it and holds no lock. */
+    void (*warn)(Task *task, Failure *failure);
+    /* Around any change to where an open Task's failure will go. */
     void (*unlink)(Task *task);
     void (*link)(Task *task);
     /* For a frame with an open Task: before it counts a child, and between the gears of a direct goto. */
     void (*start_child)(Local *local, Frame *frame);
     void (*end_body)(Local *local, Frame *frame);
-    /* A Task below `parent` that keeps its outcome to itself until it finishes. */
+    /* A Task below `parent` that keeps its failure to itself until it finishes. */
     Task *(*hold_back)(Local *local, Task *parent);
 } Forewarner;
 

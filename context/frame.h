@@ -48,7 +48,7 @@ struct Frame {
     /* The rest starts out zero. */
     Task *finish;   /* has a count for this chain; NULL while it runs at its par goto, uncounted */
     Task *children; /* open, or NULL */
-    Outcome outcome;
+    Failure *failure;
     bool has_recorded_loans;
 };
 

@@ -5,23 +5,22 @@
 static void start_finally(Local *local, Task *task) {
     Call *call = task->subject;
     CallExtra *extra = call_extra(call);
-    if (!extra->handles) extra->handles = failure_retain(task->outcome.failure);
-    if (forewarner && task->outcome.failure) call->finish = forewarner->hold_back(local, call->finish);
-    outcome_add(&call->finish->outcome, task->outcome);
-    task->outcome = (Outcome){0};
+    if (!extra->handles) extra->handles = failure_retain(task->failure);
+    if (forewarner && task->failure) call->finish = forewarner->hold_back(local, call->finish);
+    failure_add(&call->finish->failure, task->failure);
+    task->failure = NULL;
     call_task_finished(local, call);
 }
 
 static void start_on_failure(Local *local, Task *task) {
     Call *call = task->subject;
     CallExtra *extra = call_extra(call);
-    extra->handles = task->outcome.failure;
+    extra->handles = task->failure;
     if (!extra->handles) extra->role = ROLE_SKIPPED;
     extra->may_mend = true;
-    if (extra->handles && (extra->handles->cause || !task->outcome.is_cancelled))
-        extra->handles->is_handled = true;
+    if (extra->handles) extra->handles->is_handled = true;
     if (task->detail) call_extra(call->finish->subject)->handles = failure_retain(extra->handles);
-    task->outcome = (Outcome){0};
+    task->failure = NULL;
     call_task_finished(local, call);
 }
 

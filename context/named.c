@@ -37,7 +37,7 @@ typedef struct KeyUse {
 struct Keys {
     HeapNode by_age;
     Call *call;       /* NULL if the call was cancelled, and only its place in a heap is left */
-    Failure *refusal; /* of the items that it was to get; its outcome has it too */
+    Failure *refusal; /* of the items that it was to get; the call has it too */
     Keys *next_served;
     const KeyUse *lacked; /* NULL unless parked */
     Asking *asking;       /* if it names keys of other ranks */
@@ -257,7 +257,7 @@ static void serve(Local *local, Keys *keys, Keys **served) {
     Failure *failure = wish_for_items(keys, wishes);
     if (failure) {
         keys->refusal = failure_retain(failure);
-        outcome_add(&call_extra(call)->outcome, (Outcome){failure, false});
+        failure_add(&call_extra(call)->failure, failure);
     } else {
         atomic_fetch_add_explicit(&call->unmet, count, memory_order_relaxed);
         keys->to_meet = count - claims_make_unobserved(local, call, call->claims, wishes, count);
@@ -278,8 +278,7 @@ static const KeyUse *find_items(Keys *keys) {
 /* The call may have long to wait for its other parameters, before it ends. */
 static void pass_on_refusal(const Keys *keys) {
     const Call *call = keys->call;
-    if (forewarner && call_extra(call)->role != ROLE_HANDLER)
-        forewarner->warn(call->finish, (Outcome){keys->refusal, false});
+    if (forewarner && call_extra(call)->role != ROLE_HANDLER) forewarner->warn(call->finish, keys->refusal);
     failure_release(keys->refusal);
 }
 
@@ -333,10 +332,10 @@ static void abandon(Keys *keys) {
     keys->call = NULL;
 }
 
-void call_cancel(Local *local, Call *call, Outcome outcome) {
-    if (!outcome.failure) return;
+void call_cancel(Local *local, Call *call, Failure *failure) {
+    if (!failure) return;
     CallExtra *extra = call_extra(call);
-    outcome_add(&extra->outcome, outcome);
+    failure_add(&extra->failure, failure);
     spin_lock(&named.lock);
     Keys *keys = extra->keys, *served = NULL;
     const bool was_parked = keys && keys->lacked;

@@ -26,9 +26,9 @@ uintptr_t key_mark(const char *key);
 /* A key that the waiting call lacks, and the index of its data parameter; NULL if it is not parked. */
 const char *keys_lacked(const Keys *keys, unsigned *index);
 
-/* Takes over the outcome. If it is a failure, the call, which has clauses and is on the wait list, will not
+/* Takes over the failure. Unless it is NULL, the call, which has clauses and is on the wait list, will not
  * run, and no longer waits for keys. */
-void call_cancel(Local *local, Call *call, Outcome outcome);
+void call_cancel(Local *local, Call *call, Failure *failure);
 
 void named_put(Local *local, const char *key, const Want *want, bool replaces_head);
 

@@ -22,7 +22,7 @@ static void make_sound(Data *data) {
     data_set_irregular(data, DATA_POISONED, false);
 }
 
-void poison_add_as(const Range *range, gears_mode mode, Failure *failure) {
+void poison_add(const Range *range, gears_mode mode, Failure *failure) {
     DataExtra *extra = data_extra(range->data);
     pthread_mutex_lock(&lock);
     if (!range_set_add(&extra->poisoned, range->offset, bytes_of(range)) ||
@@ -55,7 +55,7 @@ void poison_remove(const Range *range) {
     pthread_mutex_unlock(&lock);
 }
 
-Failure *poison_find_for(const Range *range, gears_mode mode) {
+Failure *poison_find(const Range *range, gears_mode mode) {
     if (!mode_reads(mode) || !(data_flags(range->data) & DATA_POISONED)) return NULL;
     const DataExtra *extra = data_find_extra(range->data);
     pthread_mutex_lock(&lock);
@@ -66,9 +66,21 @@ Failure *poison_find_for(const Range *range, gears_mode mode) {
     return failure;
 }
 
+Failure *poison_find_in_call(const Call *call) {
+    Failure *failure = NULL;
+    for (unsigned index = 0; !failure && data_any_irregular() && index < call->gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        const gears_parameter *parameter = call->gear->data_parameters[index];
+        if (!claim->data || parameter->is_passed) continue;
+        const Range range = {claim->data, (size_t)(claim->address - claim->data->memory), claim->bytes};
+        failure = poison_find(&range, parameter->mode);
+    }
+    return failure;
+}
+
 static void poison_now(Local *local, Action *action) {
     (void)local;
-    poison_add_as(&action->range, action->mode, action->argument);
+    poison_add(&action->range, action->mode, action->argument);
     failure_release(action->argument);
 }
 
@@ -84,7 +96,7 @@ Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *
 bool poison_pending(Local *local, Data *data, Failure *failure) {
     Event *gate = root_take_gate(data);
     if (!gate) return false;
-    poison_add(&(Range){data, 0, data->bytes}, failure);
+    poison_add(&(Range){data, 0, data->bytes}, GEARS_OUT, failure);
     event_signal(local, gate);
     return true;
 }

@@ -3,19 +3,18 @@
 #ifndef GEARS_POISON_H
 #define GEARS_POISON_H
 
+#include "context/call.h"
 #include "context/data.h"
 
 /* `mode` is the failed task's. What a reducer leaves cancels no other reducer, since reducers run in any
  * order and none reads the value. */
-void poison_add_as(const Range *range, gears_mode mode, Failure *failure);
-static inline void poison_add(const Range *range, Failure *failure) {
-    poison_add_as(range, GEARS_OUT, failure);
-}
+void poison_add(const Range *range, gears_mode mode, Failure *failure);
 void poison_remove(const Range *range);
 
-/* Gives a reference to the failure whose poison cancels a task that takes the range in this mode, or NULL. */
-Failure *poison_find_for(const Range *range, gears_mode mode);
-static inline Failure *poison_find(const Range *range) { return poison_find_for(range, GEARS_IN); }
+/* These give a reference to the failure whose poison cancels a task that takes the range in this mode, or a
+ * ready call; or NULL. */
+Failure *poison_find(const Range *range, gears_mode mode);
+Failure *poison_find_in_call(const Call *call);
 
 /* Gives an event, with one count, that poisons the range and then signals `then`. */
 Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *failure, Event *then);

@@ -101,10 +101,10 @@ void reduce_begin_large(Frame *frame, const Reducer *reducer, gears_view *view) 
     const gears_gear *gear = frame->context.gear;
     if (copy)
         view->address = copy;
-    else if (!frame->outcome.failure)
-        frame->outcome.failure = failure_in_gear(GEARS_NO_MEMORY, frame->site, gear->name,
-                                                 "cannot allocate %zu bytes for a private copy of '%s'",
-                                                 view->bytes, gear->data_parameters[reducer->index]->name);
+    else if (!frame->failure)
+        frame->failure = failure_in_gear(GEARS_NO_MEMORY, frame->site, gear->name,
+                                         "cannot allocate %zu bytes for a private copy of '%s'", view->bytes,
+                                         gear->data_parameters[reducer->index]->name);
 }
 
 void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const PrivateCopy *copy) {

@@ -16,7 +16,7 @@ void task_place_below(Task *task, Task *above) {
 ALWAYS_INLINE Task *start(Local *local, int64_t count, Task *above) {
     Task *task = pool_take(&local->pools, POOL_TASK_CLASS);
     atomic_init(&task->count, count);
-    task->outcome = (Outcome){0};
+    task->failure = NULL;
     task->parent = NULL;
     task->on_finish = NULL;
     task->subject = NULL;
@@ -68,18 +68,18 @@ __attribute__((no_sanitize_address)) bool task_descends(const Task *task, Ancest
     return false;
 }
 
-void task_add_outcome(Task *task, Outcome outcome) {
-    if (forewarner) forewarner->warn(task, outcome);
-    outcome_add(&task->outcome, outcome);
+void task_add_failure(Task *task, Failure *failure) {
+    if (forewarner) forewarner->warn(task, failure);
+    failure_add(&task->failure, failure);
 }
 
 static Task *pass_upward(Local *local, Task *task) {
     Task *parent = task->parent;
-    if (UNLIKELY(task->outcome.failure)) {
+    if (UNLIKELY(task->failure)) {
         if (parent)
-            task_add_outcome(parent, task->outcome);
+            task_add_failure(parent, task->failure);
         else
-            failure_release(task->outcome.failure);
+            failure_release(task->failure);
     }
     task_free(local, task);
     return parent;

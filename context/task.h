@@ -24,8 +24,8 @@ typedef struct ThrottleState {
 struct Task {
     /* Each fall is acquire-release, so whoever sees the last one sees all that the tasks did. */
     _Atomic(int64_t) count;
-    Outcome outcome;
-    Task *parent; /* gets what is left of the outcome, and a count, when this finishes; may be NULL */
+    Failure *failure;
+    Task *parent; /* gets what is left of the failure, and a count, when this finishes; may be NULL */
     void (*on_finish)(Local *local, Task *task);
     union {
         void *subject;   /* for `on_finish` */
@@ -69,8 +69,8 @@ ALWAYS_INLINE int64_t task_unfinished(const Task *task, int64_t started) {
 
 void task_count_down(Local *local, Task *task, int64_t count);
 
-/* Takes over the outcome. The caller has a count on the Task. */
-void task_add_outcome(Task *task, Outcome outcome);
+/* Takes over the failure. The caller has a count on the Task. */
+void task_add_failure(Task *task, Failure *failure);
 
 /* Around a change to an open Task's `parent` or `on_finish`. */
 ALWAYS_INLINE void task_unlink(Task *task) {

@@ -30,9 +30,7 @@ static Shard *lock_shard(gears_task name) {
 static uint32_t index_of(gears_task name) { return name & ((1U << SLOT_BITS) - 1); }
 
 static void cancel(Local *local, Call *call, Failure *failure) {
-    if (!failure) return;
-    Failure *own = failure_of_cancelled(call->site, call->gear->name, failure_retain(failure));
-    call_cancel(local, call, (Outcome){own, true});
+    call_cancel(local, call, failure_of_cancelled(call->site, call->gear->name, failure_retain(failure)));
 }
 
 static void finish(Local *local, Task *task) {
@@ -40,7 +38,7 @@ static void finish(Local *local, Task *task) {
     Slot *slot = &shard->slots[index_of(task->detail)];
     Edge *waiting = slot->waiting;
     slot->waiting = NULL;
-    slot->failure = failure_retain(task->outcome.failure);
+    slot->failure = failure_retain(task->failure);
     if (!slot->failure && ++slot->generation != UINT32_MAX) {
         slot->next_free = shard->first_free;
         shard->first_free = index_of(task->detail) + 1;
@@ -49,7 +47,7 @@ static void finish(Local *local, Task *task) {
     while (waiting) {
         Edge *edge = waiting;
         waiting = edge->next;
-        cancel(local, edge->call, task->outcome.failure);
+        cancel(local, edge->call, task->failure);
         call_task_finished(local, edge->call);
         POOL_FREE(&local->pools, edge);
     }

@@ -61,10 +61,10 @@ static void report_loss(Failure *loss) {
     if (!frame || !(frame->context.gear || this_thread->is_caller)) {
         if (!atomic_compare_exchange_strong(&runtime.unclaimed_failure, &(Failure *){NULL}, loss))
             failure_release(loss);
-    } else if (frame->outcome.failure) {
+    } else if (frame->failure) {
         failure_release(loss);
     } else {
-        frame->outcome = (Outcome){loss, false}; /* run_fail takes a lock, which a signal handler may not */
+        frame->failure = loss; /* run_fail takes a lock, which a signal handler may not */
         run_current(this_thread)->may_start = false;
     }
 }

@@ -48,7 +48,7 @@ static void row_stub(const gears_context *context, const gears_row *row) {
     size_t *index = gears_index_storage();
     index[1] = row->y;
     index[2] = row->z;
-    for (size_t x = row->first; x < row->end && !frame->outcome.failure; x++) {
+    for (size_t x = row->first; x < row->end && !frame->failure; x++) {
         index[0] = x;
         function(context->data, parameters);
     }

@@ -23,7 +23,7 @@ static int exit_status_of(Failure *failure) {
 
 static void on_main_finished(Local *local, Task *task) {
     (void)local;
-    Failure *failure = outcome_take_unhandled(&task->outcome);
+    Failure *failure = failure_take(&task->failure);
     if (runtime.has_lost_main_thread) runtime_exit(exit_status_of(failure));
     *(Failure **)task->subject = failure;
     runtime.is_main_running = false;

@@ -77,7 +77,7 @@ static void check_output(const Frame *frame, unsigned index, bool is_owed) {
 void check_body_end(const Frame *frame, bool owes_output) {
     records_lock();
     guards_end_bans(body_current);
-    for (unsigned index = 0; index < frame->hold_count && !frame->outcome.failure; index++)
+    for (unsigned index = 0; index < frame->hold_count && !frame->failure; index++)
         if (is_checked_output(frame, index))
             check_output(frame, index, owes_output && !(body_current->delegated >> index & 1));
     end_body();

@@ -20,16 +20,6 @@ static Range range_at(const Call *call, unsigned index) {
     return range_of(claim->data, claim->address, claim->bytes);
 }
 
-static Failure *find_poison(const Call *call) {
-    Failure *failure = NULL;
-    for (unsigned index = 0; !failure && index < call->gear->data_count; index++) {
-        if (!is_used(call, index)) continue;
-        const Range range = range_at(call, index);
-        failure = poison_find_for(&range, call->gear->data_parameters[index]->mode);
-    }
-    return failure;
-}
-
 /* An `out` replaces what a failed task left, and a handler that writes has had its chance to mend it. */
 static void clear_poison(const Call *call) {
     const CallExtra *extra = call_extra(call);
@@ -76,7 +66,7 @@ static Failure *run_meta(Thread *thread, const Call *call, bool is_on_host) {
     run_stub(thread, &run);
     frame_close_holds(&thread->local, &run.frame, NULL);
     run_leave(thread, &run);
-    return run.frame.outcome.failure;
+    return run.frame.failure;
 }
 
 static bool may_round(const gears_gear *gear) {
@@ -85,27 +75,21 @@ static bool may_round(const gears_gear *gear) {
     return gear->kernel->needs & (GEARS_KERNEL_FLOAT | GEARS_KERNEL_DOUBLE);
 }
 
-static Outcome cause_to_cancel(Call *call) {
+static Failure *cause_to_cancel(Call *call) {
     CallExtra *extra = call_extra(call);
-    if (extra && extra->outcome.failure)
-        return (Outcome){failure_retain(extra->outcome.failure), extra->outcome.is_cancelled};
+    if (extra && extra->failure) return failure_retain(extra->failure);
     if (call->gear->traits & GEARS_GEAR_DRIVES_DEVICE && !placement_needs_device(call) &&
         !place_names_rank(call_place(call)))
-        return (Outcome){failure_in_gear(GEARS_MISUSE, call->site, call->gear->name,
-                                         "a __gpu(host) gear has no CPU form, so its place must be "
-                                         "GEARS_GPU or GEARS_ANY"),
-                         false};
+        return failure_in_gear(GEARS_MISUSE, call->site, call->gear->name,
+                               "a __gpu(host) gear has no CPU form, so its place must be "
+                               "GEARS_GPU or GEARS_ANY");
     if (extra && !float_mode_rounds_to_nearest(extra->float_mode) && placement_needs_device(call) &&
         may_round(call->gear))
-        return (Outcome){failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name,
-                                         "a device rounds to nearest, but it was started in another "
-                                         "rounding mode"),
-                         false};
-    if (!data_any_irregular() || (extra && extra->role != ROLE_ORDINARY)) return (Outcome){0};
-    Outcome outcome = outcome_of_poison(find_poison(call));
-    if (outcome.failure && outcome.is_cancelled)
-        outcome.failure = failure_of_cancelled(call->site, call->gear->name, outcome.failure);
-    return outcome;
+        return failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name,
+                               "a device rounds to nearest, but it was started in another "
+                               "rounding mode");
+    if (!data_any_irregular() || (extra && extra->role != ROLE_ORDINARY)) return NULL;
+    return failure_of_cancelled(call->site, call->gear->name, poison_find_in_call(call));
 }
 
 /* For a call that is not cancelled. */
@@ -120,7 +104,7 @@ static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
         departs || call->flags & CALL_STAYS_ON_HOST ? NULL : run_meta(thread, call, is_on_host);
     if (failure) {
         cost_model_cancel(decision);
-        run_conclude(thread, call, (Outcome){failure, false});
+        run_conclude(thread, call, failure);
         return false;
     }
     if (data_any_irregular()) clear_poison(call);
@@ -131,9 +115,9 @@ static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
 
 static bool ends_unrun(Thread *thread, Call *call) {
     const CallExtra *extra = call_extra(call);
-    const Outcome outcome = cause_to_cancel(call);
-    if (!outcome.failure && !(extra && extra->role == ROLE_SKIPPED)) return false;
-    run_conclude(thread, call, outcome);
+    Failure *failure = cause_to_cancel(call);
+    if (!failure && !(extra && extra->role == ROLE_SKIPPED)) return false;
+    run_conclude(thread, call, failure);
     return true;
 }
 

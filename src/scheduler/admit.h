@@ -7,7 +7,7 @@
 
 /* A call that has only waited for keys, for `after` or for a join needs nothing more. */
 ALWAYS_INLINE bool admit_has_to_see(const CallExtra *extra) {
-    return extra->place || extra->iterates || extra->role || extra->outcome.failure;
+    return extra->place || extra->iterates || extra->role || extra->failure;
 }
 
 ALWAYS_INLINE bool admit_is_needed(const Call *call) {

@@ -16,7 +16,7 @@ typedef struct Waiter {
     Thread *thread;
     Task *children;
     Call *resumption; /* if the thread needs a worker's role back */
-    Outcome outcome;
+    Failure *failure;
 } Waiter;
 
 static SpinLock waiters_lock;
@@ -36,8 +36,8 @@ static void wake(Local *local, Waiter *waiter) {
 
 static void on_children_finished(Local *local, Task *children) {
     Waiter *waiter = children->subject;
-    waiter->outcome = children->outcome;
-    children->outcome = (Outcome){0};
+    waiter->failure = children->failure;
+    children->failure = NULL;
     wake(local, waiter);
 }
 
@@ -64,7 +64,7 @@ void wait_abandon_all(Local *local, Failure *failure) {
         next = waiter->next;
         spin_unlock(&waiters_lock);
         waiter->children->on_finish = NULL;
-        waiter->outcome = (Outcome){failure_retain(failure), false};
+        waiter->failure = failure_retain(failure);
         wake(local, waiter);
     }
 }
@@ -119,7 +119,7 @@ static void sleep_in_wait(Thread *thread, Needs *needs) {
     if (thread->is_for_blocking) blocking_count_waiter(-1);
 }
 
-Outcome blocked_wait(Thread *thread, Frame *frame, Call *resumption) {
+Failure *blocked_wait(Thread *thread, Frame *frame, Call *resumption) {
     Task *children = frame->children;
     Waiter waiter = {.blocked.frame = frame, .thread = thread, .children = children};
     Berth berth = {.thread = thread};
@@ -139,5 +139,5 @@ Outcome blocked_wait(Thread *thread, Frame *frame, Call *resumption) {
         park(thread, worker, &berth, resumption, &needs);
     else
         sleep_in_wait(thread, &needs);
-    return waiter.outcome; // NOLINT(clang-analyzer-core.StackAddressEscape): wake has unlinked it
+    return waiter.failure; // NOLINT(clang-analyzer-core.StackAddressEscape): wake has unlinked it
 }

@@ -6,9 +6,9 @@
 #include "debug/stall/wait_report.h"
 #include "scheduler/runtime.h"
 
-/* Blocks until the frame's children have finished, and gives their outcome. With another thread's resumption,
+/* Blocks until the frame's children have finished, and gives their failure. With another thread's resumption,
  * the worker goes to that thread. */
-Outcome blocked_wait(Thread *thread, Frame *frame, Call *resumption);
+Failure *blocked_wait(Thread *thread, Frame *frame, Call *resumption);
 
 /* Lends the worker to another thread. It comes back once that has run `call` or the call has blocked; or with
  * no call, once it has run out of work or has had its turn. */

@@ -49,7 +49,7 @@ static void refuse(Call *call, int error) {
         CallExtra *extra = call_sure_extra(call);
         Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
                                            "cannot start a thread for GEARS_BLOCKING: %s", strerror(error));
-        outcome_add(&extra->outcome, (Outcome){failure, false});
+        failure_add(&extra->failure, failure);
         extra->place = GEARS_CPU;
     }
     active_share(call);

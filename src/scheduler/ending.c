@@ -153,7 +153,7 @@ static int repeat_error(Thread *thread, Failure *failure) {
 
 int runtime_report(Thread *thread, Failure *failure, Notice notice) {
     const Frame *frame = thread->local.frame;
-    if (failure == frame->outcome.failure) return repeat_error(thread, failure);
+    if (failure == frame->failure) return repeat_error(thread, failure);
     if (runtime.is_standalone) runtime_exit_with(failure);
     if (notice == NOTICE_UNSEEN && !frame->context.gear) failure_print(failure);
     const int status = thread_note_error(thread, failure);

@@ -77,7 +77,7 @@ static void strand(Thread *thread) {
     if (!thread) return;
     thread->has_tasks = thread->is_declared = thread->own_run->may_start = false;
     for (Frame *frame = thread->local.frame; frame->outer; frame = frame->outer)
-        if (!frame->outcome.failure) frame->outcome.failure = refusal_find(frame->site);
+        if (!frame->failure) frame->failure = refusal_find(frame->site);
 }
 
 static void begin_child(void) {

@@ -18,8 +18,7 @@ static NEVER_INLINE bool has_had_its_turn(const Run *run) {
 ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request) {
     const gears_gear *gear = request->gear;
     const RunState *state = &run->state;
-    if (UNLIKELY(!gear || request->clauses || state->must_draft || state->is_leaf ||
-                 run->frame.outcome.failure))
+    if (UNLIKELY(!gear || request->clauses || state->must_draft || state->is_leaf || run->frame.failure))
         return false;
     if (UNLIKELY(gear->values_size > RUN_VALUE_BYTES || gear == &gears_no_gear)) return false;
     const Profile *next = profile_of(gear);
@@ -93,7 +92,7 @@ ALWAYS_INLINE bool may_go_bare(const Run *run, const gears_gear *gear) {
 }
 
 static NEVER_INLINE void go_by_call(Thread *thread, Run *run, const gears_request *request, Step step) {
-    if (UNLIKELY(run->frame.outcome.failure) || !request_gear(request)) return;
+    if (UNLIKELY(run->frame.failure) || !request_gear(request)) return;
     Failure *failure =
         UNLIKELY(run->state.is_leaf)
             ? failure_new(GEARS_MISUSE, request->site,
@@ -131,7 +130,7 @@ void gears_join_goto(const gears_request *request) {
     const Task *children = run->frame.children;
     /* A wrap that this gear lets go of may yet need a child, to fetch it from the device. */
     if (run->state.must_draft || data_any_irregular() ||
-        (children && (task_unfinished(children, run->frame.started) || children->outcome.failure)))
+        (children && (task_unfinished(children, run->frame.started) || children->failure)))
         go_by_call(thread, run, request, STEP_JOIN);
     else
         gears_goto(request);

@@ -57,9 +57,8 @@ static void on_wrap_fetched(DeviceJob *job, const char *error) {
     WrapFetch *fetch = CONTAINER_OF(job, WrapFetch, job);
     Thread *thread = thread_current();
     if (error)
-        outcome_add(
-            &fetch->finish->outcome,
-            (Outcome){failure_new(GEARS_DEVICE_ERROR, NULL, "a wrap's value is lost: %s", error), false});
+        failure_add(&fetch->finish->failure,
+                    failure_new(GEARS_DEVICE_ERROR, NULL, "a wrap's value is lost: %s", error));
     else
         cost_model_end_fetch(&fetch->fetch_cost);
     data_free(&thread->local, fetch->use.range.data);

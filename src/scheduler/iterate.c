@@ -38,7 +38,7 @@ typedef struct Loop {
     size_t first, end;
     Share *shares;
     APART atomic_size_t remaining; /* chunks not finished, and one for the leader */
-    Outcome outcome;
+    Failure *failure;
     APART atomic_bool is_taken;
     uint64_t number;
 } Loop;
@@ -74,7 +74,7 @@ static void visit_begin(Thread *thread, Visit *visit, Call *call) {
 static void visit_indices(Thread *thread, Visit *visit, size_t first, size_t end) {
     Frame *frame = &visit->run.frame;
     const size_t *extent = visit->extent;
-    while (first < end && !frame->outcome.failure) {
+    while (first < end && !frame->failure) {
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
         const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
         const size_t count = smaller(end - first, extent[0] - x);
@@ -83,10 +83,10 @@ static void visit_indices(Thread *thread, Visit *visit, size_t first, size_t end
         frame_end_made(&thread->local, frame, NULL);
         first += count;
     }
-    if (UNLIKELY(frame->outcome.failure)) refusal_end_if_stranded();
+    if (UNLIKELY(frame->failure)) refusal_end_if_stranded();
 }
 
-static Outcome visit_end(Thread *thread, Visit *visit) {
+static Failure *visit_end(Thread *thread, Visit *visit) {
     const Call *call = visit->run.state.call;
     const Profile *profile = visit->run.profile;
     for (unsigned at = 0; at < profile->reducer_count; at++)
@@ -95,7 +95,7 @@ static Outcome visit_end(Thread *thread, Visit *visit) {
         stats_add(call->gear, SIDE_CPU, 0, stopwatch_stop(thread, visit->stopwatch));
     memset(thread->index, 0, sizeof thread->index);
     run_leave(thread, &visit->run);
-    return visit->run.frame.outcome;
+    return visit->run.frame.failure;
 }
 
 static bool take_chunk(Share *share, uint64_t ticket, size_t *chunk) {
@@ -122,21 +122,21 @@ static size_t boundary(const Loop *loop, size_t chunk, size_t chunk_count) {
     return at & -unit;
 }
 
-static void finish(Thread *thread, Call *call, LoopPart *part, Outcome outcome) {
+static void finish(Thread *thread, Call *call, LoopPart *part, Failure *failure) {
     if (part)
-        part->done(thread, part, outcome);
+        part->done(thread, part, failure);
     else
-        run_conclude(thread, call, outcome);
+        run_conclude(thread, call, failure);
 }
 
 static void count_down(Thread *thread, Loop *loop, size_t count) {
     if (atomic_fetch_sub_explicit(&loop->remaining, count, memory_order_acq_rel) != count) return;
     Call *call = loop->call;
     LoopPart *part = loop->part;
-    const Outcome outcome = loop->outcome;
+    Failure *failure = loop->failure;
     atomic_store_explicit(&loop->ticket, 0, memory_order_relaxed);
     atomic_store_explicit(&loop->is_taken, false, memory_order_release);
-    finish(thread, call, part, outcome);
+    finish(thread, call, part, failure);
 }
 
 /* Runs the chunks that are left in the worker's own share or, if `is_thorough`, in all. Gives how many. */
@@ -164,7 +164,7 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
         }
     }
     if (is_thorough) atomic_compare_exchange_strong(&loop->ticket, &ticket, 0);
-    if (done) outcome_add(&loop->outcome, visit_end(thread, &visit));
+    if (done) failure_add(&loop->failure, visit_end(thread, &visit));
     return done;
 }
 
@@ -259,7 +259,8 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
 
 /* Runs indices from *first on this thread. If it may share them, it stops once they prove dearer than was
  * thought, which it learns from a few pieces. */
-static NEVER_INLINE Outcome run_alone(Thread *thread, Call *call, size_t *first, size_t end, bool may_share) {
+static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first, size_t end,
+                                       bool may_share) {
     Visit visit;
     visit_begin(thread, &visit, call);
     const size_t began = *first, count = end - began;
@@ -279,7 +280,7 @@ static NEVER_INLINE Outcome run_alone(Thread *thread, Call *call, size_t *first,
 }
 
 /* In one order or the other, so that a seed can show indices that depend on each other. */
-static NEVER_INLINE Outcome run_serially(Thread *thread, Call *call, size_t total) {
+static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
     Visit visit;
     visit_begin(thread, &visit, call);
     if (check_is_on()) check_body_begin(&visit.run.frame);
@@ -288,9 +289,9 @@ static NEVER_INLINE Outcome run_serially(Thread *thread, Call *call, size_t tota
         first = end > piece ? end - piece : 0;
         visit_indices(thread, &visit, first, end);
     }
-    const Outcome outcome = visit_end(thread, &visit);
+    Failure *failure = visit_end(thread, &visit);
     if (check_is_on()) check_body_end(&visit.run.frame, total);
-    return outcome;
+    return failure;
 }
 
 static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t began, const size_t end) {
@@ -300,22 +301,22 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
     const float cost = atomic_load_explicit(&profile->ticks_per_index, memory_order_relaxed);
     const float expected_ticks = cost > 0 ? cost * (float)(end - began) : UNKNOWN_TICKS;
     size_t first = began;
-    Outcome outcome = {0};
+    Failure *failure = NULL;
     if (!may_share || expected_ticks < (float)WORTH_SHARING)
-        outcome = run_alone(thread, call, &first, end, may_share);
-    Loop *loop = first < end && !outcome.failure ? take_slot() : NULL;
+        failure = run_alone(thread, call, &first, end, may_share);
+    Loop *loop = first < end && !failure ? take_slot() : NULL;
     if (loop) {
         loop->call = call;
         atomic_store_explicit(&loop->task, call->finish, memory_order_release);
         loop->part = part;
         loop->first = first;
         loop->end = end;
-        loop->outcome = (Outcome){0};
+        loop->failure = NULL;
         lead(thread, loop, profile, first > began ? UNKNOWN_TICKS : expected_ticks);
         return;
     }
-    if (first < end && !outcome.failure) outcome = run_alone(thread, call, &first, end, false);
-    finish(thread, call, part, outcome);
+    if (first < end && !failure) failure = run_alone(thread, call, &first, end, false);
+    finish(thread, call, part, failure);
 }
 
 void loop_announce(Call *call) {

@@ -11,11 +11,11 @@
 /* For a call that has been admitted to the host. */
 void loop_run(Thread *thread, Call *call);
 
-/* Some of a loop's indices, counted through its rows. `done` takes over the outcome, and the task. */
+/* Some of a loop's indices, counted through its rows. `done` takes over the failure, and the task. */
 typedef struct LoopPart LoopPart;
 struct LoopPart {
     size_t first, end;
-    void (*done)(Thread *thread, LoopPart *part, Outcome outcome);
+    void (*done)(Thread *thread, LoopPart *part, Failure *failure);
 };
 
 /* A loop that runs in parts is announced once, before the first. */

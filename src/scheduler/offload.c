@@ -77,9 +77,9 @@ static void job_end(Thread *thread, Job *job) {
     sleep_end_activity(thread);
 }
 
-static Outcome device_outcome(const Call *call, const char *error) {
-    if (!error) return (Outcome){0};
-    return (Outcome){failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name, "%s", error), false};
+static Failure *device_failure(const Call *call, const char *error) {
+    if (!error) return NULL;
+    return failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name, "%s", error);
 }
 
 /* ---- Fetching ---- */
@@ -88,7 +88,7 @@ static void on_fetched(DeviceJob *device, const char *error) {
     Job *job = CONTAINER_OF(device, Job, device);
     Thread *thread = thread_current();
     if (error) {
-        run_conclude(thread, job->call, device_outcome(job->call, error));
+        run_conclude(thread, job->call, device_failure(job->call, error));
     } else {
         cost_model_end_fetch(&job->fetch_cost);
         precedence_grant();
@@ -163,7 +163,7 @@ static void settle_uses(Local *local, Job *job, Failure *failure, bool has_resul
         reducer_copy_free(use->reduction);
         if (!use->range.data) continue;
         if (failure && job->has_released && mode_writes(use->mode))
-            poison_add_as(&use->range, use->mode, failure);
+            poison_add(&use->range, use->mode, failure);
         data_drop(local, use->range.data);
     }
 }
@@ -185,17 +185,16 @@ static void on_launch_done(DeviceJob *device, const char *error) {
     if (trace_is_on() && !job->portion) trace_launch_end(call);
     cost_model_end_launch(&job->decision, !error, device->nanoseconds);
     const bool falls_back = error && may_fall_back(job);
-    const Outcome outcome =
-        job->failure ? (Outcome){job->failure, false} : device_outcome(call, falls_back ? NULL : error);
-    settle_uses(&thread->local, job, outcome.failure, !error);
+    Failure *failure = job->failure ? job->failure : device_failure(call, falls_back ? NULL : error);
+    settle_uses(&thread->local, job, failure, !error);
     if (!error && runtime_keeps_stats()) stats_add(call->gear, SIDE_GPU, 1, device->nanoseconds);
     if (job->portion) {
-        job->portion->done(thread, job->portion, outcome, falls_back);
+        job->portion->done(thread, job->portion, failure, falls_back);
     } else if (falls_back) {
         offload_fall_back(thread, call);
     } else {
-        if (!job->has_released) run_release_claims(thread, call, outcome.failure);
-        run_finish_call(thread, call, outcome);
+        if (!job->has_released) run_release_claims(thread, call, failure);
+        run_finish_call(thread, call, failure);
     }
     job_end(thread, job);
 }
@@ -214,7 +213,7 @@ static const char *drive(DeviceJob *device) {
     frame_end_made(&thread->local, &run.frame, NULL);
     run_leave(thread, &run);
     failure_release(job->failure);
-    job->failure = run.frame.outcome.failure;
+    job->failure = run.frame.failure;
     return job->failure ? job->failure->reason : NULL;
 }
 

@@ -17,7 +17,7 @@ typedef struct Portion Portion;
 struct Portion {
     size_t extent[3];
     const DeviceUse *uses; /* copied at once */
-    void (*done)(Thread *thread, Portion *portion, Outcome outcome, bool falls_back);
+    void (*done)(Thread *thread, Portion *portion, Failure *failure, bool falls_back);
 };
 
 /* Without a portion, its claims are released as soon as the kernel is queued, so that the next launch can

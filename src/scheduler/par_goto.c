@@ -94,7 +94,7 @@ ALWAYS_INLINE uint8_t depth_below(const Frame *frame) { return frame->depth + (f
 ALWAYS_INLINE bool has_left_no_trace(const Run *run) {
     const Frame *frame = &run->frame;
     return !(run->state.step | frame->has_recorded_loans | (uintptr_t)frame->children |
-             (uintptr_t)frame->outcome.failure);
+             (uintptr_t)frame->failure);
 }
 
 /* Frees what such a task made, and gives false if that needs more than a glance. */
@@ -224,7 +224,7 @@ static Failure *check_starter(Thread *thread, Run *parent, const gears_request *
     if (parent->state.is_leaf)
         return failure_new(GEARS_MISUSE, request->site,
                            "an iterated gear, a meta gear or a __gpu(host) gear cannot start a task");
-    if (parent->frame.outcome.failure) return failure_retain(parent->frame.outcome.failure);
+    if (parent->frame.failure) return failure_retain(parent->frame.failure);
     Failure *failure = NULL;
     if (parent->frame.context.gear) {
         profile_learn(parent->profile, PROFILE_STARTS);

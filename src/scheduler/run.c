@@ -98,7 +98,7 @@ static Task *counted_in(Local *local, Frame *frame) {
 
 ALWAYS_INLINE void forget_finished_children(Local *local, Frame *frame) {
     Task *children = frame->children;
-    if (!children || task_unfinished(children, frame->started) || children->outcome.failure) return;
+    if (!children || task_unfinished(children, frame->started) || children->failure) return;
     task_free(local, children);
     frame->children = NULL;
 }
@@ -109,20 +109,20 @@ static void end_chain(Thread *thread, Frame *frame, bool may_owe) {
     Task *children = frame->children;
     if (children) {
         task_unlink(children);
-        if (UNLIKELY(frame->outcome.failure)) task_add_outcome(children, frame->outcome);
+        if (UNLIKELY(frame->failure)) task_add_failure(children, frame->failure);
         task_set_parent(local, children, counted_in(local, frame));
         task_close(local, children, frame->started);
-    } else if (frame->finish || frame->outcome.failure) {
+    } else if (frame->finish || frame->failure) {
         Task *finish = counted_in(local, frame);
-        if (UNLIKELY(frame->outcome.failure)) task_add_outcome(finish, frame->outcome);
+        if (UNLIKELY(frame->failure)) task_add_failure(finish, frame->failure);
         count_finished(thread, finish, may_owe);
     }
 }
 
 static void meet_join(Local *local, Task *children) {
     Call *call = children->subject;
-    call_cancel(local, call, children->outcome);
-    children->outcome = (Outcome){0};
+    call_cancel(local, call, children->failure);
+    children->failure = NULL;
     call_task_finished(local, call);
 }
 
@@ -164,8 +164,8 @@ static NEVER_INLINE void end_failed_body(Local *local, Run *run) {
     refusal_end_if_stranded();
     if (run->state.step < STEP_DRAFT) return;
     /* An error in a clean-up after the goto cannot stop the goto any more. */
-    task_add_outcome(frame_children(local, frame), frame->outcome);
-    frame->outcome = (Outcome){0};
+    task_add_failure(frame_children(local, frame), frame->failure);
+    frame->failure = NULL;
 }
 
 void run_rest(Thread *thread, Run *run) {
@@ -173,13 +173,13 @@ void run_rest(Thread *thread, Run *run) {
     Frame *frame = &run->frame;
     for (;;) {
         run_bare_step(run);
-        if (UNLIKELY(frame->outcome.failure)) end_failed_body(local, run);
+        if (UNLIKELY(frame->failure)) end_failed_body(local, run);
         const bool keeps_holds = run->state.step == STEP_SAME_HOLDS;
         if (keeps_holds)
-            frame_end_made(local, frame, frame->outcome.failure);
+            frame_end_made(local, frame, frame->failure);
         else
-            frame_close_holds(local, frame, frame->outcome.failure);
-        if (run->state.call) free_call(local, run->state.call, frame->outcome.failure);
+            frame_close_holds(local, frame, frame->failure);
+        if (run->state.call) free_call(local, run->state.call, frame->failure);
         homecoming_for_wraps(thread, frame);
         run->state.call = NULL;
         if (!keeps_holds && run->state.step != STEP_DIRECT) break;
@@ -198,7 +198,7 @@ void run_rest(Thread *thread, Run *run) {
     if (UNLIKELY(run->state.is_throttled)) throttle_end(thread, run);
     if (run->state.step != STEP_END)
         hand_chain_on(local, run);
-    else if (frame->finish || frame->children || frame->outcome.failure)
+    else if (frame->finish || frame->children || frame->failure)
         end_chain(thread, frame, run->state.is_outermost && thread->worker);
 }
 
@@ -346,11 +346,11 @@ void run_release_claims(Thread *thread, Call *call, Failure *failure) {
     frame_close_holds(&thread->local, &frame, failure);
 }
 
-void run_finish_call(Thread *thread, Call *call, Outcome outcome) {
-    Frame frame = {.outer = thread->local.frame, .outcome = outcome};
+void run_finish_call(Thread *thread, Call *call, Failure *failure) {
+    Frame frame = {.outer = thread->local.frame, .failure = failure};
     if (trace_is_on()) trace_call_end(call);
     take_over_task(&frame, call);
-    free_call(&thread->local, call, outcome.failure);
+    free_call(&thread->local, call, failure);
     homecoming_for_wraps(thread, &frame);
     end_chain(thread, &frame, false);
 }

@@ -75,7 +75,7 @@ ALWAYS_INLINE Run *run_current(const Thread *thread) { return CONTAINER_OF(threa
  * written. Takes over the reference. */
 static inline void run_fail(Run *run, Failure *failure) {
     run->may_start = false;
-    outcome_add(&run->frame.outcome, (Outcome){failure, false});
+    failure_add(&run->frame.failure, failure);
 }
 
 ALWAYS_INLINE Hold *run_spare_holds(Run *run) {
@@ -135,7 +135,7 @@ ALWAYS_INLINE void run_stub(Thread *thread, Run *run) {
 ALWAYS_INLINE void run_stub_between_copies(Thread *thread, Run *run, const Reducer *reducers,
                                            PrivateCopy *copies, unsigned count) {
     for (unsigned at = 0; at < count; at++) reduce_begin(&run->frame, &reducers[at], &copies[at]);
-    if (LIKELY(!run->frame.outcome.failure))
+    if (LIKELY(!run->frame.failure))
         run_stub(thread, run);
     else if (run->state.call && trace_is_on())
         trace_call_end(run->state.call);
@@ -173,13 +173,13 @@ ALWAYS_INLINE bool run_may_nest(const Call *call) {
     return !(profile_traits(profile_of(call->gear)) & PROFILE_WAITS);
 }
 
-/* The two halves of the end of a call that has no goto. The second takes over the outcome. */
+/* The two halves of the end of a call that has no goto. The second takes over the failure. */
 void run_release_claims(Thread *thread, Call *call, Failure *failure);
-void run_finish_call(Thread *thread, Call *call, Outcome outcome);
+void run_finish_call(Thread *thread, Call *call, Failure *failure);
 
-ALWAYS_INLINE void run_conclude(Thread *thread, Call *call, Outcome outcome) {
-    run_release_claims(thread, call, outcome.failure);
-    run_finish_call(thread, call, outcome);
+ALWAYS_INLINE void run_conclude(Thread *thread, Call *call, Failure *failure) {
+    run_release_claims(thread, call, failure);
+    run_finish_call(thread, call, failure);
 }
 
 void run_pay_debt(Thread *thread);

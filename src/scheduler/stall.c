@@ -32,7 +32,7 @@ static void cancel(Call *call, void *argument) {
         if (data) cancelling->has_cancelled |= poison_pending(cancelling->local, data, cancelling->failure);
     }
     if (!extra || !extra->keys || !keys_lacked(extra->keys, &(unsigned){0})) return;
-    call_cancel(cancelling->local, call, (Outcome){failure_retain(cancelling->failure), true});
+    call_cancel(cancelling->local, call, failure_retain(cancelling->failure));
     cancelling->has_cancelled = true;
 }
 
@@ -80,6 +80,6 @@ void stall_report_unwaited(const Frame *frame) {
     if (unfinished)
         fprintf(stderr, "gears: the program is ending with %" PRId64 " of its tasks unfinished\n",
                 unfinished);
-    else if (frame->children && frame->children->outcome.failure)
-        failure_print(frame->children->outcome.failure);
+    else if (frame->children && frame->children->failure)
+        failure_print(frame->children->failure);
 }

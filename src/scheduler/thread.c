@@ -93,7 +93,7 @@ static void give_record(Thread *thread) {
 static void take_back_unwatched(void) {
     for (Thread *thread = threads.all; thread; thread = thread->next_record) {
         if (!thread->unwatched_id || !tgkill(getpid(), thread->unwatched_id, 0)) continue;
-        failure_release(thread->own_run->frame.outcome.failure);
+        failure_release(thread->own_run->frame.failure);
         runtime.caller_count -= thread->is_caller;
         thread->is_caller = false;
         give_record(thread);
@@ -125,7 +125,7 @@ static Thread *take_record(void) {
 
 /* Nobody is left to be told of a failure among them. */
 static void end_orphans(Local *local, Task *task) {
-    Failure *failure = outcome_take_unhandled(&task->outcome);
+    Failure *failure = failure_take(&task->failure);
     if (failure) failure_print(failure);
     runtime.has_orphans_failure |= failure != NULL;
     failure_release(failure);
@@ -156,7 +156,7 @@ static void retire(void *argument) {
         frame->children->on_finish = end_orphans;
         task_close(&thread->local, frame->children, frame->started);
     }
-    failure_release(frame->outcome.failure);
+    failure_release(frame->failure);
     runtime_leave(thread, &thread->has_tasks);
     runtime_leave(thread, &thread->is_declared);
     this_thread = NULL;

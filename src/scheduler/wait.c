@@ -24,10 +24,10 @@ static Call *help(Thread *thread, Run *run) {
     return resumption;
 }
 
-static Outcome wait_once(Thread *thread, Run *run) {
+static Failure *wait_once(Thread *thread, Run *run) {
     Frame *frame = &run->frame;
     Task *children = frame->children;
-    if (!children) return (Outcome){0};
+    if (!children) return NULL;
     Call *resumption = NULL;
     if (thread->worker) {
         resumption = help(thread, run);
@@ -35,15 +35,15 @@ static Outcome wait_once(Thread *thread, Run *run) {
         help(thread, run);
         borrow_end(thread);
     }
-    Outcome outcome;
+    Failure *failure;
     if (resumption || task_unfinished(children, frame->started)) {
-        outcome = blocked_wait(thread, frame, resumption);
+        failure = blocked_wait(thread, frame, resumption);
     } else {
-        outcome = children->outcome;
+        failure = children->failure;
         task_free(&thread->local, children);
     }
     frame->children = NULL;
-    return outcome;
+    return failure;
 }
 
 Failure *wait_for_tasks(Thread *thread) {
@@ -64,21 +64,20 @@ Failure *wait_for_tasks(Thread *thread) {
     if (trace_is_on()) trace_wait_begin();
     const bool was_waiting = thread->is_waiting;
     thread->is_waiting = true;
-    Outcome outcome = wait_once(thread, run);
+    Failure *failure = wait_once(thread, run);
     if ((is_in_gear || thread->has_tasks) && homecoming_after_wait(thread))
-        outcome_add(&outcome, wait_once(thread, run));
+        failure_add(&failure, wait_once(thread, run));
     thread->is_waiting = was_waiting;
     if (trace_is_on()) trace_wait_end();
     if (check_is_on()) check_wait_end();
     if (!is_in_gear) {
-        outcome_add(&frame->outcome, outcome);
+        failure_add(&frame->failure, failure);
         if (runtime.unclaimed_failure)
-            outcome_add(&frame->outcome, (Outcome){atomic_exchange(&runtime.unclaimed_failure, NULL), false});
-        outcome = frame->outcome;
-        frame->outcome = (Outcome){0};
+            failure_add(&frame->failure, atomic_exchange(&runtime.unclaimed_failure, NULL));
+        failure = failure_take(&frame->failure);
     }
-    if (outcome.failure) homecoming_after_failure(thread, outcome.failure);
+    if (failure) homecoming_after_failure(thread, failure);
     if (!is_in_gear) runtime_leave(thread, &thread->has_tasks);
     if (!is_in_gear && reserve_is_low() && runtime.is_running) reserve_make_do();
-    return outcome_take_unhandled(&outcome);
+    return failure;
 }

@@ -172,7 +172,7 @@ static void run_or_refuse(Thread *thread, Call *call, bool has_stack) {
     } else {
         Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
                                            "it may call gears_wait, and no thread can be started to hold it");
-        run_conclude(thread, call, (Outcome){failure, false});
+        run_conclude(thread, call, failure);
     }
     active_drain(thread);
 }

@@ -79,7 +79,7 @@ void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
 void trace_gear_end(Call *next, bool goes_on_directly) {
     Recorder *recorder = recorder_lock();
     const OpenSlice *open = recorder_top(recorder);
-    const Failure *failure = open->frame->outcome.failure;
+    const Failure *failure = open->frame->failure;
     slice_pop(recorder, failure ? (EventArg[]){{"failed", failure->reason, 0}, {0}} : NULL);
     recorder_unlock(recorder);
     if (!next && !goes_on_directly) return;

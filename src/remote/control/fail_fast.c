@@ -14,8 +14,11 @@ static void (*on_main_finished)(Local *local, Task *task);
 
 /* ---- Walking up the tree of Tasks ---- */
 
-/* A cancellation is caused by a failure on this rank, which is propagated by itself. */
-static bool needs_handler(Outcome outcome) { return outcome.failure && !outcome.is_cancelled; }
+/* A stall is found by all the ranks together, and an unhandled cause goes up by itself. */
+static bool needs_handler(const Failure *failure) {
+    return failure && failure->status != GEARS_STALLED &&
+           (!failure->cause || failure_is_handled(failure->cause));
+}
 
 /* Its address would not do, since other Tasks reuse that once main has finished. */
 static bool is_main(const Task *task) { return task->on_finish == on_main_finished; }
@@ -26,9 +29,9 @@ static Task *next_upward(const Task *task) {
 }
 
 /* Gives the last Task on the way up, if this is the first copy to get there. */
-static const Task *walk(Task *task, Outcome outcome) {
+static const Task *walk(Task *task, Failure *failure) {
     for (Task *next; task; task = next) {
-        outcome_add(&task->outcome, (Outcome){failure_retain(outcome.failure), outcome.is_cancelled});
+        failure_add(&task->failure, failure_retain(failure));
         if (atomic_fetch_or(&task->ties, TASK_IS_FOREWARNED)) return NULL;
         next = is_main(task) ? NULL : next_upward(task);
         if (!next) return task;
@@ -48,16 +51,16 @@ static void end_job(Failure *failure) {
     transport_defer(&deferred, ask_for_exit);
 }
 
-static void warn(Task *task, Outcome outcome) {
-    if (!needs_handler(outcome)) return;
+static void warn(Task *task, Failure *failure) {
+    if (!needs_handler(failure)) return;
     pthread_mutex_lock(&walking);
-    const Task *last = walk(task, outcome);
+    const Task *last = walk(task, failure);
     pthread_mutex_unlock(&walking);
     if (!last) return;
     if (is_main(last))
-        end_job(outcome.failure);
+        end_job(failure);
     else
-        rpc_server_send_fail_fast(last, outcome.failure);
+        rpc_server_send_fail_fast(last, failure);
 }
 
 /* ---- The owners of open Tasks ---- */
@@ -75,10 +78,10 @@ static void unlink_task(Task *task) {
 static void link_task(Task *task) {
     if (!(atomic_fetch_and(&task->ties, (uint8_t)~TASK_IS_UNLINKED) & TASK_IS_FOREWARNED)) return;
     failure_lock();
-    const Outcome outcome = {failure_retain(task->outcome.failure), task->outcome.is_cancelled};
+    Failure *failure = failure_retain(task->failure);
     failure_unlock();
-    warn(next_upward(task), outcome);
-    failure_release(outcome.failure);
+    warn(next_upward(task), failure);
+    failure_release(failure);
 }
 
 static void start_child(Local *local, Frame *frame);

@@ -1,7 +1,7 @@
 /* Ends the job as soon as a failure is certain to go unhandled.
  *
  * Normally a failure reaches a Task's parent only when all its siblings have finished, which may take for
- * ever. So a copy of it walks up the tree at once, through every Task that is *linked*: one whose outcome is
+ * ever. So a copy of it walks up the tree at once, through every Task that is *linked*: one whose failure is
  * certain to go to a known Task. The walk marks each Task that it visits. It stops at a handler, which has no
  * parent, and at the open Task of a body that may yet call gears_wait. Whoever later links a marked Task
  * continues the walk. A walk that reaches main ends the job, and one that reaches a remote call continues on

@@ -127,8 +127,7 @@ static Failure *join_for_main(void) {
 static void finish_main(void) { task_count_down(&thread_current()->local, job.main_task, 1); }
 
 static void on_own_part_finished(Local *local, Task *task) {
-    const Outcome *outcome = &task->outcome;
-    if (outcome->failure && !(outcome->is_cancelled && failure_is_handled(outcome->failure)))
+    if (task->failure)
         task_count_down(local, job.main_task, 1);
     else
         termination_finish(finish_main);

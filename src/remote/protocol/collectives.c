@@ -117,7 +117,7 @@ static void become_ready(DeferredOp *deferred) {
 
 static void depart(Transfer *transfer, Failure *failure) {
     Collective *collective = CONTAINER_OF(transfer, Collective, transfer);
-    collective->failure = failure ? failure : outcome_of_poison(transfer_find_poison(transfer)).failure;
+    collective->failure = failure ? failure : transfer_find_poison(transfer);
     transport_defer(&collective->readying, become_ready);
 }
 

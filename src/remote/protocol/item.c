@@ -11,8 +11,8 @@ void item_deliver(const char *key, Data *data, unsigned marks, Failure *failure,
     if (marks & ITEM_IS_REFUSAL) {
         delivery.refusal = failure;
     } else if (failure) {
-        failure->is_foreign = true;
-        poison_add(&(Range){data, 0, data->bytes}, failure);
+        failure->is_handled = true; /* no task here has failed with it */
+        poison_add(&(Range){data, 0, data->bytes}, GEARS_OUT, failure);
         failure_release(failure);
     }
     if (trace_is_on()) trace_put(key, data);

@@ -21,7 +21,7 @@ typedef struct RpcCall {
     Call *call;
 
     int unfinished; /* of the message and the result */
-    Outcome outcome;
+    Failure *failure;
     bool has_values;   /* if not, its failure poisons all that it may write */
     void **reductions; /* for each data parameter, once a result is coming */
     RpcArgument parts[];
@@ -83,9 +83,9 @@ static void enqueue(DeferredOp *deferred) {
 static void conclude(RpcCall *rpc) {
     Thread *thread = thread_current();
     Call *holder = rpc->transfer.depart ? rpc->transfer.call : rpc->call;
-    if (holder) run_release_claims(thread, holder, rpc->has_values ? NULL : rpc->outcome.failure);
-    if (rpc->transfer.call) run_finish_call(thread, rpc->transfer.call, (Outcome){0});
-    run_finish_call(thread, rpc->call, rpc->outcome);
+    if (holder) run_release_claims(thread, holder, rpc->has_values ? NULL : rpc->failure);
+    if (rpc->transfer.call) run_finish_call(thread, rpc->transfer.call, NULL);
+    run_finish_call(thread, rpc->call, rpc->failure);
     job.calls_in_transit--;
     message_clear(&rpc->message);
     memory_free(rpc);
@@ -110,6 +110,7 @@ static void send_call(RpcCall *rpc) {
     header.token = rpc;
     header.place = place_within_rank(extra->place);
     header.priority = extra->priority;
+    header.float_mode = extra->float_mode;
     header.iterates = extra->iterates;
     memcpy(header.extent, extra->extent, sizeof header.extent);
     for (unsigned index = 0; index < count; index++)
@@ -135,8 +136,10 @@ static void conclude_unsent(DeferredOp *deferred) {
 
 static void depart_after_passing(Transfer *transfer, Failure *failure) {
     RpcCall *rpc = CONTAINER_OF(transfer, RpcCall, transfer);
-    rpc->outcome = failure ? (Outcome){failure, false} : outcome_of_poison(transfer_find_poison(transfer));
-    if (rpc->outcome.failure) {
+    rpc->failure = failure ? failure
+                           : failure_of_cancelled(rpc->call->site, rpc->call->gear->name,
+                                                  transfer_find_poison(transfer));
+    if (rpc->failure) {
         transport_defer(&rpc->message.deferred, conclude_unsent);
         return;
     }
@@ -190,7 +193,9 @@ static void read_values(Inbound *inbound, RpcCall *rpc, Failure *failure) {
         bool is_poisoned = false;
         inbound_read(inbound, &is_poisoned, sizeof is_poisoned);
         const Range range = range_of(claim->data, claim->address, claim->bytes);
-        if (is_poisoned && claim->data) poison_add(&range, failure);
+        if (is_poisoned && claim->data)
+            poison_add(&range, rpc->call->gear->data_parameters[claim - holder_of(rpc)->claims]->mode,
+                       failure);
     }
     for (unsigned index = 0; index < count; index++)
         if (rpc->parts[index].is_returned)
@@ -205,8 +210,8 @@ void rpc_client_open_result(Inbound *inbound) {
     if (failure) failure->is_handled = !header.has_failed;
     rpc->has_values = header.has_values;
     if (header.has_values) read_values(inbound, rpc, failure);
-    if (header.has_failed || header.is_cancelled)
-        rpc->outcome = (Outcome){failure, header.is_cancelled};
+    if (header.has_failed)
+        rpc->failure = failure;
     else
         failure_release(failure);
 }
@@ -227,7 +232,7 @@ void rpc_client_deliver_result(Inbound *inbound) {
 void rpc_client_take_fail_fast(Inbound *inbound) {
     const RpcCall *rpc = NULL;
     inbound_read(inbound, &rpc, sizeof(RpcCall *));
-    task_add_outcome(rpc->call->finish, (Outcome){inbound_read_failure(inbound), false});
+    task_add_failure(rpc->call->finish, inbound_read_failure(inbound));
 }
 
 void rpc_client_open(void) {

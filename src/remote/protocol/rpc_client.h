@@ -14,16 +14,16 @@ typedef struct RpcHeader {
     void *token;
     gears_place place;
     int priority;
+    FloatMode float_mode;
     bool iterates;
     size_t extent[3];
 } RpcHeader;
 
-/* It begins the result's message. Then comes one failure, for both the outcome and any poison. With
+/* It begins the result's message. Then comes one failure, for both the task and any poison. With
  * `has_values` there follow a flag of poison for each data parameter, and payloads. */
 typedef struct RpcResultHeader {
     void *token;
     bool has_failed;
-    bool is_cancelled; /* by a failure that was handled there */
     bool has_values;
 } RpcResultHeader;
 

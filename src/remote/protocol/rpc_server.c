@@ -47,7 +47,7 @@ static Failure *poison_of(const RpcTask *rpc, unsigned index) {
     if (!mode_writes(rpc->gear->data_parameters[index]->mode)) return NULL;
     const RpcArgument *part = &rpc->spans[index].part;
     const RpcCopy *span = &rpc->spans[part->leader];
-    return poison_find(&(Range){span->data, span->part.padding + part->offset, part->bytes});
+    return poison_find(&(Range){span->data, span->part.padding + part->offset, part->bytes}, GEARS_IN);
 }
 
 static void pack_values(RpcTask *rpc) {
@@ -79,7 +79,6 @@ static void pack_result(Transfer *transfer, Failure *failure) {
         failure_release(rpc->failure);
         rpc->failure = failure;
         header->has_failed = true;
-        header->is_cancelled = false;
     }
     message_add(&rpc->result, header, sizeof *header);
     if (header->has_values)
@@ -109,11 +108,8 @@ static void collect_result(DeferredOp *deferred) {
 static void on_finished(Local *local, Task *task) {
     (void)local;
     RpcTask *rpc = task->subject;
-    rpc->failure = failure_retain(task->outcome.failure);
-    Failure *unhandled = outcome_take_unhandled(&task->outcome);
-    rpc->ending.has_failed = unhandled;
-    rpc->ending.is_cancelled = rpc->failure && !unhandled;
-    failure_release(unhandled);
+    rpc->failure = failure_take(&task->failure);
+    rpc->ending.has_failed = rpc->failure;
     transport_defer(&rpc->result.deferred, collect_result);
 }
 
@@ -184,7 +180,10 @@ void rpc_server_deliver_call(Inbound *inbound) {
     memcpy(clauses.extent, header->extent, sizeof clauses.extent);
     const gears_request request = {rpc->gear, rpc->site, arguments, rpc->values, &clauses, NULL};
     Draft draft;
+    const FloatMode own_mode = float_mode_get();
+    float_mode_ensure(header->float_mode);
     Failure *failure = draft_from(local, &request, TO_START, &draft);
+    float_mode_ensure(own_mode);
     if (failure) {
         pack_result(&rpc->transfer, failure);
         return;

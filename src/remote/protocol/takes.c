@@ -212,7 +212,7 @@ static void give_up_if_pending(const Asking *request, const RequestedKey *wanted
                                    "%s of rank %d took the pending data gear of key \"%s\" to write it, but "
                                    "what it writes stays on that rank",
                                    request->gear->name, request->asker, key_of(wanted));
-    failure->is_foreign = true;
+    failure->is_handled = true; /* no task here has failed with it */
     poison_pending(&thread_current()->local, data, failure);
     failure_release(failure);
 }
@@ -232,7 +232,7 @@ static void end_proxy(DeferredOp *deferred) {
     Call *call = proxy->transfer.call;
     if (call) {
         call_hand_on(call, put_answers, request);
-        run_finish_call(thread_current(), call, (Outcome){0});
+        run_finish_call(thread_current(), call, NULL);
         if (!proxy->is_cancelled) forward(request, MESSAGE_TAKE, job.rank);
     } else if (proxy->is_cancelled || proxy->failure->status == GEARS_STALLED) {
         failure_release(proxy->failure);

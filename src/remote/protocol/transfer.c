@@ -81,7 +81,7 @@ static void depart_if_concluded(Local *local, Task *task) {
         return;
     }
     transfer->has_departed = true;
-    transfer->depart(transfer, failure_retain(task->outcome.failure));
+    transfer->depart(transfer, failure_retain(task->failure));
 }
 
 Draft transfer_draft(Transfer *transfer, const gears_gear *gear, const gears_site *site, const Want *wants,
@@ -114,7 +114,7 @@ void transfer_depart(Call *call) {
 
 void transfer_conclude(Transfer *transfer, Failure *failure) {
     if (transfer->call)
-        run_conclude(thread_current(), transfer->call, (Outcome){failure, false});
+        run_conclude(thread_current(), transfer->call, failure);
     else
         failure_release(failure);
 }
@@ -125,16 +125,7 @@ Want transfer_value(const Transfer *transfer) {
 }
 
 Failure *transfer_find_poison(const Transfer *transfer) {
-    const Call *call = transfer->call;
-    Failure *failure = NULL;
-    for (unsigned index = 0; call && !failure && data_any_irregular() && index < call->gear->data_count;
-         index++) {
-        const Claim *claim = &call->claims[index];
-        const Range range = range_of(claim->data, claim->address, claim->bytes);
-        if (claim->data && mode_reads(call->gear->data_parameters[index]->mode))
-            failure = poison_find(&range);
-    }
-    return failure;
+    return transfer->call ? poison_find_in_call(transfer->call) : NULL;
 }
 
 void call_hand_on(Call *call, void (*hand_on)(const Want *wants, void *argument), void *argument) {

@@ -84,7 +84,7 @@ Decision placement_choose(Call *call) {
 
 static void on_task_finished(Local *local, Task *task) {
     (void)local;
-    cost_model_end_on_host(task->subject, task->outcome.failure ? 0 : 1);
+    cost_model_end_on_host(task->subject, task->failure ? 0 : 1);
     memory_free(task->subject);
 }
 

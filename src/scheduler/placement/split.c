@@ -1,5 +1,5 @@
 /* Invariants: the call keeps its claims until every part has ended. In a split, each side writes its own
- * `times` and adds to `outcome`, and whichever takes `sides_left` to zero then owns the whole. */
+ * `times` and adds to `failure`, and whichever takes `sides_left` to zero then owns the whole. */
 #include "scheduler/placement/split.h"
 
 #include "base/memory.h"
@@ -22,7 +22,7 @@ typedef struct Split {
     double time_an_index; /* in the last batch */
     double times[SIDES];
     atomic_int sides_left;
-    Outcome outcome;
+    Failure *failure;
     bool device_has_failed;
 } Split;
 
@@ -112,29 +112,29 @@ bool split_host_may_run(const Call *call, const Decision *decision) {
 /* What the device could not do goes back to the active list, as a shorter loop. */
 static void conclude(Thread *thread, Split *split) {
     Call *call = split->call;
-    const Outcome outcome = split->outcome;
-    const bool falls_back = split->device_has_failed && !outcome.failure;
+    Failure *failure = split->failure;
+    const bool falls_back = split->device_has_failed && !failure;
     if (falls_back) memcpy(extent_of(call), split->device.extent, sizeof split->device.extent);
     memory_free(split);
     if (falls_back)
         offload_fall_back(thread, call);
     else
-        run_conclude(thread, call, outcome);
+        run_conclude(thread, call, failure);
 }
 
-static void end_side(Thread *thread, Split *split, Side side, Outcome outcome) {
+static void end_side(Thread *thread, Split *split, Side side, Failure *failure) {
     split->times[side] = (double)(clock_nanoseconds() - split->decision.start);
-    outcome_add(&split->outcome, outcome);
+    failure_add(&split->failure, failure);
     if (atomic_fetch_sub_explicit(&split->sides_left, 1, memory_order_acq_rel) != 1) return;
-    if (split->decision.placement.route == ROUTE_BOTH && !split->outcome.failure && !split->device_has_failed)
+    if (split->decision.placement.route == ROUTE_BOTH && !split->failure && !split->device_has_failed)
         cost_model_note_split(&split->decision, split->times);
     conclude(thread, split);
 }
 
-static void on_device_done(Thread *thread, Portion *portion, Outcome outcome, bool falls_back) {
+static void on_device_done(Thread *thread, Portion *portion, Failure *failure, bool falls_back) {
     Split *split = CONTAINER_OF(portion, Split, device);
     split->device_has_failed = falls_back;
-    end_side(thread, split, SIDE_GPU, outcome);
+    end_side(thread, split, SIDE_GPU, failure);
 }
 
 static void launch_first(Split *split, size_t count, const Decision *decision) {
@@ -195,15 +195,15 @@ static void go_on(Thread *thread, Split *split) {
     launch_first(split, left / indices_a_line(split), &(Decision){0});
 }
 
-static void on_host_done(Thread *thread, LoopPart *part, Outcome outcome) {
+static void on_host_done(Thread *thread, LoopPart *part, Failure *failure) {
     Split *split = CONTAINER_OF(part, Split, host);
     const bool is_alone = split->decision.placement.route == ROUTE_HOST;
-    if (is_alone && part->first && !outcome.failure) {
+    if (is_alone && part->first && !failure) {
         go_on(thread, split);
         return;
     }
-    cost_model_end_on_host(&split->decision, is_alone && !outcome.failure);
-    end_side(thread, split, SIDE_CPU, outcome);
+    cost_model_end_on_host(&split->decision, is_alone && !failure);
+    end_side(thread, split, SIDE_CPU, failure);
 }
 
 void split_run(Thread *thread, Call *call, const Decision *decision) {
