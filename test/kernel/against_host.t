@@ -7,10 +7,11 @@ use FindBin;
 use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
 
-use Build       qw(has_program scratch);
-use Command     qw(run_command);
-use Random      qw(any_of);
-use Translation qw(compile_errors device_errors translated unit_of);
+use Build                              qw(has_program scratch);
+use Command                            qw(run_command);
+use Random                             qw(any_of);
+use Translation                        qw(compile_errors device_errors program_of translated unit_of);
+use Gears::Front::Semantics::Constants qw(constant_value);
 
 local $SIG{__WARN__} = sub ($warning) { fail "Perl warned: $warning" };
 srand($ENV{GEARS_TEST_SEED} // 1);
@@ -47,15 +48,13 @@ sub floating_expression ($depth) {
 
 # What the translator makes of each expression, as a line that C's printf would give; undefined if not folded.
 sub folded (@expressions) {
-    my $unit   = unit_of('int list[] = {' . join(',', @expressions) . '};');
-    my $parser = Gears::Front::Grammar::File->new($unit, $OPTIONS)->parser($unit->declarations('list'));
-    $parser->advance until $parser->at('{');
-    return map { $parser->advance && shown($parser->assignment) } @expressions;
+    my $program = program_of(unit_of('int list[] = {' . join(',', @expressions) . '};'), $OPTIONS);
+    return map { shown($_) } @{$program->definition({name => 'list'})->{initializer}{items}};
 }
 
 sub shown ($node) {
-    my ($type, $value) = @{$node}{qw(type value)};
-    return 'not folded' if $node->{kind} ne 'number';
+    my ($type, $value) = ($node->{type}, constant_value($node));
+    return 'not folded' if !defined $value;
     my $bits = $type->{kind} eq 'integer' ? $value : $value == $value ? unpack 'q', pack 'd', $value : 1;
     return "$type->{size} $bits";
 }
@@ -112,7 +111,8 @@ subtest 'layouts' => sub {
     my $definitions = join '',   map { definition($names[$_], @names[0 .. $_ - 1]) } keys @names;
     my $parameters  = join ', ', map { "in $_ *p$_" } @names;
     my $kernel      = translated("$definitions __gpu __code g($parameters) {}", $OPTIONS);
-    my $checked     = "$definitions@{$kernel->{host_checks}}";
+    my $typedefs    = join '', map { "typedef $names[$_ - 1] *gears_argument_${_}_of_g;\n" } 1 .. @names;
+    my $checked     = "$definitions$typedefs@{$kernel->{host_checks}}";
     is compile_errors($checked), '', "the host's compiler agrees";
     like compile_errors($checked, '-fsyntax-only', '-fpack-struct'),
         qr/GPU gear g: the layout of pT\d+ is not the same/, 'and says so when a flag changes its mind';

@@ -7,7 +7,7 @@ use FindBin;
 use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
 
-use Translation qw(gears_of program_text translated unit_of);
+use Translation qw(gears_of program_of preprocessed program_text translated);
 
 my @warnings;
 local $SIG{__WARN__} = sub ($warning) { push @warnings, $warning };
@@ -15,22 +15,21 @@ srand($ENV{GEARS_TEST_SEED} // 1);
 my $ROUNDS = $ENV{GEARS_TEST_ROUNDS} // 25;
 
 # Gives one or two of the program's tokens the text of others. The unit has paired the brackets, so they stay.
-sub outcome_of_damage ($unit, $gear, $tokens) {
-    my @damaged = map { $tokens->[rand @$tokens] } 0 .. rand 2;
-    my @saved   = map { +{%$_} } @damaged;
-    @{$_}{qw(kind text)} = @{$tokens->[rand @$tokens]}{qw(kind text)} for @damaged;
-    my $outcome = eval { Gears::Backend::OpenCL::translate($unit, $gear, {}); 'accepted' } // $@;
-    %{$damaged[$_]} = %{$saved[$_]} for keys @damaged;
-    return $outcome;
+sub outcome_of_damage ($text) {
+    my $unit   = Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text));
+    my @tokens = grep { $_->{file} eq 'test.gear' && $_->{kind} ne 'system' && $_->{text} !~ /\A[][(){}]\z/ }
+        map { @{Gears::Front::Unit::unfold($_)->{tokens}} } $unit->items;
+    @{$tokens[rand @tokens]}{qw(kind text)} = @{$tokens[rand @tokens]}{qw(kind text)} for 0 .. rand 2;
+    return eval {
+        my $program = program_of($unit);
+        Gears::Backend::OpenCL::translate($program, $_, {}) for gears_of($program);
+        'accepted';
+    } // $@;
 }
 
 for my $name (qw(arithmetic pointers types)) {
-    my $unit = unit_of(program_text("gpu_$name.gear"));
-    my @tokens =
-        grep { $_->{file} eq 'test.gear' && $_->{kind} ne 'system' && $_->{text} !~ /\A[][(){}]\z/ }
-        map { @{Gears::Front::Unit::unfold($_)->{tokens}} } $unit->items;
-    my @gears    = gears_of($unit);
-    my @outcomes = map { outcome_of_damage($unit, $gears[$_ % @gears], \@tokens) } 1 .. $ROUNDS;
+    my $text     = preprocessed(program_text("gpu_$name.gear"));
+    my @outcomes = map { outcome_of_damage($text) } 1 .. $ROUNDS;
     is_deeply [grep { !/\Aaccepted\z|\A\S+:\d+: error: / } @outcomes], [], "damaged $name";
 }
 

@@ -8,7 +8,7 @@ use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
 
 use Build       qw(has_program);
-use Translation qw(device_errors gears_of host_compiler program_text translated unit_of);
+use Translation qw(device_errors gears_of program_of host_compiler program_text translated unit_of);
 
 local $SIG{__WARN__} = sub ($warning) { fail "Perl warned: $warning" };
 
@@ -143,9 +143,9 @@ for my $compiler ([host_compiler(), '-O2', '-D_FORTIFY_SOURCE=2'], [host_compile
     subtest "the headers of @$compiler" => sub {
         plan skip_all => 'clang is needed to check OpenCL C' if !has_program('clang');
         my @programs = map { program_text("gpu_$_.gear") } qw(arithmetic pointers shapes tables types);
-        for my $unit (map { unit_of($_, @$compiler) } @programs, $TYPE_GENERIC) {
-            for my $gear (gears_of($unit)) {
-                my $kernel = Gears::Backend::OpenCL::translate($unit, $gear, {});
+        for my $program (map { program_of(unit_of($_, @$compiler)) } @programs, $TYPE_GENERIC) {
+            for my $gear (gears_of($program)) {
+                my $kernel = Gears::Backend::OpenCL::translate($program, $gear, {});
                 my @flags  = $kernel->{needs} & $DOUBLE ? () : qw(-Xclang -cl-ext=-cl_khr_fp64);
                 is device_errors($kernel->{source}, @flags), '', $gear->{gear}{name};
                 is $kernel->{needs}, $FLOAT | $DIVIDE, '<tgmath.h> keeps to float'

@@ -8,17 +8,17 @@ use lib map { "$FindBin::RealBin/$_" } qw(lib ../lib ../../src/generator);
 use Test::More;
 
 use Command     qw(read_file);
-use Translation qw(gears_of translated unit_of);
+use Translation qw(gears_of program_of translated unit_of);
 
 local $SIG{__WARN__} = sub ($warning) { fail "Perl warned: $warning" };
 
-my $text  = read_file("$FindBin::RealBin/refused.gear");
-my @lines = ('', split /\n/, $text);
-my %unmet = map { $lines[$_] =~ m{/\* error: (.*) \*/} ? ($_ => $1) : () } keys @lines;
-my $unit  = unit_of($text);
+my $text    = read_file("$FindBin::RealBin/refused.gear");
+my @lines   = ('', split /\n/, $text);
+my %unmet   = map { $lines[$_] =~ m{/\* error: (.*) \*/} ? ($_ => $1) : () } keys @lines;
+my $program = program_of(unit_of($text));
 
-for my $gear (gears_of($unit)) {
-    my $error = eval { Gears::Backend::OpenCL::translate($unit, $gear, {}); 'it was accepted' } // $@;
+for my $gear (gears_of($program)) {
+    my $error = eval { Gears::Backend::OpenCL::translate($program, $gear, {}); 'it was accepted' } // $@;
     my ($line, $message) = $error =~ /\Atest\.gear:(\d+): error: (.*)/;
     my $expected = delete $unmet{$line // 0};
     ok($expected && index($message, $expected) >= 0, $gear->{gear}{name}) or diag $error;

@@ -15,7 +15,8 @@ use Gears::Front::Lexer;
 use Gears::Front::Program;
 use Gears::Front::Unit;
 
-our @EXPORT_OK = qw(compile_errors device_errors gears_of host_compiler program_text translated unit_of);
+our @EXPORT_OK =
+    qw(compile_errors device_errors gears_of host_compiler preprocessed program_of program_text translated unit_of);
 
 sub host_compiler () { return split ' ', $ENV{CC} || 'cc' }
 
@@ -40,25 +41,33 @@ sub device_errors ($source, @flags) {
     return _errors(_compiler_run($source, @clang, @flags));
 }
 
-sub unit_of ($text, @compiler) {
+sub preprocessed ($text, @compiler) {
     @compiler = host_compiler() if !@compiler;
     my $run = _compiler_run($text, @compiler, qw(-x c -E -DGEARS_GENERATOR -include gears.h));
     die "cannot preprocess: $run->{stderr}\n" if $run->{status};
-    return Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($run->{stdout}));
+    return $run->{stdout};
+}
+
+sub unit_of (@arguments) {
+    return Gears::Front::Unit->new(Gears::Front::Lexer::tokenize(preprocessed(@arguments)));
+}
+
+sub program_of ($unit, $options = {}) {
+    my $program = Gears::Front::Program->new($unit, $options);
+    $program->parse_heads;
+    return $program;
 }
 
 # The definitions of the GPU gears.
-sub gears_of ($unit) {
-    my $program = Gears::Front::Program->new($unit);
-    $program->parse_heads;
-    my @gears = map { $program->gear($_) } map { @{$_->{gears}} } grep { $_->{body} } $unit->items;
+sub gears_of ($program) {
+    my @gears = map { $program->gear($_) } map { @{$_->{gears}} } grep { $_->{body} } $program->unit->items;
     return map { $_->{definition} } grep { $_->{is_gpu} } @gears;
 }
 
 # The result for the first GPU gear of a program.
 sub translated ($text, $options = {}) {
-    my $unit = unit_of($text);
-    return Gears::Backend::OpenCL::translate($unit, (gears_of($unit))[0], $options);
+    my $program = program_of(unit_of($text), $options);
+    return Gears::Backend::OpenCL::translate($program, (gears_of($program))[0], $options);
 }
 
 1;

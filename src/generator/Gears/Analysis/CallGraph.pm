@@ -9,21 +9,18 @@ package Gears::Analysis::CallGraph;
 #   has_private_memory   memory that all the indices of a row would share, such as a local array
 # Those hold for all that reaches the function too. These are about its own text alone:
 #   goes_on, fails       a goto or par goto; gears_fail
-#   resists_inlining     setjmp, alloca, asm, a computed goto or a nested function
+#   resists_inlining     setjmp, alloca, or an opaque node
+#   touches_anything     an opaque node, such as asm
 #   cleans_up            a cleanup attribute
 #   writes_unseen        a write, or an address, whose object cannot be told
-#   names_itself         __func__ in a gear
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use Gears::Analysis::Survey;
+use Gears::Analysis::Effects qw(function_effects);
+use Gears::Front::Survey;
 
-my @FACTS = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory);
-
-my %FACT_OF_CALL = (gears_wait => 'waits', gears_shutdown => 'waits', gears_index => 'asks_index');
+my @FACTS        = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory);
+my %FACT_OF_CALL = ((map { ("gears_$_" => 'waits') } qw(wait shutdown)), gears_index => 'asks_index');
 my %KEEPS        = map { ("gears_${_}_at" => 1) } qw(keep own put update);
 my $NEVER_WAITS  = qr/\Agears_(?:(?:new|wrap|release)_at|map_file|error|failure|(?:current_)?worker\w*)\z/;
 my $TOO_HEAVY    = 1e9;
@@ -31,7 +28,7 @@ my $TOO_HEAVY    = 1e9;
 # Other system headers, such as those that -isystem finds, may be of a library that uses Gears.
 my $OF_THE_PLATFORM = qr{/usr/include/|/lib\w*/(?:gcc|clang|llvm)};
 
-# Sets `reach`, a set of facts, on each of the items and on all that they reach.
+# Sets `reach`, a set of facts, and `uses` on each of the items and on all that they reach.
 sub analyse ($program, @items) {
     my (@visited, %is_visited, %users);
     while (my $item = pop @items) {
@@ -55,40 +52,24 @@ sub analyse ($program, @items) {
 
 sub _visit ($program, $item) {
     $program->parse_body($item) if defined $item->{body};
-    my $is_parsed  = $item->{function} && !$item->{is_unclear};
-    my @functions  = $is_parsed ? ($item->{function}, @{$item->{nested_functions} // []}) : ();
-    my %references = map { %{$_->{references}} } @functions;
-    %references = map { $_->{text} => 1 } grep { $_->{kind} eq 'name' } @{$item->{tokens}} if !$is_parsed;
-    $item->{reach}                     = {map { %{$_->{facts}} } @functions};
-    $item->{reach}{cleans_up}          = ++$references{$_} for _clean_ups($item);
-    $item->{reach}{keeps}              = 1 if grep { $references{$_} } keys %KEEPS;
-    $item->{reach}{calls_unknown}      = 1 if $item->{is_unclear};
-    $item->{reach}{has_private_memory} = 1 if grep { _has_local_array($program, $_) } @functions;
-    $item->{uses}                      = [];
-
-    for my $name (sort keys %references) {
-        my $meaning = $program->{meanings}{$name} //= _meaning($program, $name);
-        push @{$item->{uses}}, {item => $meaning->{item}, count => $references{$name}} if $meaning->{item};
-        $item->{reach}{$meaning->{fact}} = 1 if $meaning->{fact} && ($is_parsed || $FACT_OF_CALL{$name});
+    my $effects    = $item->{function} && !$item->{error} && function_effects($item->{function});
+    my $references = $effects ? $effects->{references} : {map { $_ => 1 } $program->names_in($item)};
+    my $reach      = $item->{reach} =
+        $effects ? {%{$effects->{facts}}} : {$item->{error} ? (calls_unknown => 1) : ()};
+    $item->{uses} = [];
+    for my $name (sort keys %$references) {
+        my $meaning = meaning($program, $name);
+        push @{$item->{uses}}, {item => $meaning->{item}, count => $references->{$name}} if $meaning->{item};
+        $reach->{$meaning->{fact}} = 1 if $meaning->{fact} && ($effects || $FACT_OF_CALL{$name});
+        $reach->{keeps}            = 1 if $KEEPS{$name};
+        $reach->{resists_inlining} = 1 if $name =~ /setjmp|alloca|^vfork$|context$|^__builtin_apply/;
     }
-    $item->{reach}{resists_inlining} = 1
-        if grep { /setjmp|alloca|^vfork$|context$|^__builtin_apply/ } keys %references;
     return;
 }
 
-# The functions that cleanup attributes name, which no expression shows being called.
-sub _clean_ups ($item) {
-    my $tokens = $item->{tokens};
-    return if $item->{function} && !$item->{is_unclear} && !$item->{has_attributes};
-    return map { $tokens->[$_ + 2]{text} } grep {
-               $tokens->[$_]{text} =~ /^(?:cleanup|__cleanup__)\z/
-            && $tokens->[$_ - 1]{text} =~ /^[(,]\z/
-            && $tokens->[$_ + 1]{text} eq '('
-            && $tokens->[$_ + 2]{kind} eq 'name'
-    } 1 .. $#$tokens - 2;
-}
+# Gives { item } for a function or an initialised object that the file defines, or else perhaps { fact }.
+sub meaning ($program, $name) { return $program->{meanings}{$name} //= _meaning($program, $name) }
 
-# Gives { item } for what the file defines, or { fact } for what it does not.
 sub _meaning ($program, $name) {
     return {fact => $FACT_OF_CALL{$name}}                               if $FACT_OF_CALL{$name};
     return {$name =~ /fork|exec|exit/ ? (fact => 'calls_library') : ()} if $name =~ /^__builtin_/;
@@ -96,10 +77,8 @@ sub _meaning ($program, $name) {
     return {fact => $name =~ /^__/ ? 'calls_library' : 'calls_unknown'} if !@items;
     my $symbol = $program->symbol($name, $items[-1]{position}) // return {fact => 'calls_unknown'};
     my @own    = grep { !$_->{tokens}[0]{system} } @items;
-    if ($symbol->{kind} ne 'function') {
-        my ($initialized) = grep { _is_initialized($_) } $symbol->{kind} eq 'object' ? @own : ();
-        return {item => $initialized};
-    }
+    return {item => (grep { _initialises($program, $_, $name) } @own)[0] // undef}
+        if $symbol->{kind} ne 'function';
     my ($definition) = grep { defined $_->{body} } @own;
     return {item => $definition}     if $definition;
     return {fact => 'calls_unknown'} if @own == @items && $name !~ /^gears_/;
@@ -108,13 +87,10 @@ sub _meaning ($program, $name) {
     return {fact => $name =~ /^gears_/ || $header =~ $OF_THE_PLATFORM ? 'calls_library' : 'calls_unknown'};
 }
 
-sub _is_initialized ($item) {
-    return $item->{is_initialized} //= grep { $_->{text} eq '=' } @{$item->{tokens}};
-}
-
-sub _has_local_array ($program, $function) {
-    my @symbols = (@{$function->{locals} // []}, values %{$function->{scope}});
-    return scalar grep { $program->holds($_->{type}, 'array') } @symbols;
+sub _initialises ($program, $item, $name) {
+    $program->parse_head($item);
+    my $symbol = $item->{symbols}{$name} // return $item->{error};
+    return $symbol->{initializer} || $symbol->{initializer_at};
 }
 
 # The facts of a call, from an analysed function, of the function with this name or of a pointer.
@@ -122,15 +98,16 @@ sub of_call ($program, $name) {
     return {calls_unknown => 1} if !defined $name;
     return {keeps         => 1} if $KEEPS{$name};
     return {calls_unknown => 1} if $name =~ /\Agears_/ && $name !~ $NEVER_WAITS && !$FACT_OF_CALL{$name};
-    my $meaning = $program->{meanings}{$name} // {fact => 'calls_unknown'};
+    my $meaning = meaning($program, $name);
     return $meaning->{item} ? $meaning->{item}{reach} : {$meaning->{fact} ? ($meaning->{fact} => 1) : ()};
 }
 
 # Whether a task that an analysed function starts may take a hold, as far as the file shows.
 sub tasks_may_keep ($program, $item) {
-    return 0 if !grep { Gears::Analysis::Survey::of($program)->{is_called}{$_} } keys %KEEPS;
+    return 0 if !grep { Gears::Front::Survey::of($program)->{is_called}{$_} } keys %KEEPS;
     return 1 if grep  { $_->{item}{reach}{starts} } @{$item->{uses}};
-    my @started = map { ($_->{target}{gear} // {})->{definition} } @{$item->{function}{calls} // []};
+    my @started =
+        map { ($_->{target}{gear} // {})->{definition} } @{function_effects($item->{function})->{starts}};
     return 1 if grep { !$_ } @started;
     analyse($program, map { $_->{item} } @started);
     return scalar grep { $_ } map { @{$_->{item}{reach}}{qw(keeps starts goes_on)} } @started;

@@ -1,102 +1,161 @@
 package Gears::Analysis::Origins;
 
-# Tells where a pointer comes from, where one function's text shows it. An origin is a hash:
-#   kind       `local` (a local variable or compound literal) or `data` (a data gear)
-#   name       of the variable, if it has one
-#   parameter  the parameter with a mode that it points into, if any
-#   is_new     `new` made it
-#   is_literal it is a compound literal
-#   is_cast    the user has cast it
-# A pointer variable has an origin only if all that is ever assigned to it agrees, so no answer is a guess.
+# The origins analysis: which parameter, `new` or variable a pointer comes from, as far as one function shows.
+# An origin is a hash:
+#   kind        data (a data gear), local (a local variable or a compound literal), static, or other
+#   roots       every object that the pointer may point into, or undef if it may point anywhere
+#   name        of the variable, if it has one
+#   parameter   the parameter with a mode that it points into, if any
+#   is_new      `new` made it
+#   is_literal  it is a compound literal
+#   is_cast     the user has cast it
+# A root is the symbol of a variable, the node that makes a data gear or a compound literal, or
+# {pointee_of}, which stands for whatever a parameter points to on entry.
+#
+# Errors are reported on the strength of `kind`, so a variable has one only if all that is ever assigned to
+# it agrees. A `?:` has the kind of either arm that is local, or else of either that is a data gear.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use Gears::Front::Type;
+use Exporter 'import';
+use List::Util qw(any first uniq);
+
+use Gears::Front::Tree qw(children is_null pointer_of whole without_casts);
+
+our @EXPORT_OK = qw(origin_of origin_of_object base_of makes_data_gear);
+
+my $MOST_ROOTS = 8;    # which keeps the time linear
+my $ANYWHERE   = {kind => 'other'};
+my $NOWHERE    = {kind => 'other', roots => []};
 
 my %RULE = (
-    variable => \&_variable,
-    address  => sub ($node) { _storage($node->{operand}) },
-    offset   => sub ($node) { of($node->{pointer}) },
-    section  => sub ($node) { of($node->{base}) },
-    new      => sub ($node) { +{kind => 'data', is_new => 1} },
-    choice   => sub ($node) {
-        @{$node->{origins} //= [map { +{%$_, is_new => 0} } _first(map { of($_) } @{$node->{branches}})]};
-    },
-    cast    => \&_cast,
-    call    => \&_call,
-    list    => \&_aggregate,
-    literal => \&_aggregate,
+    variable    => \&_variable,
+    address     => sub ($node) { origin_of_object($node->{operand}) },
+    new         => sub ($node) { +{kind => 'data', is_new => 1, roots => [$node]} },
+    call        => \&_call,
+    assign      => sub ($node) { _either($node->{right}) },
+    conditional =>
+        sub ($node) { $node->{origin} //= _either($node->{then} // $node->{condition}, $node->{else}) },
+    statements => sub ($node) { _either($node->{operand} // ()) },
+    (map { $_ => \&_aggregate } qw(braces literal designated)),
 );
 
-sub of ($node) {
-    return _storage($node) if Gears::Front::Type::kind($node->{type}) eq 'array';
-    my $rule = $RULE{$node->{kind}} or return;
-    return $rule->($node);
+sub origin_of ($node) {
+    return _variable($node) if $node->{kind} eq 'variable' && !$node->{type}{of};
+    return $NOWHERE         if is_null($node);
+    my ($base, %way) = base_of($node);
+    return $ANYWHERE if $way{is_converted};
+    my $rule   = $base->{type}{of} ? \&origin_of_object : $RULE{$base->{kind}} // return $ANYWHERE;
+    my $origin = $rule->($base);
+    return $way{is_cast} ? {%$origin, is_cast => 1} : $origin;
 }
 
 # The origin of the address of an lvalue.
-sub _storage ($node) {
-    $node = $node->{base}                     if $node->{kind} eq 'member';
-    return of($node->{pointer})               if $node->{kind} eq 'element';
-    return {kind => 'local', is_literal => 1} if $node->{kind} eq 'literal';
-    return                                    if !$node->{symbol} || !$node->{symbol}{is_automatic};
-    return {kind => 'local', name => $node->{symbol}{name}};
+sub origin_of_object ($node) {
+    $node = whole($node);
+    return origin_of($_) for pointer_of($node) // ();
+    return {kind => 'static', roots => []} if $node->{kind} eq 'string';
+    return {kind => 'local', roots => [$node], is_literal => 1} if $node->{kind} eq 'literal';
+    my $symbol = $node->{kind} eq 'variable' ? $node->{symbol} : return $ANYWHERE;
+    return {
+        kind  => $symbol->{storage} eq 'static' ? 'static' : 'local',
+        name  => $symbol->{name},
+        roots => [$symbol]
+    };
 }
 
-sub _first (@origins) {
-    return ((grep { $_->{kind} eq 'local' } @origins), @origins)[0] // ();
-}
-
-sub _variable ($node) {
-    my $symbol    = $node->{symbol};
-    my $parameter = $symbol->{parameter};
-    return {kind => 'data', name => $symbol->{name}, parameter => $parameter}
-        if $parameter && $parameter->{element};
-    if (!$symbol->{origins}) {
-        $symbol->{origins} = [];
-        $symbol->{origins} = [_assigned_origin($symbol)];
+# The variable or other node that a pointer is worked out from by arithmetic and casts. Then the pairs
+# is_shifted, is_cast and is_converted (by way of something that is not a pointer), where they hold.
+sub base_of ($node) {
+    my %way;
+    until ((my $kind = $node->{kind}) eq 'variable') {
+        if ($kind eq 'cast') {
+            $way{is_cast} = 1 if !_gives_data_gear(without_casts($node));
+            for (; $node->{kind} eq 'cast'; $node = $node->{operand}) {
+                $way{is_converted} = 1 if !$node->{type}{to};
+            }
+        }
+        elsif ($kind eq 'comma')                              { $node = $node->{right} }
+        elsif ($kind eq 'step' || $kind eq 'section')         { $node = $node->{operand} }
+        elsif ($kind eq 'assign' && $node->{operator} ne '=') { $node = $node->{left} }
+        else  { ($node, $way{is_shifted}) = (_shifted_pointer($node) // last, 1) }
     }
-    return @{$symbol->{origins}};
+    return ($node, %way);
 }
 
-# A struct's members may change unseen, so only a pointer variable is followed.
-sub _assigned_origin ($symbol) {
-    return if !$symbol->{assigned} || Gears::Front::Type::kind($symbol->{type}) ne 'pointer';
-    my @values  = grep { $_->{kind} ne 'null' && !_is_step($_, $symbol) } @{$symbol->{assigned}};
-    my @origins = map  { of($_) } @values;
-    return if !@origins || @origins != @values || grep { $_->{kind} ne $origins[0]{kind} } @origins;
-    my $origin = {name => $symbol->{name}, %{$origins[0]}};
-    delete $origin->{parameter} if grep { ($_->{parameter} // 0) != ($origin->{parameter} // 0) } @origins;
-    $origin->{is_new}  = !grep { !$_->{is_new} } @origins;
-    $origin->{is_cast} = grep  { $_->{is_cast} } @origins;
-    return $origin;
+# The p of p + i, of &p[i], and of an array inside p[i].
+sub _shifted_pointer ($node) {
+    return $node->{type}{to} && first { $_->{type}{to} || $_->{type}{of} } children($node)
+        if $node->{kind} eq 'binary';
+    return pointer_of(whole($node->{operand})) if $node->{kind} eq 'address';
+    return $node->{type}{of} && pointer_of(whole($node));
 }
 
-sub _is_step ($value, $symbol) {
-    return $value->{kind} eq 'offset' && ($value->{pointer}{symbol} // 0) == $symbol;
+sub _gives_data_gear ($node) {
+    return $node->{kind} eq 'call' && ($node->{name} // '') =~ /\Agears_(?:wrap_at|new_at|map_file)\z/;
 }
 
-sub _cast ($node) {
-    return if Gears::Front::Type::kind($node->{type}) ne 'pointer';
-    return map { +{%$_, is_cast => 1} } of($node->{operand});
+# Whether the node gives a data gear with memory of its own.
+sub makes_data_gear ($node) {
+    return $node->{kind} eq 'new' || _gives_data_gear($node) && $node->{name} ne 'gears_wrap_at';
 }
 
-# Whether it is a call of the runtime that gives a data gear.
-sub gives_data_gear ($node) {
-    return scalar(($node->{name} // '') =~ /\Agears_(?:wrap_at|new_at|map_file)\z/);
+sub _roots (@origins) {
+    my @roots = uniq map { @{$_->{roots} // return} } @origins;
+    return @roots > $MOST_ROOTS ? () : \@roots;
+}
+
+sub _either (@nodes) {
+    my @origins = map { origin_of($_) } @nodes;
+    my $chief   = (first { $_->{kind} eq 'local' } @origins) // (first { $_->{kind} eq 'data' } @origins)
+        // $ANYWHERE;
+    return {%$chief, is_new => 0, roots => scalar _roots(@origins)};
+}
+
+# Of a struct passed by value, only the addresses of locals that its braces hold are of interest.
+sub _aggregate ($node) {
+    my @items = $node->{items} ? @{$node->{items}} : $node->{operand};
+    my $local = first { $_->{kind} eq 'local' }
+        map { $_->{kind} eq 'designated' ? _aggregate($_) : origin_of($_) } @items;
+    return $local ? {%$local, roots => undef} : $ANYWHERE;
 }
 
 sub _call ($node) {
-    return if !gives_data_gear($node);
-    my @wrapped = $node->{name} eq 'gears_wrap_at' && @{$node->{arguments}} ? of($node->{arguments}[0]) : ();
-    return _first({kind => 'data'}, @wrapped);
+    return {kind => 'data', roots => [$node]} if makes_data_gear($node);
+    return $ANYWHERE                          if !_gives_data_gear($node);
+    my $wrapped = _either($node->{arguments}[0] // ());
+    return $wrapped->{kind} eq 'local' ? $wrapped : {kind => 'data', roots => $wrapped->{roots}};
 }
 
-sub _aggregate ($node) {
-    return _first(grep { $_->{kind} eq 'local' } map { of($_) } @{$node->{items}});
+# A variable that is reached again while its own origin is being worked out may point anywhere.
+sub _variable ($node) {
+    my $symbol = $node->{symbol};
+    return $symbol->{origin} if $symbol->{origin};
+    $symbol->{origin} = $ANYWHERE;
+    my @on_entry =
+        $symbol->{is_parameter}
+        ? {kind => 'other', roots => [$symbol->{pointee} //= {pointee_of => $symbol}]}
+        : ();
+    my $parameter = $symbol->{parameter};
+    return $symbol->{origin} =
+        {%{$on_entry[0]}, kind => 'data', name => $symbol->{name}, parameter => $parameter}
+        if $parameter && $parameter->{element};
+    return $ANYWHERE if !$symbol->{type}{to} || $symbol->{storage} eq 'static' || $symbol->{is_addressed};
+    my @values = grep { !is_null($_) && !_is_step($_, $symbol) } @{$symbol->{assigned} // []};
+    return $symbol->{origin} = _agreed($symbol, @on_entry, map { origin_of($_) } @values);
+}
+
+sub _is_step ($value, $symbol) {
+    return $value->{kind} eq 'binary' && (((_shifted_pointer($value) || return 0)->{symbol} // 0) == $symbol);
+}
+
+sub _agreed ($symbol, @origins) {
+    my $origin = {name => $symbol->{name}, %{$origins[0] // $NOWHERE}, roots => scalar _roots(@origins)};
+    return {kind => 'other', %{$origin}{roots}} if any { $_->{kind} ne $origin->{kind} } @origins;
+    delete $origin->{parameter} if any { ($_->{parameter} // 0) != ($origin->{parameter} // 0) } @origins;
+    $origin->{is_new}  = @origins && !any { !$_->{is_new} } @origins;
+    $origin->{is_cast} = any              { $_->{is_cast} } @origins;
+    return $origin;
 }
 
 1;

@@ -3,14 +3,12 @@ package Gears::Analysis::Subscripts;
 # How a gear's body uses its variables, and which of its subscripts run along a row: they are gears_index(0)
 # plus something that is the same for the whole row.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use List::Util           qw(any uniq);
-use Gears::Front::Tree  qw(children);
+use List::Util qw(any uniq);
+
 use Gears::Front::Semantics::Types qw(is_integer);
+use Gears::Front::Tree             qw(children);
 
 my %IS_USE = map { $_ => 1 } qw(variable element assign step address decay);
 

@@ -2,23 +2,22 @@ package Gears::Backend::OpenCL;
 
 # Translates a __gpu gear, with all that it uses, to OpenCL C 1.2. docs/gpu-gears.md describes the steps.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
-use File::Basename            qw(dirname);
-use File::Spec                ();
-use List::Util                qw(sum0);
-use Gears::Front::Files              qw(read_text);
-use Gears::Backend::OpenCL::Definitions    ();
-use Gears::Backend::OpenCL::Entries    qw(each_kernel wide_kernel);
-use Gears::Front::Grammar::File       ();
+use File::Basename qw(dirname);
+use File::Spec     ();
+use List::Util     qw(sum0);
+
+use Gears::Analysis::Device::Vectors qw(own_element_parameters wide_plan);
+use Gears::Analysis::Subscripts;
+use Gears::Backend::OpenCL::Definitions;
+use Gears::Backend::OpenCL::Entries      qw(each_kernel wide_kernel);
 use Gears::Backend::OpenCL::LayoutChecks qw(host_checks);
-use Gears::Analysis::Device::Reachable      ();
-use Gears::Front::Semantics::Refusal    qw(reporting);
-use Gears::Analysis::Device::Parameters  qw(gear_function);
-use Gears::Analysis::Subscripts ();
-use Gears::Analysis::Device::Vectors       qw(own_element_parameters wide_plan);
+use Gears::Front::Files                  qw(read_text);
+use Gears::Front::Semantics::Problems    qw(reporting);
+use Gears::Transform::Device::Lowering;
+use Gears::Transform::Device::Parameters qw(gear_function);
+use Gears::Transform::Device::Reachable;
 
 my $PRELUDE_PATH = File::Spec->rel2abs(dirname(__FILE__) . '/../../../../kernels/prelude.cl');
 
@@ -27,15 +26,18 @@ my %NEED = (double => 1, float => 2, float_divide => 4);
 
 # Gives {source, needs, width, wide_parameters, own_element_parameters, is_exact, host_checks}, or dies with
 # a positioned message.
-# $definition is the gear's, as Gears::Front::Program has it, and $options is {contract, fast_math, unsigned_char}.
-sub translate ($unit, $definition, $options = {}) {
-    return reporting($definition->{gear}, sub { _translate($unit, $definition, $options) });
+# $definition is the gear's, as Program has it, and $options is {contract, fast_math}.
+sub translate ($program, $definition, $options = {}) {
+    my $kernel;
+    $program->parse_body($definition->{item});
+    reporting($definition->{gear}, sub { $kernel = _translate($program, $definition, $options) });
+    return $kernel;
 }
 
-sub _translate ($unit, $definition, $options) {
-    my $file     = Gears::Front::Grammar::File->new($unit, $options);
-    my $function = gear_function($file, $definition);
-    Gears::Analysis::Device::Reachable->new($file)->function($function);
+sub _translate ($program, $definition, $options) {
+    my $lowering = Gears::Transform::Device::Lowering->new($program);
+    my $function = gear_function($lowering, $definition);
+    Gears::Transform::Device::Reachable->new($lowering)->function($function);
 
     my $emitter    = Gears::Backend::OpenCL::Definitions->new;
     my $subscripts = Gears::Analysis::Subscripts->new($function);
@@ -53,7 +55,7 @@ sub _translate ($unit, $definition, $options) {
         wide_parameters        => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
         own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
         is_exact => $emitter->is_inexact || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
-        host_checks => [host_checks($function, $file->char)],
+        host_checks => [host_checks($function, $definition->{gear}{signature}, $program->{char})],
     };
 }
 

@@ -5,9 +5,7 @@ package Gears::Driver::Arguments;
 #   output   the value of -o
 #   words    in order, each { class, words } for a flag or { class => 'input', path, language } for a file
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Text::ParseWords qw(shellwords);
 

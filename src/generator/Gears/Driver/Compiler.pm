@@ -2,9 +2,7 @@ package Gears::Driver::Compiler;
 
 # The command gears-cc: preprocesses each .gear file, has generate_stub.pl translate it, compiles and links.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use File::Basename   qw(basename dirname);
 use List::Util       qw(all any);

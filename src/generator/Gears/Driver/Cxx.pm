@@ -2,9 +2,7 @@ package Gears::Driver::Cxx;
 
 # Decides whether a link needs the C++ library, which the C compiler does not add by itself.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use List::Util qw(any);
 

@@ -2,9 +2,7 @@ package Gears::Driver::Dependencies;
 
 # Names and completes the dependency file for make that -MD and the other -M flags ask for.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use List::Util qw(any);
 

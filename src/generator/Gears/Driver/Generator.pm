@@ -2,9 +2,7 @@ package Gears::Driver::Generator;
 
 # The command generate_stub.pl, which translates a preprocessed .gear file to C, OpenCL or a header.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use List::Util qw(min sum0);
 
@@ -51,7 +49,7 @@ my %EMITTER = (
 # is about to exit spends no time on freeing it.
 sub generate ($text, $options = {}) {
     my $program = $options->{program} =
-        Gears::Front::Program->new(Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text)));
+        Gears::Front::Program->new(Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text)), $options);
     $program->parse_heads;
     return $EMITTER{$options->{emit} // 'c'}->($program, $options);
 }

@@ -2,9 +2,7 @@ package Gears::Driver::Processes;
 
 # Runs one function on several inputs in parallel, in forked processes that send their results back by pipe.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Files qw(read_text);
 

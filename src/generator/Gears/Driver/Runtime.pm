@@ -2,9 +2,7 @@ package Gears::Driver::Runtime;
 
 # The flags that bring in the headers and the library of Gears, with or without MPI.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Files qw(read_text);
 

@@ -3,9 +3,7 @@ package Gears::Driver::Steps;
 # Runs the commands of a build, without a shell. It removes temporary files and partial output when a command
 # fails or a signal arrives.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use File::Spec;
 

@@ -3,9 +3,7 @@ package Gears::Driver::Target;
 # Learns from the C compiler's predefined macros what it is and how it is set up, and chooses the further
 # flags for the generator and for compiling the generated C.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Lexer;
 use Gears::Front::Files qw(read_text);

@@ -4,9 +4,7 @@ package Gears::Front::ConstantLists;
 # token. Only well-formed elements match, so a syntax error is still left for the parser to report.
 # Every repetition and the nesting are bounded, which keeps the time linear and the backtracking stack small.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 use re 'eval';
 
 use Gears::Front::Keywords;

@@ -2,11 +2,10 @@ package Gears::Front::Diagnostic;
 
 # Every message of the generator goes through here, so each one names a place in the user's file.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
+
 our @EXPORT_OK = qw(error_at place_of);
 
 sub place_of ($token) { return "$token->{file}:$token->{line}" }

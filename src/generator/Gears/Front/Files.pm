@@ -2,11 +2,10 @@ package Gears::Front::Files;
 
 # Reads and writes whole files as bytes. A failure dies with the path and the cause.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
+
 our @EXPORT_OK = qw(read_text write_text);
 
 sub read_text ($path) {

@@ -2,9 +2,7 @@ package Gears::Front::Keywords;
 
 # C's keywords, with the GNU and clang ones, by the part they play in a declaration; and its operators.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 my %WORDS_BY_ROLE = (
     storage => [

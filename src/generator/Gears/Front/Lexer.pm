@@ -12,9 +12,7 @@ package Gears::Front::Lexer;
 # - A long run of constants in an initializer is one token with `is_run` set. Its kind is `number` for
 #   elements and `string` for adjacent strings, and `names` lists the names that it uses. See ConstantLists.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic qw(error_at);
 

@@ -3,9 +3,7 @@ package Gears::Front::Outline;
 # Finds the names that a top-level declaration declares, without parsing it or knowing which names are types.
 # So a declaration that no gear needs is never parsed.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Keywords;
 

@@ -1,28 +1,28 @@
 package Gears::Front::Program;
 
-# What is known of a whole file: its gears, and the meaning of each file-scope name.
+# A whole file: its gears, and the meaning of each name and tag at file scope. It decides what is parsed.
 # The heads of items that use Gears are parsed in order; any other only when something asks about a name it
 # declares. A body changes nothing outside its own item, so bodies may be parsed in any order, or not at all.
-# Parsing leaves on an item: symbols, definitions (of tags), forms (what must be rewritten, innermost
-# first), needs (the signatures and gears that those use) and, for a function, function.
+# Parsing leaves on an item: symbols, forms (what must be rewritten, innermost first), needs (the signatures
+# and gears that those use) and, for a function, function. Plain C that cannot be parsed has an `error`.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
+
+use List::Util qw(first);
 
 use Gears::Front::Diagnostic qw(error_at);
-use Gears::Front::Host::Parser;
-use Gears::Front::Host::Declaration;
-use Gears::Front::Host::Statement;
-use Gears::Front::Type;
+use Gears::Front::Parser;
+use Gears::Front::Parser::Statements qw(is_c_goto);
+use Gears::Front::Semantics::Packing qw(packing_by_token);
+use Gears::Front::Semantics::Types   qw(basic);
 use Gears::Front::Unit;
 
 my %IS_GEARS_WORD = map { $_ => 1 } qw(__code __gpu __exit gears_count gears_fail gears_meta);
 my %IS_SUSPECT    = (%IS_GEARS_WORD, new => 1, goto => 1);
 
-sub new ($class, $unit) {
-    my $self = bless {unit => $unit, gears => {}, gear_items => {}}, $class;
+sub new ($class, $unit, $options = {}) {
+    my $char = {%{basic($options->{unsigned_char} ? 'unsigned char' : 'signed char')}, name => 'char'};
+    my $self = bless {unit => $unit, char => $char, gears => {}, gear_items => {}}, $class;
     for my $item ($unit->items) { push @{$self->{gear_items}{$_}}, $item for @{$item->{gears}} }
     return $self;
 }
@@ -32,7 +32,7 @@ sub unit ($self) { return $self->{unit} }
 sub parse_heads ($self) {
     my @items = grep { !$_->{is_header} } $self->{unit}->items;
     $_->{uses_gears} = @{$_->{gears}} || $self->_uses_gears($_) for @items;
-    $self->_parse_head($_) for grep { $_->{uses_gears} && !$self->_can_wait($_) } @items;
+    $self->parse_head($_) for grep { $_->{uses_gears} && !$self->_can_wait($_) } @items;
     return;
 }
 
@@ -44,9 +44,8 @@ sub _can_wait ($self, $item) {
 
 # Plain-looking C may assign one pointer to a gear to another, which must then be checked.
 sub parse_bodies ($self, @items) {
-    my @plain =
-        $self->{has_gear_pointers} ? grep { !$_->{uses_gears} && !$_->{tokens}[0]{system} } @items : ();
-    my @own = grep { $_->{uses_gears} } @items;
+    my @plain = grep { !$_->{uses_gears} && $self->{has_gear_pointers} && !$_->{tokens}[0]{system} } @items;
+    my @own   = grep { $_->{uses_gears} } @items;
     $self->parse_body($_) for @own, @plain;
     return;
 }
@@ -60,78 +59,94 @@ sub _uses_gears ($self, $item) {
         my $text = $tokens->[$at]{text};
         return 1 if $IS_GEARS_WORD{$text} || $gears->{$text};
         return 1 if $text eq 'new'  && $tokens->[$at + 1]{kind} eq 'name';
-        return 1 if $text eq 'goto' && !Gears::Front::Host::Statement::is_c_goto($tokens, $at);
+        return 1 if $text eq 'goto' && !is_c_goto($tokens, $at);
     }
     return 0;
 }
 
 # Plain C that the parser cannot follow is left for the C compiler to judge.
-sub _attempt ($item, $step) {
-    return $step->() if $item->{uses_gears};
-    eval { $step->(); 1 } or @{$item}{qw(is_unclear problem forms)} = (1, $@, []);
+sub _parse ($self, $item, $at, $rule, @arguments) {
+    return Gears::Front::Parser->new($self, $item, $at)->$rule(@arguments) if $item->{uses_gears};
+    eval { Gears::Front::Parser->new($self, $item, $at)->$rule(@arguments); 1 }
+        or @{$item}{qw(error forms)} = ($@, []);
     return;
 }
 
-sub _parse_head ($self, $item) {
+sub parse_head ($self, $item) {
     return if $item->{symbols};
-    @{$item}{qw(symbols definitions forms needs)} = ({}, {}, [], []);
-    _attempt($item,
-        sub { Gears::Front::Host::Declaration::top_level(Gears::Front::Host::Parser->new($self, $item)) });
-    return;
+    @{$item}{qw(symbols forms needs)} = ({}, [], []);
+    return $self->_parse($item, 0, 'top_level');
 }
 
 sub parse_body ($self, $item) {
-    $self->_parse_head($item);
+    $self->parse_head($item);
     Gears::Front::Unit::unfold($item);
     return if !$item->{function} || $item->{is_body_parsed}++;
-    _attempt($item,
-        sub { Gears::Front::Host::Statement::function_body(Gears::Front::Host::Parser->new($self, $item)) });
-    return;
+    return $self->_parse($item, $item->{body}, function_body => $item->{function});
 }
 
-# What an ordinary name means to the item at $position.
+# What an ordinary name means to the item at $position. A later declaration may give an array its length.
 sub symbol ($self, $name, $position) {
-    my $item = ($self->{first_items}{$name} //= [$self->{unit}->items_declaring($name)])->[0];
-    return if !$item || $item->{position} > $position;
-    $self->_parse_head($item);
-    return $item->{symbols}{$name};
+    my $symbol;
+    for my $item (@{$self->{items_declaring}{$name} //= [$self->{unit}->items_declaring($name)]}) {
+        last if $item->{position} > $position;
+        $self->parse_head($item);
+        $symbol = $item->{symbols}{$name} // last;
+        last if !$symbol->{type}{of} || $symbol->{type}{length};
+    }
+    return $symbol;
 }
 
-# The members of a struct or union type, if it has a body anywhere in the file.
-sub members ($self, $type) {
-    my $record = Gears::Front::Type::resolved($type);
-    return                                if $record->{kind} ne 'record';
-    return $record->{definition}{members} if $record->{definition};
-    my $item = $self->{unit}->item_defining_tag($record->{tag}) or return;
-    $self->_parse_head($item);
-    return ($item->{definitions}{$record->{tag}} // {})->{members};
+# Of all the declarations of an object or a function, the symbol of the one that defines it, with its
+# initializer or its body parsed. If the file has none, it gives the symbol that it was given.
+sub definition ($self, $symbol) {
+    my $name = $symbol->{name};
+    return $self->{definitions}{$name} if $self->{definitions}{$name};
+    my @items = $self->{unit}->items_declaring($name);
+    defined $_->{body} ? $self->parse_body($_) : $self->parse_head($_) for @items;
+    die $_ for map { $_->{error} // () } @items;
+    my @defined    = grep { $_ && $_->{is_defined} } map { $_->{symbols}{$name} } reverse @items;
+    my $definition = (first { $_->{initializer} || $_->{initializer_at} } @defined) // $defined[0]
+        // return $symbol;
+    $self->initializer($definition) if $definition->{initializer_at};
+    return $self->{definitions}{$name} = $definition;
 }
 
-# Whether a value of this type is, or has somewhere inside it, one of this kind.
-sub holds ($self, $type, $kind) {
-    my $own = Gears::Front::Type::kind($type);
-    return 1                                                       if $own eq $kind;
-    return $self->holds(Gears::Front::Type::element($type), $kind) if $own eq 'array';
-    my $members = $self->members($type) or return 0;
-    my $known   = $self->{holds}{$kind} //= {};
-    return $known->{$members} if exists $known->{$members};
-    $known->{$members} = 0;
-    return $known->{$members} = grep { $self->holds($_, $kind) } values %$members;
+# Parses the initializer that the head of a plain C declaration has passed over.
+sub initializer ($self, $symbol) {
+    my $parser = Gears::Front::Parser->new($self, $symbol->{item}, $symbol->{initializer_at});
+    $parser->{is_static} = 1;
+    return $symbol->{initializer} //= $parser->initializer;
+}
+
+# The record or enum that a tag names at file scope. Its `load` parses the definition.
+sub tagged ($self, $keyword, $tag) {
+    my $load = sub { $self->parse_head($self->{unit}->item_defining_tag($tag) // return) };
+    return $self->{tagged}{"$keyword $tag"} //=
+        {keyword => $keyword, tag => $tag, program => $self, load => $load};
 }
 
 # The position of the item that completes a type: 0 if none is needed, undef if none does.
 sub completed_at ($self, $type) {
-    my $resolved = Gears::Front::Type::resolved($type);
-    return 0 if $resolved->{definition} || !defined $resolved->{tag};
-    my $item = $self->{unit}->item_defining_tag($resolved->{tag});
+    my $body = $type->{record} // $type->{enum} // return 0;
+    return 0 if $body->{is_local} || !defined $body->{tag};
+    my $item = $self->{unit}->item_defining_tag($body->{tag});
     return $item ? $item->{position} : undef;
+}
+
+# The limit that #pragma pack sets where this `struct` or `union` stands, if any.
+sub packing_at ($self, $token) { return ($self->{packing} //= packing_by_token($self->{unit}))->{$token} }
+
+# The names in an item that has no tree, such as a table.
+sub names_in ($self, $item) {
+    return map { $_->{kind} eq 'name' ? $_->{text} : () } @{$item->{tokens}};
 }
 
 # A gear is a hash: name, token, signature (of its first declaration), is_static, is_gpu, and definition,
 # its declaration with a body. Each declaration has token, signature, attributes, device_form, gear and item.
 sub gear ($self, $name) {
     my $items = $self->{gear_items}{$name} or return;
-    $self->_parse_head($items->[0]);
+    $self->parse_head($items->[0]);
     return $self->{gears}{$name};
 }
 

@@ -2,9 +2,7 @@ package Gears::Front::SystemIndex;
 
 # Finds declarations in the raw text of system headers, and tokenizes only those that are asked for.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Lexer;
 

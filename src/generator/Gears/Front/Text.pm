@@ -4,13 +4,14 @@ package Gears::Front::Text;
 # A rewrite never changes a token's text. It leaves `replacement` ({ text, count }) on the first token of
 # a range, or `prefix` and `suffix` around one.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-our @EXPORT_OK =
-    qw(c_string fragment marker on_line one_line placed render replace site strictly stub_marker);
+
+our @EXPORT_OK = qw(
+    add_prefix add_suffix c_string fragment marker on_line one_line placed render replace site strictly
+    stub_marker
+);
 
 my %SPELT_FILE;
 

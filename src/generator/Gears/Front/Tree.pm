@@ -1,55 +1,83 @@
 package Gears::Front::Tree;
 
-# The typed tree. Every node is a hash with a `kind` and a `token`; an expression also has a `type`.
-# Each conversion is a node of its own, and what can be folded is already a `number`.
+# The typed tree that the parser builds. A node is a hash with a `kind`, a `token` for messages, and `first`
+# and `last`, the range of its item's tokens that it covers. An expression also has a `type`.
 #
-#   number {value}   null   variable {symbol}   function {symbol}   literal {operand}   list {items}
-#   member {operand, member}   element {left, right}   dereference, address, decay, cast {operand}
+# C's expressions:
+#   number {value}   string {tokens}   variable, function, constant {symbol}   undeclared {name}
+#   member {operand, path}   element {left, right}   dereference, address, cast, literal {operand}
 #   unary {operator, operand}   step {operator, operand, is_postfix}   comma {left, right}
-#   binary, assign {operator, left, right}   conditional {condition, then, else}
-#   call {symbol, arguments}   builtin {entry, arguments}   statements {body, operand}
-#   index {operand}   count {symbol}   count_at {operand}
+#   binary, assign {operator, left, right}   conditional {condition, then, else}; GNU's `?:` has no `then`
+#   call {callee, arguments, name}   type (an argument of a built-in)   statements {body, operand}
+#   measure {operator, of, operand}, for sizeof and the like   offsetof {chosen}
+#   generic {operand, arms, chosen}   unevaluated {operand}   braces {items}   designated {path, operand}
+# C's statements:
+#   block, sequence {statements}   declaration {statements}   declare {symbol, operand}
+#   evaluate, return {operand}   if {condition, then, else}   for {start, condition, next, body}, also `while`
+#   do, switch {condition, body}   label, goto {label}   case {values}   break   continue
+# Gears:
+#   start, transfer {call, operands}, for par goto and goto   section {operand, left, right}   gear {gear}
+#   new {element}   index, count, fail, meta {operand}   exit   function_name
+# GNU C that has no node of its own, such as asm:
+#   opaque {form, operands}
 #
-#   block, sequence {statements}   declare {symbol, operand}   evaluate, return {operand}
-#   if {condition, then, else}   for {start, condition, next, body}   do, switch {condition, body}
-#   label {label, body}   case {values, body}   goto {label}   break   continue
+# A node that spells a type has the expressions inside that type, such as array lengths, as `within`.
+# An expression whose value is thrown away, with no cast to void, `is_discarded`.
 #
-# A symbol is {kind, name, token, type}. An object's `storage` is local, temporary or static.
+# A symbol is {kind, name, token, type}, where the kind is object, function, typedef or constant. An object's
+# `storage` is local or static. A local lists the values `assigned` to it, and may be `is_addressed` or
+# `is_parameter`. A gear's has its `parameter` (see Signature), and one at file scope has its `item`.
+#
+# Gears::Transform::Device::Lowering makes a copy for devices, which uses a few more kinds.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
 use List::Util qw(any);
 
-our @EXPORT_OK = qw(node children nodes_in contains positions);
+our @EXPORT_OK = qw(
+    node children with_children nodes_in contains positions whole pointer_of without_casts is_null decimal
+);
 
-# For the kinds that hold no list of children.
 my %CHILD_FIELDS = (
-    (map { $_ => [] } qw(number null variable function count goto break continue)),
-    (map { $_ => ['operand'] } qw(literal member dereference address decay cast unary step index count_at)),
-    (map { $_ => ['operand'] } qw(declare evaluate return)),
+    (map { $_ => [] } qw(number variable)),
+    (map { $_ => ['operand'] } qw(member dereference address decay unary step declare evaluate return)),
     (map { $_ => [qw(left right)] } qw(element comma binary assign)),
     (map { $_ => [qw(condition then else)] } qw(conditional if)),
-    (map { $_ => [qw(start condition next body)] } qw(for do switch label case)),
+    (map { $_ => [qw(start condition next body)] } qw(for do switch)),
+    section    => [qw(operand left right)],
     statements => [qw(body operand)],
+    offsetof   => ['chosen'],
 );
 
 sub node ($kind, $token, %fields) { return {kind => $kind, token => $token, %fields} }
 
-# The elements or members that an initializer list sets.
+# The elements or members that a resolved initializer sets, in order.
 sub positions ($list) {
     my @positions = sort { $a <=> $b } keys %{$list->{items}};
     return @positions;
 }
 
+# The fields that may hold a node's children, or arrays of them, in the order of evaluation.
+my @OTHER_FIELDS = qw(within operand callee statements arguments operands items arms);
+
 sub children ($node) {
     my $fields = $CHILD_FIELDS{$node->{kind}};
-    return grep { defined } @{$node}{@$fields} if $fields;
+    return map { $node->{$_} // () } @$fields  if $fields;
     return @{$node->{items}}{positions($node)} if $node->{kind} eq 'list';
-    return @{$node->{statements} // $node->{arguments}};
+    return map { ref eq 'ARRAY' ? @$_ : $_ } map { $node->{$_} // () } @OTHER_FIELDS;
+}
+
+# A copy of a node, in which each child is what $change makes of it.
+sub with_children ($node, $change) {
+    my %copy = %$node;
+    for my $field (grep { $copy{$_} } @{$CHILD_FIELDS{$node->{kind}} // \@OTHER_FIELDS}) {
+        $copy{$field} =
+            ref $copy{$field} eq 'ARRAY'
+            ? [map { $change->($_) } @{$copy{$field}}]
+            : $change->($copy{$field});
+    }
+    return \%copy;
 }
 
 # The node and all under it, parents first.
@@ -65,6 +93,38 @@ sub nodes_in ($tree) {
 # Whether the node, or any under it, is of a kind that matches.
 sub contains ($node, $kinds) {
     return any { $_->{kind} =~ $kinds } nodes_in($node);
+}
+
+# The object that a node is a member of, at any depth; or else the node itself.
+sub whole ($node) {
+    $node = $node->{operand} while $node->{kind} eq 'member';
+    return $node;
+}
+
+# The p of `*p` or `p[i]`, or undef for any other node.
+sub pointer_of ($node) {
+    return
+          $node->{kind} eq 'element'     ? $node->{left}
+        : $node->{kind} eq 'dereference' ? $node->{operand}
+        :                                  undef;
+}
+
+sub without_casts ($node) {
+    $node = $node->{operand} while $node->{kind} eq 'cast';
+    return $node;
+}
+
+# Whether it is a null pointer constant, such as 0 or NULL.
+sub is_null ($node) {
+    $node = without_casts($node);
+    return $node->{kind} eq 'exit'
+        || $node->{type}{kind} eq 'integer' && $node->{kind} eq 'number' && !$node->{value};
+}
+
+# The value of a node that is written as a plain decimal number, or undef.
+sub decimal ($node) {
+    return $node->{kind} eq 'number'
+        && $node->{token}{text} eq ($node->{value} // '') ? $node->{value} : undef;
 }
 
 1;

@@ -9,9 +9,7 @@ package Gears::Front::Unit;
 # A run of constants stays one token even then, unless a __gpu gear can reach it or it names something that
 # is not a constant. The length of an array cannot be counted from an initializer that has such a token.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use List::Util   qw(any);
 use Scalar::Util qw(weaken);
@@ -148,19 +146,6 @@ sub ending ($self) { return $self->{ending} }
 
 sub has_directive ($self, $pattern) {
     return scalar grep { $_->{text} =~ $pattern } @{$self->{directives}};
-}
-
-# The token arrays of the declarations of a function, object, typedef or enum constant, with no runs in them.
-sub declarations ($self, $name) {
-    my @items = $self->items_declaring($name);
-    _expand_runs($_, grep { $_->{is_run} } @{$_->{tokens}}) for @items;
-    return map { $_->{tokens} } @items;
-}
-
-# The token array of the declaration in which a tag gets its body.
-sub tag_definition ($self, $tag) {
-    my $item = $self->item_defining_tag($tag);
-    return $item ? $item->{tokens} : undef;
 }
 
 sub items_declaring ($self, $name) { return $self->_find(names => $name) }

@@ -3,9 +3,7 @@ package Gears::Front::Warnings;
 # The generator's warnings, and the flags that silence them or make them errors, which work as the compiler's
 # do.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic qw(place_of);
 

@@ -1,17 +1,17 @@
 package Gears::Analysis::Check::DeviceForm;
 
-# The rules for a gear whose device form is not its own body translated. Gears::Backend::OpenCL judges those that are.
+# The rules for __gpu(host), __gpu(variant: ...) and __gpu(kernel: ...). Those for a plain __gpu gear are in
+# Transform::Device.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
-use Gears::Front::Diagnostic qw(error_at place_of);
-use Gears::Front::Signature;
+use Gears::Front::Diagnostic           qw(error_at place_of);
+use Gears::Front::Semantics::Signature qw(describe_parameter difference);
+use Gears::Front::Semantics::Types     qw(holds);
 
 my %RULE = (host => \&_host, variant => \&_variant, kernel => \&_kernel);
 
-my %BARRED_FROM_HOST = (goto => 'a goto to a gear', par_goto => 'a par goto', new => 'new');
+my %BARRED_FROM_HOST = (transfer => 'a goto to a gear', start => 'a par goto', new => 'new');
 
 sub check ($program, $declaration) {
     my $gear       = $declaration->{gear};
@@ -48,7 +48,7 @@ sub _check_prototype ($declaration, $definition) {
 
 sub _refuse ($definition, $parameter, $cause) {
     return error_at($parameter->{token},
-        Gears::Front::Signature::describe($parameter)
+        describe_parameter($parameter)
             . " $cause, which the __gpu($definition->{device_form}{kind}) gear '$definition->{gear}{name}' cannot take"
     );
 }
@@ -77,7 +77,7 @@ sub _variant ($program, $definition) {
         if $host->{definition} && !is_host($host);
     my @signatures = ($host->{signature}, $definition->{gear}{signature});
     my $problem    = "the variant '$host->{name}' must have the parameters of '$definition->{gear}{name}'";
-    my $difference = Gears::Front::Signature::difference(@signatures);
+    my $difference = difference(@signatures);
     error_at($token, "$problem: $difference") if $difference;
     push @{$item->{needs}}, {what => 'gear', subject => $host, token => $token},
         {what => 'names', subject => $host->{signature}, token => $token};
@@ -87,7 +87,7 @@ sub _variant ($program, $definition) {
 
 sub _kernel ($program, $definition) {
     for my $parameter (@{$definition->{signature}{parameters}}) {
-        next if !$program->holds($parameter->{element} // $parameter->{type}, 'pointer');
+        next if !holds($parameter->{element} // $parameter->{type}, 'pointer');
         _refuse($definition, $parameter, 'holds an untracked pointer');
     }
     return;

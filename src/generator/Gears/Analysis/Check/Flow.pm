@@ -1,48 +1,46 @@
 package Gears::Analysis::Check::Flow;
 
-# Follows a function's flow, as Gears::Front::Host::Flow records it, and warns of a use of a data gear that has
-# been handed on or released. What it cannot tell, it forgets, so as to raise no false alarm.
+# Follows a function's flow (see Effects), and warns of a use of a data gear that has been handed on or
+# released. Where it cannot tell what happens it forgets what it knows, so as to raise no false alarm.
 #
 # An object is what some pointers point into: { claims, is_own (only its maker's hold keeps it) }.
 # A binding is a pointer's value: { object, is_shifted, is_cast }.
 # A claim is one hand-on or release: verb, token, only_reads, range, and epoch (a wait ends it).
 # A claim that is not made on every path has `certain_in`, the one arm in which it counts until the next jump.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use Gears::Analysis::Check::Uses;
 use Gears::Analysis::CallGraph;
-use Gears::Front::Type;
+use Gears::Analysis::Check::Uses qw(data_arguments uses_by_call);
+use Gears::Analysis::Origins     qw(base_of makes_data_gear);
+use Gears::Front::Tree           qw(decimal);
 
 # Older claims are forgotten, and deeper loops passed over, which keeps the time linear.
 my $MOST_CLAIMS = 16;
 my $MOST_LOOPS  = 8;
 
 my %RULE = (
-    element => \&_element,
-    call    => \&_call,
-    start   => \&_start,
-    count   => sub ($self, $event) { _use($self, $event->{pointer}, $event->{token}, {is_held_only => 1}) },
-    assign  => \&_assign,
-    arms    => \&_arms,
-    loop    => \&_loop,
-    jump    => sub ($self, $event) { $self->{jumps}++; $self->{arm}{is_left} = 1 },
-    label   => \&_label,
+    access => \&_access,
+    call   => \&_call,
+    start  => \&_start,
+    count  => sub ($self, $event) { _use($self, $event->{count}, $event->{token}, {is_held_only => 1}) },
+    assign => \&_assign,
+    arms   => \&_arms,
+    loop   => \&_loop,
+    jump   => sub ($self, $event) { $self->{jumps}++; $self->{arm}{is_left} = 1 },
+    label  => \&_label,
 );
 
-sub check ($program, $item, $warnings) {
+sub check ($program, $warnings, $item, $effects) {
     return if $item->{reach}{resists_inlining} || $item->{reach}{cleans_up};
-    my $function = $item->{function};
-    return if !$function->{facts}{starts} && !Gears::Analysis::Check::Uses::gives_up_data($function);
+    return
+        if !$effects->{facts}{starts} && !grep { $effects->{references}{"gears_${_}_at"} }
+        qw(release put update);
     my $self = {program => $program, warnings => $warnings, bindings => {}, arm => _arm(), epoch => 0};
     @{$self}{qw(jumps calls keeps loops)} = (0) x 4;
-    $self->{tasks_keep} =
-        $function->{references}{gears_release_at}
+    $self->{tasks_keep} = $effects->{references}{gears_release_at}
         && Gears::Analysis::CallGraph::tasks_may_keep($program, $item);
-    return _follow($self, $function->{flow});
+    return _follow($self, $effects->{flow});
 }
 
 sub _arm () { return {claims => [], assigned => []} }
@@ -83,7 +81,7 @@ sub _loop ($self, $loop) {
     return _forget_changes($self, $loop) if $self->{loops} > $MOST_LOOPS;
     my ($arm, $first) = ($self->{arm}, scalar @{$self->{arm}{claims}});
     _forget_changes($self, $loop);
-    _follow($self, $loop->{body});
+    _follow($self, $loop->{loop});
     my @claims = grep { !$_->{is_over} } @{$arm->{claims}}[$first .. $#{$arm->{claims}}];
     if    ($arm->{is_left})                                        { $_->{is_over} = 1 for @claims }
     elsif (@claims && !$self->{is_repeating} && !$loop->{is_once}) { _repeat($self, $loop, @claims) }
@@ -99,7 +97,7 @@ sub _repeat ($self, $loop, @claims) {
     my @certain   = grep { !$_->{certain_in} } @claims;
     $_->{is_over} = 1 for @uncertain;
     @{$_}{qw(certain_in jumps)} = ($self->{arm}, $self->{jumps}) for @certain;
-    _follow($self, $loop->{body});
+    _follow($self, $loop->{loop});
     $_->{is_over} = 0 for @uncertain;
     delete $_->{certain_in} for @certain;
     return;
@@ -116,15 +114,15 @@ sub _forget_changes ($self, $loop) {
 sub _changes ($self, $event) {
     return $event->{changes} if $event->{changes};
     my %changes = (assigned => {});
-    my @pending = @{$event->{body}};
+    my @pending = @{$event->{loop}};
     while (my $inner = pop @pending) {
         my $kind = $inner->{kind};
-        if ($kind eq 'assign') { $changes{assigned}{$inner->{symbol}} = 1 }
+        if ($kind eq 'assign') { $changes{assigned}{$inner->{assign}} = 1 }
         elsif ($kind eq 'call') { $changes{$_} = 1 for _effects($self, $inner) }
         elsif ($kind eq 'arms') {
             push @pending, map { @$_ } @{$inner->{arms}};
         }
-        elsif ($kind eq 'loop') { push @pending, @{$inner->{body}} }
+        elsif ($kind eq 'loop') { push @pending, @{$inner->{loop}} }
     }
     return $event->{changes} = \%changes;
 }
@@ -144,18 +142,18 @@ sub _wait ($self) {
 
 sub _assign ($self, $event) {
     my $binding = $event->{value} && _binding($self, $event->{value});
-    $self->{bindings}{$event->{symbol}} = $binding && {%$binding, $event->{is_step} ? (is_shifted => 1) : ()};
-    push @{$self->{arm}{assigned}}, $event->{symbol};
+    $self->{bindings}{$event->{assign}} = $binding && {%$binding, $event->{is_step} ? (is_shifted => 1) : ()};
+    push @{$self->{arm}{assigned}}, $event->{assign};
     return;
 }
 
 sub _binding ($self, $node) {
-    my ($root, %way) = Gears::Analysis::Check::Uses::root($node);
+    my ($root, %way) = base_of($node);
     return {object => {is_own => 1, keeps => $self->{keeps}}, %way}
-        if Gears::Analysis::Check::Uses::is_new($root);
+        if makes_data_gear($root);
     my $symbol = $root->{symbol};
-    return if !$symbol || !$symbol->{is_automatic} || $symbol->{is_addressed};
-    return if Gears::Front::Type::kind($symbol->{type}) ne 'pointer';
+    return if !$symbol || ($symbol->{storage} // '') ne 'local' || $symbol->{is_addressed};
+    return if $symbol->{type}{kind} ne 'pointer';
     return if $symbol->{parameter} && $symbol->{parameter}{mode} eq 'reduce';
     return {%{$self->{bindings}{$symbol} //= {object => {}}}, %way, name => $symbol->{name}};
 }
@@ -172,12 +170,12 @@ sub _claim ($self, $pointer, %claim) {
 }
 
 sub _start ($self, $event) {
-    my @arguments = Gears::Analysis::Check::Uses::data_arguments($event->{call});
+    my @arguments = data_arguments($event->{start});
     _use($self, $_->{node}, $_->{token}, {is_held_only => 1}) for @arguments;
-    return if $event->{call}{verb} ne 'par_goto';
+    return if $event->{start}{verb} ne 'par_goto';
     for my $argument (@arguments) {
         my $range =
-            $argument->{sections} && (Gears::Analysis::Check::Uses::constant_range($argument) // next);
+            $argument->{sections} && (_constant_range(@{$argument->{sections}}) // next);
         _claim(
             $self, $argument->{node},
             verb       => 'handed on',
@@ -189,14 +187,20 @@ sub _start ($self, $event) {
     return;
 }
 
-sub _element ($self, $node) {
-    return if $node->{is_located};
-    return _use($self, $node->{pointer}, $node->{token}, {writes => $node->{is_written}, %{$node}{index}});
+# { first, end } of a section that is written with plain numbers.
+sub _constant_range ($section, @inner) {
+    my ($first, $count) = map { decimal($_) // return } @{$section->{node}}{qw(left right)};
+    return @inner ? undef : {first => $first, end => $first + $count};
+}
+
+sub _access ($self, $access) {
+    return if $access->{is_unsure};
+    return _use($self, $access->{pointer}, $access->{token}, {writes => $access->{write}, access => $access});
 }
 
 sub _call ($self, $call) {
     my ($name, $token) = ($call->{name} // '', $call->{token});
-    _use($self, $_->{pointer}, $token, $_) for Gears::Analysis::Check::Uses::of_call($call);
+    _use($self, $_->{pointer}, $token, $_) for uses_by_call($call);
     $self->{calls}++                               if $name !~ /\Agears_\w+_at\z/;
     _release($self, $call->{arguments}[0], $token) if $name eq 'gears_release_at' && @{$call->{arguments}};
 
@@ -213,7 +217,7 @@ sub _release ($self, $pointer, $token) {
     return _claim($self, $pointer, verb => 'released', token => $token);
 }
 
-# $use is { writes, index }, or { is_held_only } if it needs the data gear but not its elements.
+# $use is { writes, access }, or { is_held_only } if it needs the data gear but not its elements.
 sub _use ($self, $pointer, $token, $use) {
     return if !$self->{has_made}{released} && ($use->{is_held_only} || !$self->{has_made}{'handed on'});
     my $binding = _binding($self, $pointer) or return;
@@ -238,8 +242,9 @@ sub _conflicts ($claim, $use, $binding) {
     return 1 if $claim->{verb} eq 'released';
     return 0 if $use->{is_held_only} || ($claim->{only_reads} && !$use->{writes});
     my $range = $claim->{range} or return 1;
-    return 0 if !defined $use->{index} || $binding->{is_shifted} || $binding->{is_cast};
-    return $range->{first} <= $use->{index} && $use->{index} < $range->{end};
+    return 0 if !$use->{access} || $binding->{is_shifted} || $binding->{is_cast};
+    my $index = ($use->{access}{index} ? decimal($use->{access}{index}) : 0) // return 0;
+    return $range->{first} <= $index && $index < $range->{end};
 }
 
 1;

@@ -7,21 +7,23 @@ package Gears::Analysis::Device::AddressSpaces;
 # for each call, into the call's `instance`, so that the function can be cloned for each combination.
 # A variable that nothing ever binds belongs to a pointer that is always null, and counts as private.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use Gears::Front::Semantics::Operators qw(is_comparison);
-use Gears::Front::Semantics::Refusal   qw(refuse);
+
 use Gears::Analysis::Device::Slots     qw(member_slots slot_count);
-use Gears::Front::Tree      qw(children positions);
-use Gears::Front::Semantics::Types     qw(holds_pointer is_array is_pointer members_of);
+use Gears::Analysis::Origins           qw(origin_of_object);
+use Gears::Front::Semantics::Layout    qw(members_of);
+use Gears::Front::Semantics::Operators qw(is_comparison);
+use Gears::Front::Semantics::Problems  qw(refuse);
+use Gears::Front::Semantics::Types     qw(holds is_array is_pointer);
+use Gears::Front::Tree                 qw(children positions);
 
 our @EXPORT_OK = qw(infer_function infer_table root_of);
 
 my %MEANING = (global => 'a data gear', constant => 'a constant table', private => 'a local variable');
+
+my %SPACE_OF_ORIGIN = (data => 'global', static => 'constant', local => 'private');
 
 my %RULE = (
     variable    => \&_variable,
@@ -76,7 +78,7 @@ sub _unify_all ($node, $ones, $others) {
 }
 
 sub infer_function ($function) {
-    $_->{slots}               = _fresh($_->{type}, $_->{mode} && 'global') for @{$function->{parameters}};
+    $_->{slots} = _fresh($_->{type}, $_->{mode} && $SPACE_OF_ORIGIN{data}) for @{$function->{parameters}};
     $function->{result_slots} = _fresh($function->{type}{result});
     $function->{signature} =
         [(map { @{$_->{slots}} } @{$function->{parameters}}), @{$function->{result_slots}}];
@@ -103,7 +105,7 @@ sub _symbol_slots ($symbol) {
 }
 
 sub _variable ($node, $) {
-    $node->{home} = {space => $node->{symbol}{storage} eq 'static' ? 'constant' : 'private'};
+    $node->{home} = {space => $SPACE_OF_ORIGIN{origin_of_object($node)->{kind}}};
     return _symbol_slots($node->{symbol});
 }
 
@@ -179,7 +181,7 @@ sub _call ($node, $) {
 
 sub _builtin ($node, $) {
     my ($to, $from) = @{$node->{arguments}};
-    if ($node->{entry}{name} =~ /\Amem(?:cpy|move)\z/ && holds_pointer($to->{type}{to})) {
+    if ($node->{entry}{name} =~ /\Amem(?:cpy|move)\z/ && holds($to->{type}{to}, 'pointer')) {
         my ($to_slots, $from_slots) = map { [@{$_->{slots}}[1 .. $#{$_->{slots}}]] } $to, $from;
         _refuse_disguise($node) if @$to_slots != @$from_slots;
         _unify_all($node, $to_slots, $from_slots);

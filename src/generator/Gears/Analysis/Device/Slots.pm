@@ -4,14 +4,13 @@ package Gears::Analysis::Device::Slots;
 # own slot comes first, then those of what it points at. A record has one for each pointer member of itself
 # and of every record that it leads to, which keeps the number finite for lists and trees.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util           qw(uniq);
-use Gears::Front::Semantics::Types qw(holds_pointer innermost is_pointer is_record members_of);
+use List::Util qw(uniq);
+
+use Gears::Front::Semantics::Layout qw(members_of);
+use Gears::Front::Semantics::Types  qw(holds innermost is_pointer is_record);
 
 our @EXPORT_OK = qw(slot_count member_slots);
 
@@ -32,7 +31,7 @@ sub _prefix ($type, $member) {
 
 sub _names ($type, $prefix) {
     my ($base, @names) = _peeled($type, $prefix);
-    return @names if !is_record($base) || !holds_pointer($base);
+    return @names if !is_record($base) || !holds($base, 'pointer');
     return @names, @{$base->{record}{slot_names} //= [uniq _member_names($base, {})]};
 }
 

@@ -3,14 +3,13 @@ package Gears::Analysis::Device::Vectors;
 # Decides which data parameters a work-item can load and store as vectors: those with scalar elements that
 # the body touches at one subscript, which runs along a row.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util           qw(any first max);
-use Gears::Front::Tree  qw(contains);
+use List::Util qw(any first max);
+
 use Gears::Front::Semantics::Types qw(is_arithmetic);
+use Gears::Front::Tree             qw(contains);
 
 our @EXPORT_OK = qw(own_element_parameters wide_plan);
 

@@ -1,13 +1,11 @@
 package Gears::Backend::C::DeviceForm;
 
-# The gears_kernel of a __gpu gear, and its OpenCL. Gears::Front::Host::DeviceForm lists the kinds.
+# The gears_kernel of a __gpu gear, and its OpenCL. Parser::DeviceForms lists the kinds.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
-use Gears::Backend::C::Signature;
-use Gears::Front::Text qw(c_string one_line);
+use Gears::Backend::C::Signature qw(assertion);
+use Gears::Front::Text           qw(c_string one_line);
 
 # Each gives { source (if there is one), members (of the gears_kernel), checks (lines of C) }.
 my %RULE = (
@@ -42,7 +40,7 @@ sub _driven_by ($host) { return {members => [".host = &gears_gear_$host->{name}"
 
 sub _translated ($file, $declaration) {
     require Gears::Backend::OpenCL;
-    my $kernel  = Gears::Backend::OpenCL::translate($file->{program}->unit, $declaration, $file->{options});
+    my $kernel  = Gears::Backend::OpenCL::translate($file->{program}, $declaration, $file->{options});
     my $members = sprintf '.needs = %u, .width = %u, .wide_parameters = %uul, '
         . '.own_element_parameters = %uul, .is_exact = %d',
         @{$kernel}{qw(needs width wide_parameters own_element_parameters is_exact)};
@@ -57,12 +55,8 @@ sub _hand_written ($file, $declaration) {
     return {
         source  => Gears::Backend::OpenCL::KernelFile::text($form->{file}, $form->{token}, $file->{options}),
         members => ['.entry = ' . c_string($form->{entry}), '.group = {' . join(', ', @group) . '}'],
-        checks  => [
-            map {
-                Gears::Backend::C::Signature::assertion("($_ | 0) > 0",
-                    'a group size must be a positive integer constant')
-            } @sizes
-        ],
+        checks  =>
+            [map { assertion("($_ | 0) > 0", 'a group size must be a positive integer constant') } @sizes],
     };
 }
 

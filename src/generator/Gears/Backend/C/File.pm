@@ -6,16 +6,14 @@ package Gears::Backend::C::File;
 # The C comes in pieces, so that runs of items can be translated apart. A piece is text, or [key, text] for a
 # declaration that only its first user brings.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
-use Gears::Front::Diagnostic qw(place_of);
 use Gears::Backend::C::DeviceForm;
 use Gears::Backend::C::Forms;
 use Gears::Backend::C::Gear;
-use Gears::Backend::C::Signature;
-use Gears::Front::Text qw(marker on_line placed render strictly);
+use Gears::Backend::C::Signature qw(agreement layout_pieces name_pieces tag_pieces);
+use Gears::Front::Diagnostic     qw(place_of);
+use Gears::Front::Text           qw(marker on_line placed render strictly);
 
 # It applies to the very next declaration, so nothing may be put in between.
 my $ATTACHED_PRAGMA = qr/(\n\#\s*pragma (?:omp|acc)\b.*)\s*\z/;
@@ -107,7 +105,8 @@ sub _translated ($self, $item) {
     my @pieces = ($self->_tags($item), $self->_declarations($item));
     if (my $declarations = $item->{declarations}) {
         push @pieces, map { $self->_agreement($_) } @$declarations;
-        return @pieces, $item->{function} ? Gears::Backend::C::Gear::definition($self, $declarations->[0]) : ();
+        return @pieces,
+            $item->{function} ? Gears::Backend::C::Gear::definition($self, $declarations->[0]) : ();
     }
     my ($strict, $lenient) = $item->{is_strict} ? strictly($self->{options}) : ('', '');
     my ($pragma) = $item->{tokens}[0]{before} =~ $ATTACHED_PRAGMA;
@@ -115,19 +114,18 @@ sub _translated ($self, $item) {
 }
 
 sub _tags ($self, $item) {
-    return map { Gears::Backend::C::Signature::tags($_->{signature}, $self->{written}) }
+    return map { tag_pieces($_->{signature}, $self->{written}) }
         grep { $_->{kind} eq 'gear_type' } @{$item->{forms}};
 }
 
 sub _declarations ($self, $item) {
     my @pieces = map { $self->_need(@{$_}{qw(what subject)}) } _needs($item);
-    for my $gear (map { $_->{gear} } grep { $_->{kind} eq 'gear_value' } @{$item->{forms}}) {
+    for my $gear (map { $_->{gear} } grep { $_->{kind} eq 'gear' } @{$item->{forms}}) {
         my $key = "pointer $gear->{name}";
         push @pieces, [$key, Gears::Backend::C::Gear::pointer_typedef($gear)] if !$self->{written}{$key}++;
     }
     return @pieces,
-        map { on_line($_->{token}, Gears::Backend::C::Signature::agreement(@{$_->{signatures}}, $_->{problem})) }
-        @{$item->{matches} // []};
+        map { on_line($_->{token}, agreement(@{$_->{signatures}}, $_->{problem})) } @{$item->{matches} // []};
 }
 
 sub _need ($self, $what, $subject) {
@@ -138,10 +136,9 @@ sub _need ($self, $what, $subject) {
         $written->{$key} = 1;
         return [$key, Gears::Backend::C::Gear::declaration($subject)];
     }
-    return Gears::Backend::C::Signature::tags($subject, $written),
-        $what eq 'names'
-        ? Gears::Backend::C::Signature::names($subject, $written)
-        : Gears::Backend::C::Signature::layout($subject, $written);
+    return tag_pieces($subject, $written), $what eq 'names'
+        ? name_pieces($subject, $written)
+        : layout_pieces($subject, $written);
 }
 
 # Has the C compiler compare the types of a later declaration with those of the first.
@@ -150,9 +147,7 @@ sub _agreement ($self, $declaration) {
     return if $signature == $gear->{signature};
     my $problem = "gear $gear->{name} disagrees with its declaration at " . place_of($gear->{token});
     my @names   = map { $self->_need(names => $_) } $signature, $gear->{signature};
-    return @names,
-        on_line($declaration->{token},
-        Gears::Backend::C::Signature::agreement($signature, $gear->{signature}, $problem));
+    return @names, on_line($declaration->{token}, agreement($signature, $gear->{signature}, $problem));
 }
 
 # The OpenCL of every __gpu gear.

@@ -2,34 +2,35 @@ package Gears::Backend::C::Forms;
 
 # Rewrites each form of Gears, where it stands, as C.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Gears::Backend::C::Request;
-use Gears::Front::Text qw(fragment marker replace site strictly);
-use Gears::Backend::C::Type;
-use Gears::Front::Type;
+use Gears::Backend::C::Type        qw(gear_parameters kind_of spell type_description);
+use Gears::Front::Semantics::Types qw(pointer_to);
+use Gears::Front::Text             qw(add_prefix add_suffix fragment marker replace site strictly);
 
 # Each gives the text that replaces the form's tokens, or nothing if it has edited them itself.
 my %RULE = (
-    word => sub ($file, $form) { $form->{text} },
-    goto => sub ($file, $form) {
-        '{ ' . Gears::Backend::C::Request::expression($file, $form->{call}) . '; return; }';
+    erased        => sub ($,     $) { '' },
+    exit          => sub ($,     $) { '((void *)0)' },
+    function_name => sub ($,     $form) { "gears_name_$form->{gear}{name}" },
+    transfer      => sub ($file, $form) {
+        '{ ' . Gears::Backend::C::Request::expression($file, $form->{call}, 0) . '; return; }';
     },
-    par_goto =>
-        sub ($file, $form) { Gears::Backend::C::Request::expression($file, @{$form}{qw(call is_named)}) },
+    start => sub ($file, $form) {
+        Gears::Backend::C::Request::expression($file, $form->{call}, !$form->{is_discarded});
+    },
     stand_in => sub ($file, $form) {
-        '(*(' . Gears::Backend::C::Type::spell(Gears::Front::Type::pointer_to($form->{type})) . ')0)';
+        '(*(' . spell(pointer_to($form->{type})) . ')0)';
     },
-    fail       => \&_fail,
-    new        => \&_new,
-    count      => \&_count,
-    index      => \&_index,
-    meta       => \&_meta,
-    gear_value => \&_gear_value,
-    gear_type  => \&_gear_type,
-    strict     => \&_strict,
+    fail      => \&_fail,
+    new       => \&_new,
+    count     => \&_count,
+    index     => \&_index,
+    meta      => \&_meta,
+    gear      => \&_gear_value,
+    gear_type => \&_gear_type,
+    strict    => \&_strict,
 );
 
 sub rewrite ($file, $form) {
@@ -46,7 +47,7 @@ sub _fail ($file, $form) {
 sub _new ($file, $form) {
     my ($type, $made) = map { $file->temporary } 1 .. 2;
     return join ' ', '(__extension__ ({ typedef',
-        Gears::Backend::C::Type::spell($form->{element}, $type) . ';',
+        spell($form->{element}, $type) . ';',
         _allocation($file, $form, $type, $made), ($form->{in_gear} ? "if (!$made) return;" : ()),
         "($type *)$made; }))";
 }
@@ -56,36 +57,41 @@ sub _allocation ($file, $form, $name, $made) {
     my ($type, $token, $element) = (@{$form}{qw(element token)}, "*($name *)0");
     my $count = $form->{count} ? '(size_t)+' . fragment($form->{count}, $token) : 1;
     my $rest  = "$count, " . ($form->{is_pending} ? 1 : 0);
-    if (Gears::Front::Type::kind($type) =~ /^(?:array|unknown)$/) {
+    if ($type->{kind} =~ /^(?:array|unknown)$/) {
         return
               "void *$made = gears_new_at(sizeof($name), __alignof__($name), "
-            . Gears::Backend::C::Type::kind_of($type, $element)
+            . kind_of($type, $element)
             . ", $rest, "
             . site($token) . ');';
     }
     my ($description, $site) = map { $file->temporary } 1 .. 2;
-    return
-        "static const gears_type $description = "
-        . Gears::Backend::C::Type::description($file->{program}, $type, $element) . ';',
+    return "static const gears_type $description = " . type_description($type, $element) . ';',
         "static const gears_site $site = {" . site($token) . '};',
         "void *$made = gears_make(&$description, $rest, &$site);";
 }
 
+# The count of a parameter with rows of variable length is in bytes, and a row may be empty.
 sub _count ($file, $form) {
+    if (my $counted = $form->{counted}) {
+        my $name = $counted->{name};
+        return "(gears_count_$name"
+            . ($counted->{parameter}{body_type} ? " / (sizeof *$name + !sizeof *$name))" : ')');
+    }
     my ($pointer, $token) = ($file->temporary, $form->{token});
     return
           "(__extension__ ({ __auto_type $pointer = "
-        . fragment($form->{pointer}{tokens}, $token) . '; '
+        . fragment($form->{operand_tokens}, $token) . '; '
         . "gears_bytes_at((const void *)(size_t)$pointer, "
         . site($token)
         . ") / sizeof *$pointer; }))";
 }
 
 sub _index ($file, $form) {
+    return "(gears_index_$form->{dimension})" if defined $form->{dimension};
     my $d = $file->temporary;
     return
           "(__extension__ ({ long long $d = (long long)+"
-        . fragment($form->{dimension}{tokens}, $form->{token}) . '; '
+        . fragment($form->{operand_tokens}, $form->{token}) . '; '
         . join('', map { "$d == $_ ? gears_index_$_ : " } 0 .. 2)
         . '0; }))';
 }
@@ -93,7 +99,7 @@ sub _index ($file, $form) {
 sub _meta ($file, $form) {
     my ($gear,   $token)   = ($file->temporary, $form->{token});
     my ($strict, $lenient) = strictly($file->{options});
-    my $given = fragment($form->{gear}{tokens}, $token);
+    my $given = fragment($form->{operand_tokens}, $token);
     return join marker($token), "(__extension__ ({$strict",
         "void (*const *$gear)(const gears_step *) = $given;$lenient",
         "gears_set_meta((const void *)$gear); }))";
@@ -109,19 +115,19 @@ sub _gear_type ($file, $form) {
     return if $form->{signature}{is_declared_gear};
     replace([$form->{keyword}], 'void');
     my ($start, $pointer) = ($form->{start}, $form->{is_adjusted} ? '*const *' : '*const ');
-    my $parameters = '(' . Gears::Backend::C::Type::gear_parameters($form->{signature}) . ')';
+    my $parameters = '(' . gear_parameters($form->{signature}) . ')';
     if ($start->{text} eq '(' && $start != $form->{token}) {
-        Gears::Front::Text::add_suffix($start, $pointer);
+        add_suffix($start, $pointer);
         return $parameters;
     }
-    Gears::Front::Text::add_prefix($start, " ($pointer");
+    add_prefix($start, " ($pointer");
     return ")$parameters";
 }
 
 sub _strict ($file, $form) {
     my ($strict, $lenient) = strictly($file->{options});
-    Gears::Front::Text::add_suffix($form->{previous}, $strict . marker($form->{previous}));
-    Gears::Front::Text::add_suffix($form->{token},    $lenient . marker($form->{token}));
+    add_suffix($form->{previous}, $strict . marker($form->{previous}));
+    add_suffix($form->{token},    $lenient . marker($form->{token}));
     return;
 }
 

@@ -2,30 +2,30 @@ package Gears::Backend::C::Gear;
 
 # A gear's definition as C: its body, its stubs, its kernel and the gears_gear that describes it.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
+use Gears::Analysis::CallGraph;
 use Gears::Analysis::Check::DeviceForm;
 use Gears::Backend::C::DeviceForm;
-use Gears::Backend::C::Signature;
+use Gears::Backend::C::Signature qw(argument_type assertion value_member values_type);
 use Gears::Backend::C::Stub;
-use Gears::Front::Text qw(on_line one_line placed site strictly stub_marker);
-use Gears::Backend::C::Type;
-use Gears::Analysis::CallGraph;
-use Gears::Front::Signature;
-use Gears::Front::Type;
+use Gears::Backend::C::Type            qw(kind_of mode_constant spell type_description);
+use Gears::Front::Semantics::Signature qw(main_rule);
+use Gears::Front::Text                 qw(on_line one_line placed site strictly stub_marker);
 use Gears::Front::Unit;
 
-my $IS_LINKAGE = qr/\b_*(?:visibility|weak|used)_*\b/;
-
-sub _attributes ($declaration) {
-    return map { one_line($_) } @{$declaration->{attributes}};
+# The attributes that go on the gears_gear if $are_linkage, or else those that go on the body.
+sub _attributes ($declaration, $are_linkage) {
+    my @groups = grep {
+        !$are_linkage == !grep { /\A(?:visibility|weak|used)\z/ }
+            @{$_->{names}}
+    } @{$declaration->{attributes}};
+    return map { one_line($_->{tokens}) } @groups;
 }
 
 # Declares the gears_gear, which is all that another gear needs of this one.
 sub declaration ($gear) {
-    my @attributes = grep { $_ =~ $IS_LINKAGE } map { _attributes($_) } @{$gear->{declarations}};
+    my @attributes = map { _attributes($_, 1) } @{$gear->{declarations}};
     my $storage    = $gear->{is_static} ? 'static __attribute__((unused))' : 'extern';
     return on_line($gear->{token},
         join(' ', $storage, @attributes, "const gears_gear gears_gear_$gear->{name};"));
@@ -33,8 +33,7 @@ sub declaration ($gear) {
 
 sub pointer_typedef ($gear) {
     my $type = {kind => 'gear', signature => $gear->{signature}};
-    return on_line($gear->{token},
-        'typedef ' . Gears::Backend::C::Type::spell($type, "*gears_pointer_to_$gear->{name}") . ';');
+    return on_line($gear->{token}, 'typedef ' . spell($type, "*gears_pointer_to_$gear->{name}") . ';');
 }
 
 # The stubs are on no line of the user's, so a breakpoint on a one-line gear stops in its body alone.
@@ -43,23 +42,23 @@ sub definition ($file, $declaration) {
     my $plan = Gears::Backend::C::Stub::plan($file, $declaration);
     my ($strict, $lenient) = strictly($file->{options});
     my @name =
-        $item->{function}{facts}{names_itself}
+        (grep { $_->{kind} eq 'function_name' } @{$item->{forms}})
         ? "static const char gears_name_$gear->{name}\[] = \"$gear->{name}\";"
         : ();
     my @kernel = $gear->{is_gpu} ? Gears::Backend::C::DeviceForm::definition($file, $declaration) : ();
-    my $head   = Gears::Backend::C::Stub::body_head($plan, grep { $_ !~ $IS_LINKAGE } _attributes($declaration));
+    my $head   = Gears::Backend::C::Stub::body_head($plan, _attributes($declaration, 0));
     return join '', $strict, on_line($token, @name, $head), placed([Gears::Front::Unit::body_tokens($item)]),
         $lenient, stub_marker(), Gears::Backend::C::Stub::stubs($plan),
-        on_line($token, @kernel, _parameters($file->{program}, $plan), _descriptor($gear, $plan)),
+        on_line($token, @kernel, _parameters($plan), _descriptor($gear, $plan)),
         $gear->{name} eq 'main' ? _main($file, $declaration) : '';
 }
 
-sub _parameters ($program, $plan) {
+sub _parameters ($plan) {
     my ($name, $signature) = @{$plan}{qw(name signature)};
     my @all   = @{$signature->{parameters}} or return;
     my @lines = (
         "static const gears_parameter gears_parameters_${name}[] = {",
-        (map { _parameter($program, $plan, $_) } @all), '};'
+        (map { _parameter($plan, $_) } @all), '};'
     );
     my @data = map { "gears_parameters_$name + " . ($_->{number} - 1) } @{$signature->{data}}
         or return @lines;
@@ -68,36 +67,34 @@ sub _parameters ($program, $plan) {
         map { _reducer_assertion($signature, $_) } grep { $_->{mode} eq 'reduce' } @{$signature->{data}};
 }
 
-sub _parameter ($program, $plan, $parameter) {
+sub _parameter ($plan, $parameter) {
     my $signature = $plan->{signature};
     my ($offset, $description) = (0, '{1, 1, GEARS_KIND_UNKNOWN, 0, 0}');
     if (!$parameter->{element} || $plan->{is_sized}{$parameter->{number}}) {
-        my $type = Gears::Backend::C::Signature::argument_type($signature, $parameter);
-        $description = ($parameter->{memo}{description} //= _description($program, $parameter)) =~
-            s/gears_declared/$type/gr;
+        my $type = argument_type($signature, $parameter);
+        $description =
+            ($parameter->{memo}{description} //= _description($parameter)) =~ s/gears_declared/$type/gr;
     }
     if (!$parameter->{element}) {
-        my $values = Gears::Backend::C::Signature::values_type($signature);
-        $offset = "__builtin_offsetof($values, " . Gears::Backend::C::Signature::member($parameter) . ')';
+        my $values = values_type($signature);
+        $offset = "__builtin_offsetof($values, " . value_member($parameter) . ')';
     }
     my $name = $parameter->{name} // "parameter $parameter->{number}";
-    my $mode = $parameter->{memo}{mode} //= Gears::Backend::C::Type::mode_constant($parameter);
+    my $mode = $parameter->{memo}{mode} //= mode_constant($parameter);
     return qq[    {"$name", $mode, $parameter->{is_passed}, $offset, $description},];
 }
 
-sub _description ($program, $parameter) {
-    return Gears::Backend::C::Type::description($program, $parameter->{element}, '*(gears_declared)0')
-        if $parameter->{element};
-    return Gears::Backend::C::Type::description($program, $parameter->{type}, '*(gears_declared *)0');
+sub _description ($parameter) {
+    return type_description($parameter->{element}, '*(gears_declared)0') if $parameter->{element};
+    return type_description($parameter->{type},    '*(gears_declared *)0');
 }
 
 # For the element types that the parser could not see through.
 sub _reducer_assertion ($signature, $parameter) {
-    return if Gears::Front::Type::kind($parameter->{element}) ne 'unknown';
-    my $kind = Gears::Backend::C::Type::kind_of($parameter->{element},
-        '*(' . Gears::Backend::C::Signature::argument_type($signature, $parameter) . ')0');
+    return if $parameter->{element}{kind} ne 'unknown';
+    my $kind    = kind_of($parameter->{element}, '*(' . argument_type($signature, $parameter) . ')0');
     my @refused = ('GEARS_KIND_OTHER', $parameter->{operator} =~ /[&|^]/ ? 'GEARS_KIND_FLOATING' : ());
-    return Gears::Backend::C::Signature::assertion(join(' && ', map { "($kind) != $_" } @refused),
+    return assertion(join(' && ', map { "($kind) != $_" } @refused),
         "reduce($parameter->{operator}) cannot fold elements of this type");
 }
 
@@ -123,7 +120,7 @@ sub _descriptor ($gear, $plan) {
         $count{data} ? ".data_parameters = gears_data_parameters_$name, .data_count = $count{data}" : (),
         '.continuation_count = ' . grep({ $_->{signature} } @{$signature->{values}}),
         @traits        ? '.traits = ' . join(' | ', @traits) : (),
-        $count{values} ? '.values_size = sizeof(' . Gears::Backend::C::Signature::values_type($signature) . ')'
+        $count{values} ? '.values_size = sizeof(' . values_type($signature) . ')'
         : (),
         ".profile = &gears_profile_$name",
     );
@@ -138,16 +135,11 @@ sub _main ($file, $declaration) {
     my $request = '.gear = &gears_gear_main, .site = &gears_gear_main.site';
     my @checks;
     if (my @parameters = @{$signature->{parameters}}) {
-        my ($count, $words) = map { Gears::Backend::C::Signature::argument_type($signature, $_) } @parameters;
+        my ($count, $words) = map { argument_type($signature, $_) } @parameters;
         my $is_words = join ' || ', map { "__builtin_types_compatible_p($words, $_)" } 'char **',
             'const char **', 'char *const *', 'const char *const *';
-        @checks =
-            Gears::Backend::C::Signature::assertion("__builtin_types_compatible_p($count, int) && ($is_words)",
-            $Gears::Front::Signature::MAIN_RULE);
-        $request .=
-              ', .values = &(const '
-            . Gears::Backend::C::Signature::values_type($signature)
-            . '){gears_argc, (void *)gears_argv}';
+        @checks = assertion("__builtin_types_compatible_p($count, int) && ($is_words)", main_rule());
+        $request .= ', .values = &(const ' . values_type($signature) . '){gears_argc, (void *)gears_argv}';
     }
     return on_line($token, @checks) . stub_marker() . <<~"C";
         int main(int gears_argc, char **gears_argv) {

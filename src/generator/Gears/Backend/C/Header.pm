@@ -4,22 +4,18 @@ package Gears::Backend::C::Header;
 # It brings what the parameters need and no more: an #include for a type from a header, or a copy of a
 # type that the .gear file defines itself. The file must have been preprocessed with -dI.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Cwd         ();
 use Digest::MD5 qw(md5_hex);
 use File::Spec;
 
-use Gears::Front::Diagnostic qw(error_at);
-use Gears::Backend::C::Signature;
-use Gears::Front::Text qw(one_line);
-use Gears::Backend::C::Type;
+use Gears::Backend::C::Signature qw(parameter_name value_member);
+use Gears::Backend::C::Type      qw(spell tags_of);
+use Gears::Front::Diagnostic     qw(error_at);
 use Gears::Front::Lexer;
-use Gears::Front::Outline;
-use Gears::Front::Type;
+use Gears::Front::Semantics::Types qw(signature_of);
+use Gears::Front::Text             qw(one_line);
 
 my %IS_CXX_WORD = map { $_ => 1 } qw(
     alignas alignof and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast
@@ -43,7 +39,7 @@ sub text ($file, $folder) {
     _find_includes($self);
     $file->rewrite_forms;
     my @declarations = _public_gears($self);
-    _want_types($self, [map { @{$_->{declaration}} } _given($_->{signature})], $_->{item}) for @declarations;
+    _want_types($self, @{$_->{mentions}}{qw(symbols tags)}) for map { _given($_->{signature}) } @declarations;
     my @parts = (_tag_declarations($self, @declarations), _copies($self), map { _starter($_) } @declarations);
     my $text  = _portable($self, join "\n", @parts);
     my @includes =
@@ -80,13 +76,13 @@ sub _given ($signature) {
 # The tags that a gear's parameters mention, with those inside any pointers to gears among them.
 sub _parameter_tags ($signature) {
     my @records = grep { $_->{kind} eq 'record' } @{$signature->{tags}};
-    my @inner   = map  { Gears::Front::Type::signature($_->{type}) // () } _given($signature);
-    return (map { $_->{text} } @records), map { Gears::Backend::C::Type::tags($_) } @inner;
+    my @inner   = map  { signature_of($_->{type}) // () } _given($signature);
+    return (map { $_->{spelling} } @records), map { tags_of($_) } @inner;
 }
 
 sub _tag_declarations ($self, @declarations) {
     my %tags = map { $_ => 1 } (map { _parameter_tags($_->{signature}) } @declarations),
-        map { Gears::Backend::C::Type::tags($_->{signature}) } _copied_forms($self);
+        map { tags_of($_->{signature}) } _copied_forms($self);
     return %tags ? join '', map { "$_;\n" } sort keys %tags : ();
 }
 
@@ -109,29 +105,17 @@ sub _find_includes ($self) {
         }
         $item->{includes} = [@open];
         $_->{uses_gears}  = 1
-            for $item->{uses_gears}
-            && grep({ $_->{text} =~ /^(?:__code|goto|new)$/ } @{$item->{tokens}}) ? @open : ();
+            for (grep { $_->{kind} =~ /\A(?:gear_type|start|new)\z/ } @{$item->{forms} // []}) ? @open : ();
     }
     return;
 }
 
-sub _want_types ($self, $tokens, $user) {
-    for my $at (grep { $tokens->[$_]{kind} eq 'name' } 0 .. $#$tokens) {
-        my $word = $tokens->[$at]{text};
-        my ($tag) = $word =~ /^(?:struct|union|enum)$/ ? Gears::Front::Outline::tag_head($tokens, $at) : ();
-        my $item =
-            defined $tag
-            ? $self->{unit}->item_defining_tag($tag)
-            : _type_or_constant($self, $tokens, $at, $user);
-        _want($self, $item) if $item && $item != $user;
-    }
+sub _want_types ($self, $symbols, $tagged) {
+    _want($self, $_->{item}) for grep { $_ && $_->{kind} =~ /^(?:typedef|constant)$/ } @$symbols;
+    _want($self, $_)
+        for map { $self->{unit}->item_defining_tag(($_->{record} // $_->{enum} // $_)->{tag}) // () }
+        @$tagged;
     return;
-}
-
-sub _type_or_constant ($self, $tokens, $at, $user) {
-    return if $at && $tokens->[$at - 1]{text} =~ /^(?:struct|union|enum|\.|->)$/;
-    my $symbol = $self->{file}{program}->symbol($tokens->[$at]{text}, $user->{position});
-    return $symbol && $symbol->{kind} =~ /^(?:typedef|constant)$/ ? $symbol->{item} : undef;
 }
 
 sub _want ($self, $item) {
@@ -144,7 +128,8 @@ sub _want ($self, $item) {
     error_at($item->{tokens}[0], 'a type cannot be copied from a file with #pragma pack; move it to a header')
         if $self->{file}{packs};
     $self->{wanted}{$item} = $item;
-    return _want_types($self, _type_part($item), $item);
+    $self->{file}{program}->parse_head($item);
+    return _want_types($self, map { [@{$_}{sort keys %$_}] } map { $_ // {} } @{$item}{qw(globals tagged)});
 }
 
 # "name" is looked for beside the including file, which the new header need not be.
@@ -160,7 +145,7 @@ sub _type_part ($item) {
     my $tokens = $item->{tokens};
     return [grep { $_->{text} ne ';' || $_ != $tokens->[-1] } @$tokens]
         if !$item->{specifiers} || $item->{specifiers}{words}{typedef};
-    return $item->{specifiers}{type}{tokens} // $tokens;
+    return ref $item->{specifiers}{type}{spelling} ? $item->{specifiers}{type}{spelling} : $tokens;
 }
 
 sub _copies ($self) {
@@ -179,16 +164,15 @@ sub _portable_word ($self, $word) {
     return $portable->{word};
 }
 
-sub _name ($parameter) { return Gears::Backend::C::Signature::parameter_name($parameter) }
+sub _name ($parameter) { return parameter_name($parameter) }
 
 sub _starter ($declaration) {
     my ($name, $signature) = ($declaration->{gear}{name}, $declaration->{signature});
-    my @parameters = map { Gears::Backend::C::Type::spell($_->{type}, _name($_)) } _given($signature);
+    my @parameters = map { spell($_->{type}, _name($_)) } _given($signature);
     my $list       = join ', ', @parameters, 'const gears_options *gears_with';
     my @data       = map { '{' . _name($_) . ', GEARS_WHOLE, 0, 0, 0, 0, 0}' } @{$signature->{data}};
     my @members =
-        map { Gears::Backend::C::Type::spell($_->{type}, Gears::Backend::C::Signature::member($_)) . ';' }
-        @{$signature->{values}};
+        map { spell($_->{type}, value_member($_)) . ';' } @{$signature->{values}};
     my @values = map { $_->{signature} ? 'NULL' : _name($_) } @{$signature->{values}};
     my $rest   = join ', ', (@data ? 'gears_arguments' : 'NULL'), (@values ? '&gears_values' : 'NULL'),
         'gears_with';

@@ -3,15 +3,12 @@ package Gears::Backend::C::Request;
 # A goto or par goto as C: one gears_request, built in place, and one call of the runtime.
 # Each of the user's expressions is evaluated once, as the initializer of its parameter's type.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
+use Gears::Backend::C::Signature qw(agreement argument_type layout_pieces value_member values_type);
 use Gears::Backend::C::TypeChecks;
-use Gears::Backend::C::Signature;
-use Gears::Front::Text qw(fragment marker on_line site strictly);
-use Gears::Front::Type;
+use Gears::Front::Semantics::Types qw(innermost is_scalar);
+use Gears::Front::Text             qw(fragment marker on_line site strictly);
 
 my $MIXES_DECLARATIONS = qq{\n#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"};
 
@@ -19,7 +16,7 @@ my %CLAUSE_TAKES =
     (iterate => 'numbers', on => 'a place, such as GEARS_CPU', priority => 'a number', after => 'tasks');
 
 # A statement expression. For a par goto, its value is the task.
-sub expression ($file, $call, $is_named = 0) {
+sub expression ($file, $call, $is_named) {
     my $anchor = $call->{token};
     my $self   = {file => $file, anchor => $anchor, site => $file->temporary, prelude => [], written => {}};
     my ($request, $name)   = (_request($self, $call, $is_named), $file->temporary);
@@ -74,7 +71,7 @@ sub _gear ($self, $target) {
 # A signature that uses a function's own types is declared here, since it cannot be at file scope.
 sub _declare ($self, $signature) {
     return if !$signature->{is_local};
-    my @pieces = Gears::Backend::C::Signature::layout($signature, $self->{written});
+    my @pieces = layout_pieces($signature, $self->{written});
     push @{$self->{prelude}}, join '', (map { $_->[1] } @pieces), marker($self->{anchor});
     return;
 }
@@ -86,19 +83,16 @@ sub _arguments ($self, $target, $arguments) {
     my $array = $self->{file}->temporary;
     for my $argument (@$arguments) {
         my $parameter = $argument->{parameter};
-        my $type      = Gears::Backend::C::Signature::argument_type($signature, $parameter);
+        my $type      = argument_type($signature, $parameter);
         if ($parameter->{element}) { push @data, _data($self, $argument, $type, $array . '[' . @data . ']') }
         else {
-            push @values,
-                  '.'
-                . Gears::Backend::C::Signature::member($parameter) . ' = '
-                . _value($self, $argument, $type);
+            push @values, '.' . value_member($parameter) . ' = ' . _value($self, $argument, $type);
         }
     }
     push @{$self->{prelude}}, "gears_argument ${array}[" . @data . '];' if @data;
     return (@data ? '.arguments = (' . join(', ', @data, $array) . ')' : ()),
         @{$signature->{values}}
-        ? '.values = ' . _literal(Gears::Backend::C::Signature::values_type($signature), @values)
+        ? '.values = ' . _literal(values_type($signature), @values)
         : ();
 }
 
@@ -108,7 +102,7 @@ sub _value ($self, $argument, $type) {
     _check_argument($self, $argument, $type);
     my $value = _quote($self, $argument);
     return "($type){$value}"
-        if Gears::Front::Type::kind($argument->{parameter}{type}) =~ /^(?:basic|pointer|enum)$/;
+        if is_scalar($argument->{parameter}{type});
     my $copy = $self->{file}->temporary;
     return "({ $type $copy = $value; $copy; })";
 }
@@ -123,7 +117,7 @@ sub _data ($self, $argument, $type, $slot) {
     _check_argument($self, $argument, $type);
     my $parameter = $argument->{parameter};
     my $cast      = $parameter->{memo}{cast} //=
-        Gears::Front::Type::has_qualifier($parameter->{element}, 'volatile') ? '(const void *)(size_t)' : '';
+        innermost($parameter->{element})->{is_volatile} ? '(const void *)(size_t)' : '';
     my $own = defined $argument->{own_slot} ? $argument->{own_slot} + 1 : 0;
     return "gears_set_argument(&$slot, $cast($type){$quoted}, GEARS_WHOLE, $own)" if $form eq 'whole';
     my ($base, $first, $count) = map { $self->{file}->temporary } 1 .. 3;
@@ -161,7 +155,7 @@ sub _continuation ($self, $next) {
     return '(const gears_continuation *)0' if $target->{is_exit};
     _declare($self, $_) for $target->{signature}, $next->{wanted};
     push @{$self->{prelude}},
-        Gears::Backend::C::Signature::agreement($target->{signature}, $next->{wanted},
+        agreement($target->{signature}, $next->{wanted},
         "$target->{label} does not fit as this continuation");
     return $target->{continuation}{name} if $target->{continuation};
     return _literal(

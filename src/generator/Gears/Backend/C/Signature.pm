@@ -3,15 +3,18 @@ package Gears::Backend::C::Signature;
 # The C that stands for a signature: a typedef for each parameter, through which the C compiler checks
 # arguments, and the struct of its values.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use Gears::Front::Text qw(c_string on_line);
-use Gears::Backend::C::Type;
-use Gears::Front::Signature;
-use Gears::Front::Type;
+use Exporter 'import';
+
+use Gears::Backend::C::Type            qw(spell_unqualified tags_of);
+use Gears::Front::Semantics::Signature qw(describe_parameter);
+use Gears::Front::Text                 qw(c_string on_line);
+
+our @EXPORT_OK = qw(
+    argument_type values_type parameter_name value_member name_pieces layout_pieces tag_pieces assertion
+    agreement
+);
 
 sub argument_type ($signature, $parameter) {
     return "gears_argument_$parameter->{number}_of_$signature->{id}";
@@ -21,35 +24,35 @@ sub values_type ($signature) { return "struct gears_values_$signature->{id}" }
 
 sub parameter_name ($parameter) { return $parameter->{name} // "gears_unnamed_$parameter->{number}" }
 
-sub member ($parameter) { return "gears_$parameter->{number}" }
+sub value_member ($parameter) { return "gears_$parameter->{number}" }
 
-# These three give pieces, as Gears::Backend::C::File describes them, but none that %$written shows to be given
-# already.
-sub names ($signature, $written) {
+# These three give pieces of C (see File), leaving out those that %$written shows to be given already.
+sub name_pieces ($signature, $written) {
     my $key = "names $signature->{id}";
     return if $written->{$key}++;
     my @parameters = @{$signature->{parameters}};
     return [$key, join '', map { _typedef($signature, $_) } @parameters],
-        map { names($_->{signature}, $written) } grep { $_->{signature} } @parameters;
+        map { name_pieces($_->{signature}, $written) } grep { $_->{signature} } @parameters;
 }
 
-sub layout ($signature, $written) {
-    my ($key, @names) = ("layout $signature->{id}", names($signature, $written));
+sub layout_pieces ($signature, $written) {
+    my ($key, @names) = ("layout $signature->{id}", name_pieces($signature, $written));
     return @names if !@{$signature->{values}} || $written->{$key}++;
-    my @members = map { argument_type($signature, $_) . ' ' . member($_) . ';' } @{$signature->{values}};
+    my @members =
+        map { argument_type($signature, $_) . ' ' . value_member($_) . ';' } @{$signature->{values}};
     return @names, [$key, on_line($signature->{token}, values_type($signature) . " { @members };")];
 }
 
-sub tags ($signature, $written) {
+sub tag_pieces ($signature, $written) {
     return if $written->{"tags $signature->{id}"}++;
     return map { [$_, on_line($signature->{token}, "$_;")] }
-        grep { !$written->{$_}++ } Gears::Backend::C::Type::tags($signature);
+        grep { !$written->{$_}++ } tags_of($signature);
 }
 
 sub _typedef ($signature, $parameter) {
     my $name = argument_type($signature, $parameter);
     my $type = $parameter->{memo}{unqualified} //=
-        Gears::Backend::C::Type::spell(Gears::Front::Type::unqualified($parameter->{type}), 'gears_declared');
+        spell_unqualified($parameter->{type}, 'gears_declared');
     return on_line($parameter->{token},
         '__extension__ typedef ' . $type =~ s/gears_declared/$name/r . ' __attribute__((unused));');
 }
@@ -69,7 +72,7 @@ sub agreement ($given, $wanted, $problem) {
             next;
         }
         my $types   = argument_type($given, $has) . ', ' . argument_type($wanted, $needs);
-        my $message = "$problem: " . Gears::Front::Signature::describe($has) . ' has another type';
+        my $message = "$problem: " . describe_parameter($has) . ' has another type';
         push @assertions, assertion("__builtin_types_compatible_p($types)", $message =~ tr/'//dr);
     }
     return @assertions;

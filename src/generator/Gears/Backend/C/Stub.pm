@@ -3,41 +3,47 @@ package Gears::Backend::C::Stub;
 # The functions through which the runtime runs a gear: the stub, which fetches its arguments from the
 # context, and the row stub, which also holds the loop of `iterate`.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
-use Gears::Backend::C::Signature;
-use Gears::Front::Text qw(stub_marker);
-use Gears::Backend::C::Type;
 use Gears::Analysis::CallGraph;
-use Gears::Analysis::Survey;
-use Gears::Front::Type;
+use Gears::Backend::C::Signature   qw(argument_type parameter_name value_member values_type);
+use Gears::Backend::C::Type        qw(spell);
+use Gears::Front::Semantics::Types qw(is_void);
+use Gears::Front::Survey;
+use Gears::Front::Text qw(stub_marker);
 
 my $MOST_FLATTENED_TOKENS = 5000;
-my $FEWEST_LANES          = 8;
 my $LARGEST_INT           = '0x7fffffff';
 
 # Decides how a gear is compiled. The other functions here take the result.
 sub plan ($file, $declaration) {
-    my ($gear, $item) = @{$declaration}{qw(gear item)};
-    my ($function, $reach, $options) = ($item->{function}, $item->{reach}, $file->{options});
-    my $plan =
-        {%{$declaration}{qw(signature)}, name => $gear->{name}, function => $function, options => $options};
+    my ($gear,  $item)    = @{$declaration}{qw(gear item)};
+    my ($reach, $options) = ($item->{reach}, $file->{options});
+    my $plan = {
+        %{$declaration}{qw(signature)},
+        name    => $gear->{name},
+        options => $options,
+        indexed => {},
+        counted => {}
+    };
+    for my $form (@{$item->{forms}}) {
+        $plan->{may_fail}                        = 1 if $form->{kind} eq 'fail';
+        $plan->{counted}{$form->{counted}{name}} = 1 if $form->{counted};
+        $plan->{indexed}{$_} = 1 for $form->{kind} eq 'index' ? $form->{dimension} // (0 .. 2) : ();
+    }
     $plan->{is_sized} = {map { $_->{number} => _has_size($file, $item, $_) } @{$plan->{signature}{data}}};
     $plan->{has_rows} =
-        !$function->{facts}{goes_on} && _may_be_iterated($file->{program}, $gear);
-    $plan->{may_fail}     = grep { $_->{kind} eq 'fail' } @{$item->{forms}};
+        !$reach->{goes_on} && _may_be_iterated($file->{program}, $gear);
     $plan->{asks_index}   = $reach->{asks_index};
     $plan->{stores_index} = $reach->{asks_index} || $reach->{calls_unknown};
     $plan->{is_inlined} =
            $plan->{has_rows}
         && $options->{optimize}
-        && $function->{indexed}{0}
+        && $plan->{indexed}{0}
         && !$reach->{resists_inlining}
         && !$file->{changes_target}
-        && !grep { $_->{text} =~ /inline|target|optimize|sanitize|cold|section|naked/ }
-        map { @$_ } @{$declaration->{attributes}};
+        && !grep { /inline|target|optimize|sanitize|cold|section|naked/ }
+        map { @{$_->{names}} } @{$declaration->{attributes}};
     $plan->{is_vector} =
         $plan->{is_inlined} && !grep { $reach->{$_} } qw(asks_index calls_unknown calls_library starts waits);
     $plan->{is_flat} =
@@ -50,30 +56,30 @@ sub plan ($file, $declaration) {
 
 sub _lanes ($file, $declaration, $plan) {
     return if !$plan->{is_independent} || !$plan->{is_flat} || $plan->{may_fail};
-    require Gears::Transform::Lanes;
-    return Gears::Transform::Lanes::body($file, $declaration, _independence($plan));
+    require Gears::Backend::C::Lanes;
+    return Gears::Backend::C::Lanes::body($file, $declaration->{item}, _independence($plan));
 }
 
 sub _may_be_iterated ($program, $gear) {
-    return !$gear->{is_static} || Gears::Analysis::Survey::of($program)->{may_iterate}{$gear->{name}};
+    return !$gear->{is_static} || Gears::Front::Survey::of($program)->{may_iterate}{$gear->{name}};
 }
 
 # Elements of void, of an opaque struct or of variable length count as bytes.
 sub _has_size ($file, $item, $parameter) {
     my $completed_at = $file->{program}->completed_at($parameter->{element});
     return
-           !Gears::Front::Type::is_void($parameter->{element})
+           !is_void($parameter->{element})
         && !$parameter->{body_type}
         && defined $completed_at
         && $completed_at < $file->position_of($item) ? 1 : 0;
 }
 
 sub _counted ($plan) {
-    return grep { defined $_->{name} && $plan->{function}{counted}{$_->{name}} } @{$plan->{signature}{data}};
+    return grep { defined $_->{name} && $plan->{counted}{$_->{name}} } @{$plan->{signature}{data}};
 }
 
 sub _dimensions ($plan) {
-    return grep { $plan->{function}{indexed}{$_} } 0 .. 2;
+    return grep { $plan->{indexed}{$_} } 0 .. 2;
 }
 
 # The head of the function that holds the user's body. Counts, indices and the flag of gears_fail follow
@@ -97,11 +103,11 @@ sub _body_parameter ($parameter) {
     my $type = $parameter->{body_type} // $parameter->{type};
     $type = {%$type, qualifiers => $parameter->{is_restrict} ? 'const __restrict' : 'const'}
         if $parameter->{mode} ne 'value';
-    return Gears::Backend::C::Type::spell($type, Gears::Backend::C::Signature::parameter_name($parameter));
+    return spell($type, parameter_name($parameter));
 }
 
 sub _type ($plan, $parameter) {
-    return Gears::Backend::C::Signature::argument_type($plan->{signature}, $parameter);
+    return argument_type($plan->{signature}, $parameter);
 }
 
 # Declarations that copy the arguments out of the context, but for those in @fetched.
@@ -119,14 +125,14 @@ sub _fetch ($plan, @fetched) {
         push @lines, "size_t gears_count_$slot = gears_in->data[$slot].bytes$divisor;";
     }
     return @lines, '(void)gears_in;' if !@{$plan->{signature}{values}};
-    return @lines, Gears::Backend::C::Signature::values_type($plan->{signature}) . ' gears_values;',
+    return @lines, values_type($plan->{signature}) . ' gears_values;',
         '__builtin_memcpy(&gears_values, gears_in->values, sizeof gears_values);';
 }
 
 sub _body_argument ($parameter) {
     my $cast = $parameter->{body_type} ? '(void *)(size_t)' : '';
     return "${cast}gears_data_$parameter->{slot}" if $parameter->{element};
-    return "${cast}gears_values." . Gears::Backend::C::Signature::member($parameter);
+    return "${cast}gears_values." . value_member($parameter);
 }
 
 sub _run_body ($plan, @index) { return "gears_body_$plan->{name}(" . _body_arguments($plan, @index) . ');' }
@@ -176,22 +182,12 @@ sub _lanes_function ($plan) {
     return qq{# 1 "<gears stub>" 3\n} . _function($head, @{$plan->{lanes}}) . stub_marker();
 }
 
-# A full block has a constant length, so that its arrays can be registers.
 sub _lanes_loop ($plan) {
     my @index = ('(size_t)gears_x', 'gears_span.y', 'gears_span.z');
     my $call  = "gears_lanes_$plan->{name}(" . _body_arguments($plan, @index) . ', gears_x';
-    my $most  = Gears::Transform::Lanes::block_length();
-    return split /\n/, <<~"C";
-        const int gears_end = (int)(gears_span.end & $LARGEST_INT);
-        int gears_x = (int)(gears_span.first & $LARGEST_INT);
-        for (int gears_stop; gears_x < gears_end; gears_x = gears_stop) {
-            const int gears_left = gears_end - gears_x;
-            gears_stop = gears_left < $most ? gears_end : gears_x + $most;
-            if (gears_left >= $most ? $call, $most) : gears_left >= $FEWEST_LANES && $call, gears_left))
-                continue;
-            for (; gears_x < gears_stop; gears_x++) @{[_run_body($plan, @index)]}
-        }
-        C
+    return "const int gears_end = (int)(gears_span.end & $LARGEST_INT);",
+        "int gears_x = (int)(gears_span.first & $LARGEST_INT);",
+        Gears::Backend::C::Lanes::loop($call, _run_body($plan, @index));
 }
 
 sub _loop ($plan, $type) {

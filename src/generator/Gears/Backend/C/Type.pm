@@ -2,13 +2,14 @@ package Gears::Backend::C::Type;
 
 # Types as C text, and as the runtime's gears_type.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use Gears::Front::Text qw(c_string one_line);
-use Gears::Front::Type;
+use Exporter 'import';
+
+use Gears::Front::Semantics::Types qw(canonical_name holds standard_name);
+use Gears::Front::Text             qw(c_string one_line);
+
+our @EXPORT_OK = qw(spell spell_unqualified mode_constant gear_parameters tags_of kind_of type_description);
 
 my %OPERATOR_WORD =
     ('+' => 'ADD', '*' => 'MULTIPLY', '&' => 'AND', '|' => 'OR', '^' => 'XOR', min => 'MIN', max => 'MAX');
@@ -24,22 +25,28 @@ my $KINDS = join ', ', (map { "$_: $KIND{$_}" } sort keys %KIND), 'default: GEAR
 
 # Declares $inner, a name or nothing, with this type.
 sub spell ($type, $inner = '') {
-    my $kind       = $type->{kind};
+    my ($kind, $spelling) = @{$type}{qw(kind spelling)};
     my $qualifiers = $type->{qualifiers} ? "$type->{qualifiers} " : '';
-    return spell($type->{target}, "*$qualifiers$inner")                        if $kind eq 'pointer';
+    return ($qualifiers . _base($spelling) . " $inner") =~ s/ \z//r            if $spelling;
+    return spell($type->{to}, "*$qualifiers$inner")                            if $kind eq 'pointer';
     return "void (*const $inner)(" . gear_parameters($type->{signature}) . ')' if $kind eq 'gear';
-    return ($qualifiers . _base($type) . " $inner") =~ s/ \z//r if $kind ne 'array' && $kind ne 'function';
-    $inner = "($inner)"                                                          if $inner =~ /\A\*/;
-    return spell($type->{target}, $inner . '[' . one_line($type->{bound}) . ']') if $kind eq 'array';
-    my @parameters = ((map { spell($_) } @{$type->{parameters}}), $type->{ending} || ());
-    return spell($type->{target}, $inner . '(' . join(', ', @parameters) . ')');
+    $inner = "($inner)"                                                        if $inner =~ /\A\*/;
+    return spell($type->{of}, $inner . '[' . one_line($type->{bound}) . ']')   if $kind eq 'array';
+    my @parameters = ((map { spell($_->{type}) } @{$type->{parameters}}), $type->{ending} || ());
+    return spell($type->{result}, $inner . '(' . join(', ', @parameters) . ')');
 }
 
-# The comma operator drops the qualifiers that a typedef hides.
-sub _base ($type) {
-    return '__typeof__(**(' . spell($type->{element_of}, '*') . ')0)'         if $type->{element_of};
-    return '__typeof__(((void)0, *(' . spell($type->{value_of}, '*') . ')0))' if $type->{value_of};
-    return $type->{text} // one_line($type->{tokens});
+sub _base ($spelling) {
+    return $spelling           if !ref $spelling;
+    return one_line($spelling) if ref $spelling eq 'ARRAY';
+    return '__typeof__(**(' . spell($spelling->{element_of}, '*') . ')0)';
+}
+
+# The comma operator drops the qualifiers that a typedef may hide.
+sub spell_unqualified ($type, $inner) {
+    my $bare = {%$type, qualifiers => undef};
+    return spell($bare, $inner) if !$type->{hides_qualifiers} && $type->{kind} ne 'unknown';
+    return '__typeof__(((void)0, *(' . spell($bare, '*') . ")0)) $inner";
 }
 
 sub mode_constant ($parameter) {
@@ -67,25 +74,25 @@ sub _mode_tag ($parameter) {
 }
 
 # The tags that must be declared before a signature's types are spelt.
-sub tags ($signature) {
+sub tags_of ($signature) {
     my @parameters = grep { $_->{mode} ne 'value' } @{$signature->{parameters}};
-    return (map { $_->{text} } grep { $_->{kind} eq 'record' } @{$signature->{tags}}),
+    return (map { $_->{spelling} } grep { $_->{kind} eq 'record' } @{$signature->{tags}}),
         (map { _mode_tag($_) } @parameters),
-        map { tags($_->{signature}) } grep { $_->{signature} } @parameters;
+        map { tags_of($_->{signature}) } grep { $_->{signature} } @parameters;
 }
 
 # The gears_kind of an lvalue of this type. The C compiler is asked about any but the plainest.
 sub kind_of ($type, $lvalue) {
-    return $KIND{Gears::Front::Type::resolved($type)->{name} // ''} // "__extension__ _Generic($lvalue, $KINDS)";
+    return $KIND{standard_name($type) // ''} // "__extension__ _Generic($lvalue, $KINDS)";
 }
 
 # The initializer of a gears_type, given the type and an lvalue of it.
-sub description ($program, $type, $lvalue) {
-    my $name = Gears::Front::Type::canonical_name($type);
+sub type_description ($type, $lvalue) {
+    my $name = canonical_name($type);
     my $has_pointers =
-          Gears::Front::Type::kind($type) eq 'unknown' ? "__builtin_classify_type($lvalue) == 5"
-        : $program->holds($type, 'pointer')     ? 1
-        :                                         0;
+          $type->{kind} eq 'unknown' ? "__builtin_classify_type($lvalue) == 5"
+        : holds($type, 'pointer')    ? 1
+        :                              0;
     return join ', ', "{sizeof($lvalue)", "__alignof__(__typeof__($lvalue))", kind_of($type, $lvalue),
         (defined $name ? c_string($name) : '0'), "$has_pointers}";
 }

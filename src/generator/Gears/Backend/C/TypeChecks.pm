@@ -3,14 +3,17 @@ package Gears::Backend::C::TypeChecks;
 # Assertions that an operand fits where it is given, so that a wrong type is reported in the user's terms.
 # They refuse only what is surely wrong. The initializer that follows still has the last word.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
-use Gears::Backend::C::Signature;
-use Gears::Backend::C::Type;
-use Gears::Front::Signature;
-use Gears::Front::Type;
+use List::Util qw(any);
+
+use Gears::Backend::C::Signature       qw(assertion);
+use Gears::Backend::C::Type            qw(spell);
+use Gears::Front::Semantics::Signature qw(mode_text);
+use Gears::Front::Semantics::Types     qw(
+    callable canonical_name element_of is_arithmetic is_integer is_void pointer_to signature_of standard_name
+);
+use Gears::Front::Tree qw(is_null nodes_in);
 
 # What __builtin_classify_type gives.
 my ($POINTER, $STRUCT, $UNION) = (5, 12, 13);
@@ -21,20 +24,15 @@ my $ADDRESS = "typedef __typeof__(__builtin_choose_expr($CLASS == $POINTER, *(ge
     . 'gears_address;';
 
 # Most operands plainly fit, and need no assertion. A wrong guess only makes a message less clear.
-sub is_plain_number ($node) {
-    return !$node->{is_string} && ($node->{kind} eq 'other' || $node->{kind} eq 'null') if !$node->{type};
-    return Gears::Front::Type::kind($node->{type}) eq 'basic';
-}
+sub is_plain_number ($node) { return is_arithmetic($node->{type}) || $node->{kind} eq 'undeclared' }
 
 sub plainly_fits ($operand) {
     my ($given, $wanted) = ($operand->{node}{type}, $operand->{parameter}{type});
-    return 1                                 if $given && $given == $wanted;
-    return is_plain_number($operand->{node}) if Gears::Front::Type::kind($wanted) eq 'basic';
-    my @targets = map { Gears::Front::Type::element($_) // return 0 } $given, $wanted;
-    my @names   = map { Gears::Front::Type::canonical_name($_) // return 0 } @targets;
-    return 0 if $names[0] ne $names[1] || $names[0] =~ /\*/;
-    return Gears::Front::Type::has_qualifier($targets[1],  'const')
-        || !Gears::Front::Type::has_qualifier($targets[0], 'const');
+    return 1                                 if $given == $wanted;
+    return is_plain_number($operand->{node}) if is_arithmetic($wanted);
+    my @targets = map { element_of($_)     // return 0 } $given, $wanted;
+    my @names   = map { canonical_name($_) // return 0 } @targets;
+    return $names[0] eq $names[1] && $names[0] !~ /\*/ && ($targets[1]{is_const} || !$targets[0]{is_const});
 }
 
 # Each of these three gives lines of C, or nothing. $quoted is the operand as C.
@@ -43,17 +41,17 @@ sub argument ($operand, $quoted, $type_name) {
     my $subject = "argument $parameter->{number} of $target->{label}";
     my $wanted  = _declaration($parameter);
     my $problem = "$subject has the wrong type for $wanted";
-    my $type    = Gears::Front::Type::resolved($parameter->{type});
+    my $type    = $parameter->{type};
     return _check($operand, $quoted, _assert(_same('gears_given', $type_name), $problem))
         if $type->{kind} eq 'record';
-    if ($type->{kind} eq 'pointer' && !Gears::Front::Type::callable($type)) {
+    if ($type->{kind} eq 'pointer' && !callable($type)) {
 
         # A void pointer takes a function too, and clang cannot be asked whether one is const.
         my @drops_const =
-            Gears::Front::Type::is_void($type->{target}) ? () : "$subject points to const, unlike $wanted";
+            is_void($type->{to}) ? () : "$subject points to const, unlike $wanted";
         return _pointer($operand, $quoted, $type_name, $problem, @drops_const);
     }
-    return if $type->{kind} ne 'enum' && ($type->{name} // '_Bool') eq '_Bool';
+    return if !$type->{enum} && (standard_name($type) // '_Bool') eq '_Bool';
     return _check($operand, $quoted, _assert($NUMBER, $problem));
 }
 
@@ -65,11 +63,11 @@ sub key ($operand, $quoted) {
 
 sub _declaration ($parameter) {
     my ($name, $element) = ($parameter->{name} // '', $parameter->{element});
-    my $signature = Gears::Front::Type::gear_pointer_signature($parameter->{type});
-    return "the gear parameter $name"                          if $signature;
-    return Gears::Backend::C::Type::spell($parameter->{type}, $name) if !$element;
-    my $type = $element->{element_of} // Gears::Front::Type::pointer_to($element);
-    return Gears::Front::Signature::mode($parameter) . ' ' . Gears::Backend::C::Type::spell($type, $name);
+    my $signature = signature_of($parameter->{type});
+    return "the gear parameter $name"       if $signature;
+    return spell($parameter->{type}, $name) if !$element;
+    my $type = ref $element->{spelling} eq 'HASH' ? $element->{spelling}{element_of} : pointer_to($element);
+    return mode_text($parameter) . ' ' . spell($type, $name);
 }
 
 sub _same ($one, $other) { return "__builtin_types_compatible_p($one, $other)" }
@@ -79,7 +77,7 @@ sub _target ($pointer) { return "__typeof__(*($pointer)0)" }
 sub _is_to_const ($pointer) { return _same($pointer, 'const ' . _target($pointer) . ' *') }
 
 sub _pointer ($operand, $quoted, $wanted, $wrong_type, $drops_const = undef) {
-    return if _may_be_zero($operand);
+    return if _may_be_zero($operand->{node});
     my ($given, $needed) = map { _target($_) } 'gears_address', $wanted;
     my $agrees      = join ' || ', _same($given, $needed), _same($given, 'void'), _same($needed, 'void');
     my $keeps_const = _is_to_const($wanted) . ' || !' . _is_to_const('gears_address');
@@ -91,23 +89,27 @@ sub _pointer ($operand, $quoted, $wanted, $wrong_type, $drops_const = undef) {
 }
 
 # An integer constant that is zero is a null pointer.
-sub _may_be_zero ($operand) {
-    return 1 if $operand->{node}{is_enumerator};
-    return
-        join('', map { $_->{text} } @{$operand->{tokens}}) =~
-        /\A(?:[()]|int|long|size_t)*(?:0[0xXuUlL]*|'\\0'|nullptr|false)\)*\z/;
+sub _may_be_zero ($node) {
+    $node = $node->{operand} while $node->{kind} eq 'cast' && is_integer($node->{type});
+    return $node->{kind} =~ /\A(?:constant|undeclared)\z/ || $node->{kind} eq 'number' && is_null($node);
 }
 
 # clang would quote the whole condition, and gcc would put a backslash before each quote.
 sub _assert ($condition, $problem) {
-    return "{ enum { gears_fits = $condition };",
-        Gears::Backend::C::Signature::assertion('gears_fits', $problem =~ tr/'//dr) . ' }';
+    return "{ enum { gears_fits = $condition };", assertion('gears_fits', $problem =~ tr/'//dr) . ' }';
+}
+
+sub _defines_type ($type) {
+    $type = element_of($type) while $type && !$type->{spelling};
+    return $type && ref $type->{spelling} eq 'ARRAY' && ($type->{record} || $type->{enum});
 }
 
 # The operand is spelt a second time, which is wrong if its braces define a label or a tag.
 # `if (0)` keeps typeof from evaluating a pointer to a variable-length array.
 sub _check ($operand, $quoted, @assertions) {
-    return if grep { $_->{text} eq '{' || $_->{text} eq 'goto' } @{$operand->{tokens}};
+    return
+        if any { $_->{kind} =~ /\A(?:braces|statements|start)\z/ || _defines_type($_->{of} // $_->{type}) }
+        nodes_in($operand->{node});
     return "if (0) { typedef __typeof__(((void)0, $quoted)) gears_given;", @assertions, '}';
 }
 

@@ -3,17 +3,14 @@ package Gears::Backend::OpenCL::Definitions;
 # Writes the OpenCL definitions of functions and tables, each when it is first used and so before its
 # user. While a function is written, `binding` gives the spaces that this clone has for its signature.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
-use Gears::Backend::OpenCL::Expressions qw(argument_text expression_text);
-use Gears::Backend::OpenCL::Statements  qw(indented statement_lines);
-use Gears::Front::Semantics::Refusal         qw(noting);
-use Gears::Analysis::Device::AddressSpaces          qw(root_of);
-use Gears::Backend::OpenCL::Types        qw(safe_name);
-use Gears::Front::Semantics::Types           qw(is_aggregate);
+use Gears::Analysis::Device::AddressSpaces qw(root_of);
+use Gears::Backend::OpenCL::Expressions    qw(argument_text expression_text);
+use Gears::Backend::OpenCL::Statements     qw(indented statement_lines);
+use Gears::Backend::OpenCL::Types          qw(safe_name);
+use Gears::Front::Semantics::Problems      qw(noting);
+use Gears::Front::Semantics::Types         qw(is_aggregate);
 
 sub new ($class) {
     my %empty = (names => {}, binding => {}, definitions => [], count => 0);
@@ -31,7 +28,7 @@ sub definitions       ($self) { return ($self->{spelling}->definitions, @{$self-
 sub expression ($self, $node) { return expression_text($self, $node) }
 sub argument   ($self, $node) { return argument_text($self, $node) }
 
-# Whether this data parameter now points at one private element; see Wide.
+# Whether this data parameter now points at one private element; see Vectors.
 sub is_lane ($self, $symbol) { return $self->{lanes}{$symbol} }
 
 sub space ($self, $variable) {

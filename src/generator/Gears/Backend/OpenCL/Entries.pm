@@ -2,15 +2,14 @@ package Gears::Backend::OpenCL::Entries;
 
 # The kernels gears_each and gears_wide, as gears_kernel in gears_context.h describes them.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
+
 use Gears::Backend::OpenCL::Statements qw(indented);
-use Gears::Backend::OpenCL::Types       qw(safe_name);
-use Gears::Front::Tree           qw(node);
-use Gears::Front::Semantics::Types          qw(is_complete size_of);
+use Gears::Backend::OpenCL::Types      qw(safe_name);
+use Gears::Front::Semantics::Layout    qw(is_complete size_of);
+use Gears::Front::Tree                 qw(node);
 
 our @EXPORT_OK = qw(each_kernel wide_kernel);
 

@@ -2,22 +2,21 @@ package Gears::Backend::OpenCL::Expressions;
 
 # Expressions as OpenCL C. The tree holds every conversion, so no rule of OpenCL's own decides a type.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util                    qw(first uniq);
-use POSIX                         qw(signbit);
-use Gears::Front::Semantics::Constants      qw(is_finite);
+use List::Util qw(first uniq);
+use POSIX      qw(signbit);
+
 use Gears::Backend::OpenCL::Statements qw(indented statement_lines);
-use Gears::Front::Semantics::Operators      qw(is_comparison);
-use Gears::Front::Semantics::Refusal        qw(refuse);
-use Gears::Backend::OpenCL::Types       qw(member_name);
-use Gears::Front::Tree           qw(positions);
-use Gears::Front::Semantics::Types          qw(is_array is_bool is_floating is_pointer is_void members_of);
+use Gears::Backend::OpenCL::Types      qw(member_name);
 use Gears::Front::Keywords;
+use Gears::Front::Semantics::Arithmetic qw(is_finite);
+use Gears::Front::Semantics::Layout     qw(members_of);
+use Gears::Front::Semantics::Operators  qw(is_comparison);
+use Gears::Front::Semantics::Problems   qw(refuse);
+use Gears::Front::Semantics::Types      qw(is_array is_bool is_floating is_pointer is_void);
+use Gears::Front::Tree                  qw(positions);
 
 our @EXPORT_OK = qw(expression_text argument_text);
 

@@ -3,14 +3,11 @@ package Gears::Backend::OpenCL::KernelFile;
 # Finds and reads a hand-written OpenCL file. The device's compiler will see no file system, so the files
 # that it includes in quotes are put in place.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic qw(error_at);
-use Gears::Front::Text qw(c_string);
 use Gears::Front::Files      qw(read_text);
+use Gears::Front::Text       qw(c_string);
 
 my $MOST_MEBIBYTES = 16;
 my $MOST_INCLUDES  = 1000;

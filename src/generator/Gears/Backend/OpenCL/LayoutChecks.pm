@@ -3,26 +3,24 @@ package Gears::Backend::OpenCL::LayoutChecks;
 # C assertions that the host's compiler lays out a gear's types as the translator did. A flag such as
 # -fshort-enums or -fpack-struct then stops the build instead of scrambling data.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util           qw(first);
-use Gears::Front::Semantics::Types qw(is_array is_complete is_record is_void members_of size_of);
+
+use Gears::Backend::C::Signature    qw(argument_type);
+use Gears::Front::Semantics::Layout qw(is_complete members_of size_of);
+use Gears::Front::Semantics::Types  qw(is_array is_record is_void);
 
 our @EXPORT_OK = qw(host_checks);
 
-sub host_checks ($gear, $char) {
+sub host_checks ($gear, $signature, $char) {
     my $sign   = $char->{is_unsigned} ? '>' : '<';
     my @checks = _assertion(
         $gear,
         'long, char or a pointer',
         "sizeof(long) == 8 && sizeof(void *) == 8 && (char)-1 $sign 0"
     );
-    push @checks, _parameter_checks($gear, $_) for @{$gear->{parameters}};
-    return @checks;
+    return @checks, map { _parameter_check($gear, $signature, $_) } @{$signature->{parameters}};
 }
 
 sub _assertion ($gear, $what, $condition) {
@@ -30,23 +28,12 @@ sub _assertion ($gear, $what, $condition) {
     return qq{__extension__ _Static_assert($condition, "$message");};
 }
 
-sub _parameter_checks ($gear, $parameter) {
-    my $type = $parameter->{mode} ? $parameter->{type}{to} : $parameter->{type};
+sub _parameter_check ($gear, $signature, $parameter) {
+    my ($type, $name) = ($parameter->{element} // $parameter->{type}, argument_type($signature, $parameter));
     return if is_void($type) || !is_complete($type);
-    my $name      = 'gears_layout_' . length($gear->{name}) . "_$gear->{name}_$parameter->{name}";
-    my $object    = $parameter->{mode} ? "(**($name *)0)" : "(*($name *)0)";
-    my $condition = join ' && ', _conditions($type, $object, $parameter->{token}, {});
-    return (_typedef($parameter, $name), _assertion($gear, $parameter->{name}, $condition));
-}
-
-# The parameter's own declaration names its type at file scope. Its first length need not be a constant.
-sub _typedef ($parameter, $name) {
-    my @tokens = grep { $_->{text} ne 'register' } @{$parameter->{declaration}};
-    my @words  = map  { $_->{replacement} ? $_->{replacement}{text} : $_->{text} } @tokens;
-    my $at     = first { $tokens[$_] == $parameter->{token} } keys @tokens;
-    $words[$at++] = $name;
-    splice @words, $at, $tokens[$at]{span} + 1, '[1]' if $at < @words && $words[$at] eq '[';
-    return "__extension__ typedef @words;";
+    my $object = $parameter->{element} ? "(**($name *)0)" : "(*($name *)0)";
+    return _assertion($gear, $parameter->{name}, join ' && ',
+        _conditions($type, $object, $parameter->{token}, {}));
 }
 
 sub _conditions ($type, $object, $token, $seen) {

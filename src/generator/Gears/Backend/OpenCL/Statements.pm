@@ -2,12 +2,10 @@ package Gears::Backend::OpenCL::Statements;
 
 # Statements as lines of OpenCL C.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
+
 use Gears::Backend::OpenCL::Types qw(safe_name);
 
 our @EXPORT_OK = qw(statement_lines indented);
@@ -82,13 +80,11 @@ sub _do ($emitter, $node) {
 }
 
 # The empty statement lets a declaration, or nothing, follow.
-sub _label ($emitter, $node) {
-    return (safe_name('l', $node->{label}) . ':;', statement_lines($emitter, $node->{body}));
-}
+sub _label ($emitter, $node) { return safe_name('l', $node->{label}) . ':;' }
 
 sub _case ($emitter, $node) {
     my $values = join ' ... ', map { $emitter->expression($_) } @{$node->{values}};
-    return (length $values ? "case $values:;" : 'default:;', statement_lines($emitter, $node->{body}));
+    return length $values ? "case $values:;" : 'default:;';
 }
 
 1;

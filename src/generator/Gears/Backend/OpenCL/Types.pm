@@ -4,14 +4,13 @@ package Gears::Backend::OpenCL::Types;
 # slots with the names of address spaces. const and restrict are dropped: the host's compiler has checked
 # the one, and the other is only a promise.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
-no warnings 'recursion';    ## no critic (ProhibitNoWarnings)
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use Gears::Analysis::Device::Slots qw(member_slots);
-use Gears::Front::Semantics::Types qw(alignment_of holds_pointer innermost is_array members_of);
+
+use Gears::Analysis::Device::Slots  qw(member_slots);
+use Gears::Front::Semantics::Layout qw(alignment_of members_of);
+use Gears::Front::Semantics::Types  qw(holds innermost is_array length_of);
 
 our @EXPORT_OK = qw(safe_name member_name);
 
@@ -41,7 +40,7 @@ sub _declaration ($self, $type, $spaces, $inner, $where) {
     if ($kind eq 'array') {
         return $self->_declaration(
             $type->{of}, $spaces,
-            $inner . '[' . ($type->{length} // '') . ']',
+            $inner . '[' . (length_of($type) // '') . ']',
             {home => $where->{home}}
         );
     }
@@ -88,8 +87,8 @@ sub _define ($self, $variant) {
     my @lines      = map   { '    ' . $self->_member($variant, $_, $is_natural) . ';' } @members;
     $is_natural &&= grep { $_->{alignment} == $alignment } @members;
     push @{$self->{definitions}}, join "\n", "$name {", @lines,
-        $is_natural          ? '};' : "} __attribute__((aligned($alignment)));",
-        holds_pointer($type) ? ()   : 'GEARS_CHECK_SIZE(' . ($name =~ s/ /, /r) . ", $size);";
+        $is_natural             ? '};' : "} __attribute__((aligned($alignment)));",
+        holds($type, 'pointer') ? ()   : 'GEARS_CHECK_SIZE(' . ($name =~ s/ /, /r) . ", $size);";
     return;
 }
 

@@ -1,122 +1,143 @@
 package Gears::Front::Semantics::Constants;
 
-# C's arithmetic on known values. An integer is kept as the signed reading of its 64 bits.
-# A function gives nothing where C leaves the result undefined or Perl could round it differently;
-# the operation is then left to the device.
+# Evaluates constant expressions. As in gcc, a `const` object with a constant initializer counts as one.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use POSIX                qw(copysign signbit FLT_MAX);
-use Gears::Front::Semantics::Types qw(is_bool is_floating is_integer);
 
-our @EXPORT_OK = qw(converted_value unary_value binary_value rounded is_finite INFINITE NOT_A_NUMBER);
+use Gears::Front::Semantics::Arithmetic   qw(binary_value converted_value unary_value);
+use Gears::Front::Semantics::Initializers qw(resolved);
+use Gears::Front::Semantics::Layout       qw(alignment_of member_path size_of);
+use Gears::Front::Semantics::Literals     qw(string_list);
+use Gears::Front::Semantics::Operators    qw(operand_types);
+use Gears::Front::Semantics::Problems     qw(raise reject);
+use Gears::Front::Semantics::Types        qw(innermost is_array is_integer);
+use Gears::Front::Tree                    qw(is_null);
 
-sub INFINITE ()     { return 9**9**9 }
-sub NOT_A_NUMBER () { return copysign(INFINITE() - INFINITE(), 1) }
+our @EXPORT_OK = qw(constant_value integer_constant known_initializer definition_of);
 
-my $SIGN_BIT = -9_223_372_036_854_775_807 - 1;
-
-my %COMPARISON = (
-    '==' => sub ($x, $y) { $x == $y },
-    '!=' => sub ($x, $y) { $x != $y },
-    '<'  => sub ($x, $y) { $x < $y },
-    '>'  => sub ($x, $y) { $x > $y },
-    '<=' => sub ($x, $y) { $x <= $y },
-    '>=' => sub ($x, $y) { $x >= $y },
+my %RULE = (
+    constant    => sub ($node) { $node->{symbol}{value} },
+    cast        => sub ($node) { is_null($node) ? 0 : _converted($node->{operand}, $node->{type}) },
+    unary       => \&_unary,
+    binary      => \&_binary,
+    conditional => \&_conditional,
+    measure     => \&_measure,
+    call        => \&_call,
+    (map { $_ => \&_chosen } qw(generic offsetof)),
+    (map { $_ => \&_object } qw(variable member element)),
 );
 
-my %WRAPPING = do {
-    use integer;
-    (
-        '+'  => sub ($x, $y) { $x + $y },
-        '-'  => sub ($x, $y) { $x - $y },
-        '*'  => sub ($x, $y) { $x * $y },
-        '/'  => sub ($x, $y) { $y == -1 ? -$x : $x / $y },
-        '%'  => sub ($x, $y) { $y == -1 ? 0   : $x % $y },
-        '&'  => sub ($x, $y) { $x & $y },
-        '|'  => sub ($x, $y) { $x | $y },
-        '^'  => sub ($x, $y) { $x ^ $y },
-        '<<' => sub ($x, $y) { $x << $y },
-        '>>' => sub ($x, $y) { $x >> $y },
-    );
-};
-
-# Where the unsigned reading of the top bit matters.
-my %UNSIGNED = (
-    '/'  => sub ($x, $y) { ($x - $x % $y) / $y },
-    '%'  => sub ($x, $y) { $x % $y },
-    '>>' => sub ($x, $y) { $x >> $y },
-);
-
-# Perl does whole numbers as integers, which have no negative zero, so each sign is set by hand.
-my %FLOATING = (
-    '+' => \&_sum,
-    '-' => sub ($x, $y) { _sum($x, _negated($y)) },
-    '*' => sub ($x, $y) { copysign($x * $y,                             _product_sign($x, $y)) },
-    '/' => sub ($x, $y) { copysign($y == 0 ? $x * INFINITE() : $x / $y, _product_sign($x, $y)) },
-);
-
-sub _negated      ($x)     { return copysign($x, signbit($x) ? 1 : -1) }
-sub _product_sign ($x, $y) { return !signbit($x) == !signbit($y)                     ? 1  : -1 }
-sub _sum          ($x, $y) { return $x == 0 && $y == 0 && signbit($x) && signbit($y) ? $x : 0 + ($x + $y) }
-sub _unsigned     ($value) { return unpack 'Q', pack 'q', $value }
-sub _signed       ($value) { return unpack 'q', pack 'Q', $value }
-
-sub is_finite ($value) { return abs($value) < INFINITE() }
-
-sub _wrapped ($value, $type) {
-    my $format = {1 => 'c', 2 => 's', 4 => 'l', 8 => 'q'}->{$type->{size}};
-    $format = uc $format if $type->{is_unsigned} && $type->{size} < 8;
-    return unpack $format, pack uc $format, _unsigned($value) & (~0 >> (64 - 8 * $type->{size}));
+# The value of an arithmetic expression (see Arithmetic), or undef if it is not a constant.
+# It raises a problem where the value depends on something that is not modelled.
+sub constant_value ($node) {
+    raise($node->{type}{problem}) if $node->{type}{problem};
+    return $node->{value}         if exists $node->{value};
+    my $rule = $node->{type}{rank} && $RULE{$node->{kind}};
+    return $node->{value} = $rule ? $rule->($node) : undef;
 }
 
-sub rounded ($value, $type) {
-    return unpack 'd', pack 'd', $value if $type->{size} != 4;
-
-    # pack overflows as soon as a value passes FLT_MAX, though half a step more still rounds down to it.
-    return copysign(FLT_MAX, $value) if abs($value) > FLT_MAX && abs($value) < FLT_MAX + 2**103;
-    return unpack 'f', pack 'f', $value;
+sub integer_constant ($node) {
+    my $value = constant_value($node);
+    return defined $value
+        && is_integer($node->{type}) ? $value : reject($node->{token}, 'expected an integer constant');
 }
 
-sub converted_value ($value, $from, $to) {
-    return if $to->{refusal} || ($from->{refusal} && !is_floating($to));
-    return $value != 0     ? 1                       : 0                    if is_bool($to);
-    return is_integer($to) ? _truncated($value, $to) : rounded($value, $to) if is_floating($from);
-    return _wrapped($value, $to) if is_integer($to);
-    $value = _unsigned($value)   if $from->{is_unsigned};
-    return                       if $to->{size} == 4 && abs($value) > 2**53;
-    return rounded($value, $to);
+sub _converted ($node, $type) {
+    my $value = constant_value($node) // return;
+    return $node->{type}{name} eq $type->{name} ? $value : converted_value($value, $node->{type}, $type);
 }
 
-sub _truncated ($value, $type) {
-    my $whole = int $value;
-    my $limit = 2**(8 * $type->{size} - ($type->{is_unsigned} ? 0 : 1));
-    return if !($whole < $limit && $whole >= ($type->{is_unsigned} ? 0 : -$limit));
-    return $whole < 0 ? unpack('q', pack 'q', $whole) : _signed($whole);
+sub _unary ($node) {
+    my ($operator, $operand) = @{$node}{qw(operator operand)};
+    my $value = ($operator eq '!' ? constant_value($operand) : _converted($operand, $node->{type})) // return;
+    return $operator eq '+' ? $value : unary_value($operator, $value, $node->{type});
 }
 
-sub unary_value ($operator, $value, $type) {
-    return $value == 0 ? 1 : 0 if $operator eq '!';
-    return _negated($value)    if is_floating($type);
-    return binary_value($operator eq '-' ? ('-', 0) : ('^', -1), $value, $type);
-}
-
-# $type is that of the left operand, after conversion.
-sub binary_value ($operator, $x, $y, $type) {
-    return if $type->{refusal};
-    if (my $compare = $COMPARISON{$operator}) {
-        ($x, $y) = map { $WRAPPING{'^'}->($_, $SIGN_BIT) } $x, $y if $type->{is_unsigned};
-        return $compare->($x, $y) ? 1 : 0;
+sub _binary ($node) {
+    my ($operator, $left, $right) = @{$node}{qw(operator left right)};
+    my $is_true = (constant_value($left) // return) != 0;
+    if ($operator eq '&&' || $operator eq '||') {
+        $is_true = (constant_value($right) // return) != 0 if $is_true xor $operator eq '||';
+        return $is_true ? 1 : 0;
     }
-    return rounded($FLOATING{$operator}->($x, $y), $type) if is_floating($type);
-    return if $operator =~ m{[/%]}  && $y == 0;
-    return if $operator =~ m{<<|>>} && ($y < 0 || $y >= 8 * $type->{size});
-    my $unsigned = $type->{is_unsigned} && $UNSIGNED{$operator};
-    return _signed($unsigned->(_unsigned($x), _unsigned($y))) if $unsigned;
-    return _wrapped($WRAPPING{$operator}->($x, $y), $type);
+    constant_value($right) // return;
+    my @types = operand_types($operator, $left->{type}, $right->{type});
+    return binary_value(
+        $operator,
+        _converted($left,  $types[0]) // (return),
+        _converted($right, $types[1]) // (return),
+        $types[0]
+    );
+}
+
+sub _conditional ($node) {
+    my $is_true = (constant_value($node->{condition}) // return) != 0;
+    return _converted($is_true ? $node->{then} // $node->{condition} : $node->{else}, $node->{type});
+}
+
+sub _measure ($node) {
+    my ($operator, $type, $token, $operand) = @{$node}{qw(operator of token operand)};
+    raise($type->{problem})       if $type->{problem};
+    return size_of($type, $token) if $operator eq 'sizeof';
+    if ($operator eq 'offsetof') {
+        my $offset = 0;
+        $offset += $_->{offset} for member_path($token, $type, $token->{text});
+        return $offset;
+    }
+    return (member_path($token, $operand->{operand}{type}, $operand->{name}))[-1]{alignment}
+        if $operand && $operand->{path};
+    return $operand && $operand->{symbol} && $operand->{symbol}{least_alignment}
+        || alignment_of($type, $token);
+}
+
+sub _chosen ($node) { return $node->{chosen} && _converted($node->{chosen}, $node->{type}) }
+
+sub _call ($node) {
+    my ($meaning, @arguments) = ($node->{meaning} // '', @{$node->{arguments}});
+    return defined constant_value($arguments[0]) ? 1 : 0 if $meaning eq 'is_constant';
+    return _chosen($node)                                if $meaning ne 'hint';
+    return                                               if grep { !defined constant_value($_) } @arguments;
+    return _converted($arguments[0], $node->{type});
+}
+
+# An object that is initialised from itself is not a constant.
+sub _object ($node) {
+    my $initializer = known_initializer($node) // return;
+    return if $node->{is_open} || $initializer->{kind} eq 'list';
+    local $node->{is_open} = 1;
+    return _converted($initializer, $node->{type});
+}
+
+# Of the declarations of an object or a function, the one that defines it.
+sub definition_of ($symbol) { return $symbol->{program} ? $symbol->{program}->definition($symbol) : $symbol }
+
+# The resolved initializer of a constant object, or of a part of one that a constant path selects.
+sub known_initializer ($node) {
+    my $kind = $node->{kind};
+    return string_list($node) if $kind eq 'string';
+    if ($kind eq 'variable') {
+        my $element = innermost($node->{type});
+        return if !$element->{is_const} || $element->{is_volatile};
+        my $symbol = definition_of($node->{symbol});
+        return $symbol->{initializer}
+            && resolved($symbol->{initializer}, $symbol->{type}, \&integer_constant);
+    }
+    return resolved($node->{operand}, $node->{type}, \&integer_constant)
+        if $kind eq 'literal' && $node->{is_static};
+    return _known_item($node->{operand}, map { $_->{position} } @{$node->{path}}) if $node->{path};
+    return if $kind ne 'element' || !is_array($node->{left}{type});
+    return _known_item($node->{left}, constant_value($node->{right}) // return);
+}
+
+sub _known_item ($whole, @positions) {
+    return if $whole->{is_open};
+    local $whole->{is_open} = 1;
+    my $known = known_initializer($whole) // return;
+    return _known_item($known, @positions) if $known->{kind} ne 'list';
+    $known = ($known->{kind} eq 'list' && $known->{items}{$_}) || return for @positions;
+    return $known;
 }
 
 1;

@@ -1,31 +1,32 @@
 package Gears::Front::Semantics::Library;
 
 # The functions of the C library and of the compilers that a device has. An entry is
-#   name, result, parameters   C's prototype; 'real' stands for the common floating type of the arguments
+#   name, result, parameters   C's prototype; a parameter 'real' has the arguments' common floating type
 #   opencl                     what is called: a function of OpenCL or of the prelude
 #   template                   if set, the prelude macro that defines `opencl` for given types and spaces
 #   written                    the positions of the pointers that it stores through
 #   is_inexact                 a device's result may differ from the host's in the last places
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util             qw(reduce);
-use Gears::Front::Semantics::Refusal qw(reject);
-use Gears::Front::Tree    qw(node);
-use Gears::Front::Semantics::Types   qw(basic common_type is_floating is_pointer pointer_to);
-use Gears::Front::Semantics::Values  qw(converted);
 
-our @EXPORT_OK = qw(library_function library_call);
+use Gears::Front::Semantics::Types qw(basic pointer_to);
+
+our @EXPORT_OK = qw(library_entry library_type);
 
 my %ENTRY;
 my %INTEGER = ('' => 'int', l => 'long', ll => 'long long');    # by a function's suffix
 
 sub _add ($name, $prototype, %fields) {
     my ($result, @parameters) = split /\s*[(),]\s*/, $prototype;
-    $ENTRY{$name} = {name => $name, opencl => $name, result => $result, parameters => \@parameters, %fields};
+    $ENTRY{$name} = {
+        name       => $name,
+        opencl     => $name,
+        result     => library_type($result),
+        parameters => \@parameters,
+        %fields
+    };
     return;
 }
 
@@ -83,7 +84,7 @@ _add(__builtin_bswap16 => 'unsigned short(unsigned short)', _from_prelude('bswap
 _add(__builtin_bswap32 => 'unsigned int(unsigned int)',     _from_prelude('bswap'));
 _add(__builtin_bswap64 => 'unsigned long(unsigned long)',   _from_prelude('bswap'));
 
-# Each operand goes as its low 64 bits and whether its type is signed; see Intrinsics.
+# Each operand goes as its low 64 bits and whether its type is signed; see Transform::Device::Calls.
 _add(
     "__builtin_${_}_overflow", '_Bool(unsigned long, int, unsigned long, int, void *)',
     written => [4],
@@ -98,35 +99,8 @@ _add(strncmp => 'int(void *, void *, unsigned long)', _from_prelude('strncmp'));
 _add(strcmp  => 'int(void *, void *)',                _from_prelude('strcmp'));
 _add(strlen  => 'unsigned long(void *)',              _from_prelude('strlen'));
 
-sub _type ($name) { return $name =~ /(.+) \*\z/ ? pointer_to(basic($1)) : basic($name) }
+sub library_type ($name) { return $name =~ /(.+) \*\z/ ? pointer_to(basic($1)) : basic($name) }
 
-# The symbol for this name, if the library has it.
-sub library_function ($token) {
-    my $name  = $token->{text};
-    my $entry = $ENTRY{$name} // $ENTRY{$name =~ s/\A__builtin_//r} // return;
-    my $type  = {kind => 'function', result => _type($entry->{result}), parameters => []};
-    return node(function => $token, name => $name, type => $type, entry => $entry);
-}
-
-sub library_call ($token, $entry, @arguments) {
-    my @names = @{$entry->{parameters}};
-    reject($token, "'$entry->{name}' is given the wrong number of arguments") if @arguments != @names;
-    my @real_types = map { $arguments[$_]{type} } grep { $names[$_] eq 'real' } keys @names;
-    my $real       = reduce { common_type($a, $b) } basic('float'),
-        map { is_floating($_) ? $_ : basic('double') } @real_types;
-    for my $position (keys @names) {
-
-        # A pointer keeps its own type here, which shows whether the bytes behind it hold pointers.
-        next if $names[$position] eq 'void *' && is_pointer($arguments[$position]{type});
-        my $type = $names[$position] eq 'real' ? $real : _type($names[$position]);
-        $arguments[$position] = converted($arguments[$position], $type);
-    }
-    return node(
-        builtin   => $token,
-        type      => _type($entry->{result}),
-        entry     => $entry,
-        arguments => \@arguments
-    );
-}
+sub library_entry ($name) { return $ENTRY{$name} // $ENTRY{$name =~ s/\A__builtin_//r} }
 
 1;

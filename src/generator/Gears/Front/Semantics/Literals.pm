@@ -2,19 +2,18 @@ package Gears::Front::Semantics::Literals;
 
 # The values and types of number, character and string tokens.
 
-use v5.26;
-use warnings;
-use experimental 'signatures';
+use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util               qw(first);
-use POSIX                    ();
-use Gears::Front::Semantics::Constants qw(converted_value is_finite rounded);
-use Gears::Front::Semantics::Refusal   qw(refuse reject);
-use Gears::Front::Tree      qw(node);
-use Gears::Front::Semantics::Types     qw(array_of basic);
+use List::Util qw(first);
+use POSIX      ();
 
-our @EXPORT_OK = qw(number_literal character_literal string_literal);
+use Gears::Front::Semantics::Arithmetic qw(converted_value is_finite rounded);
+use Gears::Front::Semantics::Problems   qw(invalid refuse unsupported);
+use Gears::Front::Semantics::Types      qw(array_of basic lazily unknown);
+use Gears::Front::Tree                  qw(node);
+
+our @EXPORT_OK = qw(number_literal character_literal string_type string_list);
 
 my %FLOATING_SUFFIX = (
     ''   => 'double',
@@ -34,23 +33,28 @@ my %WIDE_TYPE = (L => 'int', u => 'unsigned short', U => 'unsigned int');
 my $DECIMAL_FLOATING = qr/(?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|\d+e[-+]?\d+/;
 my $HEX_FLOATING     = qr/0x[\da-f]*\.?[\da-f]*p[-+]?\d+/;
 
+# This and character_literal give the fields of a `number` node.
 sub number_literal ($token) {
     state %known;
-    return {%{$known{$token->{text}} //= _number($token)}, token => $token};
+    return (type => unknown(unsupported($token, 'use so long a list of constants'))) if $token->{is_run};
+    return @{$known{$token->{text}}} if $known{$token->{text}};
+    my %fields = _number($token);
+    $known{$token->{text}} = [%fields] if !$fields{type}{problem};
+    return %fields;
 }
 
 sub _number ($token) {
     my $text = lc $token->{text} =~ tr/'//dr;
-    refuse($token, 'use complex numbers') if $text =~ /[ij][flu]*\z/;
+    return (type => unknown(unsupported($token, 'use complex numbers'))) if $text =~ /[ij][flu]*\z/;
     if (my ($digits, $suffix) = $text =~ /\A($HEX_FLOATING|$DECIMAL_FLOATING)(\w*)\z/) {
-        return _floating($token, $digits, basic($FLOATING_SUFFIX{$suffix})) if $FLOATING_SUFFIX{$suffix};
+        return _floating($digits, basic($FLOATING_SUFFIX{$suffix})) if $FLOATING_SUFFIX{$suffix};
     }
     my ($digits, $suffix) = $text =~ /\A(0x[\da-f]+|0b[01]+|0[0-7]*|[1-9]\d*)(u?l{0,2}|l{1,2}u)\z/
-        or reject($token, "'$token->{text}' is not a number");
-    return _integer($token, $digits, $suffix);
+        or return (type => unknown(invalid($token, "'$token->{text}' is not a number")));
+    return _integer($digits, $suffix);
 }
 
-sub _integer ($token, $digits, $suffix) {
+sub _integer ($digits, $suffix) {
     my $base  = $digits =~ s/\A0x// ? 16 : $digits =~ s/\A0b// ? 2 : $digits =~ /\A0/ ? 8 : 10;
     my $value = 0;
     for my $digit (split //, $digits) {
@@ -61,7 +65,7 @@ sub _integer ($token, $digits, $suffix) {
     my @types = map { basic($_) }
         map { $suffix =~ /u/ ? "unsigned $_" : $base == 10 ? $_ : ($_, "unsigned $_") } @names;
     my $type = first { _holds($_, $value) } @types;
-    return node(number => $token, type => $type // basic('unsigned long'), value => $value);
+    return (type => $type // basic('unsigned long'), value => $value);
 }
 
 sub _holds ($type, $value) {
@@ -69,13 +73,13 @@ sub _holds ($type, $value) {
     return $value >= 0 && $value < 2**($type->{is_unsigned} ? 32 : 31);
 }
 
-sub _floating ($token, $digits, $type) {
+sub _floating ($digits, $type) {
     my $locale = POSIX::setlocale(POSIX::LC_NUMERIC());
     POSIX::setlocale(POSIX::LC_NUMERIC(), 'C');
     my $value = POSIX::strtod($digits);
     POSIX::setlocale(POSIX::LC_NUMERIC(), $locale);
     $value = _nearest_float($digits, $value) if $type->{size} == 4;
-    return node(number => $token, type => $type, value => $value);
+    return (type => $type, value => $value);
 }
 
 # Rounding twice errs only if the double fell halfway between two floats. The digits then decide.
@@ -90,30 +94,31 @@ sub _nearest_float ($digits, $double) {
 
 sub character_literal ($token, $char) {
     my ($prefix, $text) = $token->{text} =~ /\A(\w*)'(.+)'\z/s
-        or reject($token, 'a character is missing');
+        or return (type => unknown(invalid($token, 'a character is missing')));
     my $type  = _unit_type($prefix, $char);
     my @units = _units($text, $type);
     my $value = converted_value($units[-1], basic('long'), $type);
-    return node(number => $token, type => $type, value => $value) if $WIDE_TYPE{$prefix};
+    return (type => $type, value => $value) if $WIDE_TYPE{$prefix};
     $value = unpack 'l>', substr pack('C*', 0, 0, map { $_ & 0xff } @units), -4 if @units > 1;
-    return node(number => $token, type => basic('int'), value => $value);
+    return (type => basic('int'), value => $value);
 }
 
-# Adjacent strings make one nameless constant table.
-sub string_literal ($tokens, $char) {
-    my $token  = $tokens->[0];
-    my @parts  = map { [_string_parts($_->{text})] } @$tokens;
-    my $prefix = first { $WIDE_TYPE{$_} } map { $_->[0] // '' } @parts;
-    my $unit   = _unit_type($prefix // '', $char);
-    my @values =
-        map { converted_value($_, basic('long'), $unit) } (map { _units($_->[1] // '', $unit) } @parts),
-        0;
-    my $type  = array_of($unit, scalar @values);
-    my %items = map { $_ => node(number => $token, type => $unit, value => $values[$_]) } keys @values;
-    my $symbol =
-        node(object => $token, name => 'string', type => $type, storage => 'static', is_literal => 1);
-    $symbol->{initializer} = node(list => $token, type => $type, items => \%items);
-    return node(variable => $token, type => $type, symbol => $symbol, is_string => 1);
+# The type of a `string` node, which joins adjacent strings.
+sub string_type ($string, $char) {
+    my $prefix = first { $WIDE_TYPE{$_} } map { $_->{text} =~ /\A(\w)R?"/ } @{$string->{tokens}};
+    return array_of(_unit_type($prefix // '', $char),
+        lazily(sub { scalar keys %{string_list($string)->{items}} }));
+}
+
+# Its characters and the closing zero, as a resolved initializer.
+sub string_list ($string) {
+    return $string->{list} if $string->{list};
+    my ($token, $unit) = ($string->{token}, $string->{type}{of});
+    refuse($token, 'use so long a string') if grep { $_->{is_run} } @{$string->{tokens}};
+    my @units  = map { _units((_string_parts($_->{text}))[1] // '', $unit) } @{$string->{tokens}};
+    my @values = map { converted_value($_, basic('long'), $unit) } @units, 0;
+    my %items  = map { $_ => node(number => $token, type => $unit, value => $values[$_]) } keys @values;
+    return $string->{list} = node(list => $token, type => $string->{type}, items => \%items);
 }
 
 # The prefix and the text, with escapes, of a string that may be raw.

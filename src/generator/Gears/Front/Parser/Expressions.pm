@@ -1,0 +1,424 @@
+package Gears::Front::Parser::Expressions;
+
+# The operators of expressions. Names has the operands. The most common nodes are built in place, for speed.
+
+use Gears::Front::Pragmas;
+
+use Gears::Front::Diagnostic qw(error_at);
+use Gears::Front::Keywords;
+use Gears::Front::Parser::Names;
+use Gears::Front::Semantics::Operators qw(binary_type conditional_type mistyped unary_type);
+use Gears::Front::Semantics::Problems  qw(unsupported);
+use Gears::Front::Semantics::Signature qw(difference);
+use Gears::Front::Semantics::Types     qw(
+    adjusted basic callable describe element_of innermost named_members pointer_to qualified signature_of
+    unknown unqualified
+);
+use Gears::Front::Tree qw(whole);
+
+my $INT           = basic('int');
+my %IS_SPECIAL    = map { $_ => 1 } Gears::Front::Parser::Names::special_words();
+my %IS_ASSIGNMENT = %{Gears::Front::Keywords::assignments()};
+my %PRECEDENCE    = %{Gears::Front::Keywords::precedences()};
+
+my %PREFIX = (
+    '('             => \&_parenthesis,
+    '*'             => \&_dereference,
+    '&'             => \&_address,
+    '&&'            => \&_label_address,
+    '__extension__' => sub ($p) { _widened($p, $p->{at}++, _unary($p)) },
+    (map { $_ => \&_prefix_step } qw(++ --)),
+    (map { $_ => \&_arithmetic } qw(+ - ! ~ __real__ __imag__ __real __imag)),
+    (map { $_ => \&_measure } qw(sizeof _Alignof __alignof__ __alignof)),
+);
+my %POSTFIX = ('[' => \&_subscript, '(' => \&_call, '.' => \&_member, '->' => \&_member);
+@POSTFIX{qw(++ --)} = (sub ($p, $node) { _step($p, $node->{first}, $p->advance, $node, 1) }) x 2;
+
+sub expression ($p) {
+    my $node = assignment($p);
+    while ($p->{tokens}[$p->{at}]{text} eq ',') {
+        my ($token, $right) = ($p->advance, assignment($p));
+        my $type = unqualified(adjusted($right->{type}));
+        $node = $p->node(
+            comma => $node->{first},
+            token => $token,
+            left  => $p->discarded($node),
+            right => $right,
+            type  => $type
+        );
+    }
+    return $node;
+}
+
+sub parenthesised ($p) {
+    $p->expect('(');
+    my $node = expression($p);
+    $p->expect(')');
+    return $node;
+}
+
+# Marks an expression whose value is thrown away, and the parts of it that would give that value.
+sub discarded ($p, $node) {
+    my $kind = $node->{kind};
+    $node->{is_discarded} = 1;
+    if    ($kind eq 'conditional') { $p->discarded($_) for $node->{then} // (), $node->{else} }
+    elsif ($kind eq 'comma' || $kind eq 'binary' && $PRECEDENCE{$node->{operator}} <= $PRECEDENCE{'&&'}) {
+        $p->discarded($node->{right});
+    }
+    return $node;
+}
+
+sub assignment ($p) {
+    my $node  = _unary($p);
+    my $token = $p->{tokens}[$p->{at}];
+    if ($PRECEDENCE{$token->{text}}) {
+        $node  = _binary($p, $node, 1);
+        $token = $p->{tokens}[$p->{at}];
+    }
+    my $operator = $token->{text};
+    return $p->nested(\&_conditional, $node) if $operator eq '?';
+    return $node                             if !$IS_ASSIGNMENT{$operator};
+    $p->{at}++;
+    _check_target($token, $node) if $node->{symbol};
+    my ($value, $type) = ($p->nested(\&assignment), $node->{type});
+    push @{$node->{symbol}{assigned}}, $value if $node->{symbol} && $operator eq '=';
+    return {
+        kind     => 'assign',
+        token    => $token,
+        first    => $node->{first},
+        last     => $value->{last},
+        type     => $type->{is_qualified} ? unqualified($type) : $type,
+        operator => $operator,
+        left     => $node,
+        right    => $value
+    };
+}
+
+sub _check_target ($token, $node) {
+    my $parameter = $node->{symbol}{parameter};
+    return if !$parameter || $parameter->{mode} eq 'value';
+    my $what = $parameter->{element} ? 'a parameter with a mode' : 'a continuation';
+    return error_at($token, "cannot assign to '$parameter->{name}', $what");
+}
+
+sub _binary ($p, $left, $lowest) {
+    my $tokens = $p->{tokens};
+    while ((my $level = $PRECEDENCE{$tokens->[$p->{at}]{text}} // 0) >= $lowest) {
+        my $token = $tokens->[$p->{at}++];
+        my ($operator, $right) = ($token->{text}, _unary($p));
+        $right = _binary($p, $right, $level + 1) if ($PRECEDENCE{$tokens->[$p->{at}]{text}} // 0) > $level;
+        _match_gears($p, $left, $right, $token) if $right->{type}{to} && $operator =~ /^[!=]=$/;
+        $left = {
+            kind     => 'binary',
+            token    => $token,
+            first    => $left->{first},
+            last     => $right->{last},
+            type     => binary_type($token, $operator, $left, $right),
+            operator => $operator,
+            left     => $left,
+            right    => $right
+        };
+    }
+    return $left;
+}
+
+sub _conditional ($p, $condition) {
+    my ($token, $then) = ($p->advance, $p->text eq ':' ? undef : expression($p));
+    $p->expect(':');
+    my $else = assignment($p);
+    _match_gears($p, $then // $condition, $else, $token);
+    my @fields = (
+        condition => $condition,
+        then      => $then,
+        else      => $else,
+        type      => conditional_type($then // $condition, $else)
+    );
+    return $p->node(conditional => $condition->{first}, token => $token, @fields);
+}
+
+# gcc cannot be told to refuse a mismatch of pointers in a comparison or a ?:, so the generator asserts it.
+sub _match_gears ($p, $left, $right, $token) {
+    my @signatures = map { signature_of($_->{type}) // return } $left, $right;
+    my $difference = difference(reverse @signatures);
+    error_at($token, "the gear after '$token->{text}' does not match the other: $difference") if $difference;
+    return if grep { $_->{is_local} } @signatures;
+    $p->needs(names => $_, $token) for @signatures;
+    return push @{$p->{item}{matches}},
+        {token => $token, signatures => \@signatures, problem => 'these two gears do not match'};
+}
+
+# Most operands are locals and small numbers, which are read here with no further call.
+sub _unary ($p) {
+    my $at    = $p->{at};
+    my $token = $p->{tokens}[$at];
+    my ($text, $symbol, $node) = $token->{text};
+    return $p->nested($PREFIX{$text}) if $PREFIX{$text};
+    if ($token->{kind} eq 'name') { $symbol = $_->{$text} and last for reverse @{$p->{scopes}} }
+    if (   $symbol
+        && $symbol->{kind} eq 'object'
+        && !$IS_SPECIAL{$text}
+        && !$p->{mentions}
+        && !$p->{has_gear_pointers})
+    {
+        $node = {
+            kind   => 'variable',
+            token  => $token,
+            first  => $at,
+            last   => $p->{at}++,
+            type   => $symbol->{type},
+            symbol => $symbol
+        };
+    }
+    elsif ($token->{kind} eq 'number' && $text !~ tr/0-9//c && length $text < 10 && $text eq 0 + $text) {
+        $node = {
+            kind  => 'number',
+            token => $token,
+            first => $at,
+            last  => $p->{at}++,
+            type  => $INT,
+            value => 0 + $text
+        };
+    }
+    else { $node = $p->primary }
+    return $POSTFIX{$p->{tokens}[$p->{at}]{text}} ? _postfixes($p, $node) : $node;
+}
+
+# The target of a goto: a postfix expression that ends at $stop, where the arguments open.
+sub callee ($p, $stop) {
+    local $p->{stop} = $stop;
+    return _unary($p);
+}
+
+sub _postfixes ($p, $node) {
+    while ($p->{at} != $p->{stop}) {
+        my $rule = $POSTFIX{$p->{tokens}[$p->{at}]{text}} or last;
+        $node = $rule->($p, $node);
+        $p->note_gear($node) if $p->{has_gear_pointers};
+    }
+    return $node;
+}
+
+# A statement that handles a gear, a pointer to one or an array of them is checked strictly.
+sub note_gear ($p, $node) { return $p->{involves_gear} ||= signature_of($node->{type}) }
+
+# Parentheses and the like have no node, but count in the range of what they hold.
+sub _widened ($p, $first, $node) {
+    @{$node}{qw(first last)} = ($first, $p->{at} - 1);
+    return $node;
+}
+
+sub _arithmetic ($p) {
+    my ($first, $token, $operand) = ($p->position, $p->advance, _unary($p));
+    my $operator = $token->{text};
+    my $type =
+        length $operator > 1
+        ? unknown(unsupported($token, 'use complex numbers'))
+        : unary_type($token, $operator, $operand);
+    return $p->node(unary => $first, operator => $operator, operand => $operand, type => $type);
+}
+
+sub _prefix_step ($p) { return _step($p, $p->position, $p->advance, _unary($p), 0) }
+
+sub _step ($p, $first, $token, $operand, $is_postfix) {
+    _check_target($token, $operand) if $operand->{symbol};
+    my @fields =
+        (token => $token, operator => $token->{text}, operand => $operand, is_postfix => $is_postfix);
+    return $p->node(step => $first, @fields, type => unqualified($operand->{type}));
+}
+
+sub _label_address ($p) {
+    my $first = $p->{at}++;
+    $p->expect_name;
+    return $p->node(opaque => $first, form => 'label address', type => pointer_to(basic('void')));
+}
+
+sub _parenthesised_type ($p) {
+    $p->{at}++;
+    my @type = $p->with_inner_expressions('type_name');
+    $p->expect(')');
+    return @type;
+}
+
+sub _measure ($p) {
+    my ($first, $operator) = ($p->position, $p->advance->{text});
+    local $p->{is_unevaluated} = 1;
+    my $is_type = $p->text eq '(' && $p->starts_type(1) && $p->text(1 + $p->token->{span}) ne '{';
+    my $operand = $is_type ? undef                           : _unary($p);
+    my @fields  = $is_type ? (of => _parenthesised_type($p)) : (of => $operand->{type}, operand => $operand);
+    return $p->node(measure => $first, operator => $operator, type => basic('unsigned long'), @fields);
+}
+
+# As with a function, * and & change nothing about a gear.
+sub _without_operator ($p, $first, $operand) {
+    $p->form(erased => $first, tokens => [$p->{tokens}[$first]]);
+    return _widened($p, $first, $operand);
+}
+
+sub _pointed_at ($token, $type) {
+    return element_of($type) // mistyped($token, describe($type) . ' is not a pointer', $type);
+}
+
+sub _dereference ($p) {
+    my ($first, $token, $pointer) = ($p->position, $p->advance, _unary($p));
+    return _widened($p, $first, $pointer)          if callable($pointer->{type});
+    return _without_operator($p, $first, $pointer) if signature_of($pointer->{type});
+    return $p->node(
+        dereference => $first,
+        operand     => $pointer,
+        type        => _pointed_at($token, $pointer->{type})
+    );
+}
+
+sub _address ($p) {
+    my ($first, $operand) = ($p->{at}++, _unary($p));
+    return _without_operator($p, $first, $operand) if $operand->{kind} eq 'gear';
+    $_->{is_addressed} = 1 for whole($operand)->{symbol} // ();
+    return $p->node(address => $first, operand => $operand, type => pointer_to($operand->{type}));
+}
+
+sub _parenthesis ($p) {
+    return _cast($p) if $p->starts_type(1);
+    my ($first, $node) = ($p->{at}++, $p->text eq '{' ? $p->statement_expression : expression($p));
+    $p->expect(')');
+    return _postfixes($p, _widened($p, $first, $node));
+}
+
+sub _cast ($p) {
+    my $first = $p->{at};
+    my ($type, @within) = _parenthesised_type($p);
+    return $p->node(cast => $first, operand => _unary($p), type => $type, @within) if $p->text ne '{';
+    my $braces = $p->initializer;
+    my @fields =
+        (operand => $braces, type => $p->completed($type, sub { $braces }), is_static => $p->{is_static});
+    return _postfixes($p, $p->node(literal => $first, @fields, @within));
+}
+
+# The pointer of an element is always on the left.
+sub _subscript ($p, $base) {
+    my ($token, $first) = ($p->{tokens}[$p->{at}++], $base->{first});
+    error_at($token, 'a section is written p[first:count]') if $p->{tokens}[$p->{at}]{text} eq ':';
+    my $index = expression($p);
+    return _section($p, $token, $base, $index) if $p->{tokens}[$p->{at}]{text} eq ':';
+    $p->{tokens}[$p->{at}]{text} eq ']' ? $p->{at}++ : $p->expect(']');
+    $p->refuse_section($token) if $base->{kind} eq 'section';
+    my $type = $base->{type}{to} // $base->{type}{of};
+    ($base, $index, $type) = ($index, $base, element_of($index->{type}))
+        if !$type && element_of($index->{type});
+    $type //= mistyped($token, "an operand of '[]' has the wrong type", $base->{type});
+    return {
+        kind  => 'element',
+        token => $token,
+        first => $first,
+        last  => $p->{at} - 1,
+        type  => $type,
+        left  => $base,
+        right => $index
+    };
+}
+
+# The parser remembers a section until a call takes it as an argument; one left over is an error.
+sub _section ($p, $opener, $base, $start) {
+    $p->advance;
+    error_at($opener, 'a section is written p[first:count]') if $p->text eq ']';
+    $p->refuse_section($p->{section})
+        if ($p->{section} // 0) != ($base->{kind} eq 'section' ? $base->{token} : 0);
+    $p->{section} = undef;
+    my $count = assignment($p);
+    $p->refuse_section($p->{section});
+    $p->expect(']');
+    $p->{section} = $opener;
+    return $p->node(
+        section => $base->{first},
+        token   => $opener,
+        operand => $base,
+        left    => $start,
+        right   => $count,
+        type    => $base->{type}
+    );
+}
+
+# $opener is the `[` of a section that no goto takes, if there is one.
+sub refuse_section ($p, $opener) {
+    return $opener && error_at($opener, 'a section can only be an argument of a goto');
+}
+
+sub _member ($p, $base) {
+    my ($token, $first) = ($p->advance, $base->{first});
+    $base = $p->node(
+        dereference => $first,
+        token       => $token,
+        operand     => $base,
+        type        => _pointed_at($token, $base->{type})
+    ) if $token->{text} eq '->';
+    my $name = $p->expect_name->{text};
+    my ($path, $type) = $p->member_of($token, $base->{type}, $name);
+    return $p->node(
+        member  => $first,
+        token   => $token,
+        operand => $base,
+        name    => $name,
+        path    => $path,
+        type    => $type
+    );
+}
+
+# The members that lead to a name, and the type that it has in an object of this type.
+sub member_of ($p, $token, $whole, $name) {
+    my $path = (named_members($whole) // {})->{$name}
+        // return (undef, mistyped($token, describe($whole) . " has no member '$name'", $whole));
+    my $type = $path->[-1]{type};
+    my @words =
+        $whole->{is_qualified}
+        ? grep { $whole->{"is_$_"} && !innermost($type)->{"is_$_"} } qw(const volatile)
+        : ();
+    return ($path, @words ? qualified($type, @words) : $type);
+}
+
+sub _call ($p, $callee) {
+    my ($token, $symbol, @arguments) = ($p->advance, $callee->{symbol});
+    _refuse_gear_call($callee, $token);
+    while ($p->text ne ')') {
+        my $first = $p->{at};
+        push @arguments,
+            $p->starts_type
+            ? $p->node(type => $first, type => $p->with_inner_expressions('type_name'))
+            : assignment($p);
+        last if !$p->skips(',');
+    }
+    $p->expect(')');
+    my $function = callable($callee->{type});
+    $p->{involves_gear} = 1
+        if $p->{has_gear_pointers} && $function && grep { signature_of($_->{type}) }
+        @{$function->{parameters}};
+    my $name =
+          $callee->{kind} eq 'function'   ? $symbol->{name}
+        : $callee->{kind} eq 'undeclared' ? $callee->{name}
+        :                                   undef;
+    my $type =
+        $function
+        ? unqualified($function->{result})
+        : mistyped($token, describe($callee->{type}) . ' cannot be called', $callee->{type});
+    my $call = $p->node(
+        call      => $callee->{first},
+        token     => $token,
+        callee    => $callee,
+        name      => $name,
+        arguments => \@arguments,
+        type      => $type
+    );
+    if (defined $name && (!$symbol || $name =~ /\A__/)) {
+        require Gears::Front::Semantics::Builtins;
+        Gears::Front::Semantics::Builtins::complete($call);
+    }
+    return $call;
+}
+
+sub _refuse_gear_call ($callee, $token) {
+    my $parameter = $callee->{symbol} && $callee->{symbol}{parameter};
+    return if !signature_of($callee->{type}) && !($parameter && $parameter->{signature});
+    my $named = $callee->{gear} // $callee->{symbol};
+    my $what  = $named ? "'$named->{name}'" : 'this';
+    return error_at($token, "$what is a gear, so it cannot be called; use goto or par goto");
+}
+
+1;

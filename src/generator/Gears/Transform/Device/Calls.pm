@@ -1,0 +1,116 @@
+package Gears::Transform::Device::Calls;
+
+# The methods of Lowering for calls: of the file's functions, of the C library, of built-ins and of Gears.
+
+use Gears::Front::Pragmas;
+
+use List::Util qw(any reduce);
+
+use Gears::Front::Semantics::Layout       qw(size_of);
+use Gears::Front::Semantics::Library      qw(library_entry library_type);
+use Gears::Front::Semantics::Problems     qw(refuse reject);
+use Gears::Front::Semantics::Types        qw(basic common_type is_floating is_integer is_pointer);
+use Gears::Front::Tree                    qw(node);
+use Gears::Transform::Device::Conversions qw(binary converted number sequenced);
+
+my ($INT, $SIZE, $VOID) = map { basic($_) } 'int', 'unsigned long', 'void';
+
+# By the `meaning` that Builtins gives a call.
+my %RULE = (
+    hint        => \&_hint,
+    overflow    => \&_overflow,
+    nothing     => sub ($l, $call) { converted(number($call->{token}, $INT, 0), $VOID) },
+    is_constant => sub ($l, $call) { $l->value($call) },
+);
+
+sub call ($l, $call) {
+    my $callee = $call->{callee};
+    $callee = $callee->{chosen} // $callee->{operand} while $callee->{chosen} || $callee->{kind} eq 'address';
+    my ($token, $name) = ($callee->{token}, $call->{name} // $callee->{token}{text});
+    return $l->value($call)                     if defined $call->{value};
+    return $l->place($call->{chosen})           if $call->{chosen};
+    return $RULE{$call->{meaning}}->($l, $call) if $call->{meaning};
+    refuse($token, 'call through a function pointer')
+        if $callee->{kind} ne 'function' && $callee->{kind} ne 'undeclared';
+    return $l->index_call({token => $token, operand => $call->{arguments}[0]})
+        if $name eq 'gears_index' && @{$call->{arguments}};
+    my @arguments = map { $l->value($_) } @{$call->{passed} // $call->{arguments}};
+    my $entry     = $call->{entry} // _library_entry($l, $name);
+    return _library_call($token, $entry, @arguments) if $entry;
+    my $symbol = $l->symbol($callee->{symbol} // reject($token, "'$name' is not declared"), $token);
+
+    # One that cannot be translated is refused only if the kernel turns out to run it.
+    if ($symbol->{source}{function} && $symbol->{type}{ending} ne '...') {
+        my $parameters = $l->parameters($symbol);
+        reject($token, "'$name' is given the wrong number of arguments") if @arguments != @$parameters;
+        @arguments = map { converted($arguments[$_], $parameters->[$_]{type}) } keys @arguments;
+    }
+    return node(call => $token, type => $call->{type}, symbol => $symbol, arguments => \@arguments);
+}
+
+# The program's own function of that name comes first.
+sub _library_entry ($l, $name) {
+    my $entry = library_entry($name) // return;
+    return (any { defined $_->{body} && !$_->{tokens}[-1]{system} }
+            $l->{program}->unit->items_declaring($name)) ? undef : $entry;
+}
+
+sub _library_call ($token, $entry, @arguments) {
+    my @names = @{$entry->{parameters}};
+    reject($token, "'$entry->{name}' is given the wrong number of arguments") if @arguments != @names;
+    my @real_types = map { $arguments[$_]{type} } grep { $names[$_] eq 'real' } keys @names;
+    my $real       = reduce { common_type($a, $b) } basic('float'),
+        map { is_floating($_) ? $_ : basic('double') } @real_types;
+
+    # A pointer keeps its own type here, which shows whether the bytes behind it hold pointers.
+    for my $at (grep { $names[$_] ne 'void *' || !is_pointer($arguments[$_]{type}) } keys @names) {
+        $arguments[$at] =
+            converted($arguments[$at], $names[$at] eq 'real' ? $real : library_type($names[$at]));
+    }
+    return node(builtin => $token, type => $entry->{result}, entry => $entry, arguments => \@arguments);
+}
+
+sub _hint ($l, $call) {
+    my ($first, @hints) = map { $l->value($_) } @{$call->{arguments}};
+    return sequenced((grep { $_->{kind} ne 'number' } @hints), converted($first, $call->{type}));
+}
+
+# The forms such as __builtin_uaddl_overflow first convert their operands to the type of the result.
+sub _overflow ($l, $call) {
+    my ($token, $name) = ($call->{callee}{token}, $call->{name} =~ s/_[su]?(add|sub|mul)l*_/_${1}_/r);
+    my ($one, $other, $result) = map { $l->value($_) } @{$call->{arguments}};
+    my $type = $result->{type}{to};
+    reject($token, "'$call->{name}' needs two integers and a pointer to one")
+        if !$type || any { !is_integer($_) } $one->{type}, $other->{type}, $type;
+    ($one, $other) = map { converted($_, $type) } $one, $other if $call->{name} ne $name;
+    my @operands = map { ($_, number($token, $INT, $_->{type}{is_unsigned} ? 0 : 1)) } $one, $other;
+    return {%{_library_call($token, library_entry($name), @operands, $result)}, template_type => $type};
+}
+
+sub index_call ($l, $node) {
+    my $dimension = converted($l->value($node->{operand}), $INT);
+    reject($node->{token}, 'the dimension of gears_index must be 0, 1 or 2')
+        if $dimension->{kind} eq 'number' && ($dimension->{value} < 0 || $dimension->{value} > 2);
+    return node(index => $node->{token}, type => $SIZE, operand => $dimension);
+}
+
+sub count_call ($l, $node) {
+    my $token = $node->{token};
+    return node(count => $token, type => $SIZE, symbol => $l->symbol($node->{counted}, $token))
+        if $node->{counted};
+    my $pointer = $l->value($node->{operand});
+    reject($token, 'gears_count needs a pointer to a data gear') if !is_pointer($pointer->{type});
+    return binary(
+        $token, '/',
+        node(count_at => $token, type => $SIZE, operand => $pointer),
+        number($token, $SIZE, size_of($pointer->{type}{to}, $token))
+    );
+}
+
+# It is refused as a function with no body is, and so only where it can run.
+sub fail_call ($l, $node) {
+    my $symbol = {name => 'gears_fail', type => {result => $VOID}};
+    return node(call => $node->{token}, type => $VOID, symbol => $symbol, arguments => []);
+}
+
+1;
