@@ -49,7 +49,11 @@ struct DeviceJob {
     uint64_t nanoseconds; /* the kernel's time on the device, set before `done` if `is_timed` */
     bool is_timed, has_changed_data;
     struct Call *traced; /* for the trace: what the job is for, or NULL */
-    DeviceJob *next;     /* the device layer's own */
+    /* The rest are the device layer's own. */
+    DeviceJob *next;
+    size_t references;  /* one until it has been planned, and one for each command that it waits for */
+    char *error;        /* its first failure, or NULL */
+    bool is_round_trip; /* the host is expected to read its small result at once */
 };
 
 /* Runs job->gear->kernel, starting the device if need be. */

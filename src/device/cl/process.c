@@ -6,7 +6,7 @@
 #include "device/cl/process.h"
 
 #include "base/clock.h"
-#include "device/job_inbox.h"
+#include "device/jobs.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -55,7 +55,7 @@ static void on_exit_of_process(void) {
     if (!has_thread || !advance(RUNNING, ASKED)) return;
     if (is_device_thread) return;
     is_exiting_thread = true;
-    job_inbox_wake();
+    jobs_wake();
     wait_while(ASKED, LONGEST_ASKING);
 }
 

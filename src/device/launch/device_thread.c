@@ -9,19 +9,17 @@
 #include "base/clock.h"
 #include "device/cl/process.h"
 #include "device/cl/signals.h"
-#include "device/job_inbox.h"
+#include "device/jobs.h"
 #include "device/launch/launch.h"
 #include "device/launch/lifecycle.h"
 #include "device/memory/forecast.h"
 #include "device/queue/allocator.h"
 #include "device/queue/devices.h"
-#include "device/queue/pending_jobs.h"
 #include "device/queue/polling.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -46,9 +44,9 @@ static const gears_gear start_marker, stop_marker, prepare_marker;
 typedef struct ControlJob {
     DeviceJob job;
     sem_t is_done;
-    bool has_failed, has_exited;
+    Text error;
+    bool has_exited;
     pthread_t thread; /* the one that exited */
-    Problem problem;
 } ControlJob;
 
 /* Its `values` are the gear to prepare. */
@@ -58,7 +56,8 @@ static DeviceJob preparation = {.gear = &prepare_marker};
 
 static void handle_start(DeviceJob *job) {
     Problem problem;
-    job_inbox_finish(job, lifecycle_open_devices(&problem) ? NULL : problem.text);
+    if (!lifecycle_open_devices(&problem)) job_fail(job, problem.text);
+    job_finish(job);
 }
 
 static void handle_prepare(const gears_gear *gear) {
@@ -72,8 +71,8 @@ static void handle_prepare(const gears_gear *gear) {
 
 static bool is_drained(const void *unused) {
     (void)unused;
-    pending_jobs_complete();
-    return !streams_command_count() && !job_inbox_has_fetches();
+    polling_finish_jobs();
+    return !streams_command_count() && !jobs_have(JOBS_TO_FETCH);
 }
 
 /* Gives true if the thread is to exit. */
@@ -81,13 +80,13 @@ static bool handle_stop(ControlJob *control) {
     polling_until(is_drained, NULL, POLL_STREAMS_AND_JOBS);
     lifecycle_close_devices();
     pthread_mutex_lock(&thread_state.lock);
-    bool exits = job_inbox_is_empty();
+    bool exits = jobs_are_all_taken();
     thread_state.is_running = !exits;
     process_note_thread(!exits);
     pthread_mutex_unlock(&thread_state.lock);
     control->has_exited = exits;
     control->thread = pthread_self();
-    job_inbox_finish(&control->job, NULL);
+    job_finish(&control->job);
     return exits;
 }
 
@@ -111,31 +110,31 @@ static void rest(uint64_t waited) {
     }
     allocator_collect();
     if (waited < KEEP_SPARE_NANOSECONDS) {
-        job_inbox_wait(KEEP_SPARE_NANOSECONDS);
+        jobs_wait(KEEP_SPARE_NANOSECONDS);
         return;
     }
     FOR_EACH_DEVICE (device) allocator_free_spare(device);
-    job_inbox_wait(JOB_INBOX_FOR_EVER);
+    jobs_wait(JOBS_FOR_EVER);
 }
 
 /* While launches keep coming, the streams are polled only now and then. */
 static bool should_poll(unsigned launches) {
-    return launches % LAUNCHES_PER_POLL == 0 || job_inbox_has_fetches() || streams_have_transfers();
+    return launches % LAUNCHES_PER_POLL == 0 || jobs_have(JOBS_TO_FETCH) || streams_have_transfers();
 }
 
 static void serve_until_stopped(void) {
     unsigned launches = 0;
     for (uint64_t since = 0;;) {
         polling_pause_if_exiting();
-        job_inbox_collect();
-        DeviceJob *job = polling_has_too_many_commands() ? NULL : job_inbox_next_other();
+        jobs_collect();
+        DeviceJob *job = polling_has_too_many_commands() ? NULL : jobs_next(JOBS_TO_RUN);
         if (job && !serve(job)) return;
         bool has_moved = (!job || should_poll(++launches)) && polling_step();
         if (job || has_moved || copy_threads_help())
             since = 0;
         else if (!since)
             since = clock_nanoseconds();
-        else if (job_inbox_is_empty() || polling_has_too_many_commands())
+        else if (jobs_are_all_taken() || polling_has_too_many_commands())
             rest(clock_nanoseconds() - since);
     }
 }
@@ -157,7 +156,7 @@ static void *run(void *unused) {
 static void start_afresh_in_child(void) {
     pthread_mutex_init(&thread_state.lock, NULL);
     thread_state.is_running = false;
-    job_inbox_reset();
+    jobs_reset();
     residency_reset_locks();
     process_note_fork();
     forecast_end_preparation();
@@ -178,7 +177,7 @@ static int start_thread(void) {
     if (!error) error = pthread_attr_init(&attributes);
     if (error) return error;
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    job_inbox_prepare();
+    jobs_prepare();
     sigset_t previous;
     signals_block(&previous);
     pthread_t thread;
@@ -197,7 +196,7 @@ static bool try_hand_over(DeviceJob *job, Problem *problem) {
     pthread_mutex_lock(&thread_state.lock);
     int error = thread_state.is_running ? 0 : start_thread();
     const bool is_queued = !error && !(is_preparation && thread_state.is_ending);
-    if (is_queued) job_inbox_put(job, !is_preparation);
+    if (is_queued) jobs_put(job, !is_preparation);
     pthread_mutex_unlock(&thread_state.lock);
     return is_queued || problem_set(problem, "cannot start the device's thread: %s", strerror(error));
 }
@@ -242,13 +241,12 @@ __attribute__((constructor)) static void guard_main_thread(void) {
 
 static void control_done(DeviceJob *job, const char *error) {
     ControlJob *control = (ControlJob *)job;
-    control->has_failed = error != NULL;
-    if (error) problem_set(&control->problem, "%s", error);
+    if (error) text_add(&control->error, "%s", error);
     sem_post(&control->is_done);
 }
 
 static void run_control_job(ControlJob *control, const gears_gear *kind) {
-    *control = (ControlJob){.job = {.gear = kind, .done = control_done}};
+    control->job = (DeviceJob){.gear = kind, .done = control_done};
     sem_init(&control->is_done, 0, 0);
     hand_over(&control->job);
     while (sem_wait(&control->is_done) != 0) continue; /* a signal handler ran */
@@ -258,12 +256,9 @@ static void run_control_job(ControlJob *control, const gears_gear *kind) {
 const char *device_start(char *error, size_t error_size) {
     const char *name = device_running_name();
     while (!name) { /* again only if another thread stopped it at once */
-        ControlJob control;
+        ControlJob control = {.error = {.letters = error, .capacity = error_size, .is_fixed = true}};
         run_control_job(&control, &start_marker);
-        if (control.has_failed) {
-            (void)snprintf(error, error_size, "%s", control.problem.text);
-            return NULL;
-        }
+        if (control.error.length) return NULL;
         name = device_running_name();
     }
     return name;
@@ -275,7 +270,8 @@ void device_stop(void) {
     pthread_mutex_unlock(&thread_state.lock);
     /* The device thread gets here if a callback or the driver calls exit. It cannot wait for itself. */
     if (!is_running || process_is_device_thread()) return;
-    ControlJob control;
+    char ignored[1];
+    ControlJob control = {.error = TEXT_IN(ignored)};
     run_control_job(&control, &stop_marker);
     if (control.has_exited) pthread_join(control.thread, NULL);
 }

@@ -1,5 +1,6 @@
 #include "device/launch/launch.h"
 
+#include "device/jobs.h"
 #include "device/launch/host_gear.h"
 #include "device/launch/launch_command.h"
 #include "device/launch/launch_plan.h"
@@ -26,7 +27,7 @@ static bool upload(Launch *launch) {
             if (!launch->windows[i] || !mode_reads(job->uses[i].mode)) continue;
             const CommandAccess access = launch_access(launch, i);
             const Span span = slice < slices ? access_part(&access, slice) : span_of(&job->uses[i].range);
-            if (!transfers_upload(launch->pending, launch->windows[i], span, &launch->problem)) return false;
+            if (!transfers_upload(launch->job, launch->windows[i], span, &launch->problem)) return false;
         }
     return true;
 }
@@ -41,14 +42,12 @@ static bool break_devices(Launch *launch) {
     return false;
 }
 
-static bool note_writes(Launch *launch) {
+static void note_writes(const Launch *launch) {
     for (size_t i = 0; i < launch->job->use_count; i++) {
         const DeviceUse *use = &launch->job->uses[i];
-        if (launch->windows[i] && mode_writes(use->mode) &&
-            !residency_note_device_write(launch->windows[i], span_of(&use->range)))
-            return problem_no_memory(&launch->problem);
+        if (launch->windows[i] && mode_writes(use->mode))
+            residency_note_write(&use->range, launch->windows[i]);
     }
-    return true;
 }
 
 typedef struct DirectSend {
@@ -69,13 +68,14 @@ static bool run_and_send(Launch *launch, Stream *stream, Command *command, Comma
         launch->chosen || host_gear_run(&host_gear, launch->device, command->plan, &launch->problem);
     launch->lacked_scratch = !has_run && host_gear.lacks_scratch;
     Problem second_problem;
-    const bool is_sent = stream_end_direct(stream, command, timer, launch->pending,
-                                           has_run ? &launch->problem : &second_problem);
+    const bool is_sent =
+        stream_end_direct(stream, command, timer, launch->job, has_run ? &launch->problem : &second_problem);
     allocator_recycle_scratch(launch->device, host_gear.scratch);
     if (!is_sent) command_free(command, job->has_changed_data);
     if (is_sent && has_run) return true;
-    if (job->has_changed_data && (!note_writes(launch) || !is_sent)) break_devices(launch);
-    return false;
+    if (!job->has_changed_data) return false;
+    note_writes(launch);
+    return !is_sent && break_devices(launch);
 }
 
 /* A host gear, or a kernel that the driver has not accepted before, is queued before the job is reported as
@@ -96,15 +96,13 @@ static bool send_directly(Launch *launch, Stream *stream, Command *command) {
 static bool submit(Launch *launch) {
     Stream *stream = &launch->device->streams[STREAM_KERNELS];
     Command *command = launch_make_command(launch);
-    if (!command) return problem_no_memory(&launch->problem);
     if (launch->chosen && (launch->chosen->validated_for == launch->job->gear || launch->part_items))
-        stream_submit(stream, command, launch->pending);
+        stream_submit(stream, command, launch->job);
     else if (!send_directly(launch, stream, command))
         return false;
-    return (note_writes(launch) &&
-            (!launch->copies.scratch ||
-             private_copies_download(&launch->copies, launch->pending, &launch->problem))) ||
-           break_devices(launch);
+    note_writes(launch);
+    return !launch->copies.scratch ||
+           private_copies_download(&launch->copies, launch->job, &launch->problem) || break_devices(launch);
 }
 
 static void plan_prefetch(Launch *launch) {
@@ -115,14 +113,14 @@ static void plan_prefetch(Launch *launch) {
             residency_predicts_host_read(window->residency, span_of(&use->range)))
             launch->prefetched |= UINT64_C(1) << i;
     }
-    launch->pending->is_round_trip = launch->prefetched != 0;
+    launch->job->is_round_trip = launch->prefetched != 0;
 }
 
 /* A prefetch is only a guess, so an error is left for a fetch to report. */
 static void prefetch_results(Launch *launch) {
     for (uint64_t left = launch->prefetched; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
-        transfers_download(launch->pending, launch->windows[i], span_of(&launch->job->uses[i].range),
+        transfers_download(launch->job, launch->windows[i], span_of(&launch->job->uses[i].range),
                            &launch->problem);
     }
 }
@@ -185,12 +183,10 @@ void launch_start(DeviceJob *job) {
     launch.job = job;
     launch.prefetched = 0;
     launch.is_tight = launch.lacked_scratch = false;
-    launch.pending = pending_job_create(job);
-    if (!launch.pending) return;
     job->nanoseconds = 0;
     if (route_and_issue(&launch))
         announce_and_send(&launch);
     else
-        pending_job_fail(launch.pending, &launch.problem);
-    pending_job_release(launch.pending);
+        job_fail(job, launch.problem.text);
+    job_release(job);
 }

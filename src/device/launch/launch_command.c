@@ -20,7 +20,7 @@ static gears_opencl_region region_of(const Launch *launch, size_t index) {
                                  use->range.bytes};
 }
 
-static bool touch(const Launch *launch, Command *command, size_t index) {
+static void touch(const Launch *launch, Command *command, size_t index) {
     const Window *window = launch->windows[index];
     CommandAccess there = launch_access(launch, index);
     CommandAccess here = there;
@@ -28,7 +28,7 @@ static bool touch(const Launch *launch, Command *command, size_t index) {
     there.span.offset = window_offset(window, there.span.offset);
     command_touch_buffer(command, &launch->device->info, there);
     here.host = window->residency;
-    return !window->buffer->is_borrowed || command_touch_host(command, here);
+    if (window->buffer->is_borrowed) command_touch_host(command, here);
 }
 
 static size_t padded_values_bytes(const Launch *launch) {
@@ -78,7 +78,6 @@ static void describe_call(const Launch *launch, Command *command) {
 Command *launch_make_command(const Launch *launch) {
     const DeviceJob *job = launch->job;
     Command *command = command_create(COMMAND_KERNEL, 2 * job->use_count + 1, plan_bytes(launch));
-    if (!command) return NULL;
     command->enqueue = kernel_call_enqueue;
     command->parts = launch_part_count(launch);
     command->cost = routing_cost(job);
@@ -86,13 +85,10 @@ Command *launch_make_command(const Launch *launch) {
     command->is_compound = launch->copies.scratch || !launch->chosen;
     if (launch->prefetched)
         command->event_policy = EVENT_SKIPPED_IN_ROUND_TRIP;
-    else if (command->cost <= SHORT_KERNEL_BYTES && launch->pending->references == 1)
+    else if (command->cost <= SHORT_KERNEL_BYTES && launch->job->references == 1)
         command->event_policy = EVENT_SKIPPED_IN_BATCH;
     describe_call(launch, command);
-    for (size_t i = 0; i < job->use_count; i++) {
-        if (!launch->windows[i] || touch(launch, command, i)) continue;
-        command_free(command, false);
-        return NULL;
-    }
+    for (size_t i = 0; i < job->use_count; i++)
+        if (launch->windows[i]) touch(launch, command, i);
     return command;
 }

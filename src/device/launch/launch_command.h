@@ -4,7 +4,6 @@
 
 #include "device/launch/launch_plan.h"
 
-/* NULL if memory ran out. */
 Command *launch_make_command(const Launch *launch);
 
 #endif

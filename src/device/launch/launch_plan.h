@@ -7,7 +7,6 @@
 
 typedef struct Launch {
     Device *device;
-    PendingJob *pending;
     DeviceJob *job;
     Kernel *each, *wide, *chosen; /* all NULL for a host gear */
     NdRange ndrange;

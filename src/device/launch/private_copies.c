@@ -96,12 +96,12 @@ bool private_copies_fold(const PrivateCopies *copies, cl_command_queue queue, Pr
     return true;
 }
 
-bool private_copies_download(const PrivateCopies *copies, PendingJob *pending, Problem *problem) {
+bool private_copies_download(const PrivateCopies *copies, DeviceJob *job, Problem *problem) {
     for (size_t i = 0; i < copies->job->use_count; i++) {
         const DeviceUse *use = &copies->job->uses[i];
         if (!use_is_reducer(use)) continue;
         Span first_copy = {copies->offsets[i], use->range.bytes};
-        if (!transfers_read_scratch(pending, copies->device, copies->scratch, first_copy, use->reduction,
+        if (!transfers_read_scratch(job, copies->device, copies->scratch, first_copy, use->reduction,
                                     problem))
             return false;
     }

@@ -4,7 +4,7 @@
 #define GEARS_DEVICE_PRIVATE_COPIES_H
 
 #include "device/launch/reduce_kernels.h"
-#include "device/queue/pending_jobs.h"
+#include "device/queue/commands.h"
 
 typedef struct PrivateCopies {
     Device *device;
@@ -30,7 +30,7 @@ bool private_copies_fill(const PrivateCopies *copies, cl_command_queue queue, Pr
 bool private_copies_fold(const PrivateCopies *copies, cl_command_queue queue, Problem *problem);
 
 /* Makes the commands that bring the results to the host. */
-bool private_copies_download(const PrivateCopies *copies, PendingJob *pending, Problem *problem);
+bool private_copies_download(const PrivateCopies *copies, DeviceJob *job, Problem *problem);
 
 /* For a launch with no indices: every result is the identity. */
 void private_copies_fold_none(const PrivateCopies *copies);

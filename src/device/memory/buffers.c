@@ -1,8 +1,7 @@
 #include "device/memory/buffers.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
-
-#include <stdlib.h>
 
 enum { GRANULE = 256, WASTE_FRACTION = 4, MOST_LOOKS = 32 };
 
@@ -33,7 +32,7 @@ DeviceBuffer *buffers_reuse(BufferPool *pool, size_t bytes, uint64_t oldest_kern
 static void destroy(BufferPool *pool, DeviceBuffer *buffer) {
     pool->bytes -= buffer->bytes;
     opencl.ReleaseMemObject(buffer->memory);
-    free(buffer);
+    memory_free(buffer);
 }
 
 void buffers_shrink(BufferPool *pool, size_t kept_bytes) {
@@ -53,30 +52,19 @@ static bool commit(const OpenclContext *cl, const DeviceBuffer *buffer, Problem 
            OPENCL_TRY(problem, Finish, cl->blocking_queue);
 }
 
-static bool allocate(const OpenclContext *cl, DeviceBuffer *buffer, char *host, Problem *problem) {
-    cl_int code = CL_SUCCESS;
-    cl_ulong flags = CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0);
-    buffer->memory = opencl.CreateBuffer(cl->handle, flags, buffer->bytes, host, &code);
-    if (!problem_check(problem, "clCreateBuffer", code)) return false;
-    if (commit(cl, buffer, problem)) return true;
-    opencl.ReleaseMemObject(buffer->memory);
-    return false;
-}
-
 DeviceBuffer *buffers_create(BufferPool *pool, const OpenclContext *cl, size_t bytes, char *host,
                              Problem *problem) {
-    DeviceBuffer *buffer = malloc(sizeof *buffer);
-    if (!buffer) {
-        problem_no_memory(problem);
-        return NULL;
-    }
-    *buffer = (DeviceBuffer){.bytes = host ? bytes : larger(bytes, GRANULE), .is_borrowed = host != NULL};
-    if (!allocate(cl, buffer, host, problem)) {
-        free(buffer);
-        return NULL;
-    }
-    pool->bytes += buffer->bytes;
-    return buffer;
+    if (!host) bytes = larger(bytes, GRANULE);
+    cl_int code = CL_SUCCESS;
+    cl_mem memory = opencl.CreateBuffer(cl->handle, CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0),
+                                        bytes, host, &code);
+    if (!problem_check(problem, "clCreateBuffer", code)) return NULL;
+    DeviceBuffer *buffer = memory_new(sizeof *buffer);
+    *buffer = (DeviceBuffer){.memory = memory, .bytes = bytes, .is_borrowed = host != NULL};
+    pool->bytes += bytes;
+    if (commit(cl, buffer, problem)) return buffer;
+    destroy(pool, buffer);
+    return NULL;
 }
 
 void buffers_recycle(BufferPool *pool, DeviceBuffer *buffer) {

@@ -4,10 +4,10 @@
  * - A bucket of builds is a list that only grows, at its head, and is never freed. */
 #include "device/memory/forecast.h"
 
+#include "base/memory.h"
 #include "device/memory/residency.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { BUILD_BUCKETS = 251 };
@@ -61,16 +61,15 @@ static BuildStatus *find_build(const gears_kernel *kernel) {
     return build;
 }
 
-/* If memory runs out, the gear stays unbuilt in the forecasts. */
 void forecast_note_build(const gears_kernel *kernel, bool is_built) {
     const DeviceReadiness readiness = is_built ? DEVICE_READY : DEVICE_NEVER;
     BuildStatus *build = find_build(kernel);
-    if (build) {
-        if (build->readiness != readiness) build->readiness = readiness;
-    } else if ((build = malloc(sizeof *build))) {
+    if (!build) {
+        build = memory_new(sizeof *build);
         *build = (BuildStatus){*bucket_of(kernel), kernel, readiness};
         *bucket_of(kernel) = build;
     }
+    if (build->readiness != readiness) build->readiness = readiness;
 }
 
 bool forecast_begin_preparation(void) {

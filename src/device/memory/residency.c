@@ -2,21 +2,22 @@
  * - A byte in `stale` is valid in exactly one window. A byte outside it is valid on the host once no command
  *   in transit writes it. A byte in a window's `valid` is valid there for any command made from now on.
  * - transit[writes].ranges covers the unfinished commands that read, or write, the host's memory. It is
- *   emptied when the last of them ends, so that ending a command cannot fail. Until then it may cover too
+ *   emptied when the last of them ends. Until then it may cover too
  *   much, which causes a needless fetch; the fetch then trims it.
  * - A residency's lock guards its sets, its windows' `valid`, and changes to its list of windows, which only
  *   the device thread makes. It is on the `residents` list exactly when some window has a valid byte.
  * - A freed data gear's residency goes to `freed` if it has windows, and then belongs to the device thread.
- * - Locks are taken in the order: one residency, then residents. None is held across an OpenCL call. */
+ * - Locks are taken in the order: `eviction`, one residency, then residents. Only the first is held across an
+ * OpenCL call. */
 #include "device/memory/residency.h"
 
 #include "base/containers/list.h"
-#include "device/job_inbox.h"
+#include "base/memory.h"
+#include "device/jobs.h"
 #include "device/memory/prefetch.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 typedef struct Transit {
     RangeSet ranges;
@@ -26,14 +27,13 @@ typedef struct Transit {
 struct Residency {
     Copies copies;
     Data *data;
-    pthread_mutex_t lock;
-    pthread_cond_t eviction_end;
+    pthread_mutex_t lock, eviction;
     Window *windows;
     RangeSet stale; /* on the host */
     Transit transit[2];
     PrefetchPredictor predictor;
     Pin pin;
-    bool is_resident, is_evicting, is_freed;
+    bool is_resident, is_freed;
     Residency *next, **link; /* among the residents */
     Residency *next_freed;
 };
@@ -82,20 +82,21 @@ void residency_reset_locks(void) { pthread_mutex_init(&residents.lock, NULL); }
 /* ---- Creation and destruction ---- */
 
 static void free_residency(Residency *residency) {
-    pthread_cond_destroy(&residency->eviction_end);
+    pthread_mutex_destroy(&residency->eviction);
     pthread_mutex_destroy(&residency->lock);
-    free(residency);
+    memory_free(residency);
 }
 
 /* It waits for an eviction, which writes the memory that is about to be freed. An eviction runs no callback,
  * so that cannot deadlock. */
 static void destroy(Copies *copies) {
     Residency *residency = (Residency *)copies;
+    pthread_mutex_lock(&residency->eviction);
     lock(residency);
-    while (residency->is_evicting) pthread_cond_wait(&residency->eviction_end, &residency->lock);
     residency->is_freed = true;
     update_residents(residency);
     unlock(residency);
+    pthread_mutex_unlock(&residency->eviction);
     pins_release(&residency->pin);
     lock(residency);
     bool has_windows = residency->windows != NULL;
@@ -105,7 +106,7 @@ static void destroy(Copies *copies) {
     }
     unlock(residency);
     if (has_windows)
-        job_inbox_wake();
+        jobs_wake();
     else
         free_residency(residency);
 }
@@ -125,12 +126,11 @@ void residency_collect(void (*remove)(Window *window)) {
 Residency *residency_ensure(Data *data) {
     Residency *residency = residency_of(data);
     if (residency) return residency;
-    residency = malloc(sizeof *residency);
-    if (!residency) return NULL;
+    residency = memory_new(sizeof *residency);
     *residency = (Residency){.copies = {destroy},
                              .data = data,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                             .eviction_end = PTHREAD_COND_INITIALIZER};
+                             .eviction = PTHREAD_MUTEX_INITIALIZER};
     data_attach_copies(data, &residency->copies);
     return residency;
 }
@@ -168,18 +168,11 @@ void residency_remove_window(Window *window) {
 }
 
 bool residency_begin_eviction(Residency *residency) {
-    lock(residency);
-    bool is_alive = residency->is_evicting = !residency->is_freed;
-    unlock(residency);
-    return is_alive;
+    pthread_mutex_lock(&residency->eviction);
+    return !residency->is_freed;
 }
 
-void residency_end_eviction(Residency *residency) {
-    lock(residency);
-    residency->is_evicting = false;
-    pthread_cond_signal(&residency->eviction_end);
-    unlock(residency);
-}
+void residency_end_eviction(Residency *residency) { pthread_mutex_unlock(&residency->eviction); }
 
 /* ---- Queries ---- */
 
@@ -231,13 +224,20 @@ bool residency_next_dirty(Window *window, Span *rest, Span *dirty) {
 
 /* ---- Commands in transit ---- */
 
-bool residency_begin_transit(Residency *residency, Span span, bool writes) {
-    Transit *transit = &residency->transit[writes];
+static void cover(RangeSet *set, Span span) {
+    if (!range_set_covers(set, span.offset, span.bytes) && !range_set_add(set, span.offset, span.bytes))
+        memory_exhausted();
+}
+
+static void uncover(RangeSet *set, Span span) {
+    if (!range_set_remove(set, span.offset, span.bytes)) memory_exhausted();
+}
+
+void residency_begin_transit(Residency *residency, Span span, bool writes) {
     lock(residency);
-    bool is_noted = range_set_add(&transit->ranges, span.offset, span.bytes);
-    transit->count += is_noted;
+    cover(&residency->transit[writes].ranges, span);
+    residency->transit[writes].count++;
     unlock(residency);
-    return is_noted;
 }
 
 void residency_end_transit(Residency *residency, bool writes) {
@@ -268,62 +268,38 @@ void residency_trim_transit(const DeviceUse *use) {
     Residency *residency = residency_of(use->range.data);
     lock(residency);
     for (int writes = !mode_writes(use->mode); writes < 2; writes++)
-        (void)range_set_remove(&residency->transit[writes].ranges, use->range.offset, use->range.bytes);
+        uncover(&residency->transit[writes].ranges, span_of(&use->range));
     unlock(residency);
 }
 
 /* ---- Changes ---- */
 
-static bool cover(RangeSet *set, Span span) {
-    return range_set_covers(set, span.offset, span.bytes) || range_set_add(set, span.offset, span.bytes);
-}
-
-bool residency_note_upload(Window *window, Span span) {
+void residency_note_upload(Window *window, Span span) {
     lock(window->residency);
-    bool is_noted = cover(&window->valid, span);
+    cover(&window->valid, span);
     update_residents(window->residency);
     unlock(window->residency);
-    return is_noted;
 }
 
-bool residency_note_download(Window *window, Span span) {
+void residency_note_download(Window *window, Span span) {
     lock(window->residency);
-    bool is_noted = range_set_remove(&window->residency->stale, span.offset, span.bytes);
+    uncover(&window->residency->stale, span);
     unlock(window->residency);
-    return is_noted;
 }
 
-static bool invalidate(Residency *residency, Span span, const Window *spared) {
+/* The span becomes valid only in `writer`, or only on the host if that is NULL. */
+static void note_write(Residency *residency, Window *writer, Span span) {
+    (writer ? cover : uncover)(&residency->stale, span);
     for (Window *each = residency->windows; each; each = each->next)
-        if (each != spared && spans_meet(each->span, span) &&
-            !range_set_remove(&each->valid, span.offset, span.bytes))
-            return false;
-    return true;
-}
-
-bool residency_note_device_write(Window *window, Span span) {
-    Residency *residency = window->residency;
-    lock(residency);
-    bool is_noted =
-        cover(&residency->stale, span) && cover(&window->valid, span) && invalidate(residency, span, window);
+        if (spans_meet(each->span, span)) (each == writer ? cover : uncover)(&each->valid, span);
     update_residents(residency);
-    unlock(residency);
-    return is_noted;
 }
 
-static bool note_host_write(Residency *residency, const Range *range) {
-    bool is_noted = range_set_remove(&residency->stale, range->offset, range->bytes) &&
-                    invalidate(residency, span_of(range), NULL);
-    update_residents(residency);
-    return is_noted;
-}
-
-bool residency_note_host_write(const Range *range) {
+void residency_note_write(const Range *range, Window *writer) {
     Residency *residency = residency_of(range->data);
     lock(residency);
-    bool is_noted = note_host_write(residency, range);
+    note_write(residency, writer, span_of(range));
     unlock(residency);
-    return is_noted;
 }
 
 bool residency_predicts_host_read(Residency *residency, Span written) {
@@ -340,8 +316,8 @@ bool device_host_may_use(const DeviceUse *use) {
     Residency *residency = residency_of(use->range.data);
     lock(residency);
     if (mode_reads(use->mode)) prefetch_note_read(&residency->predictor, span_of(&use->range));
-    bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use) &&
-                   (!mode_writes(use->mode) || note_host_write(residency, &use->range));
+    bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use);
+    if (may_use && mode_writes(use->mode)) note_write(residency, NULL, span_of(&use->range));
     unlock(residency);
     return may_use;
 }

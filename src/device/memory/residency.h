@@ -39,7 +39,7 @@ size_t residency_bytes_on(const Range *range, const Device *device);
 /* In the child of a fork. */
 void residency_reset_locks(void);
 
-/* ---- For the device thread. Except in a query, false or NULL means that memory ran out. ---- */
+/* ---- For the device thread ---- */
 
 Residency *residency_ensure(Data *data);
 Data *residency_data(const Residency *residency);
@@ -64,19 +64,18 @@ bool residency_next_missing(Window *window, Span *rest, Span *missing);
 bool residency_next_dirty(Window *window, Span *rest, Span *dirty);
 
 /* Between these a command reads or writes the host's memory, and conflicting uses on the host must wait. */
-bool residency_begin_transit(Residency *residency, Span span, bool writes);
+void residency_begin_transit(Residency *residency, Span span, bool writes);
 void residency_end_transit(Residency *residency, bool writes);
 
 /* Whether this use on the host may have to wait for a command. */
 bool residency_is_in_transit(const DeviceUse *use);
-/* Records that no command conflicts with this use after all. If memory runs out, nothing is recorded. */
+/* Records that no command conflicts with this use after all. */
 void residency_trim_transit(const DeviceUse *use);
 
 /* Each records the state that commands made from now on will find. */
-bool residency_note_upload(Window *window, Span span);
-bool residency_note_download(Window *window, Span span);
-bool residency_note_device_write(Window *window, Span span);
-bool residency_note_host_write(const Range *range);
+void residency_note_upload(Window *window, Span span);
+void residency_note_download(Window *window, Span span);
+void residency_note_write(const Range *range, Window *writer); /* NULL stands for the host */
 
 /* Call after each write on a device. Gives whether the host is expected to read this span next. */
 bool residency_predicts_host_read(Residency *residency, Span written);

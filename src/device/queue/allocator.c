@@ -2,11 +2,10 @@
  * a buffer. Otherwise a window covers what one launch uses. */
 #include "device/queue/allocator.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "device/queue/polling.h"
 #include "device/queue/transfers.h"
-
-#include <stdlib.h>
 
 /* In a window, a byte is as aligned as it is in its data gear, up to ALIGNMENT. Host memory is borrowed from
  * a multiple of BORROWED_ALIGNMENT, so that a kernel can tell from an offset whether it may use vectors. */
@@ -104,7 +103,7 @@ static void remove_window(Window *window) {
     QUEUE_LEAVE_BY(&window->device->windows, window, next_used, used_link);
     residency_remove_window(window);
     buffers_recycle(&window->device->pool, window->buffer);
-    free(window);
+    memory_free(window);
 }
 
 void allocator_collect(void) { residency_collect(remove_window); }
@@ -144,7 +143,7 @@ static bool is_victim_idle(const void *device) {
 static bool free_some(Device *device, PollMode poll_mode, Problem *problem) {
     const size_t taken = buffers_used_bytes(&device->pool);
     polling_until(is_victim_idle, device, poll_mode);
-    if (poll_mode == POLL_STREAMS_AND_JOBS) pending_jobs_complete();
+    if (poll_mode == POLL_STREAMS_AND_JOBS) polling_finish_jobs();
     allocator_collect();
     if (buffers_used_bytes(&device->pool) < taken) return true;
     Window *victim = next_victim(device);
@@ -233,16 +232,12 @@ static bool give_buffer(const WindowRequest *request, Window *window, size_t uni
 }
 
 static Window *open_window(const WindowRequest *request, Residency *residency, Span hull, size_t unit) {
-    Window *window = malloc(sizeof *window);
-    if (!window) {
-        problem_no_memory(request->problem);
-        return NULL;
-    }
+    Window *window = memory_new(sizeof *window);
     *window = (Window){.residency = residency,
                        .device = request->device,
                        .span = span_for(request, data_bytes(residency_data(residency)), hull)};
     if (!give_buffer(request, window, unit)) {
-        free(window);
+        memory_free(window);
         return NULL;
     }
     residency_add_window(window);
@@ -266,7 +261,6 @@ static bool assign_windows(const WindowRequest *request, bool may_open, bool *ar
         if (request->windows[i] || !use_is_resident(&job->uses[i])) continue;
         const Span hull = uses_hull(job->uses, job->use_count, i, &leader);
         Residency *residency = residency_ensure(job->uses[i].range.data);
-        if (!residency) return problem_no_memory(request->problem);
         Window *window = leader < i ? request->windows[leader]
                                     : find_window(residency, request->device, hull, offset_unit(job, i));
         if (!window && may_open && !(window = open_window(request, residency, hull, offset_unit(job, i))))

@@ -1,10 +1,10 @@
 #include "device/queue/commands.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
 
 Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes) {
-    Command *command = malloc(sizeof *command + most_accesses * sizeof(CommandAccess) + plan_bytes);
-    if (!command) return NULL;
+    Command *command =
+        memory_resize(NULL, sizeof *command + most_accesses * sizeof(CommandAccess) + plan_bytes);
     *command = (Command){.number = UINT64_MAX, .kind = kind, .parts = 1};
     command->plan = command->accesses + most_accesses;
     return command;
@@ -19,10 +19,9 @@ void command_touch_buffer(Command *command, const DeviceInfo *info, CommandAcces
     command->accesses[command->access_count++] = access;
 }
 
-bool command_touch_host(Command *command, CommandAccess access) {
-    if (!residency_begin_transit(access.host, access.span, access.writes)) return false;
+void command_touch_host(Command *command, CommandAccess access) {
+    residency_begin_transit(access.host, access.span, access.writes);
     command->accesses[command->access_count++] = access;
-    return true;
 }
 
 void command_free(Command *command, bool has_failed) {
@@ -33,7 +32,7 @@ void command_free(Command *command, bool has_failed) {
         else if (!has_failed || !each->writes)
             residency_end_transit(each->host, each->writes);
     }
-    free(command);
+    memory_free(command);
 }
 
 static Span from_part(const CommandAccess *access, size_t part) {

@@ -8,7 +8,6 @@
 
 #include "device/memory/residency.h"
 
-typedef struct PendingJob PendingJob;
 typedef struct Command Command;
 
 /* An access to a buffer, or to a data gear's memory on the host. */
@@ -23,12 +22,11 @@ typedef struct CommandAccess {
 typedef enum CommandKind { COMMAND_KERNEL, COMMAND_UPLOAD, COMMAND_DOWNLOAD } CommandKind;
 
 typedef struct Move {
-    cl_mem memory;
+    DeviceBuffer *buffer; /* if it is borrowed, nothing is copied and the command only informs the driver */
     size_t offset, bytes, part_bytes;
     char *host;
     bool is_staged;
     bool is_pipelined; /* it is one of many, so throughput matters more than its own latency */
-    bool is_zero_copy; /* the buffer is that host memory, so the command only informs the driver */
 } Move;
 
 /* Queues one part of a kernel. Unless `event` is NULL, it gets an event for all that was queued. */
@@ -42,8 +40,8 @@ struct Command {
     Command *next;
     uint64_t number;
     CommandKind kind;
-    PendingJob *pending; /* which waits for it, or NULL */
-    PendingJob *waiters; /* fetches that conflict with it */
+    DeviceJob *job;     /* which waits for it, or NULL */
+    DeviceJob *waiters; /* fetches that conflict with it */
     size_t parts, started, finished;
     Move move;
     Enqueue *enqueue;
@@ -56,13 +54,13 @@ struct Command {
     CommandAccess accesses[];
 };
 
-/* It has one part. NULL if memory ran out. */
+/* It has one part. */
 Command *command_create(CommandKind kind, size_t most_accesses, size_t plan_bytes);
 
 void command_touch_buffer(Command *command, const DeviceInfo *info, CommandAccess access);
 
-/* False if memory ran out. Conflicting uses on the host wait until the command is freed. */
-bool command_touch_host(Command *command, CommandAccess access);
+/* Conflicting uses on the host wait until the command is freed. */
+void command_touch_host(Command *command, CommandAccess access);
 
 /* What a failed command would have written stays in transit, and so is never taken for valid. */
 void command_free(Command *command, bool has_failed);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "device/queue/devices.h"
-#include "device/queue/pending_jobs.h"
 #include "device/queue/sending.h"
 
 /* If no part is sent for so long, a chain is taken to have ended, and its last part is given an event. */
@@ -37,8 +36,8 @@ static bool poll_next(Stream *stream) {
 static void report_time(Stream *stream, CommandPart *part) {
     const Command *command = part->command;
     size_t bytes = command->kind == COMMAND_KERNEL ? 0 : move_part(&command->move, part->index).bytes;
-    DeviceJob *job = command->pending ? command->pending->job : NULL;
-    timing_report(&part->timer, &stream->device->clock_offset, part->event, job, command->kind, bytes);
+    timing_report(&part->timer, &stream->device->clock_offset, part->event, command->job, command->kind,
+                  bytes);
 }
 
 static bool retire_next(Stream *stream) {

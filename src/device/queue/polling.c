@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "base/spin.h"
 #include "device/cl/process.h"
-#include "device/job_inbox.h"
+#include "device/jobs.h"
 #include "device/queue/completion.h"
 #include "device/queue/devices.h"
 #include "device/queue/fetch.h"
@@ -28,7 +28,7 @@ void polling_pause(uint64_t waited) {
     if (waited < SPIN_NANOSECONDS)
         spin();
     else
-        job_inbox_wait(smaller(waited / NAP_FRACTION, LONGEST_NAP));
+        jobs_wait(smaller(waited / NAP_FRACTION, LONGEST_NAP));
 }
 
 bool polling_has_too_many_commands(void) { return streams_command_count() >= MOST_COMMANDS; }
@@ -59,19 +59,27 @@ void polling_pause_if_exiting(void) {
     process_pause_for_exit();
 }
 
+bool polling_finish_jobs(void) {
+    const bool has_any = jobs_have(JOBS_TO_FINISH);
+    for (DeviceJob *job; (job = jobs_next(JOBS_TO_FINISH));)
+        if (job->gear || !fetch_waits_again(job)) job_finish(job);
+    return has_any;
+}
+
 bool polling_step(void) {
     bool has_moved = false;
-    job_inbox_collect();
-    for (DeviceJob *job; !polling_has_too_many_commands() && (job = job_inbox_next_fetch()); has_moved = true)
+    jobs_collect();
+    for (DeviceJob *job; !polling_has_too_many_commands() && (job = jobs_next(JOBS_TO_FETCH));
+         has_moved = true)
         fetch_plan(job);
     has_moved |= advance_streams();
-    return pending_jobs_complete() || has_moved;
+    return polling_finish_jobs() || has_moved;
 }
 
 void polling_until(bool (*is_over)(const void *argument), const void *argument, PollMode poll_mode) {
     for (uint64_t since = 0; !is_over(argument);) {
         polling_pause_if_exiting();
-        job_inbox_collect();
+        jobs_collect();
         if ((poll_mode == POLL_STREAMS_AND_JOBS ? polling_step() : advance_streams()) ||
             copy_threads_help() || !since)
             since = clock_nanoseconds();

@@ -20,6 +20,9 @@ void polling_until(bool (*is_over)(const void *argument), const void *argument, 
 void polling_until_empty(const Stream *stream);
 void polling_until_idle(const DeviceBuffer *buffer);
 
+/* Calls `done` for each job that has nothing left to wait for, and says whether there were any. */
+bool polling_finish_jobs(void);
+
 /* One step of POLL_STREAMS_AND_JOBS, with no pause. Says whether anything happened. */
 bool polling_step(void);
 

@@ -47,10 +47,10 @@ static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_eve
     const Span span = move_part(move, part->index);
     char *host = part->staged ? part->staged : move->host + span.offset;
     if (part->command->kind == COMMAND_UPLOAD)
-        return OPENCL_TRY(problem, EnqueueWriteBuffer, queue, move->memory, false, move->offset + span.offset,
-                          span.bytes, host, 0, NULL, event);
-    return OPENCL_TRY(problem, EnqueueReadBuffer, queue, move->memory, false, move->offset + span.offset,
-                      span.bytes, host, 0, NULL, event);
+        return OPENCL_TRY(problem, EnqueueWriteBuffer, queue, move->buffer->memory, false,
+                          move->offset + span.offset, span.bytes, host, 0, NULL, event);
+    return OPENCL_TRY(problem, EnqueueReadBuffer, queue, move->buffer->memory, false,
+                      move->offset + span.offset, span.bytes, host, 0, NULL, event);
 }
 
 static bool is_in_batch(const Stream *stream, const Command *command) {
@@ -149,7 +149,7 @@ void stream_send_soon(Stream *stream) {
     if (stream->newest && !is_in_batch(stream, stream->newest)) stream_send(stream);
 }
 
-bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, PendingJob *pending,
+bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, DeviceJob *job,
                        Problem *problem) {
     CommandPart *part = stream_next_part(stream, command);
     part->timer = timer;
@@ -158,7 +158,7 @@ bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, Pen
         timing_discard(&part->timer);
         return false;
     }
-    stream_submit(stream, command, pending);
+    stream_submit(stream, command, job);
     stream_count_start(stream, command);
     finish_send(stream, part);
     return true;

@@ -19,7 +19,7 @@ bool stream_is_clear_for(Stream *stream, const Command *command);
  * devices, and the command is still the caller's. Between the two the caller may add its own work to
  * stream_queue. */
 bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *timer, Problem *problem);
-bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, PendingJob *pending,
+bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, DeviceJob *job,
                        Problem *problem);
 
 /* False if the submit thread has failed, which breaks the devices. */

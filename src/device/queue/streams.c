@@ -3,8 +3,8 @@
  * command waits only for lower numbers. */
 #include "device/queue/streams.h"
 
+#include "device/jobs.h"
 #include "device/queue/devices.h"
-#include "device/queue/pending_jobs.h"
 
 enum { BYPASSING_BYTES = 4 << 20 };
 
@@ -16,7 +16,7 @@ size_t streams_command_count(void) { return command_count; }
 bool streams_have_transfers(void) { return transfer_count > 0; }
 
 bool stream_break_at(const Stream *stream, const Command *command, Problem *problem) {
-    const gears_gear *gear = command->pending ? command->pending->job->gear : NULL;
+    const gears_gear *gear = command->job ? command->job->gear : NULL;
     problem_prepend(problem, "%s failed at or shortly before %s%s: ", stream->device->info.name,
                     gear ? "the gear " : "a download", gear ? gear->name : "");
     devices_break(problem);
@@ -98,10 +98,10 @@ bool stream_start_next(Stream *stream) {
     return true;
 }
 
-void stream_submit(Stream *stream, Command *command, PendingJob *pending) {
+void stream_submit(Stream *stream, Command *command, DeviceJob *job) {
     command->number = next_number++;
-    command->pending = pending;
-    if (pending) pending_job_retain(pending);
+    command->job = job;
+    if (job) job->references++;
     *(stream->newest ? &stream->newest->next : &stream->oldest) = command;
     stream->newest = command;
     if (!stream->next_to_start) stream->next_to_start = command;
@@ -119,7 +119,9 @@ void stream_end_oldest(Stream *stream, bool has_failed) {
     stream->download_count -= command->kind == COMMAND_DOWNLOAD;
     command_count--;
     transfer_count -= command->kind != COMMAND_KERNEL;
-    pending_jobs_note_end(command, has_failed ? &devices.failure : NULL);
+    if (command->job && has_failed) job_fail(command->job, devices.failure.text);
+    if (command->job) job_release(command->job);
+    for (DeviceJob *waiter; (waiter = command->waiters); job_release(waiter)) command->waiters = waiter->next;
     command_free(command, has_failed);
 }
 

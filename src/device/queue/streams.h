@@ -43,8 +43,8 @@ typedef struct Stream {
     CommandPart parts[STREAM_PARTS];
 } Stream;
 
-/* Takes the command over. If it then fails, the devices are broken. `pending` may be NULL. */
-void stream_submit(Stream *stream, Command *command, PendingJob *pending);
+/* Takes the command over. If it then fails, the devices are broken. `job` may be NULL. */
+void stream_submit(Stream *stream, Command *command, DeviceJob *job);
 
 static inline cl_command_queue stream_queue(const Stream *stream) {
     return stream->queues[stream->is_timing];

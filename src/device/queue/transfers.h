@@ -1,22 +1,22 @@
-/* Submits uploads and downloads, choosing their stream, parts and staging. None of these waits. `pending`,
+/* Submits uploads and downloads, choosing their stream, parts and staging. None of these waits. `job`,
  * which may be NULL, is the job that waits for the commands. Only the device thread may call. */
 #ifndef GEARS_DEVICE_TRANSFERS_H
 #define GEARS_DEVICE_TRANSFERS_H
 
-#include "device/queue/pending_jobs.h"
+#include "device/queue/commands.h"
 
 /* Up to this size, a transfer takes about as long as synchronising two streams does. */
 enum { TRANSFERS_SMALL_BYTES = 1 << 20 };
 
 /* Makes the span valid in the window, by way of the host if another window has it. */
-bool transfers_upload(PendingJob *pending, Window *window, Span span, Problem *problem);
+bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *problem);
 
 /* These make the span valid on the host: from one window, or from all of the data gear's. */
-bool transfers_download(PendingJob *pending, Window *window, Span span, Problem *problem);
-bool transfers_download_all(PendingJob *pending, Residency *residency, Span span, Problem *problem);
+bool transfers_download(DeviceJob *job, Window *window, Span span, Problem *problem);
+bool transfers_download_all(DeviceJob *job, Residency *residency, Span span, Problem *problem);
 
 /* Downloads from scratch memory, behind the kernels, to memory that is not a data gear's. */
-bool transfers_read_scratch(PendingJob *pending, Device *device, DeviceBuffer *scratch, Span span, void *host,
+bool transfers_read_scratch(DeviceJob *job, Device *device, DeviceBuffer *scratch, Span span, void *host,
                             Problem *problem);
 
 #endif

@@ -3,13 +3,15 @@
  * - The device thread sets `is_asleep` and then reads `arrivals` and `is_woken`; a sender writes one of those
  *   and then reads `is_asleep`. All are sequentially consistent, so one sees the other. An extra sem_post is
  *   harmless. */
-#include "device/job_inbox.h"
+#include "device/jobs.h"
 
 #include "base/clock.h"
 #include "base/hints.h"
+#include "base/memory.h"
 
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <string.h>
 
 typedef struct JobList {
     DeviceJob *oldest, *newest;
@@ -22,35 +24,30 @@ static struct {
     sem_t wake;
     /* Written by the device thread alone. */
     APART atomic_size_t finished, returned;
-    JobList fetches, others;
+    JobList queues[JOB_QUEUES];
     bool is_prepared;
 } inbox;
 
-void job_inbox_prepare(void) {
+void jobs_prepare(void) {
     if (!inbox.is_prepared) sem_init(&inbox.wake, 0, 0);
     inbox.is_prepared = true;
 }
 
-void job_inbox_reset(void) {
-    inbox.arrivals = NULL;
-    inbox.put = 0;
-    inbox.finished = 0;
-    inbox.returned = 0;
-    inbox.fetches = inbox.others = (JobList){0};
-    inbox.is_prepared = false;
-    inbox.is_asleep = false;
-}
+void jobs_reset(void) { memset(&inbox, 0, sizeof inbox); }
 
 static void wake_if_asleep(void) {
     if (inbox.is_asleep && atomic_exchange(&inbox.is_asleep, false)) sem_post(&inbox.wake);
 }
 
-void job_inbox_wake(void) {
+void jobs_wake(void) {
     inbox.is_woken = true;
     wake_if_asleep();
 }
 
-void job_inbox_put(DeviceJob *job, bool is_counted) {
+void jobs_put(DeviceJob *job, bool is_counted) {
+    job->references = 1;
+    job->error = NULL;
+    job->is_round_trip = false;
     if (is_counted) inbox.put++;
     DeviceJob *newest = inbox.arrivals;
     do job->next = newest;
@@ -59,10 +56,12 @@ void job_inbox_put(DeviceJob *job, bool is_counted) {
 }
 
 /* `finished` rises before the callback, so that a thread which `done` wakes does not find the device busy. */
-void job_inbox_finish(DeviceJob *job, const char *error) {
+void job_finish(DeviceJob *job) {
+    const char *error = job->error;
     inbox.finished++;
     job->done(job, error);
     inbox.returned++;
+    if (error) memory_free(error);
 }
 
 /* `put` is read last, so a job that hands over the next is not missed. */
@@ -74,38 +73,46 @@ static bool is_behind(const atomic_size_t *count) {
 bool device_is_busy(void) { return is_behind(&inbox.finished); }
 bool device_is_quiet(void) { return !is_behind(&inbox.returned); }
 
-static void append(JobList *list, DeviceJob *job) {
+static void append(JobQueue queue, DeviceJob *job) {
+    JobList *list = &inbox.queues[queue];
     job->next = NULL;
     *(list->oldest ? &list->newest->next : &list->oldest) = job;
     list->newest = job;
 }
 
-static DeviceJob *take_oldest(JobList *list) {
-    DeviceJob *job = list->oldest;
-    if (job) list->oldest = job->next;
+DeviceJob *jobs_next(JobQueue queue) {
+    DeviceJob *job = inbox.queues[queue].oldest;
+    if (job) inbox.queues[queue].oldest = job->next;
     return job;
 }
 
-void job_inbox_collect(void) {
+void jobs_collect(void) {
     if (!inbox.arrivals) return;
-    JobList in_order = {0};
-    for (DeviceJob *job, *stack = atomic_exchange(&inbox.arrivals, NULL); (job = stack);
-         in_order.oldest = job) {
+    DeviceJob *in_order = NULL;
+    for (DeviceJob *job, *stack = atomic_exchange(&inbox.arrivals, NULL); (job = stack); in_order = job) {
         stack = job->next;
-        job->next = in_order.oldest;
+        job->next = in_order;
     }
-    for (DeviceJob *job; (job = take_oldest(&in_order));)
-        append(job->gear ? &inbox.others : &inbox.fetches, job);
+    for (DeviceJob *job; (job = in_order); append(job->gear ? JOBS_TO_RUN : JOBS_TO_FETCH, job))
+        in_order = job->next;
 }
 
-DeviceJob *job_inbox_next_fetch(void) { return take_oldest(&inbox.fetches); }
-DeviceJob *job_inbox_next_other(void) { return take_oldest(&inbox.others); }
-bool job_inbox_has_fetches(void) { return inbox.fetches.oldest != NULL; }
-bool job_inbox_has_others(void) { return inbox.others.oldest != NULL; }
-bool job_inbox_is_empty(void) { return !inbox.arrivals && !inbox.fetches.oldest && !inbox.others.oldest; }
+bool jobs_have(JobQueue queue) { return inbox.queues[queue].oldest != NULL; }
+
+bool jobs_are_all_taken(void) {
+    return !inbox.arrivals && !jobs_have(JOBS_TO_FETCH) && !jobs_have(JOBS_TO_RUN);
+}
+
+void job_fail(DeviceJob *job, const char *error) {
+    if (!job->error) job->error = memory_copy_text(error);
+}
+
+void job_release(DeviceJob *job) {
+    if (!--job->references) append(JOBS_TO_FINISH, job);
+}
 
 static void sleep_for(uint64_t nanoseconds) {
-    if (nanoseconds == JOB_INBOX_FOR_EVER) {
+    if (nanoseconds == JOBS_FOR_EVER) {
         sem_wait(&inbox.wake);
         return;
     }
@@ -113,7 +120,7 @@ static void sleep_for(uint64_t nanoseconds) {
     sem_clockwait(&inbox.wake, CLOCK_MONOTONIC, &deadline);
 }
 
-void job_inbox_wait(uint64_t nanoseconds) {
+void jobs_wait(uint64_t nanoseconds) {
     inbox.is_asleep = true;
     if (!inbox.arrivals && !atomic_exchange(&inbox.is_woken, false)) sleep_for(nanoseconds);
     inbox.is_asleep = false;
