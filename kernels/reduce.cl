@@ -1,5 +1,6 @@
 /* The private copies of a reducer: one after another, from `offset` bytes into `buffer`.
- * Built with ELEMENT defined as their type, and COMBINE as one of the operators below. */
+ * Built with ELEMENT defined as their type, and COMBINE as one of the operators below, or min, max,
+ * fmin or fmax. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -7,13 +8,12 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define ADD(a, b) ((a) + (b))
-#define MULTIPLY(a, b) ((a) * (b))
 #define AND(a, b) ((a) & (b))
 #define OR(a, b) ((a) | (b))
 #define XOR(a, b) ((a) ^ (b))
 
 /* Integers are added and multiplied as unsigned, so they wrap. A narrow one would be promoted to int. */
-#define WRAPPING_MULTIPLY(a, b) (1U * (a) * (b))
+#define MULTIPLY(a, b) (1U * (a) * (b))
 
 kernel void fill(global uchar *buffer, ulong offset, ulong total, ELEMENT identity) {
     global ELEMENT *elements = (global ELEMENT *)(buffer + offset);

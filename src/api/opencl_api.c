@@ -2,8 +2,8 @@
 #include "include/gears_opencl.h"
 
 #include "base/numbers.h"
+#include "device/cl/ndrange.h"
 #include "device/launch/host_gear.h"
-#include "device/queue/devices.h"
 #include "scheduler/runtime.h"
 
 /* NULL if the gear has failed, or if there is none, which is then reported. */
@@ -86,12 +86,10 @@ const gears_opencl_facts *gears_opencl_device(void) {
 }
 
 static const Kernel *find(HostGear *host_gear, const gears_opencl_kernel *kernel) {
-    if (!kernel || !kernel->source || !kernel->name) {
-        problem_set(host_gear->problem, "the kernel needs a source and a name");
-        return NULL;
-    }
-    const KernelSource source = {kernel->source, kernel->options ? kernel->options : "", kernel->name};
-    return programs_get(&host_gear->device->programs, &source, host_gear->problem);
+    if (kernel && kernel->source && kernel->name)
+        return programs_get(&host_gear->device->cl, *kernel, host_gear->problem);
+    problem_set(host_gear->problem, "the kernel needs a source and a name");
+    return NULL;
 }
 
 size_t gears_opencl_largest_group(const gears_opencl_kernel *kernel) {
@@ -108,8 +106,7 @@ static bool set_arguments(const Kernel *kernel, const gears_opencl_argument *arg
     if (count != kernel->argument_count)
         return problem_set(problem, "it takes %u arguments, not %zu", kernel->argument_count, count);
     for (cl_uint i = 0; i < count; i++)
-        if (!OPENCL_TRY(problem, SetKernelArg, kernel->handle, i, arguments[i].bytes, arguments[i].value))
-            return problem_prepend(problem, "argument %u: ", i);
+        if (!kernel_set_argument(kernel, i, arguments[i], problem)) return false;
     return true;
 }
 

@@ -33,12 +33,20 @@ static bool find_folder(char folder[PATH_MAX]) {
     return home && *home == '/' && fits(snprintf(folder, PATH_MAX, "%s/.cache/gears", home));
 }
 
-static bool find_entry(CacheEntry *entry, const CacheKey *key) {
-    const DeviceInfo *info = key->info;
-    if (!find_folder(entry->folder)) return false;
-    int length =
-        asprintf(&entry->key, "Gears kernel 1\n%s\n%s\n%s\n%s\n%zu %s\n%s", info->platform_name, info->name,
-                 info->version, info->driver_version, strlen(key->options), key->options, key->source);
+/* The key would not show that an included file has changed. */
+static bool includes_a_file(const char *source) {
+    while ((source = strchr(source, '#'))) {
+        source += 1 + strspn(source + 1, " \t");
+        if (strncmp(source, "include", strlen("include")) == 0) return true;
+    }
+    return false;
+}
+
+static bool find_entry(CacheEntry *entry, const OpenclContext *cl, const char *source, const char *options) {
+    const DeviceInfo *info = cl->info;
+    if (!cl->uses_cache || includes_a_file(source) || !find_folder(entry->folder)) return false;
+    int length = asprintf(&entry->key, "Gears kernel 1\n%s\n%s\n%s\n%s\n%zu %s\n%s", info->platform_name,
+                          info->name, info->version, info->driver_version, strlen(options), options, source);
     if (length < 0) return false;
     entry->key_bytes = (size_t)length + 1;
     uint64_t hash = hash_bytes(HASH_START, entry->key, entry->key_bytes);
@@ -75,25 +83,34 @@ static bool is_intact(const CacheEntry *entry, const unsigned char *content, siz
     return memcmp(content + bytes - sizeof checksum, &checksum, sizeof checksum) == 0;
 }
 
-unsigned char *binary_cache_load(const CacheKey *key, size_t *bytes) {
+static cl_program build_binary(const OpenclContext *cl, const unsigned char *binary, size_t bytes,
+                               const char *options) {
+    cl_int code = CL_SUCCESS;
+    cl_program program =
+        opencl.CreateProgramWithBinary(cl->handle, 1, &cl->info->id, &bytes, &binary, NULL, &code);
+    if (code != CL_SUCCESS) return NULL;
+    if (opencl.BuildProgram(program, 1, &cl->info->id, options, NULL, NULL) == CL_SUCCESS) return program;
+    opencl.ReleaseProgram(program);
+    return NULL;
+}
+
+cl_program binary_cache_load(const OpenclContext *cl, const char *source, const char *options) {
     CacheEntry entry;
-    if (!find_entry(&entry, key)) return NULL;
-    unsigned char *content = read_file(entry.path, bytes);
-    bool is_found = content && is_intact(&entry, content, *bytes);
+    if (!find_entry(&entry, cl, source, options)) return NULL;
+    size_t bytes = 0;
+    unsigned char *content = read_file(entry.path, &bytes);
+    cl_program program = NULL;
+    if (content && is_intact(&entry, content, bytes))
+        program =
+            build_binary(cl, content + entry.key_bytes, bytes - entry.key_bytes - sizeof(uint64_t), options);
     free(entry.key);
-    if (!is_found) {
-        free(content);
-        return NULL;
-    }
-    *bytes -= entry.key_bytes + sizeof(uint64_t);
-    return memmove(content, content + entry.key_bytes, *bytes);
+    free(content);
+    return program;
 }
 
 /* ---- Writing ---- */
 
-bool binary_cache_is_writable(void) {
-    char folder[PATH_MAX];
-    if (!find_folder(folder)) return false;
+static bool make_writable(char *folder) {
     for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         (void)mkdir(folder, S_IRWXU);
@@ -132,26 +149,38 @@ static void prune(const char *folder) {
         usage = sweep(folder, usage.oldest + (time(NULL) - usage.oldest) / 2 + 1);
 }
 
-static bool write_all(int file, const void *memory, size_t bytes) {
-    return write(file, memory, bytes) == (ssize_t)bytes;
-}
-
-static void write_entry(const CacheEntry *entry, const unsigned char *binary, size_t bytes) {
+static void write_file(const char *path, const unsigned char *content, size_t bytes) {
     char temporary[PATH_MAX];
-    int file = fits(snprintf(temporary, sizeof temporary, "%s.XXXXXX", entry->path))
-                   ? mkostemp(temporary, O_CLOEXEC)
-                   : -1;
+    if (!fits(snprintf(temporary, sizeof temporary, "%s.XXXXXX", path))) return;
+    int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0) return;
-    uint64_t checksum = hash_bytes(hash_bytes(HASH_START, entry->key, entry->key_bytes), binary, bytes);
-    bool is_written = write_all(file, entry->key, entry->key_bytes) && write_all(file, binary, bytes) &&
-                      write_all(file, &checksum, sizeof checksum);
-    if (close(file) != 0 || !is_written || rename(temporary, entry->path) != 0) unlink(temporary);
+    bool is_written = write(file, content, bytes) == (ssize_t)bytes;
+    if (close(file) != 0 || !is_written || rename(temporary, path) != 0) unlink(temporary);
 }
 
-void binary_cache_store(const CacheKey *key, const unsigned char *binary, size_t bytes) {
+static void write_entry(const CacheEntry *entry, cl_program program) {
+    size_t bytes = 0;
+    if (opencl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL) || !bytes) return;
+    bytes += entry->key_bytes;
+    unsigned char *content =
+        bytes + sizeof(uint64_t) <= LARGEST_FILE ? malloc(bytes + sizeof(uint64_t)) : NULL;
+    if (!content) return;
+    void *binary = mempcpy(content, entry->key, entry->key_bytes);
+    if (opencl.GetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL) ==
+        CL_SUCCESS) {
+        const uint64_t checksum = hash_bytes(HASH_START, content, bytes);
+        memcpy(content + bytes, &checksum, sizeof checksum);
+        prune(entry->folder);
+        write_file(entry->path, content, bytes + sizeof checksum);
+    }
+    free(content);
+}
+
+/* The folder is tried first, since asking the driver for a binary can take as long as the build did. */
+void binary_cache_store(const OpenclContext *cl, const char *source, const char *options,
+                        cl_program program) {
     CacheEntry entry;
-    if (!find_entry(&entry, key)) return;
-    prune(entry.folder);
-    if (entry.key_bytes + bytes + sizeof(uint64_t) <= LARGEST_FILE) write_entry(&entry, binary, bytes);
+    if (!find_entry(&entry, cl, source, options)) return;
+    if (make_writable(entry.folder)) write_entry(&entry, program);
     free(entry.key);
 }

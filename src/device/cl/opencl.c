@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <string.h>
 
 #define LOADER "libOpenCL.so.1"
@@ -20,7 +19,9 @@ static const struct {
 #undef OPENCL_ENTRY
 };
 
-static bool find_functions(void *loader, Problem *problem) {
+static bool load(Problem *problem) {
+    void *loader = dlopen(LOADER, RTLD_NOW | RTLD_LOCAL);
+    if (!loader) return problem_set(problem, "OpenCL cannot be loaded (%s)", dlerror());
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         /* A preloaded checker such as Oclgrind goes before the loader, as it would in a linked program. */
         void *address = dlsym(RTLD_DEFAULT, functions[i].name);
@@ -31,14 +32,6 @@ static bool find_functions(void *loader, Problem *problem) {
         memcpy((char *)&opencl + functions[i].offset, (const void *)&address, sizeof address);
     }
     return true;
-}
-
-static bool load(Problem *problem) {
-    void *loader = dlopen(LOADER, RTLD_NOW | RTLD_LOCAL);
-    if (!loader) return problem_set(problem, "OpenCL cannot be loaded (%s)", dlerror());
-    if (find_functions(loader, problem)) return true;
-    dlclose(loader);
-    return false;
 }
 
 /* The first object is the program. Gives 1 if it names a dynamic linker, and otherwise -1; either ends the
@@ -55,12 +48,9 @@ bool opencl_load(Problem *problem) {
     if (dl_iterate_phdr(has_interpreter, NULL) < 0)
         return problem_set(problem,
                            "a statically linked program cannot load OpenCL; link it without -static");
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool is_loaded;
-    pthread_mutex_lock(&lock);
-    bool succeeded = is_loaded = is_loaded || load(problem);
-    pthread_mutex_unlock(&lock);
-    return succeeded ||
+    is_loaded = is_loaded || load(problem);
+    return is_loaded ||
            problem_append(problem, "; on Debian or Ubuntu install ocl-icd-libopencl1, and either "
                                    "your GPU's OpenCL driver or pocl-opencl-icd to use the CPU");
 }

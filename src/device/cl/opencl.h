@@ -147,7 +147,7 @@ extern Opencl opencl;
 
 struct Problem;
 
-/* Any thread may call. The loader is never unloaded, because drivers leave threads running. */
+/* One thread at a time may call. The loader is never unloaded, because drivers leave threads running. */
 bool opencl_load(struct Problem *problem);
 
 const char *opencl_error_name(cl_int code);

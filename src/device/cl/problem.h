@@ -15,11 +15,6 @@ __attribute__((format(printf, 2, 3))) bool problem_set(Problem *problem, const c
 __attribute__((format(printf, 2, 3))) bool problem_append(Problem *problem, const char *format, ...);
 __attribute__((format(printf, 2, 3))) bool problem_prepend(Problem *problem, const char *format, ...);
 
-static inline bool problem_no_memory(Problem *problem) {
-    problem_set(problem, "out of memory");
-    return false;
-}
-
 /* Whether `code` is CL_SUCCESS. If not, the problem names the call and the code. */
 bool problem_check(Problem *problem, const char *call, cl_int code);
 

@@ -3,7 +3,6 @@
 #include "base/hints.h"
 #include "device/cl/signals.h"
 #include "device/queue/allocator.h"
-#include "device/queue/devices.h"
 
 static _Thread_local HostGear *current FIXED_TLS;
 
@@ -20,19 +19,15 @@ static gears_opencl_facts facts_of(const DeviceInfo *info) {
                                 .largest_group = info->most_group};
 }
 
-bool host_gear_run(HostGear *host_gear, Device *device, const KernelCall *call, Problem *problem) {
-    *host_gear = (HostGear){.device = device,
-                            .job = call->job,
-                            .regions = call->regions,
-                            .facts = facts_of(&device->info),
-                            .problem = problem};
+bool host_gear_run(HostGear *host_gear) {
+    host_gear->facts = facts_of(&host_gear->device->info);
     current = host_gear;
     signals_note_host_gear(true);
-    const char *message = call->job->run_host_gear(call->job);
+    const char *message = host_gear->job->run_host_gear(host_gear->job);
     signals_note_host_gear(false);
     current = NULL;
     if (host_gear->status) return false;
-    return !message || problem_set(problem, "%s", message);
+    return !message || problem_set(host_gear->problem, "%s", message);
 }
 
 cl_command_queue host_gear_queue(const HostGear *host_gear) {

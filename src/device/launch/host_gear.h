@@ -2,7 +2,7 @@
 #ifndef GEARS_DEVICE_HOST_GEAR_H
 #define GEARS_DEVICE_HOST_GEAR_H
 
-#include "device/launch/kernel_call.h"
+#include "device/queue/devices.h"
 
 typedef struct HostGear {
     Device *device;
@@ -16,9 +16,9 @@ typedef struct HostGear {
     Problem *problem;
 } HostGear;
 
-/* Fills in `host_gear`, and runs the body on the device thread. False means that the gear has failed, perhaps
- * half way. Either way the caller recycles the scratch memory. */
-bool host_gear_run(HostGear *host_gear, Device *device, const KernelCall *call, Problem *problem);
+/* Runs the body on the device thread, given `device`, `job`, `regions` and `problem`. False means that the
+ * gear has failed, perhaps half way. Either way the caller recycles the scratch memory. */
+bool host_gear_run(HostGear *host_gear);
 
 /* The body that this thread is running, or NULL. */
 HostGear *host_gear_current(void);

@@ -1,11 +1,32 @@
 #include "device/launch/kernel_call.h"
 
 #include "base/numbers.h"
+#include "device/launch/routing.h"
+#include "trace/trace.h"
+
+#include <string.h>
 
 enum { MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
 
+/* A kernel on more bytes than this always gets an event. */
+enum { SHORT_KERNEL_BYTES = 4 << 20 };
+
+/* The submit thread reads only this allocation and constants, since the job is in other cores' caches. */
+typedef struct KernelCall {
+    DeviceJob *job;
+    const gears_gear *gear;
+    const Kernel *kernel; /* NULL if a host gear does the queueing */
+    NdRange ndrange;
+    size_t extent[3], part_items, use_count;
+    PrivateCopies *copies;         /* NULL if there is no reducer, as in every host gear */
+    char *values;                  /* padded with zeros */
+    gears_opencl_region regions[]; /* by use, with as many bytes as the kernel is told of */
+} KernelCall;
+
+/* ---- Queueing ---- */
+
 typedef struct KernelArguments {
-    cl_kernel kernel;
+    const Kernel *kernel;
     cl_uint count;
     Problem *problem;
 } KernelArguments;
@@ -22,8 +43,8 @@ bool kernel_call_check(const gears_gear *gear, const Kernel *kernel, Problem *pr
 }
 
 static bool add(KernelArguments *arguments, size_t size, const void *value) {
-    return OPENCL_TRY(arguments->problem, SetKernelArg, arguments->kernel, arguments->count++, size, value) ||
-           problem_prepend(arguments->problem, "argument %u: ", arguments->count - 1);
+    return kernel_set_argument(arguments->kernel, arguments->count++, (gears_opencl_argument){value, size},
+                               arguments->problem);
 }
 
 static bool add_size(KernelArguments *arguments, cl_ulong size) { return add(arguments, sizeof size, &size); }
@@ -55,7 +76,7 @@ static bool add_values(KernelArguments *arguments, const KernelCall *call) {
 }
 
 static bool set_arguments(const KernelCall *call, size_t nx, Problem *problem) {
-    KernelArguments arguments = {.kernel = call->kernel->handle, .problem = problem};
+    KernelArguments arguments = {.kernel = call->kernel, .problem = problem};
     for (size_t i = 0; i < call->use_count; i++)
         if (!add_data(&arguments, call, i)) return false;
     return add_values(&arguments, call) && add_size(&arguments, nx) &&
@@ -81,10 +102,84 @@ static bool enqueue_reduction(const KernelCall *call, cl_command_queue queue, Pr
     return private_copies_fold(call->copies, queue, problem);
 }
 
-bool kernel_call_enqueue(const void *plan, size_t part, cl_command_queue queue, cl_event *event,
-                         Problem *problem) {
+static bool enqueue(const void *plan, size_t part, cl_command_queue queue, cl_event *event,
+                    Problem *problem) {
     const KernelCall *call = plan;
     if (call->kernel && !call->copies) return enqueue_kernel(call, part, queue, event, problem);
     if (call->kernel && !enqueue_reduction(call, queue, problem)) return false;
     return !event || OPENCL_TRY(problem, EnqueueMarkerWithWaitList, queue, 0, NULL, event);
+}
+
+/* ---- Making the command ---- */
+
+static gears_opencl_region touch_window(const Launch *launch, Command *command, size_t index) {
+    const Window *window = launch->windows[index];
+    const Range *range = &launch->job->uses[index].range;
+    CommandAccess there = launch_access(launch, index);
+    CommandAccess here = there;
+    there.buffer = window->buffer;
+    there.span.offset = window_offset(window, range->offset);
+    command_touch_buffer(command, &launch->device->info, there);
+    here.host = window->residency;
+    if (window->buffer->is_borrowed) command_touch_host(command, here);
+    return (gears_opencl_region){window->buffer->memory, there.span.offset, range->bytes};
+}
+
+static void place_uses(const Launch *launch, Command *command, gears_opencl_region *regions) {
+    const DeviceUse *uses = launch->job->uses;
+    DeviceBuffer *scratch = launch->copies.scratch;
+    const DeviceReducer *reducer = launch->copies.reducers;
+    for (size_t i = 0; i < launch->job->use_count; i++) {
+        regions[i] = launch->windows[i] ? touch_window(launch, command, i) : (gears_opencl_region){0};
+        if (scratch && use_is_reducer(&uses[i]))
+            regions[i] = (gears_opencl_region){scratch->memory, reducer++->offset, uses[i].range.bytes};
+        if (launch->chosen && uses[i].whole_bytes) regions[i].bytes = uses[i].whole_bytes;
+    }
+    if (scratch)
+        command_touch_buffer(command, &launch->device->info,
+                             (CommandAccess){.buffer = scratch, .span = {0, scratch->bytes}, .writes = true});
+}
+
+/* The plan is the call and its regions, the values, and any private copies. */
+static Command *command_with_plan(const Launch *launch) {
+    DeviceJob *job = launch->job;
+    const size_t values_at = sizeof(KernelCall) + job->use_count * sizeof(gears_opencl_region);
+    const size_t padded = launch->chosen ? round_up(job->gear->values_size, DEVICE_VALUES_PADDING) : 0;
+    const size_t copies_bytes = launch->copies.scratch ? sizeof(PrivateCopies) : 0;
+    Command *command =
+        command_create(COMMAND_KERNEL, 2 * job->use_count + 1, values_at + padded + copies_bytes);
+    KernelCall *call = command->plan;
+    *call = (KernelCall){.job = job,
+                         .gear = job->gear,
+                         .kernel = launch->chosen,
+                         .ndrange = launch->ndrange,
+                         .extent = {job->extent[0], job->extent[1], job->extent[2]},
+                         .part_items = launch->part_items,
+                         .values = (char *)call + values_at,
+                         .use_count = job->use_count};
+    place_uses(launch, command, call->regions);
+    if (padded) {
+        memset(call->values + padded - DEVICE_VALUES_PADDING, 0, DEVICE_VALUES_PADDING);
+        memcpy(call->values, job->values, job->gear->values_size);
+    }
+    if (copies_bytes) call->copies = memcpy(call->values + padded, &launch->copies, copies_bytes);
+    return command;
+}
+
+Command *kernel_call_command(const Launch *launch) {
+    Command *command = command_with_plan(launch);
+    command->enqueue = enqueue;
+    command->parts = launch_part_count(launch);
+    command->cost = routing_cost(launch->job);
+    command->is_timed = launch->job->is_timed || trace_is_on();
+    command->is_compound = launch->copies.scratch || !launch->chosen;
+    if (launch->prefetched)
+        command->event_policy = EVENT_SKIPPED_IN_ROUND_TRIP;
+    else if (command->cost <= SHORT_KERNEL_BYTES && launch->job->references == 1)
+        command->event_policy = EVENT_SKIPPED_IN_BATCH;
+    return command;
+}
+
+const gears_opencl_region *kernel_call_regions(const Command *command) {
+    return ((const KernelCall *)command->plan)->regions;
 }

@@ -2,8 +2,7 @@
 
 #include "device/jobs.h"
 #include "device/launch/host_gear.h"
-#include "device/launch/launch_command.h"
-#include "device/launch/launch_plan.h"
+#include "device/launch/kernel_call.h"
 #include "device/launch/lifecycle.h"
 #include "device/launch/routing.h"
 #include "device/memory/forecast.h"
@@ -12,10 +11,27 @@
 #include "device/queue/sending.h"
 #include "device/queue/transfers.h"
 
+/* Builds them if need be. */
+static bool find_kernels(Launch *launch, const gears_gear *gear) {
+    const gears_kernel *kernel = gear->kernel;
+    OpenclContext *cl = &launch->device->cl;
+    Problem *problem = &launch->problem;
+    const unsigned lacking = kernel->needs & ~cl->info->abilities;
+    if (lacking) return problem_set(problem, "the device lacks %s", discovery_need_name(lacking));
+    launch->each = launch->wide = launch->chosen = NULL;
+    if (kernel->host) return true;
+    const char *entry = kernel->entry ? kernel->entry : "gears_each";
+    launch->each = programs_get(cl, (gears_opencl_kernel){kernel->source, "", entry}, problem);
+    if (!launch->each || !kernel_call_check(gear, launch->each, problem)) return false;
+    if (kernel->width)
+        launch->wide = programs_get(cl, (gears_opencl_kernel){kernel->source, "", "gears_wide"}, problem);
+    return launch->wide || !kernel->width;
+}
+
 void launch_prepare(const gears_gear *gear) {
     Launch launch;
     launch.device = devices.all;
-    forecast_note_build(gear->kernel, !devices.is_broken && launch_find_kernels(&launch, gear));
+    forecast_note_build(gear->kernel, !devices.is_broken && find_kernels(&launch, gear));
 }
 
 /* Slice by slice, so that the first can run early; and then what lies beyond the last index. */
@@ -63,9 +79,11 @@ static bool may_send(const void *argument) {
 /* Takes the command over. A body that fails may have queued some of its work, which must be waited for. */
 static bool run_and_send(Launch *launch, Stream *stream, Command *command, CommandTimer timer) {
     DeviceJob *job = launch->job;
-    HostGear host_gear = {0};
-    const bool has_run =
-        launch->chosen || host_gear_run(&host_gear, launch->device, command->plan, &launch->problem);
+    HostGear host_gear = {.device = launch->device,
+                          .job = job,
+                          .regions = kernel_call_regions(command),
+                          .problem = &launch->problem};
+    const bool has_run = launch->chosen || host_gear_run(&host_gear);
     launch->lacked_scratch = !has_run && host_gear.lacks_scratch;
     Problem second_problem;
     const bool is_sent =
@@ -95,7 +113,7 @@ static bool send_directly(Launch *launch, Stream *stream, Command *command) {
 
 static bool submit(Launch *launch) {
     Stream *stream = &launch->device->streams[STREAM_KERNELS];
-    Command *command = launch_make_command(launch);
+    Command *command = kernel_call_command(launch);
     if (launch->chosen && (launch->chosen->validated_for == launch->job->gear || launch->part_items))
         stream_submit(stream, command, launch->job);
     else if (!send_directly(launch, stream, command))
@@ -145,7 +163,7 @@ static bool run_or_make_room(Launch *launch) {
 static bool issue(Launch *launch) {
     const DeviceJob *job = launch->job;
     if (!devices_check_health(&launch->problem)) return false;
-    const bool is_built = launch_find_kernels(launch, job->gear);
+    const bool is_built = find_kernels(launch, job->gear);
     if (is_built || programs_refused(&launch->problem)) forecast_note_build(job->gear->kernel, is_built);
     if (!is_built || !private_copies_plan(launch->device, &launch->copies, job, &launch->problem))
         return false;

@@ -6,24 +6,6 @@
 /* A kernel whose data has yet to be uploaded runs in slices, each as soon as its own elements are there. */
 enum { SMALLEST_SLICE_BYTES = 4 << 20, MOST_SLICES = 32, SLICE_GRANULE_ITEMS = 1 << 16 };
 
-static bool build_kernels(Launch *launch, const gears_gear *gear) {
-    const gears_kernel *kernel = gear->kernel;
-    KernelSource source = {kernel->source, "", kernel->entry ? kernel->entry : "gears_each"};
-    launch->each = programs_get(&launch->device->programs, &source, &launch->problem);
-    if (!launch->each || !kernel->width) return launch->each != NULL;
-    source.name = "gears_wide";
-    launch->wide = programs_get(&launch->device->programs, &source, &launch->problem);
-    return launch->wide != NULL;
-}
-
-bool launch_find_kernels(Launch *launch, const gears_gear *gear) {
-    unsigned lacking = gear->kernel->needs & ~launch->device->info.abilities;
-    if (lacking) return problem_set(&launch->problem, "the device lacks %s", discovery_need_name(lacking));
-    launch->each = launch->wide = launch->chosen = NULL;
-    if (gear->kernel->host) return true;
-    return build_kernels(launch, gear) && kernel_call_check(gear, launch->each, &launch->problem);
-}
-
 static size_t element_size(const DeviceJob *job, size_t index) {
     return job->gear->data_parameters[index]->type.size;
 }

@@ -2,15 +2,15 @@
 #ifndef GEARS_DEVICE_LAUNCH_PLAN_H
 #define GEARS_DEVICE_LAUNCH_PLAN_H
 
-#include "device/launch/kernel_call.h"
-#include "device/queue/devices.h"
+#include "device/cl/ndrange.h"
+#include "device/launch/private_copies.h"
 
 typedef struct Launch {
     Device *device;
     DeviceJob *job;
     Kernel *each, *wide, *chosen; /* all NULL for a host gear */
     NdRange ndrange;
-    size_t part_items; /* as in KernelCall */
+    size_t part_items; /* indices in each slice, or 0 if there are none */
     Window *windows[GEARS_MOST_DATA_PARAMETERS];
     uint64_t prefetched; /* a bit for each use that the host is expected to read next */
     bool is_tight;       /* it has the device to itself, in the smallest windows */
@@ -18,9 +18,6 @@ typedef struct Launch {
     PrivateCopies copies;
     Problem problem;
 } Launch;
-
-/* Builds them if need be. */
-bool launch_find_kernels(Launch *launch, const gears_gear *gear);
 
 /* Allocates the windows and the scratch memory, and chooses the kernel, its NDRange and its slices. */
 bool launch_lay_out(Launch *launch);

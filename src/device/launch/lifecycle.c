@@ -1,13 +1,12 @@
 #include "device/launch/lifecycle.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "device/cl/process.h"
 #include "device/cl/selection.h"
 #include "device/memory/forecast.h"
 #include "device/queue/allocator.h"
 #include "trace/trace.h"
-
-#include <stdlib.h>
 
 /* The driver keeps some of a card's memory for itself. */
 enum { DRIVERS_FRACTION = 32 };
@@ -21,21 +20,17 @@ static size_t limit_of(const DeviceInfo *info, size_t sharers) {
     return devices.settings.memory ? smaller(devices.settings.memory, usable) : usable / sharers;
 }
 
-static bool add_devices(const DeviceList *list, const DeviceSelection *selection, Problem *problem) {
-    devices.all = calloc(selection->count, sizeof(Device));
-    if (!devices.all) return problem_no_memory(problem);
+static void add_devices(const DeviceList *list, const DeviceSelection *selection) {
+    devices.all = memory_new(selection->count * sizeof(Device));
     for (devices.count = 0; devices.count < selection->count; devices.count++) {
         Device *device = &devices.all[devices.count];
         device->info = list->devices[selection->numbers[devices.count]];
         device->cl.info = &device->info;
-        device->programs.cl = &device->cl;
-        device->programs.uses_cache = devices.settings.caches;
+        device->cl.uses_cache = devices.settings.caches;
         device->limit = limit_of(&device->info, selection->sharers);
         device->borrows = device->info.shares_host_memory && !devices.settings.always_copies;
-
         for (StreamRole role = 0; role < STREAM_ROLES; role++) device->streams[role].device = device;
     }
-    return true;
 }
 
 static bool choose(Problem *problem) {
@@ -46,8 +41,8 @@ static bool choose(Problem *problem) {
     DeviceList list;
     if (!discovery_list(&list, problem)) return false;
     DeviceSelection selection;
-    bool is_chosen =
-        selection_make(&list, setting, share, &selection, problem) && add_devices(&list, &selection, problem);
+    bool is_chosen = selection_make(&list, setting, share, &selection, problem);
+    if (is_chosen) add_devices(&list, &selection);
     discovery_free(&list);
     return is_chosen;
 }
@@ -57,7 +52,7 @@ bool lifecycle_open_devices(Problem *problem) {
     bool is_open = choose(problem) && opencl_context_open(&devices.all->cl, problem);
     process_guard_exit();
     if (!is_open) {
-        free(devices.all);
+        memory_free(devices.all);
         devices = (Devices){0};
         forecast_note_no_device();
         return false;
@@ -70,7 +65,7 @@ bool lifecycle_open_devices(Problem *problem) {
 static void close_device(Device *device) {
     allocator_free_spare(device);
     for (StreamRole role = 0; role < STREAM_ROLES; role++) stream_close(&device->streams[role]);
-    programs_free(&device->programs);
+    programs_free(&device->cl);
     opencl_context_close(&device->cl);
 }
 
@@ -82,6 +77,6 @@ void lifecycle_close_devices(void) {
     FOR_EACH_DEVICE (device)
         if (device->cl.handle) close_device(device);
     copy_threads_stop();
-    free(devices.all);
+    memory_free(devices.all);
     devices = (Devices){0};
 }

@@ -1,22 +1,26 @@
-/* The reducers of one launch. Each work-item has a private copy of each, in one scratch buffer.
- * Only the device thread may call. */
+/* The reducers of one launch. Each work-item has a private copy of each, in one scratch buffer, which the
+ * kernels of kernels/reduce.cl fill and fold. Only the device thread may call. */
 #ifndef GEARS_DEVICE_PRIVATE_COPIES_H
 #define GEARS_DEVICE_PRIVATE_COPIES_H
 
-#include "device/launch/reduce_kernels.h"
-#include "device/queue/commands.h"
+#include "device/queue/devices.h"
+
+typedef struct DeviceReducer {
+    const DeviceUse *use;
+    const Kernel *fill, *fold;
+    size_t element_size, offset;
+    uint64_t identity; /* in the first `element_size` bytes */
+} DeviceReducer;
 
 typedef struct PrivateCopies {
     Device *device;
-    const DeviceJob *job;
     size_t bytes_per_item; /* of all the reducers; 0 if there are none */
-    size_t items;
+    size_t items, count;
     DeviceBuffer *scratch;
-    /* By use, and set only for reducers. */
-    ReduceKernels kernels[GEARS_MOST_DATA_PARAMETERS];
-    size_t offsets[GEARS_MOST_DATA_PARAMETERS];
+    DeviceReducer reducers[GEARS_MOST_DATA_PARAMETERS];
 } PrivateCopies;
 
+/* Builds the kernels if need be. */
 bool private_copies_plan(Device *device, PrivateCopies *copies, const DeviceJob *job, Problem *problem);
 
 /* The most work-items that the launch should have, once its windows are found. */
@@ -34,5 +38,9 @@ bool private_copies_download(const PrivateCopies *copies, DeviceJob *job, Proble
 
 /* For a launch with no indices: every result is the identity. */
 void private_copies_fold_none(const PrivateCopies *copies);
+
+#define FOR_EACH_REDUCER(each, copies)                                                                       \
+    for (const DeviceReducer *(each) = (copies)->reducers; (each) < (copies)->reducers + (copies)->count;    \
+         (each)++)
 
 #endif

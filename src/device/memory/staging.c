@@ -24,7 +24,7 @@ bool staging_prepare(StagingRing *ring, const OpenclContext *cl, size_t bytes, P
     if (ring->host) return true;
     ring->bytes = bytes;
     if (!pin(ring, cl)) ring->host = aligned_alloc(ALIGNMENT, bytes);
-    return ring->host || problem_no_memory(problem);
+    return ring->host || problem_set(problem, "out of memory");
 }
 
 char *staging_take(StagingRing *ring, size_t bytes, size_t *mark) {

@@ -14,7 +14,6 @@ struct Device {
     size_t limit;     /* on the bytes of all its buffers */
     bool borrows;     /* kernels work on the host's memory itself */
     bool is_lost;     /* it failed to open, and routing skips it */
-    Programs programs;
     BufferPool pool;
     Stream streams[STREAM_ROLES];
     QUEUE_OF(Window) windows; /* least recently used first */

@@ -131,9 +131,7 @@ bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *proble
     return true;
 }
 
-bool transfers_read_scratch(DeviceJob *job, Device *device, DeviceBuffer *scratch, Span span, void *host,
-                            Problem *problem) {
-    const Move move = {
-        .buffer = scratch, .offset = span.offset, .bytes = span.bytes, .host = host, .is_staged = true};
+bool transfers_read_scratch(DeviceJob *job, Device *device, Move move, Problem *problem) {
+    move.is_staged = true;
     return submit(job, device, STREAM_KERNELS, COMMAND_DOWNLOAD, move, NULL, problem);
 }

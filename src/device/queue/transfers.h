@@ -16,7 +16,6 @@ bool transfers_download(DeviceJob *job, Window *window, Span span, Problem *prob
 bool transfers_download_all(DeviceJob *job, Residency *residency, Span span, Problem *problem);
 
 /* Downloads from scratch memory, behind the kernels, to memory that is not a data gear's. */
-bool transfers_read_scratch(DeviceJob *job, Device *device, DeviceBuffer *scratch, Span span, void *host,
-                            Problem *problem);
+bool transfers_read_scratch(DeviceJob *job, Device *device, Move move, Problem *problem);
 
 #endif
