@@ -22,8 +22,8 @@ reports 'ring_by_wait',  qr/A cycle of 3 tasks.*waits in gears_wait/s;
 reports 'stream',        qr/follow_stream .*"stream"/, qr/\A(?!.*cycle)/s;
 
 my $SHORT = qr/\A(?:.*\n){1,19}\z/;
-reports 'ring 50000',  $SHORT, qr/A cycle of 50000 tasks/;
-reports 'crowd 50000', $SHORT, qr/50001 tasks wait.*key "key \d+".*pending/s;
+reports 'ring 50000',         $SHORT, qr/A cycle of 50000 tasks/;
+reports 'many_waiters 50000', $SHORT, qr/50001 tasks wait.*key "key \d+".*pending/s;
 
 for my $by_signal (0, 1) {
     ran run_command([$program, asked => $by_signal]), 'a program shows its wait list, and goes on',

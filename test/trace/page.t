@@ -53,7 +53,7 @@ my $seen = seen_in($page);
 is_deeply $seen->{figures}, ["200.00 \xb5s", "120.00 \xb5s", "72.00 \xb5s", '1.67', '85.0%', '0 B'],
     'the figures';
 is_deeply $seen->{gears}, ['right', 'left', 'bottom', 'main', $HOSTILE, '\x1b[31m\x0a'],
-    'the gears, dearest first';
+    'the gears, by falling total time';
 is_deeply $seen->{path}, [qw(main right bottom)],                    'the critical path';
 is_deeply $seen->{idle}, [map { "$_.00 \xb5s" } 150, 150, 200, 180], 'the idle time of each worker';
 

@@ -87,7 +87,7 @@ function splitLevels(slices, first, end) {
   return levels;
 }
 
-// The stretches in which the innermost slice of a lane is work.
+// The intervals in which the innermost slice of a lane is work.
 function busyTrack(trace, first, end) {
   const {slices} = trace, starts = [], ends = [], open = [];
   let time = 0;
@@ -131,7 +131,7 @@ function prepareArrows(trace) {
   for (let arrow = 0; arrow < trace.arrowCount; arrow++) arrows.bySource[first[arrows.from[arrow] + 1]++] = arrow;
 }
 
-// Visits the stretches of a slice up to `end` that no slice within it takes.
+// Visits the intervals of a slice up to `end` that no slice within it takes.
 function eachOwnStretch(slices, slice, end, visit) {
   let time = slices.start[slice];
   for (let inner = slice + 1; slices.level[inner] > slices.level[slice] && slices.start[inner] < end; inner++) {

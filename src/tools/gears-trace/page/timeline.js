@@ -112,7 +112,7 @@ class Timeline {
   // Gives the slices that were wide enough to draw one by one, and whether those were all.
   drawTrack(track, row) {
     const drawn = [];
-    let crowds = 0;
+    let sharedPixels = 0;
     for (let at = firstAfter(track, this.from), reached = this.left; at < track.end.length && track.start[at] < this.to;) {
       const x = Math.max(reached, this.xOf(track.start[at])), end = Math.min(this.right, this.xOf(track.end[at]));
       if (end - x >= 1.5) {
@@ -125,10 +125,10 @@ class Timeline {
       if (reached > this.right) break;
       const next = firstAfter(track, this.timeAt(reached), at);
       if (next === at + 1) drawn.push(track.indices[at]);
-      crowds += next > at + 1;
+      sharedPixels += next > at + 1;
       at = next;
     }
-    return {drawn, crowds};
+    return {drawn, sharedPixels};
   }
 
   // Gives the slices in view, or none if they are too close together for arrows.
@@ -139,8 +139,8 @@ class Timeline {
       lane.tracks.forEach((track, level) => {
         const row = this.rowOf(lane, level);
         if (row.y + row.height < HEAD || row.y > this.height) return;
-        const {drawn, crowds} = this.drawTrack(track, row);
-        isRoomy &&= drawn.length + 4 * crowds < (this.right - this.left) / ROOMY_SLICE;
+        const {drawn, sharedPixels} = this.drawTrack(track, row);
+        isRoomy &&= drawn.length + 4 * sharedPixels < (this.right - this.left) / ROOMY_SLICE;
         inView.push(...drawn);
       });
     }
