@@ -1,6 +1,6 @@
 /* A radix sort that reads the keys once to count every digit, and then once in each pass: a tile learns where
  * its keys go from the statuses of earlier tiles, one for each digit.
- * STATUS_BITS is 32, or 64 where a count may need more than 30 bits. gears/device/sorter.c has the rest of
+ * STATUS_BITS is 32, or 64 where a count may need more than 30 bits. gears/device/sort.c has the rest of
  * the options. */
 
 #if STATUS_BITS == 32

@@ -21,7 +21,7 @@ typedef NUMBER Number;
 
 #include "parts/group.cl"
 
-/* In the order of Fold, in gears/device/folder.h. */
+/* As fold_for numbers them, in gears/device/fold_plan.c. */
 enum { ADD, MULTIPLY, AND, OR, XOR, MIN, MAX, SIGNED_MIN, SIGNED_MAX };
 
 #if IS_FLOATING

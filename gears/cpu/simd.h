@@ -3,6 +3,8 @@
 #ifndef GEARS_CPU_SIMD_H
 #define GEARS_CPU_SIMD_H
 
+#include "gears/blocks.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -48,6 +50,15 @@ INLINED void end_streaming(void) {}
 INLINED void stream_line(void *to, const void *from) {
     UNROLLED for (size_t at = 0; at < LINE_BYTES; at += 16)
         stream_16_bytes((char *)to + at, (const char *)from + at);
+}
+
+/* As memcpy, for memory that will not be read soon. */
+static inline void stream_bytes(char *to, const char *from, size_t bytes) {
+    size_t at = least_of(bytes, -(uintptr_t)to % LINE_BYTES);
+    memcpy(to, from, at);
+    for (; at + LINE_BYTES <= bytes; at += LINE_BYTES) stream_line(to + at, from + at);
+    memcpy(to + at, from + at, bytes - at);
+    end_streaming();
 }
 
 INLINED void prefetch(const void *memory, size_t bytes) {

@@ -1,9 +1,16 @@
 #include "gears/device/fold_plan.h"
 
+#include "gears/device/forms.h"
+
 extern const char kernel_source_spans[];
 
 /* Many spans keep floating sums accurate, and even out the load of a CPU's threads. */
-enum { SERIAL_TILE = 4096, SERIAL_SPANS = 256, SPANS_PER_UNIT = 8 };
+enum { SERIAL_SPANS = 256 };
+
+/* The kernel lists its folds in the order of GEARS_REDUCE_*, and then the signed min and max. */
+static unsigned fold_for(gears_mode operation, bool is_signed) {
+    return operation - GEARS_REDUCE_ADD + (is_signed && operation >= GEARS_REDUCE_MIN ? 2 : 0);
+}
 
 static const char *type_of(Element element) {
     if (element_is_floating(element)) return element == ELEMENT_F32 ? "float" : "double";
@@ -16,10 +23,8 @@ static FoldPlan fold_plan_of(Element element, size_t group, size_t items) {
                      .element_size = element_size(element),
                      .tile = group * items,
                      .wanted_spans = group == 1 && spans < SERIAL_SPANS ? SERIAL_SPANS : spans};
-    program_define_type(&plan.program, "NUMBER", type_of(element));
-    program_define(&plan.program, "IS_FLOATING", element_is_floating(element));
-    program_define(&plan.program, "IS_DOUBLE", element == ELEMENT_F64);
-    program_define(&plan.program, "ITEMS", items);
+    program_add_options(&plan.program, "-DNUMBER=%s -DIS_FLOATING=%d -DIS_DOUBLE=%d -DITEMS=%zu ",
+                        type_of(element), element_is_floating(element), element == ELEMENT_F64, items);
     return plan;
 }
 
@@ -27,33 +32,48 @@ FoldPlan fold_plan_for(Method method, Element element, const char *kernel) {
     const size_t size = element_size(element), items = size == 4 ? 15 : 7;
     for (size_t group = USUAL_GROUP; method != METHOD_SERIAL && group >= SMALLEST_GROUP; group /= 2) {
         const FoldPlan plan = fold_plan_of(element, group, items);
-        if (program_has_room(&plan.program, (plan.tile + group) * size) &&
-            program_can_run(&plan.program, "fold_spans") && program_can_run(&plan.program, kernel))
-            return plan;
+        if (program_can_run(&plan.program, (plan.tile + group) * size, "fold_spans", kernel)) return plan;
     }
     return fold_plan_of(element, 1, SERIAL_TILE);
 }
 
-Spans fold_plan_spans(const FoldPlan *plan, gears_opencl_region from) {
+static Spans spans_for(const FoldPlan *plan, gears_opencl_region from) {
     return spans_of(from.bytes / plan->element_size, plan->tile, plan->wanted_spans);
 }
 
-void fold_plan_fold(const FoldPlan *plan, Fold fold, gears_opencl_region from, Spans spans,
-                    gears_opencl_region to) {
+/* Writes one element of `to` for each span. The spans may stop short of the end of `from`. */
+static void fold_spans(const FoldPlan *plan, unsigned fold, gears_opencl_region from, Spans spans,
+                       gears_opencl_region to) {
     const size_t size = plan->element_size;
     LAUNCH(&plan->program, "fold_spans", spans.count, ELEMENTS(from, size), ELEMENTS(to, size),
            ARGUMENT(uint64_t, from.bytes / size), ARGUMENT(uint64_t, spans.length), ARGUMENT(uint32_t, fold));
 }
 
 gears_opencl_region fold_plan_partials(const FoldPlan *plan, gears_opencl_region from) {
-    return gears_opencl_scratch(fold_plan_spans(plan, from).count * plan->element_size);
+    return gears_opencl_scratch(spans_for(plan, from).count * plan->element_size);
 }
 
 void fold_plan_scan(const FoldPlan *plan, gears_opencl_region from, gears_opencl_region to, bool is_inclusive,
                     gears_opencl_region partials) {
-    const Spans spans = fold_plan_spans(plan, from),
-                earlier = {.count = spans.count - 1, .length = spans.length};
-    if (earlier.count) fold_plan_fold(plan, FOLD_ADD, from, earlier, partials);
+    const Spans spans = spans_for(plan, from), earlier = {.count = spans.count - 1, .length = spans.length};
+    if (earlier.count) fold_spans(plan, fold_for(GEARS_REDUCE_ADD, false), from, earlier, partials);
     LAUNCH(&plan->program, "scan_spans", spans.count, SCAN_ARGUMENTS(from, to, plan->element_size),
            ARGUMENT(uint64_t, spans.length), ARGUMENT(uint32_t, is_inclusive), MEMORY(partials));
+}
+
+/* Each span is folded, and then one work-group folds the results. */
+void device_form_reduce(Element element, gears_opencl_region from, gears_opencl_region result,
+                        gears_mode operation) {
+    const Method method = device_method();
+    if (method == METHOD_INVALID) return;
+    const FoldPlan plan = fold_plan_for(method, element, "fold_spans");
+    const unsigned fold = fold_for(operation, element_is_signed(element));
+    Spans spans = spans_for(&plan, from);
+    if (spans.count > 1) {
+        const gears_opencl_region partials = fold_plan_partials(&plan, from);
+        fold_spans(&plan, fold, from, spans, partials);
+        from = partials;
+        spans = (Spans){.count = 1, .length = spans.count};
+    }
+    fold_spans(&plan, fold, from, spans, result);
 }

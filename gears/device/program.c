@@ -6,7 +6,7 @@
 
 KernelProgram program_of(const char *source, size_t group) {
     KernelProgram program = {.source = source, .group = group};
-    program_define(&program, "GROUP", group);
+    program_add_options(&program, "-DGROUP=%zu ", group);
     return program;
 }
 
@@ -18,26 +18,20 @@ void program_add_options(KernelProgram *program, const char *format, ...) {
     va_end(arguments);
 }
 
-void program_define(KernelProgram *program, const char *name, size_t value) {
-    program_add_options(program, "-D%s=%zu ", name, value);
-}
-
-void program_define_type(KernelProgram *program, const char *name, const char *type) {
-    program_add_options(program, "-D%s=%s ", name, type);
-}
-
-bool program_has_room(const KernelProgram *program, size_t local_bytes) {
-    const gears_opencl_facts *device = gears_opencl_device();
-    return program->group <= device->largest_group && local_bytes <= device->local_bytes;
-}
-
 static gears_opencl_kernel kernel_of(const KernelProgram *program, const char *name) {
     return (gears_opencl_kernel){.source = program->source, .options = program->options, .name = name};
 }
 
-bool program_can_run(const KernelProgram *program, const char *kernel) {
+static bool allows_group(const KernelProgram *program, const char *kernel) {
     const gears_opencl_kernel named = kernel_of(program, kernel);
     return gears_opencl_largest_group(&named) >= program->group;
+}
+
+bool program_can_run(const KernelProgram *program, size_t local_bytes, const char *kernel,
+                     const char *other) {
+    const gears_opencl_facts *device = gears_opencl_device();
+    return program->group <= device->largest_group && local_bytes <= device->local_bytes &&
+           allows_group(program, kernel) && (!other || allows_group(program, other));
 }
 
 void program_launch(const KernelProgram *program, const char *kernel, size_t groups,

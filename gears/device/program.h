@@ -11,6 +11,9 @@
 /* The work-group sizes that are tried, from the first down by halves. */
 enum { USUAL_GROUP = 256, SMALLEST_GROUP = 32 };
 
+/* The elements in the tile of a group of one work-item, and the spans that each compute unit should get. */
+enum { SERIAL_TILE = 4096, SPANS_PER_UNIT = 8 };
+
 typedef struct KernelProgram {
     const char *source;
     size_t group;
@@ -19,18 +22,14 @@ typedef struct KernelProgram {
 
 /* The kernels see `group` as GROUP. */
 KernelProgram program_of(const char *source, size_t group);
-void program_define(KernelProgram *program, const char *name, size_t value);
-void program_define_type(KernelProgram *program, const char *name, const char *type);
 
 /* `format` ends with a space. */
 __attribute__((format(printf, 2, 3))) void program_add_options(KernelProgram *program, const char *format,
                                                                ...);
 
-/* Whether the device has room for a work-group that needs so much local memory. This builds nothing. */
-bool program_has_room(const KernelProgram *program, size_t local_bytes);
-
-/* Whether the kernel builds and allows the program's work-group size. */
-bool program_can_run(const KernelProgram *program, const char *kernel);
+/* Whether the device has room for a work-group that needs so much local memory, and then whether the kernels
+ * build and allow its size. `other` may be NULL. */
+bool program_can_run(const KernelProgram *program, size_t local_bytes, const char *kernel, const char *other);
 
 void program_launch(const KernelProgram *program, const char *kernel, size_t groups,
                     const gears_opencl_argument *arguments, size_t argument_count);

@@ -9,20 +9,18 @@ enum { VECTOR_BYTES = 16, ROWS = 12, STATUS_BYTES = 8 };
 
 static void tune_for_nvidia(KernelProgram *program, size_t size) {
     const gears_opencl_facts *device = gears_opencl_device();
-    program_define(program, "WITH_PTX", 1);
     /* The speed depends on how many tiles a compute unit holds at once. */
-    program_add_options(program, "-cl-nv-maxrregcount=%d ", size == 4 ? 64 : 80);
+    program_add_options(program, "-DWITH_PTX=1 -cl-nv-maxrregcount=%d ", size == 4 ? 64 : 80);
     /* Only these generations have a cache with room for several tiles a compute unit. */
     if (device->nvidia_capability == 80 || device->nvidia_capability >= 89)
-        program_define(program, "AHEAD", device->compute_units);
+        program_add_options(program, "-DAHEAD=%u ", device->compute_units);
 }
 
 static bool scan_chained(size_t size, gears_opencl_region from, gears_opencl_region to, bool is_inclusive) {
     KernelProgram program = program_of(kernel_source_scan_chained, USUAL_GROUP);
-    program_define_type(&program, "NUMBER", unsigned_type(size));
-    program_define(&program, "ROWS", ROWS);
+    program_add_options(&program, "-DNUMBER=%s -DROWS=%d ", unsigned_type(size), ROWS);
     if (device_takes_ptx()) tune_for_nvidia(&program, size);
-    if (!device_method_is_forced() && !program_can_run(&program, "scan_chained")) return false;
+    if (!device_method_is_forced() && !program_can_run(&program, 0, "scan_chained", NULL)) return false;
 
     /* The first tile starts at an aligned address, which may be before `to`. */
     const size_t tiles = block_count(to.bytes + VECTOR_BYTES - size, program.group * ROWS * VECTOR_BYTES);

@@ -8,7 +8,7 @@ typedef VALUE Value;
 #define DIGITS (1 << DIGIT_BITS)
 #define PASSES (KEY_BITS / DIGIT_BITS)
 
-/* In the order of Order, in gears/device/sorter.h. */
+/* The `order` of gears/device/sort.c. */
 enum { UNSIGNED, SIGNED, FLOATING };
 
 /* What the kernels of a pass are given, and the same gathered up. */

@@ -2,16 +2,15 @@
  * member's own, and the order of the steps publishes it. */
 #include "gears/cpu/sort/distribution.h"
 
-#include "gears/cpu/scratch.h"
-#include "gears/cpu/simd.h"
 #include "gears/cpu/sort/loops.h"
 #include "gears/cpu/team.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { BLOCK_BYTES = 1 << 18, LEAST_BLOCK = 1 << 13, STREAMED_BYTES = 1 << 23 };
 enum { BUCKET_BYTES = 1 << 16, LONGEST_BUCKET_BYTES = 1 << 20, LEAST_BUCKET_BITS = 6 };
-enum { PIECES_AHEAD = 12, MOST_FETCHED = 256, SHARES = 4 };
+enum { PIECES_AHEAD = 12, MOST_FETCHED = 256, SHARES = 4, HUGE_PAGE = 1 << 21 };
 
 /* The pieces of one bucket in some of the blocks. Only a bucket that is too long to sort has several. */
 typedef struct WorkUnit {
@@ -63,6 +62,15 @@ static void measure(Distribution *state, const KeySample *sample) {
     state->is_streamed = count * size >= STREAMED_BYTES;
 }
 
+/* Unlike a data gear, it is not cleared first. */
+static void *take_scratch(size_t bytes) {
+    const size_t alignment = bytes >= 2 * (size_t)HUGE_PAGE ? HUGE_PAGE : LINE_BYTES;
+    bytes = block_count(bytes, alignment) * alignment;
+    void *memory = aligned_alloc(alignment, bytes);
+    if (memory && alignment == HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 static void *carve(char **memory, size_t bytes) {
     *memory += bytes;
     return *memory - bytes;
@@ -76,7 +84,7 @@ static bool allocate(Distribution *state) {
     const size_t pieces = whole_lines(state->blocks * start_count(state) * sizeof(uint32_t));
     const size_t members = state->team * start_count(state) * sizeof(size_t);
     const size_t units = (state->buckets.count + SHARES * state->team) * sizeof(WorkUnit);
-    char *memory = scratch_take(scratch + workspaces + pieces + members + units);
+    char *memory = take_scratch(scratch + workspaces + pieces + members + units);
     if (!memory) return false;
     state->scratch = rows_in(carve(&memory, scratch), state->rows, state->count);
     state->workspaces = carve(&memory, workspaces);
@@ -98,7 +106,7 @@ Distribution *distribution_new(Rows rows, size_t count, const KeySample *sample)
 }
 
 void distribution_drop_scratch(Distribution *state) {
-    scratch_give(state->scratch.keys);
+    free(state->scratch.keys);
     state->scratch.keys = NULL;
 }
 

@@ -2,12 +2,8 @@
 #ifndef GEARS_CPU_SORT_ROWS_H
 #define GEARS_CPU_SORT_ROWS_H
 
-#include "gears/blocks.h"
-#include "gears/cpu/stream.h"
+#include "gears/cpu/simd.h"
 #include "gears/element.h"
-
-#include <stdint.h>
-#include <string.h>
 
 typedef struct Rows {
     char *keys, *values;

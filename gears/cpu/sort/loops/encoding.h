@@ -3,8 +3,6 @@
 #ifndef GEARS_CPU_SORT_ENCODING_H
 #define GEARS_CPU_SORT_ENCODING_H
 
-#include "gears/blocks.h"
-#include "gears/cpu/simd.h"
 #include "gears/cpu/sort/loops.h"
 
 enum { KEY_BITS = 8 * sizeof(Key), LINE_KEYS = LINE_BYTES / sizeof(Key) };
