@@ -2,8 +2,9 @@
  * turns at once or none, so calls cannot deadlock over them.
  *
  * It does so only when it is about to run, so few turns are held at a time. A call that cannot have them
- * waits in line for one that is taken. The end of a turn makes just the first in line ready again; if that
- * one cannot run either, it makes the next ready in its place. */
+ * waits in line for one that is taken, in a batch with the calls that need the same turns. The end of a turn
+ * tries a few batches. If all are blocked, the next call is made ready to try for itself, and to go on from
+ * there. */
 #ifndef GEARS_COMMUTE_H
 #define GEARS_COMMUTE_H
 
@@ -14,9 +15,9 @@ Event *commute_claim(Local *local, Event *phase_event);
 
 bool commute_needs_turn(const Claim *claim);
 
-/* If this is a claim's event, and the claim has its turn: the calls in line for it, linked by `next`. Nothing
- * else may be running. */
-Call *commute_first_in_line(const Event *done);
+/* If this is a claim's event, and the claim has its turn: visits the calls in line for it. Nothing else may
+ * be running. */
+void commute_each_in_line(const Event *done, void (*visit)(Call *call, void *argument), void *argument);
 
 /* For a ready call with CALL_NEEDS_TURNS. Gives false if it is left to wait for a turn. */
 bool commute_take_turns(Local *local, Call *call);

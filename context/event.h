@@ -47,7 +47,7 @@ ALWAYS_INLINE const Edge *event_first_edge(const Event *event) {
 typedef struct Turns {
     Event event;
     bool is_taken;
-    Call *first_waiting, *last_waiting;
+    struct TurnBatch *first_waiting, *last_waiting;
 } Turns;
 
 /* An event that does something as it fires, and then signals `then` if there is one. */

@@ -60,7 +60,7 @@ static void follow_event(Graph *graph, const Event *event) {
             point_at_call(edge->call, graph);
     if (event->kind != EVENT_ACTION) return;
     point_at_event(graph, CONTAINER_OF(event, Action, event)->then);
-    for (Call *call = commute_first_in_line(event); call; call = call->next) point_at_call(call, graph);
+    commute_each_in_line(event, point_at_call, graph);
 }
 
 /* A join, a handler or a gears_wait is the subject of the Task that it waits for. */
