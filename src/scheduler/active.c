@@ -57,11 +57,12 @@ void active_share(Call *call) {
     sleep_notify();
 }
 
-/* The oldest call makes way, since a waiter looks for its newest ones in its deque. */
-static NEVER_INLINE void make_room_for(Deque *deque, Call *call) {
-    deque_owner_publish(deque);
-    while (!deque_owner_stage(deque, call, call->finish)) {
-        Call *oldest = deque_steal(deque);
+/* A waiter looks for its children in its deque, so there the oldest call makes way for one that comes alone.
+ */
+static NEVER_INLINE void overflow(Worker *worker, Call *call) {
+    if (!worker) ready_queue_push(&runtime.inbox, call);
+    while (worker && !deque_owner_stage(&worker->deque, call, call->finish)) {
+        Call *oldest = deque_steal(&worker->deque);
         if (oldest) ready_queue_push(&runtime.inbox, oldest);
     }
 }
@@ -81,10 +82,8 @@ Call *active_dispatch(Thread *thread, bool keeps_one) {
             kept = call;
             continue;
         }
-        if (!worker)
-            ready_queue_push(&runtime.inbox, call);
-        else if (UNLIKELY(!deque_owner_stage(&worker->deque, call, call->finish)))
-            make_room_for(&worker->deque, call);
+        if (!worker || UNLIKELY(!deque_owner_stage(&worker->deque, call, call->finish)))
+            overflow(!has_added && !thread->local.ready ? worker : NULL, call);
         has_added = true;
     }
     if (has_added) {

@@ -219,8 +219,10 @@ void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_vie
     run->state.call = call;
     run->may_start = false;
     run->outer_float_mode = float_mode_get();
-    run->state.restores_float_mode = true;
-    if (UNLIKELY(run->outer_float_mode != call_float_mode(call))) float_mode_set(call_float_mode(call));
+    if (UNLIKELY(run->outer_float_mode != call_float_mode(call))) {
+        run->state.restores_float_mode = true;
+        float_mode_set(call_float_mode(call));
+    }
     if (!run->frame.outer->outer) run_mark_stack(thread);
 }
 

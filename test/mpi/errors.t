@@ -57,9 +57,10 @@ my %causes = (
     failure_in_waiting_chain => qr/^gears: $at: gear give_up_on failed: code 3$/m,
     far_failure_in_body      => qr/^gears: rank 1: $at: gear give_up failed: code 4$/m,
     failure_after_finally    => qr/^cleaned up\ngears: $at: gear give_up failed: code 5$/m,
-    failure_by_poison        => qr/^gears: rank 0: $at: gear spoil failed: code 6$/m,
-    failure_by_refusal       => qr/^gears: $at: gear use_both failed: key "floats" holds/m,
-    lost_supply => qr/^gears: $at: supply of rank 1 took the pending data gear of key "promise"/m,
+    failure_by_poison => qr/^gears: $at: gear use was cancelled .*: rank 0: $at: gear spoil failed: code 6$/m,
+    failure_by_refusal => qr/^gears: $at: gear use_both failed: key "floats" holds/m,
+    lost_supply        =>
+        qr/^gears: $at: gear use was cancelled .*: $at: supply of rank 1 took the pending data gear of key "promise"/m,
 );
 fails(on_ranks(2, [$scenes, $_], environment => {GEARS_WORKERS => 2}), $_, $causes{$_}) for sort keys %causes;
 
