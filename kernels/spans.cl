@@ -32,21 +32,12 @@ enum { ADD, MULTIPLY, AND, OR, XOR, MIN, MAX, SIGNED_MIN, SIGNED_MAX };
 
 #if IS_SOFT
 
-INLINE Number identity(uint fold) {
-    if (fold == MIN || fold == MAX) return fold == MIN ? SOFT_INFINITY : SOFT_SIGN | SOFT_INFINITY;
-    return fold == MULTIPLY ? SOFT_ONE : 0;
-}
-
 INLINE Number combine(uint fold, Number a, Number b) {
     if (fold == MIN || fold == MAX) return soft_extreme(a, b, fold == MIN);
     return fold == MULTIPLY ? soft_multiply(a, b) : soft_add(a, b);
 }
 
 #elif IS_FLOATING
-
-INLINE Number identity(uint fold) {
-    return fold == MIN ? INFINITY : fold == MAX ? -INFINITY : fold == MULTIPLY ? 1.0f : 0.0f;
-}
 
 INLINE Number combine(uint fold, Number a, Number b) {
     return fold == MIN ? fmin(a, b) : fold == MAX ? fmax(a, b) : fold == MULTIPLY ? a * b : a + b;
@@ -55,17 +46,6 @@ INLINE Number combine(uint fold, Number a, Number b) {
 #else
 
 #define SIGN ((Number)1 << (8 * sizeof(Number) - 1))
-
-INLINE Number identity(uint fold) {
-    switch (fold) {
-    case MULTIPLY: return 1;
-    case AND:
-    case MIN: return ~(Number)0;
-    case SIGNED_MIN: return ~SIGN;
-    case SIGNED_MAX: return SIGN;
-    default: return 0;
-    }
-}
 
 INLINE Number combine(uint fold, Number a, Number b) {
     switch (fold) {
@@ -87,16 +67,16 @@ INLINE Number combine(uint fold, Number a, Number b) {
 #define ACCUMULATORS 16
 
 /* This work-item's share of `count` elements. */
-INLINE Number fold_share(uint fold, global const Number *from, ulong count) {
+INLINE Number fold_share(uint fold, Number identity, global const Number *from, ulong count) {
     Number accumulators[ACCUMULATORS];
-    UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) accumulators[s] = identity(fold);
+    UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) accumulators[s] = identity;
     ulong i = item();
     for (; i + (ACCUMULATORS - 1) * GROUP < count; i += ACCUMULATORS * GROUP) {
         UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) {
             accumulators[s] = combine(fold, accumulators[s], from[i + s * GROUP]);
         }
     }
-    Number folded = identity(fold);
+    Number folded = identity;
     for (; i < count; i += GROUP) folded = combine(fold, folded, from[i]);
     UNROLLED for (uint s = 0; s < ACCUMULATORS; s++) folded = combine(fold, folded, accumulators[s]);
     return folded;
@@ -118,13 +98,13 @@ INLINE ulong span_length(ulong span, ulong count) { return min(span, count - spa
 
 /* Writes one element of `to` for each span. */
 GROUP_KERNEL void fold_spans(global const Number *from, ulong from_first, global Number *to, ulong to_first,
-                             ulong count, ulong span, uint fold) {
+                             ulong count, ulong span, uint fold, Number identity) {
     local Number workspace[GROUP];
     from += from_first + span_start(span);
     Number mine = 0;
     /* Each fold gets a loop of its own, with no choice inside it. */
 #define CASE(name)                                                                                           \
-    case name: mine = fold_share(name, from, span_length(span, count)); break;
+    case name: mine = fold_share(name, identity, from, span_length(span, count)); break;
     switch (fold) { EACH_FOLD(CASE) }
     const Number folded = fold_group(fold, mine, workspace);
     if (item() == 0) to[to_first + get_group_id(0)] = folded;
@@ -174,7 +154,7 @@ INLINE Number scan_alone(global const Number *from, global Number *to, uint leng
 GROUP_KERNEL void scan_spans(global const Number *from, ulong from_first, global Number *to, ulong to_first,
                              ulong count, ulong span, uint is_inclusive, global const Number *sums) {
     local Number stage[GROUP > 1 ? TILE : 1], workspace[GROUP];
-    const Number base = fold_group(ADD, fold_share(ADD, sums, get_group_id(0)), workspace);
+    const Number base = fold_group(ADD, fold_share(ADD, 0, sums, get_group_id(0)), workspace);
     const ulong end = span_start(span) + span_length(span, count);
     Number within = 0;
     for (ulong start = span_start(span); start < end; start += TILE) {

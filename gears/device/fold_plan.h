@@ -8,7 +8,8 @@
 
 typedef struct FoldPlan {
     KernelProgram program;
-    size_t element_size, tile, wanted_spans;
+    Element element;
+    size_t tile, wanted_spans;
 } FoldPlan;
 
 /* One that can run `kernel`, with the largest work-groups that the method and the device allow. */

@@ -4,7 +4,6 @@
 #define SOFT_SIGN (1UL << 63)
 #define SOFT_INFINITY (0x7ffUL << 52)
 #define SOFT_NAN (0xfffUL << 51)
-#define SOFT_ONE (0x3ffUL << 52)
 
 static inline ulong magnitude(ulong x) { return x & ~SOFT_SIGN; }
 

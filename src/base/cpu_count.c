@@ -1,6 +1,7 @@
 #include "base/cpu_count.h"
 
 #include <limits.h>
+#include <mntent.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,21 +11,12 @@
 
 enum { MOST_CPUS = 1 << 14 };
 
-/* The process's cgroup in the unified hierarchy and in v1's cpu controller; empty if it has none. */
-typedef struct Groups {
-    char unified[PATH_MAX], legacy[PATH_MAX];
-} Groups;
-
 static FILE *open_under(const char *folder, const char *name) {
     char path[PATH_MAX];
     return snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path ? fopen(path, "re") : NULL;
 }
 
-static bool lists_cpu(const char *list) {
-    for (const char *item = list; item; item = strchr(item, ',') ? strchr(item, ',') + 1 : NULL)
-        if (!strncmp(item, "cpu", 3) && (item[3] == ',' || !item[3])) return true;
-    return false;
-}
+static bool lists_cpu(char *list) { return hasmntopt(&(struct mntent){.mnt_opts = list}, "cpu"); }
 
 /* Reads up to two numbers; "max" and a missing file leave zeros. */
 static void read_numbers(const char *folder, const char *name, long long *first, long long *second) {
@@ -62,41 +54,39 @@ static int quota_under(const char *root, const char *mount, const char *mount_ro
     return quota;
 }
 
-static void read_groups(const char *root, Groups *groups) {
-    groups->unified[0] = groups->legacy[0] = '\0';
+/* The process's cgroup in the unified hierarchy or in v1's cpu controller, within `line`; or NULL. */
+static const char *find_group(const char *root, bool is_unified, char line[PATH_MAX]) {
     FILE *file = open_under(root, "proc/self/cgroup");
-    if (!file) return;
-    for (char line[PATH_MAX]; fgets(line, sizeof line, file);) {
+    const char *group = NULL;
+    while (file && !group && fgets(line, PATH_MAX, file)) {
         char *rest = line;
         strsep(&rest, ":");
-        const char *controllers = strsep(&rest, ":"), *path = strsep(&rest, "\n");
-        if (path && !*controllers) snprintf(groups->unified, PATH_MAX, "%s", path);
-        if (path && lists_cpu(controllers)) snprintf(groups->legacy, PATH_MAX, "%s", path);
+        char *controllers = strsep(&rest, ":");
+        if (rest && (is_unified ? !*controllers : lists_cpu(controllers))) group = strsep(&rest, "\n");
     }
-    fclose(file);
+    if (file) fclose(file);
+    return group;
 }
 
 /* A line of mountinfo: id parent device root mount options... - type source super-options */
-static int quota_of_mount(const char *root, const Groups *groups, char *line) {
+static int quota_of_mount(const char *root, char *line) {
     char *tail = strstr(line, " - cgroup");
     if (!tail) return 0;
-    const char *head[5], *end[5];
+    char *head[5], *end[5], group_line[PATH_MAX];
     for (int field = 0; field < 5; field++) end[field] = strsep(&tail, " \n");
     for (int field = 0; field < 5; field++) head[field] = strsep(&line, " ");
     if (!head[4] || !end[4]) return 0;
     const bool is_unified = !strcmp(end[2], "cgroup2");
-    const char *group = is_unified ? groups->unified : lists_cpu(end[4]) ? groups->legacy : "";
-    return *group ? quota_under(root, head[4], head[3], group, is_unified) : 0;
+    const char *group = is_unified || lists_cpu(end[4]) ? find_group(root, is_unified, group_line) : NULL;
+    return group && *group ? quota_under(root, head[4], head[3], group, is_unified) : 0;
 }
 
 int cpu_quota(const char *root) {
-    Groups groups;
-    read_groups(root, &groups);
     FILE *mounts = open_under(root, "proc/self/mountinfo");
     if (!mounts) return 0;
     int quota = 0;
     for (char line[PATH_MAX]; fgets(line, sizeof line, mounts);)
-        quota = tighter(quota, quota_of_mount(root, &groups, line));
+        quota = tighter(quota, quota_of_mount(root, line));
     fclose(mounts);
     return quota;
 }

@@ -14,20 +14,18 @@ const char *environment_text(const char *variable) {
     return text && *text ? text : NULL;
 }
 
-static void begin_refusal(Text *error, const char *variable, const char *text) {
-    text_add(error, "%s is \"%.80s\", but must be ", variable, text);
+/* Gives false. */
+static bool refuse(Text *error, const char *variable, const char *wanted, const char *detail) {
+    text_add(error, "%s is \"%.80s\", but must be %s%s", variable, getenv(variable), wanted, detail);
+    return false;
 }
 
 bool environment_switch(const char *variable, bool *is_on, Text *error) {
     const char *text = environment_text(variable);
     if (!text) return true;
-    if (strcmp(text, "0") == 0 || strcmp(text, "1") == 0) {
-        *is_on = *text == '1';
-        return true;
-    }
-    begin_refusal(error, variable, text);
-    text_add(error, "0 or 1");
-    return false;
+    if (strcmp(text, "0") != 0 && strcmp(text, "1") != 0) return refuse(error, variable, "0 or 1", "");
+    *is_on = *text == '1';
+    return true;
 }
 
 bool environment_number(const char *variable, uint64_t least, uint64_t most, uint64_t *number, Text *error) {
@@ -41,8 +39,8 @@ bool environment_number(const char *variable, uint64_t least, uint64_t most, uin
         *number = value;
         return true;
     }
-    begin_refusal(error, variable, text);
-    text_add(error, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    refuse(error, variable, "a whole number from ", "");
+    text_add(error, "%" PRIu64 " to %" PRIu64, least, most);
     return false;
 }
 
@@ -73,11 +71,7 @@ bool environment_size(const char *variable, SizeRange range, size_t *bytes, Text
     const char *text = environment_text(variable);
     if (!text) return true;
     const size_t value = size_from_text(text);
-    if (value >= range.least && value <= range.most) {
-        *bytes = value;
-        return true;
-    }
-    begin_refusal(error, variable, text);
-    text_add(error, "a size %s", range.in_words);
-    return false;
+    if (value < range.least || value > range.most) return refuse(error, variable, "a size ", range.in_words);
+    *bytes = value;
+    return true;
 }

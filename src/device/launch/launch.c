@@ -66,18 +66,16 @@ static void note_writes(const Launch *launch) {
     }
 }
 
-typedef struct DirectSend {
-    Stream *stream;
-    const Command *command;
-} DirectSend;
+static Stream *kernel_stream(const Launch *launch) { return &launch->device->streams[STREAM_KERNELS]; }
 
 static bool may_send(const void *argument) {
-    const DirectSend *send = argument;
-    return devices.is_broken || stream_is_clear_for(send->stream, send->command);
+    const Launch *launch = argument;
+    return devices.is_broken || stream_is_clear_for(kernel_stream(launch), launch->command);
 }
 
 /* Takes the command over. A body that fails may have queued some of its work, which must be waited for. */
-static bool run_and_send(Launch *launch, Stream *stream, Command *command, CommandTimer timer) {
+static bool run_and_send(Launch *launch, CommandTimer timer) {
+    Command *command = launch->command;
     DeviceJob *job = launch->job;
     HostGear host_gear = {.device = launch->device,
                           .job = job,
@@ -86,8 +84,8 @@ static bool run_and_send(Launch *launch, Stream *stream, Command *command, Comma
     const bool has_run = launch->chosen || host_gear_run(&host_gear);
     launch->lacked_scratch = !has_run && host_gear.lacks_scratch;
     Problem second_problem;
-    const bool is_sent =
-        stream_end_direct(stream, command, timer, launch->job, has_run ? &launch->problem : &second_problem);
+    const bool is_sent = stream_end_direct(kernel_stream(launch), command, timer, launch->job,
+                                           has_run ? &launch->problem : &second_problem);
     allocator_recycle_scratch(launch->device, host_gear.scratch);
     if (!is_sent) command_free(command, job->has_changed_data);
     if (is_sent && has_run) return true;
@@ -98,25 +96,24 @@ static bool run_and_send(Launch *launch, Stream *stream, Command *command, Comma
 
 /* A host gear, or a kernel that the driver has not accepted before, is queued before the job is reported as
  * issued. So a refusal fails only that job. */
-static bool send_directly(Launch *launch, Stream *stream, Command *command) {
-    polling_until(may_send, &(DirectSend){stream, command}, POLL_STREAMS_AND_JOBS);
+static bool send_directly(Launch *launch) {
+    polling_until(may_send, launch, POLL_STREAMS_AND_JOBS);
     CommandTimer timer = {0};
     if (!devices_check_health(&launch->problem) ||
-        !stream_begin_direct(stream, command, &timer, &launch->problem)) {
-        command_free(command, false);
+        !stream_begin_direct(kernel_stream(launch), launch->command, &timer, &launch->problem)) {
+        command_free(launch->command, false);
         return false;
     }
-    if (!run_and_send(launch, stream, command, timer)) return false;
+    if (!run_and_send(launch, timer)) return false;
     if (launch->chosen) launch->chosen->validated_for = launch->job->gear;
     return true;
 }
 
 static bool submit(Launch *launch) {
-    Stream *stream = &launch->device->streams[STREAM_KERNELS];
-    Command *command = kernel_call_command(launch);
+    launch->command = kernel_call_command(launch);
     if (launch->chosen && (launch->chosen->validated_for == launch->job->gear || launch->part_items))
-        stream_submit(stream, command, launch->job);
-    else if (!send_directly(launch, stream, command))
+        stream_submit(kernel_stream(launch), launch->command, launch->job);
+    else if (!send_directly(launch))
         return false;
     note_writes(launch);
     return !launch->copies.scratch ||
@@ -135,7 +132,8 @@ static void plan_prefetch(Launch *launch) {
 }
 
 /* A prefetch is only a guess, so an error is left for a fetch to report. */
-static void prefetch_results(Launch *launch) {
+static void send_and_prefetch(Launch *launch) {
+    stream_send_soon(kernel_stream(launch));
     for (uint64_t left = launch->prefetched; left; left &= left - 1) {
         const int i = __builtin_ctzll(left);
         transfers_download(launch->job, launch->windows[i], span_of(&launch->job->uses[i].range),
@@ -182,18 +180,13 @@ static bool route_and_issue(Launch *launch) {
            problem_prepend(&launch->problem, "cannot run %s on %s: ", gear->name, launch->device->info.name);
 }
 
-static void send_commands(Launch *launch) {
-    stream_send_soon(&launch->device->streams[STREAM_KERNELS]);
-    prefetch_results(launch);
-}
-
 /* Reporting `issued` first lets the scheduler prepare a chain's next job while this one is sent. But if the
  * host waits for the result, sending comes first. */
 static void announce_and_send(Launch *launch) {
     DeviceJob *job = launch->job;
-    if (launch->prefetched) send_commands(launch);
+    if (launch->prefetched) send_and_prefetch(launch);
     if (job->issued) job->issued(job);
-    if (!launch->prefetched) send_commands(launch);
+    if (!launch->prefetched) send_and_prefetch(launch);
 }
 
 void launch_start(DeviceJob *job) {

@@ -15,6 +15,7 @@ typedef struct Launch {
     uint64_t prefetched; /* a bit for each use that the host is expected to read next */
     bool is_tight;       /* it has the device to itself, in the smallest windows */
     bool lacked_scratch; /* a host gear was refused scratch memory that would fit if it were tight */
+    Command *command;
     PrivateCopies copies;
     Problem problem;
 } Launch;

@@ -1,8 +1,8 @@
 #include "device/queue/completion.h"
 
 #include "base/clock.h"
-#include "device/queue/devices.h"
 #include "device/queue/sending.h"
+#include "device/queue/timing.h"
 
 /* If no part is sent for so long, a chain is taken to have ended, and its last part is given an event. */
 #define CHAIN_END_TICKS (10 * TICKS_PER_MICROSECOND)
@@ -33,19 +33,12 @@ static bool poll_next(Stream *stream) {
     return true;
 }
 
-static void report_time(Stream *stream, CommandPart *part) {
-    const Command *command = part->command;
-    size_t bytes = command->kind == COMMAND_KERNEL ? 0 : move_part(&command->move, part->index).bytes;
-    timing_report(&part->timer, &stream->device->clock_offset, part->event, command->job, command->kind,
-                  bytes);
-}
-
 static bool retire_next(Stream *stream) {
     CommandPart *part = part_at(stream, stream->retired);
     if (stream->retired == stream->completed || !host_copy_is_done(&part->copy)) return false;
     Command *command = part->command;
-    if (command->is_timed) report_time(stream, part);
-    if (part->event) opencl.ReleaseEvent(part->event);
+    if (command->is_timed) timing_report(stream->device, part);
+    part_release_events(part);
     if (part->staged) staging_give_back(&stream->ring, part->ring_mark);
     stream->retired++;
     if (++command->finished == command->parts) stream_end_oldest(stream, false);
@@ -74,8 +67,7 @@ void stream_fail_all(Stream *stream) {
     for (; stream->retired < stream->started; stream->retired++) {
         CommandPart *part = part_at(stream, stream->retired);
         while (!host_copy_is_done(&part->copy)) copy_threads_help();
-        if (part->event) opencl.ReleaseEvent(part->event);
-        timing_discard(&part->timer);
+        part_release_events(part);
     }
     stream->sent = stream->completed = stream->watched = stream->next_event = stream->started;
     stream->next_to_start = NULL;

@@ -10,9 +10,15 @@ static bool flush(Stream *stream, Problem *problem) {
     return OPENCL_TRY(problem, Flush, stream_queue(stream));
 }
 
+static bool enqueue_marker(Stream *stream, cl_event *marker, Problem *problem) {
+    if (OPENCL_TRY(problem, EnqueueMarkerWithWaitList, stream_queue(stream), 0, NULL, marker)) return true;
+    *marker = NULL;
+    return false;
+}
+
 static bool hand_over(Stream *stream, cl_command_queue to, Problem *problem) {
     cl_event end = NULL;
-    if (!OPENCL_TRY(problem, EnqueueMarkerWithWaitList, stream_queue(stream), 0, NULL, &end)) return false;
+    if (!enqueue_marker(stream, &end, problem)) return false;
     bool follows =
         flush(stream, problem) && OPENCL_TRY(problem, EnqueueMarkerWithWaitList, to, 1, &end, NULL);
     opencl.ReleaseEvent(end);
@@ -37,9 +43,10 @@ static bool use_queue(Stream *stream, bool is_timing, Problem *problem) {
 
 bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *timer, Problem *problem) {
     bool stays = command->kind != COMMAND_KERNEL && stream->is_timing;
-    return use_queue(stream, command->is_timed || stays, problem) &&
-           (!command->is_timed ||
-            timing_begin(timer, command->is_compound ? stream_queue(stream) : NULL, problem));
+    if (!use_queue(stream, command->is_timed || stays, problem)) return false;
+    if (!command->is_timed) return true;
+    timer->before = (int64_t)clock_nanoseconds();
+    return !command->is_compound || enqueue_marker(stream, &timer->opening, problem);
 }
 
 static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_event *event, Problem *problem) {
@@ -71,7 +78,7 @@ static bool enqueue_part(Stream *stream, CommandPart *part, Problem *problem) {
                          ? command->enqueue(command->plan, part->index, stream_queue(stream), event, problem)
                          : enqueue_move(part, stream_queue(stream), event, problem);
     if (!is_queued) part->event = NULL;
-    if (command->is_timed) timing_note_queued(&part->timer);
+    if (command->is_timed) part->timer.after = (int64_t)clock_nanoseconds();
     return is_queued;
 }
 
@@ -102,10 +109,9 @@ static bool suits_submitter(Stream *stream, const Command *command) {
 }
 
 static void send_by_submitter(Stream *stream, CommandPart *part) {
-    const bool has_no_event = skips_event(stream, part->command);
-    submit_thread_add(stream->submitter,
-                      (Submission){part->command, stream_queue(stream), has_no_event ? NULL : &part->event});
-    count_sent(stream, !has_no_event);
+    cl_event *event = skips_event(stream, part->command) ? NULL : &part->event;
+    submit_thread_add(stream->submitter, (Submission){part->command, stream_queue(stream), event});
+    count_sent(stream, event != NULL);
 }
 
 bool stream_check_submitter(Stream *stream) {
@@ -155,7 +161,7 @@ bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, Dev
     part->timer = timer;
     if (!enqueue_part(stream, part, problem)) {
         if (command->is_compound) stream_finish(stream);
-        timing_discard(&part->timer);
+        part_release_events(part);
         return false;
     }
     stream_submit(stream, command, job);
@@ -168,11 +174,6 @@ void stream_watch_newest(Stream *stream) {
     if (stream->sent == stream->watched || !stream_owns_queue(stream)) return;
     CommandPart *part = part_at(stream, stream->sent - 1);
     Problem problem;
-    cl_event marker = NULL;
-    if (OPENCL_TRY(&problem, EnqueueMarkerWithWaitList, stream_queue(stream), 0, NULL, &marker)) {
-        part->event = marker;
-        stream->watched = stream->sent;
-        if (flush(stream, &problem)) return;
-    }
-    stream_break_at(stream, part->command, &problem);
+    if (enqueue_marker(stream, &part->event, &problem)) stream->watched = stream->sent;
+    if (!part->event || !flush(stream, &problem)) stream_break_at(stream, part->command, &problem);
 }

@@ -7,13 +7,17 @@
 #include "device/memory/staging.h"
 #include "device/queue/commands.h"
 #include "device/queue/submit_thread.h"
-#include "device/queue/timing.h"
 
 /* Small transfers may use the kernel stream, because the driver orders them faster than polling does. */
 typedef enum StreamRole { STREAM_KERNELS, STREAM_UPLOADS, STREAM_DOWNLOADS, STREAM_ROLES } StreamRole;
 
 /* A driver whose queue is full may spin inside the next call, so the queue is kept short. */
 enum { STREAM_PARTS = MOST_SUBMISSIONS };
+
+typedef struct CommandTimer {
+    cl_event opening;      /* a marker before a command that queues several things, or NULL */
+    int64_t before, after; /* the host's clock around the queueing */
+} CommandTimer;
 
 typedef struct CommandPart {
     Command *command;
@@ -88,6 +92,11 @@ void stream_count_start(Stream *stream, Command *command);
 
 /* Fills a staged upload's pinned memory, or empties a download's. */
 void part_begin_copy(CommandPart *part);
+
+static inline void part_release_events(const CommandPart *part) {
+    if (part->event) opencl.ReleaseEvent(part->event);
+    if (part->timer.opening) opencl.ReleaseEvent(part->timer.opening);
+}
 
 void stream_end_oldest(Stream *stream, bool has_failed);
 
