@@ -1,6 +1,5 @@
 /* Lists the workers and the OpenCL devices that a Gears program would use. */
 #include "device/cl/selection.h"
-#include "device/cl/settings.h"
 #include "include/gears.h"
 
 #include <stdio.h>
@@ -62,22 +61,21 @@ static void show_device(const DeviceInfo *info, size_t number, bool is_chosen) {
 }
 
 static bool show_devices(void) {
-    const char *setting = selection_setting();
     Problem problem;
     DeviceSettings settings;
     if (!device_settings_read(&settings, &problem)) return complain(problem.text);
     DeviceList list;
-    if (!selection_allows_opencl(setting, &problem) || !discovery_list(&list, &problem)) {
+    if (!selection_allows_opencl(settings.devices, &problem) || !discovery_list(&list, &problem)) {
         printf("Devices: none\n  %s\n", problem.text);
         return true;
     }
     DeviceSelection selection;
-    bool is_chosen = selection_make(&list, setting, (DeviceShare){0, 1}, &selection, &problem);
+    bool is_chosen = selection_make(&list, settings.devices, (DeviceShare){0, 1}, &selection, &problem);
     for (size_t i = 0; i < list.count; i++)
         show_device(&list.devices[i], i, is_chosen && selection_has(&selection, i));
     discovery_free(&list);
     if (is_chosen) return true;
-    if (setting) return complain(problem.text);
+    if (settings.devices) return complain(problem.text);
     printf("No device is chosen: %s\n", problem.text);
     return true;
 }

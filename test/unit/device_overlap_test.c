@@ -170,8 +170,10 @@ static void chains_share_the_devices_and_each_stays_on_its_own(void **state) {
     DeviceList list;
     DeviceSelection selection = {0};
     Problem problem;
+    DeviceSettings settings;
+    assert_true(device_settings_read(&settings, &problem));
     assert_true(discovery_list(&list, &problem) &&
-                selection_make(&list, selection_setting(), (DeviceShare){0, 1}, &selection, &problem));
+                selection_make(&list, settings.devices, (DeviceShare){0, 1}, &selection, &problem));
     discovery_free(&list);
     if (selection.count < 2) skip();
     Data data[2] = {counting_ints(1000), counting_ints(1000)};

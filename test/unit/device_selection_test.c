@@ -2,7 +2,6 @@
 #include "device_fixture.h"
 
 #include "device/cl/selection.h"
-#include "device/cl/settings.h"
 
 #include <sched.h>
 #include <spawn.h>

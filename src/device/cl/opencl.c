@@ -4,34 +4,27 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <string.h>
 
 #define LOADER "libOpenCL.so.1"
 
 Opencl opencl;
 
-static const struct {
-    const char *name;
-    size_t offset;
-} functions[] = {
-#define OPENCL_ENTRY(result, name, ...) {"cl" #name, offsetof(Opencl, name)},
-    OPENCL_FUNCTIONS(OPENCL_ENTRY)
-#undef OPENCL_ENTRY
-};
+/* A preloaded checker such as Oclgrind goes before the loader, as it would in a linked program. */
+static void *find(void *loader, const char *name, const char **lacking) {
+    void *address = dlsym(RTLD_DEFAULT, name);
+    if (!address) address = dlsym(loader, name);
+    if (!address && !*lacking) *lacking = name;
+    return address;
+}
 
 static bool load(Problem *problem) {
     void *loader = dlopen(LOADER, RTLD_NOW | RTLD_LOCAL);
     if (!loader) return problem_set(problem, "OpenCL cannot be loaded (%s)", dlerror());
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        /* A preloaded checker such as Oclgrind goes before the loader, as it would in a linked program. */
-        void *address = dlsym(RTLD_DEFAULT, functions[i].name);
-        if (!address) address = dlsym(loader, functions[i].name);
-        if (!address)
-            return problem_set(problem, LOADER " lacks %s, so it is older than OpenCL 1.2",
-                               functions[i].name);
-        memcpy((char *)&opencl + functions[i].offset, (const void *)&address, sizeof address);
-    }
-    return true;
+    const char *lacking = NULL;
+#define OPENCL_FIND(result, name, ...)                                                                       \
+    opencl.name = (result(*)(__VA_ARGS__))find(loader, "cl" #name, &lacking);
+    OPENCL_FUNCTIONS(OPENCL_FIND)
+    return !lacking || problem_set(problem, LOADER " lacks %s, so it is older than OpenCL 1.2", lacking);
 }
 
 /* The first object is the program. Gives 1 if it names a dynamic linker, and otherwise -1; either ends the

@@ -1,4 +1,5 @@
-/* The OpenCL context of one device. Only the device thread may call. */
+/* The OpenCL context of one device. Only the device thread may use it; launch/lifecycle.h opens and closes
+ * it. */
 #ifndef GEARS_DEVICE_OPENCL_CONTEXT_H
 #define GEARS_DEVICE_OPENCL_CONTEXT_H
 
@@ -13,9 +14,5 @@ typedef struct OpenclContext {
     bool uses_cache;                           /* of binaries on disk */
     struct Program *programs[PROGRAM_BUCKETS]; /* private to programs.c */
 } OpenclContext;
-
-/* Does nothing if it is open. */
-bool opencl_context_open(OpenclContext *cl, Problem *problem);
-void opencl_context_close(OpenclContext *cl);
 
 #endif

@@ -1,6 +1,7 @@
 #include "device/cl/selection.h"
 
 #include "base/environment.h"
+#include "device/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,22 @@
 /* A number with this many digits is part of a name, such as 4090, and not a device's number. */
 enum { DIGITS_IN_A_MODEL = 3 };
 
-const char *selection_setting(void) { return environment_text("GEARS_DEVICE"); }
+bool device_settings_read(DeviceSettings *settings, Problem *problem) {
+    static const SizeRange memory = {1, SIZE_MAX, "above 0, such as 512M or 1.5G"};
+    *settings = (DeviceSettings){.devices = environment_text("GEARS_DEVICE"), .caches = true};
+    problem->code = CL_SUCCESS;
+    Text *error = &TEXT_IN(problem->text);
+    return environment_size("GEARS_DEVICE_MEMORY", memory, &settings->memory, error) &&
+           environment_switch("GEARS_DEVICE_COPY", &settings->always_copies, error) &&
+           environment_switch("GEARS_KERNEL_CACHE", &settings->caches, error);
+}
+
+bool device_check_settings(Text *error) {
+    Problem problem;
+    const bool are_valid = device_settings_read(&(DeviceSettings){0}, &problem);
+    if (!are_valid) text_add(error, "%s", problem.text);
+    return are_valid;
+}
 
 bool selection_allows_opencl(const char *setting, Problem *problem) {
     return !setting || strcasecmp(setting, "none") != 0 ||

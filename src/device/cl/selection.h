@@ -1,11 +1,18 @@
-/* Chooses the devices that run gears: those that GEARS_DEVICE names, or else the best. */
+/* Chooses the devices that run gears, and how they are used, from the environment: those that GEARS_DEVICE
+ * names, or else the best. */
 #ifndef GEARS_DEVICE_SELECTION_H
 #define GEARS_DEVICE_SELECTION_H
 
 #include "device/cl/discovery.h"
 
-/* The value of GEARS_DEVICE, or NULL if it is unset or empty. */
-const char *selection_setting(void);
+typedef struct DeviceSettings {
+    const char *devices; /* GEARS_DEVICE, or NULL */
+    size_t memory;       /* GEARS_DEVICE_MEMORY, or 0 */
+    bool always_copies;  /* GEARS_DEVICE_COPY */
+    bool caches;         /* GEARS_KERNEL_CACHE */
+} DeviceSettings;
+
+bool device_settings_read(DeviceSettings *settings, Problem *problem);
 bool selection_allows_opencl(const char *setting, Problem *problem);
 
 enum { SELECTION_MOST_DEVICES = 64 };

@@ -106,9 +106,7 @@ static struct sigaction action_of(int number) {
 
 static const char *file_of(const struct sigaction *action) {
     Dl_info library;
-    void *handler = NULL;
-    memcpy((void *)&handler, (const void *)&action->sa_handler, sizeof handler);
-    return dladdr(handler, &library) && library.dli_fname ? library.dli_fname : "";
+    return dladdr((void *)action->sa_handler, &library) && library.dli_fname ? library.dli_fname : "";
 }
 
 static bool is_library(const char *file, const char *name) {
@@ -135,11 +133,9 @@ static Llvm find_llvm(const char *file) {
     Llvm llvm = {0};
     void *library = file ? dlopen(file, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!library) return llvm;
-    const void *unregister = dlsym(library, "_ZN4llvm3sys18unregisterHandlersEv");
-    const void *take = dlsym(library, "_ZN4llvm3sys20SetInterruptFunctionEPFvvE");
+    llvm.unregister = (void (*)(void))dlsym(library, "_ZN4llvm3sys18unregisterHandlersEv");
+    llvm.take = (void (*)(void (*)(void)))dlsym(library, "_ZN4llvm3sys20SetInterruptFunctionEPFvvE");
     dlclose(library);
-    memcpy((void *)&llvm.unregister, (const void *)&unregister, sizeof unregister);
-    memcpy((void *)&llvm.take, (const void *)&take, sizeof take);
     return llvm;
 }
 

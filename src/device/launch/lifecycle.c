@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "device/cl/process.h"
-#include "device/cl/selection.h"
+#include "device/cl/signals.h"
 #include "device/memory/forecast.h"
 #include "device/queue/allocator.h"
 #include "trace/trace.h"
@@ -34,22 +34,41 @@ static void add_devices(const DeviceList *list, const DeviceSelection *selection
 }
 
 static bool choose(Problem *problem) {
-    const char *setting = selection_setting();
-    if (!device_settings_read(&devices.settings, problem) || !selection_allows_opencl(setting, problem))
+    if (!device_settings_read(&devices.settings, problem) ||
+        !selection_allows_opencl(devices.settings.devices, problem))
         return false;
     process_note_driver();
     DeviceList list;
     if (!discovery_list(&list, problem)) return false;
     DeviceSelection selection;
-    bool is_chosen = selection_make(&list, setting, share, &selection, problem);
+    bool is_chosen = selection_make(&list, devices.settings.devices, share, &selection, problem);
     if (is_chosen) add_devices(&list, &selection);
     discovery_free(&list);
     return is_chosen;
 }
 
+static bool create_context(OpenclContext *cl, Problem *problem) {
+    const intptr_t properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)cl->info->platform, 0};
+    cl_int code = CL_SUCCESS;
+    cl->handle = opencl.CreateContext(properties, 1, &cl->info->id, NULL, NULL, &code);
+    if (!problem_check(problem, "clCreateContext", code)) return false;
+    cl->blocking_queue = opencl.CreateCommandQueue(cl->handle, cl->info->id, 0, &code);
+    return problem_check(problem, "clCreateCommandQueue", code);
+}
+
+bool lifecycle_open(Device *device, Problem *problem) {
+    if (device->cl.handle) return true;
+    const bool is_open = create_context(&device->cl, problem);
+    signals_restore();
+    if (is_open) return true;
+    if (device->cl.handle) opencl.ReleaseContext(device->cl.handle);
+    device->cl.handle = NULL;
+    return problem_prepend(problem, "cannot open %s: ", device->info.name);
+}
+
 bool lifecycle_open_devices(Problem *problem) {
     if (devices.all) return true;
-    bool is_open = choose(problem) && opencl_context_open(&devices.all->cl, problem);
+    bool is_open = choose(problem) && lifecycle_open(devices.all, problem);
     process_guard_exit();
     if (!is_open) {
         memory_free(devices.all);
@@ -66,7 +85,10 @@ static void close_device(Device *device) {
     allocator_free_spare(device);
     for (StreamRole role = 0; role < STREAM_ROLES; role++) stream_close(&device->streams[role]);
     programs_free(&device->cl);
-    opencl_context_close(&device->cl);
+    /* A driver that still has work at exit may crash. If the wait fails, it has dropped the work. */
+    (void)opencl.Finish(device->cl.blocking_queue);
+    opencl.ReleaseCommandQueue(device->cl.blocking_queue);
+    opencl.ReleaseContext(device->cl.handle);
 }
 
 void lifecycle_close_devices(void) {

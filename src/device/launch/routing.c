@@ -2,6 +2,7 @@
 #include "device/launch/routing.h"
 
 #include "base/numbers.h"
+#include "device/launch/lifecycle.h"
 
 /* A chain that changes device waits for the host twice, so it moves only when several launches behind. */
 enum { LAUNCH_COST = 256 << 10, LAUNCHES_TO_MIGRATE = 4 };
@@ -77,7 +78,7 @@ Device *routing_choose(const DeviceJob *job) {
     if (devices.count == 1) return devices.all;
     for (Problem problem;;) {
         Device *device = cheapest(job);
-        if (opencl_context_open(&device->cl, &problem)) return device;
+        if (lifecycle_open(device, &problem)) return device;
         device->is_lost = true;
     }
 }

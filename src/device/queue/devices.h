@@ -5,7 +5,7 @@
 
 #include "base/containers/list.h"
 #include "device/cl/programs.h"
-#include "device/cl/settings.h"
+#include "device/cl/selection.h"
 #include "device/queue/streams.h"
 
 struct Device {
