@@ -2,13 +2,13 @@
 #include "gears.h"
 
 #include "api/caller.h"
-#include "context/address_map.h"
-#include "context/named.h"
-#include "context/rank_hooks.h"
-#include "context/refusal.h"
+#include "context/data/address_map.h"
+#include "context/frame/refusal.h"
+#include "context/submit/named.h"
+#include "context/task/rank_hooks.h"
 #include "debug/check.h"
-#include "scheduler/active.h"
-#include "scheduler/homecoming.h"
+#include "scheduler/exec/writeback.h"
+#include "scheduler/pool/active.h"
 #include "trace/trace.h"
 
 static NEVER_INLINE Failure *size_failure(const char *what, size_t size, size_t count,

@@ -2,9 +2,9 @@
 #include "gears.h"
 
 #include "api/caller.h"
-#include "context/mapping.h"
-#include "context/refusal.h"
-#include "scheduler/run.h"
+#include "context/data/mapping.h"
+#include "context/frame/refusal.h"
+#include "scheduler/exec/run.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "device/cl/ndrange.h"
 #include "device/launch/host_gear.h"
-#include "scheduler/runtime.h"
+#include "scheduler/state/runtime.h"
 
 /* NULL if the gear has failed, or if there is none, which is then reported. */
 static HostGear *enter(const char *call) {

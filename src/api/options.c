@@ -1,6 +1,6 @@
 #include "api/options.h"
 
-#include "scheduler/par_goto.h"
+#include "scheduler/entry/par_goto.h"
 
 Failure *options_start(Thread *thread, gears_request request, gears_clauses clauses,
                        const gears_options *options, gears_task *name) {

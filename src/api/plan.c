@@ -3,7 +3,7 @@
 
 #include "api/options.h"
 #include "api/plain_gear.h"
-#include "context/refusal.h"
+#include "context/frame/refusal.h"
 
 #include <stdlib.h>
 #include <string.h>

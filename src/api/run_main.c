@@ -1,12 +1,12 @@
 /* Running `__code main`, on the thread that becomes worker 0. */
 #include "gears.h"
 
-#include "context/rank_hooks.h"
-#include "scheduler/active.h"
-#include "scheduler/par_goto.h"
-#include "scheduler/run.h"
-#include "scheduler/wait.h"
-#include "scheduler/worker.h"
+#include "context/task/rank_hooks.h"
+#include "scheduler/entry/par_goto.h"
+#include "scheduler/entry/wait.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/worker/worker.h"
 #include "trace/trace.h"
 
 #include <stdio.h>

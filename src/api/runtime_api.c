@@ -2,12 +2,12 @@
 #include "gears.h"
 
 #include "api/caller.h"
-#include "context/rank_hooks.h"
-#include "context/refusal.h"
+#include "context/frame/refusal.h"
+#include "context/task/rank_hooks.h"
 #include "device/device.h"
-#include "scheduler/run.h"
-#include "scheduler/snapshot.h"
-#include "scheduler/wait.h"
+#include "scheduler/control/snapshot.h"
+#include "scheduler/entry/wait.h"
+#include "scheduler/exec/run.h"
 
 /* For a failure that the caller is told of by the result, and which harms no task. */
 static int give_back(Thread *thread, Failure *failure) {

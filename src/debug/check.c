@@ -2,7 +2,7 @@
 
 #include "base/environment.h"
 #include "base/memory.h"
-#include "context/claims.h"
+#include "context/submit/claims.h"
 #include "debug/check/finding.h"
 #include "debug/check/guards.h"
 #include "debug/check/quarantine.h"

@@ -5,7 +5,7 @@
 #ifndef GEARS_CHECK_H
 #define GEARS_CHECK_H
 
-#include "context/frame.h"
+#include "context/frame/frame.h"
 
 extern HIDDEN atomic_bool check_on;
 ALWAYS_INLINE bool check_is_on(void) {

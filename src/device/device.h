@@ -8,8 +8,8 @@
 #define GEARS_DEVICE_H
 
 #include "base/text.h"
-#include "context/copies.h"
 #include "context/gears_context.h"
+#include "context/task/copies.h"
 
 #include <stdint.h>
 

@@ -1,16 +1,16 @@
 /* The public calls about ranks. */
 #include "gears_mpi.h"
 
-#include "context/refusal.h"
-#include "context/resolve.h"
+#include "context/frame/refusal.h"
+#include "context/frame/resolve.h"
 #include "debug/check.h"
 #include "remote/control/startup.h"
 #include "remote/protocol/collectives.h"
 #include "remote/protocol/places.h"
 #include "remote/wire/job.h"
 #include "remote/wire/keys.h"
-#include "scheduler/active.h"
-#include "scheduler/run.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/pool/active.h"
 
 static int status_of(Failure *failure) {
     return failure ? runtime_report(thread_current(), failure, NOTICE_BY_RESULT) : GEARS_OK;

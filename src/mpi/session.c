@@ -1,7 +1,7 @@
 /* Opening and closing the link. MPI's errors on the private communicators end the job. */
 #include "mpi/session.h"
 
-#include "scheduler/thread.h"
+#include "scheduler/pool/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>

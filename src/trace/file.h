@@ -7,7 +7,7 @@
 #ifndef GEARS_TRACE_FILE_H
 #define GEARS_TRACE_FILE_H
 
-#include "context/failure.h"
+#include "context/task/failure.h"
 
 enum { FILE_BLOCK = 4096 };
 

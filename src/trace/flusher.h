@@ -3,7 +3,7 @@
 #ifndef GEARS_TRACE_FLUSHER_H
 #define GEARS_TRACE_FLUSHER_H
 
-#include "context/failure.h"
+#include "context/task/failure.h"
 
 /* One thread at a time calls these. */
 Failure *flusher_start(void (*flush)(void), void (*finish)(void));

@@ -5,7 +5,7 @@
 #ifndef GEARS_TRACE_NOTE_H
 #define GEARS_TRACE_NOTE_H
 
-#include "context/frame.h"
+#include "context/frame/frame.h"
 #include "trace/events.h"
 
 /* A name in an `after`, if `form` is GEARS_WHOLE; otherwise the key of a take or a peek. */

@@ -10,7 +10,7 @@
 #ifndef GEARS_TRACE_SPOOL_H
 #define GEARS_TRACE_SPOOL_H
 
-#include "context/failure.h"
+#include "context/task/failure.h"
 
 #include <stdint.h>
 

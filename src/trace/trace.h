@@ -4,7 +4,7 @@
 #ifndef GEARS_TRACE_H
 #define GEARS_TRACE_H
 
-#include "context/frame.h"
+#include "context/frame/frame.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "trials.h"
 
-#include "context/data.h"
+#include "context/data/data.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* src/scheduler/deque.h: each call that is pushed is taken exactly once.
+/* src/scheduler/state/deque.h: each call that is pushed is taken exactly once.
  *
  * The owner's stores wait in a first-in first-out buffer, as on x86, and a sequentially consistent store or a
  * CAS empties it. Thieves only load and CAS, so they need none. */

@@ -1,4 +1,4 @@
-/* src/scheduler/sleep.c: no call waits while a worker that could run it sleeps, and activity falls to zero
+/* src/scheduler/pool/sleep.c: no call waits while a worker that could run it sleeps, and activity falls to zero
  * when, and only when, nothing more can happen.
  *
  * A task may hold its worker until every call that another could take has been taken, so a lost wake-up is a

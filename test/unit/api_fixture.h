@@ -5,7 +5,7 @@
 
 #include "gears.h"
 
-#include "context/data.h"
+#include "context/data/data.h"
 
 #include "unit.h"
 

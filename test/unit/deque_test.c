@@ -1,4 +1,4 @@
-#include "scheduler/deque.h"
+#include "scheduler/state/deque.h"
 
 #include "unit.h"
 

@@ -1,8 +1,8 @@
 /* The runtime inside a program that has its own main, threads and memory. */
 #include "api_fixture.h"
 
-#include "scheduler/runtime.h"
-#include "scheduler/wait.h"
+#include "scheduler/entry/wait.h"
+#include "scheduler/state/runtime.h"
 
 #include <sched.h>
 #include <unistd.h>

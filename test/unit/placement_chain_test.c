@@ -1,6 +1,6 @@
 /* The policy on a repeated chain of gears, from a cold start, on a simulated machine with a discrete GPU.
  * Times are in nanoseconds. */
-#include "scheduler/placement/policy.h"
+#include "scheduler/model/policy.h"
 #include "unit.h"
 
 #define MS 1e6

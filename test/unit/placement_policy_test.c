@@ -1,5 +1,5 @@
 /* The model against an imagined machine, whose true costs it has to find out. Times are in nanoseconds. */
-#include "scheduler/placement/policy.h"
+#include "scheduler/model/policy.h"
 #include "unit.h"
 
 #define MS 1e6

@@ -1,4 +1,4 @@
-#include "scheduler/ready_queue.h"
+#include "scheduler/state/ready_queue.h"
 
 #include "unit.h"
 

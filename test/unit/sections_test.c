@@ -1,5 +1,5 @@
 /* A scope's claims on sections, against a model that compares every pair of them. */
-#include "context/scope.h"
+#include "context/deps/scope.h"
 
 #include "unit.h"
 

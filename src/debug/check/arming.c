@@ -1,7 +1,7 @@
 #include "debug/check/arming.h"
 
 #include "base/containers/list.h"
-#include "context/rank_hooks.h"
+#include "context/task/rank_hooks.h"
 #include "debug/check/bans.h"
 #include "debug/check/finding.h"
 #include "device/device.h"

@@ -3,7 +3,7 @@
 #ifndef GEARS_QUARANTINE_H
 #define GEARS_QUARANTINE_H
 
-#include "context/data.h"
+#include "context/data/data.h"
 #include "debug/system/pages.h"
 
 typedef struct FreedData {

@@ -4,7 +4,7 @@
 #ifndef GEARS_UNWRITTEN_H
 #define GEARS_UNWRITTEN_H
 
-#include "context/frame.h"
+#include "context/frame/frame.h"
 
 /* From the first element that a gear left unwritten to the last. */
 typedef struct Unwritten {

@@ -2,9 +2,9 @@
  * wait list, and one guess: a task that holds a data gear taken from a key would put it back there. */
 #include "debug/stall/wait_cycle.h"
 
-#include "context/commute.h"
-#include "context/named.h"
-#include "context/task_names.h"
+#include "context/deps/commute.h"
+#include "context/submit/named.h"
+#include "context/submit/task_names.h"
 #include "debug/stall/graph.h"
 
 enum { MOST_SHOWN = 12 };

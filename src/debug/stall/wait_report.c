@@ -1,6 +1,6 @@
 #include "debug/stall/wait_report.h"
 
-#include "context/named.h"
+#include "context/submit/named.h"
 #include "debug/stall/wait_cycle.h"
 
 #include <string.h>

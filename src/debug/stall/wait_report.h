@@ -4,7 +4,7 @@
 #define GEARS_WAIT_REPORT_H
 
 #include "base/text.h"
-#include "context/frame.h"
+#include "context/frame/frame.h"
 
 enum { WAIT_REPORT_BYTES = 16384 };
 

@@ -1,7 +1,7 @@
 #include "device/launch/private_copies.h"
 
 #include "base/numbers.h"
-#include "context/reduce.h"
+#include "context/frame/reduce.h"
 #include "device/cl/ndrange.h"
 #include "device/queue/allocator.h"
 #include "device/queue/transfers.h"

@@ -6,9 +6,9 @@
 #include "remote/control/progress.h"
 #include "remote/protocol/collectives.h"
 #include "remote/wire/job.h"
-#include "scheduler/runtime.h"
-#include "scheduler/stall.h"
-#include "scheduler/wait.h"
+#include "scheduler/control/stall.h"
+#include "scheduler/entry/wait.h"
+#include "scheduler/state/runtime.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "remote/control/progress.h"
 #include "remote/protocol/rpc_server.h"
 #include "remote/wire/transport.h"
-#include "scheduler/run.h"
+#include "scheduler/exec/run.h"
 
 #include <pthread.h>
 #include <stdio.h>

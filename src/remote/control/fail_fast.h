@@ -14,7 +14,7 @@
 #ifndef GEARS_REMOTE_FAIL_FAST_H
 #define GEARS_REMOTE_FAIL_FAST_H
 
-#include "context/task.h"
+#include "context/task/task.h"
 
 /* Call before any task starts, with the Task of `__code main`. No other Task may have its `on_finish`. */
 void fail_fast_start(const Task *main);

@@ -6,8 +6,8 @@
 #include "remote/control/termination.h"
 #include "remote/protocol/put_receiver.h"
 #include "remote/wire/job.h"
-#include "scheduler/active.h"
-#include "scheduler/sleep.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/sleep.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -10,7 +10,7 @@
 #ifndef GEARS_REMOTE_PROGRESS_H
 #define GEARS_REMOTE_PROGRESS_H
 
-#include "context/failure.h"
+#include "context/task/failure.h"
 
 #include <semaphore.h>
 

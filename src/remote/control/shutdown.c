@@ -1,6 +1,6 @@
 #include "remote/control/shutdown.h"
 
-#include "context/refusal.h"
+#include "context/frame/refusal.h"
 #include "remote/control/progress.h"
 #include "remote/control/termination.h"
 #include "remote/protocol/put_receiver.h"
@@ -8,7 +8,7 @@
 #include "remote/protocol/rpc_client.h"
 #include "remote/wire/job.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/wait.h"
+#include "scheduler/entry/wait.h"
 
 #include <stdio.h>
 #include <stdlib.h>

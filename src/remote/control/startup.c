@@ -21,7 +21,7 @@
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/runtime.h"
+#include "scheduler/state/runtime.h"
 #include "trace/trace.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef GEARS_REMOTE_STARTUP_H
 #define GEARS_REMOTE_STARTUP_H
 
-#include "context/failure.h"
+#include "context/task/failure.h"
 
 /* Every rank calls it. `communicator` is as for link_open. */
 Failure *startup_join(const int *communicator);

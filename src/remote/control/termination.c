@@ -9,8 +9,8 @@
 #include "remote/protocol/put_receiver.h"
 #include "remote/protocol/put_sender.h"
 #include "remote/wire/job.h"
-#include "scheduler/sleep.h"
-#include "scheduler/wait.h"
+#include "scheduler/entry/wait.h"
+#include "scheduler/pool/sleep.h"
 
 /* How long an idle rank waits for room in a window, before its blocked puts copy their data and release their
  * claims. */

@@ -8,7 +8,7 @@
 #define GEARS_REMOTE_COLLECTIVES_H
 
 #include "base/text.h"
-#include "context/frame.h"
+#include "context/frame/frame.h"
 
 /* From any thread. `operation` is GEARS_OUT for a broadcast, and a negative root means every rank. */
 Failure *collectives_start(gears_mode operation, const Want *want, int root, gears_site site);

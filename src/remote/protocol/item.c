@@ -1,7 +1,7 @@
 #include "remote/protocol/item.h"
 
-#include "context/poison.h"
-#include "scheduler/homecoming.h"
+#include "context/data/poison.h"
+#include "scheduler/exec/writeback.h"
 #include "trace/trace.h"
 
 void item_deliver(const char *key, Data *data, unsigned marks, Failure *failure, Event *receipt) {

@@ -2,7 +2,7 @@
 #ifndef GEARS_REMOTE_ITEM_H
 #define GEARS_REMOTE_ITEM_H
 
-#include "context/named.h"
+#include "context/submit/named.h"
 
 /* An item's message has its size and these marks in one number, the key, the type, a failure if it is so
  * marked, and the payload. */

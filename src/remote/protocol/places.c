@@ -1,6 +1,6 @@
 #include "remote/protocol/places.h"
 
-#include "context/rank_hooks.h"
+#include "context/task/rank_hooks.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 

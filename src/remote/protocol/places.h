@@ -2,7 +2,7 @@
 #ifndef GEARS_REMOTE_PLACES_H
 #define GEARS_REMOTE_PLACES_H
 
-#include "context/failure.h"
+#include "context/task/failure.h"
 
 gears_place places_on_rank(int rank);
 

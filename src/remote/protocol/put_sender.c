@@ -4,13 +4,13 @@
 #include "base/containers/name_table.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "context/loan.h"
+#include "context/frame/borrow.h"
 #include "remote/protocol/backlog.h"
 #include "remote/protocol/put_self.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
-#include "scheduler/run.h"
+#include "scheduler/exec/run.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>

@@ -1,13 +1,13 @@
 #include "remote/protocol/rpc_client.h"
 
 #include "base/memory.h"
-#include "context/poison.h"
-#include "context/rank_hooks.h"
+#include "context/data/poison.h"
+#include "context/task/rank_hooks.h"
 #include "remote/protocol/backlog.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
-#include "scheduler/run.h"
+#include "scheduler/exec/run.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>

@@ -1,13 +1,13 @@
 #include "remote/protocol/rpc_server.h"
 
 #include "base/memory.h"
-#include "context/poison.h"
+#include "context/data/poison.h"
 #include "remote/protocol/rpc_client.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/runtime.h"
+#include "scheduler/state/runtime.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef GEARS_REMOTE_RPC_SERVER_H
 #define GEARS_REMOTE_RPC_SERVER_H
 
-#include "context/task.h"
+#include "context/task/task.h"
 #include "remote/wire/transport.h"
 
 /* These two are called under the transport lock. */

@@ -3,14 +3,14 @@
 #include "base/containers/name_table.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "context/named.h"
-#include "context/poison.h"
+#include "context/data/poison.h"
+#include "context/submit/named.h"
 #include "remote/protocol/backlog.h"
 #include "remote/protocol/put_sender.h"
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
-#include "scheduler/run.h"
+#include "scheduler/exec/run.h"
 
 #include <inttypes.h>
 #include <limits.h>

@@ -9,7 +9,7 @@
 #ifndef GEARS_REMOTE_TAKES_H
 #define GEARS_REMOTE_TAKES_H
 
-#include "context/rank_hooks.h"
+#include "context/task/rank_hooks.h"
 #include "remote/wire/transport.h"
 
 /* For any thread, as in RankHooks. */

@@ -2,10 +2,10 @@
 
 #include "base/containers/name_table.h"
 #include "base/memory.h"
-#include "context/poison.h"
-#include "context/rank_hooks.h"
+#include "context/data/poison.h"
+#include "context/task/rank_hooks.h"
 #include "remote/wire/job.h"
-#include "scheduler/run.h"
+#include "scheduler/exec/run.h"
 
 #include <string.h>
 

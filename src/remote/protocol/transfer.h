@@ -5,8 +5,8 @@
 #ifndef GEARS_REMOTE_TRANSFER_H
 #define GEARS_REMOTE_TRANSFER_H
 
-#include "context/claims.h"
-#include "context/request.h"
+#include "context/submit/claims.h"
+#include "context/submit/request.h"
 
 /* Embedded in its owner. */
 typedef struct Transfer {

@@ -3,7 +3,7 @@
 #ifndef GEARS_REMOTE_JOB_H
 #define GEARS_REMOTE_JOB_H
 
-#include "context/task.h"
+#include "context/task/task.h"
 #include "remote/wire/link.h"
 
 #include <pthread.h>

@@ -4,7 +4,7 @@
 #include "base/containers/name_table.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "context/rank_hooks.h"
+#include "context/task/rank_hooks.h"
 #include "remote/wire/job.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef GEARS_REMOTE_LINK_H
 #define GEARS_REMOTE_LINK_H
 
-#include "context/failure.h"
-#include "context/reduce.h"
+#include "context/frame/reduce.h"
+#include "context/task/failure.h"
 
 #include <sched.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 #include "remote/wire/receive_buffers.h"
 
-#include "context/frame.h"
+#include "context/frame/frame.h"
 #include "remote/wire/job.h"
-#include "scheduler/runtime.h"
+#include "scheduler/state/runtime.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 #ifndef GEARS_REMOTE_RECEIVE_BUFFERS_H
 #define GEARS_REMOTE_RECEIVE_BUFFERS_H
 
-#include "context/data.h"
+#include "context/data/data.h"
 
 /* The caller has `keeps` on it, and its root scope is shared. `type` has static storage. If memory runs out
  * it ends the job, since the sender could never finish. */

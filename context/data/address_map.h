@@ -1,0 +1,16 @@
+/* Finds the data gears whose memory is not in a slab. Any thread may call. */
+#ifndef GEARS_ADDRESS_MAP_H
+#define GEARS_ADDRESS_MAP_H
+
+#include "context/task/copies.h"
+
+void address_map_add(Data *data);
+void address_map_remove(Data *data);
+Data *address_map_find(const void *address);
+
+/* Two wraps of the same bytes would not be ordered with each other, so a wrap first reserves its bytes.
+ * Gives false if any are reserved already. Removing the wrap ends the reservation. */
+bool address_map_reserve(const void *memory, size_t bytes);
+void address_map_unreserve(const void *memory, size_t bytes);
+
+#endif

@@ -1,0 +1,223 @@
+/* Data gears: their records, their memory, and finding one from its address.
+ *
+ * A data gear is freed when its last hold is dropped. The maker has one, all keeps together have one, and
+ * each is dropped only after the claims made under it have been released; so claims need no count.
+ * Outside a gear, the maker's hold is simply a keep. */
+#ifndef GEARS_DATA_H
+#define GEARS_DATA_H
+
+#include "base/containers/range_set.h"
+#include "context/deps/scope.h"
+#include "context/task/failure.h"
+
+enum {
+    DATA_KEPT = 1,        /* gears that never received it may claim it; never cleared */
+    DATA_SHARED = 2,      /* a thread other than its maker's may have claimed it */
+    DATA_PENDING = 4,     /* `gate` may be set */
+    DATA_POISONED = 8,    /* a failed task should have written some of it */
+    DATA_HAS_COPIES = 16, /* the device layer knows where it is valid */
+    DATA_LOCKED = 32,     /* the lock of its root scope; see root.h */
+    DATA_IRREGULAR = DATA_POISONED | DATA_HAS_COPIES
+};
+
+typedef enum Storage {
+    STORAGE_CELL,
+    STORAGE_HEAP,
+    STORAGE_WRAP,
+    STORAGE_MAPPED,
+    STORAGE_PAGES,
+    STORAGE_RECEIVED
+} Storage;
+
+/* The head of what the checker knows of a data gear. */
+typedef struct Attachment {
+    void (*destroy)(struct Attachment *attachment);
+} Attachment;
+
+/* What few data gears need. */
+typedef struct DataExtra {
+    _Atomic(Copies *) copies;
+    _Atomic(struct History *) history;
+    _Atomic(Attachment *) watch;
+    RangeSet poisoned;
+    RangeSet poisoned_for_reducers; /* the part of that which no reducer left */
+    Failure *poison;
+    Data *next_poisoned, **poisoned_link;
+    SpinLock owned_lock;
+    Data **owned;
+    size_t owned_count;
+    _Atomic(struct PlacementState *) placed_by; /* if GEARS_ANY last had it written on the device */
+} DataExtra;
+
+/* The first line is for those who make claims, so a small value, in the second, does not share it. */
+struct Data {
+    Local *maker;
+    size_t bytes;
+    char *memory; /* NULL once freed */
+    Scope root;
+    /* The frame that made it, while it has no flags and no claims; it may then be lent. Otherwise NULL. */
+    _Atomic(const Frame *) private_to;
+    _Atomic(uint32_t) made_index; /* in the maker's list, while the maker's gear runs */
+    _Atomic(uint8_t) flags;
+    uint8_t storage, size_class;
+    bool is_handed_on; /* the root scope may not be empty; unless it is kept, only the maker reads this */
+
+    _Atomic(uint32_t) holds, keeps;
+    uintptr_t type;           /* see data_type */
+    _Atomic(char *) attached; /* its DataExtra; or, in place of one that held only that, its history + 1 */
+    union {
+        _Atomic(Event *) gate; /* has a count for the first task to write all of a pending data gear */
+        Data *next_to_free;
+        _Atomic(uintptr_t) taken_from; /* see data_note_take */
+    };
+    /* Where the memory is not in the cell. */
+    void *allocation;
+    Data *next_in_bucket;
+};
+
+enum { DATA_SMALL_BYTES = 32, DATA_SMALL_AT = 96, DATA_SMALL_CELL = 128 };
+
+/* A type that has static storage is kept by address, and any other by its size and kind. */
+ALWAYS_INLINE uintptr_t type_by_address(const gears_type *type) { return (uintptr_t)type; }
+ALWAYS_INLINE uintptr_t type_by_value(size_t size, gears_kind kind) {
+    return size << 4 | (uintptr_t)kind << 1 | 1;
+}
+gears_type data_type(const Data *data);
+
+ALWAYS_INLINE bool data_is_private_to(const Data *data, const Frame *frame) {
+    return atomic_load_explicit(&data->private_to, memory_order_relaxed) == frame;
+}
+
+ALWAYS_INLINE void data_set_private_to(Data *data, const Frame *frame) {
+    atomic_store_explicit(&data->private_to, frame, memory_order_relaxed);
+}
+
+/* How many data gears are DATA_IRREGULAR. While none is, a gear starts without reading their records. */
+extern HIDDEN atomic_size_t data_irregular_count;
+
+ALWAYS_INLINE uint32_t data_flags(const Data *data) {
+    return atomic_load_explicit(&data->flags, memory_order_acquire);
+}
+
+ALWAYS_INLINE bool data_any_irregular(void) {
+    return atomic_load_explicit(&data_irregular_count, memory_order_acquire);
+}
+
+/* A stall report guesses that a data gear will go back to the key that it was taken from. A key's mark is
+ * odd, unlike whatever else is kept in that place. */
+ALWAYS_INLINE void data_note_take(Data *data, uintptr_t mark) {
+    if (!(data_flags(data) & DATA_PENDING))
+        atomic_store_explicit(&data->taken_from, mark, memory_order_relaxed);
+}
+
+/* The mark, or 0. */
+ALWAYS_INLINE uintptr_t data_taken_from(const Data *data) {
+    return data->taken_from & 1 ? data->taken_from : 0;
+}
+
+void data_set_irregular(Data *data, uint32_t flag, bool is_set);
+
+ALWAYS_INLINE Data *data_record_new(Local *local, uintptr_t type, size_t bytes, unsigned size_class) {
+    Data *data = pool_take(&local->pools, size_class);
+    data->maker = local;
+    data->bytes = bytes;
+    data->root = (Scope){0};
+    atomic_store_explicit(&data->flags, 0, memory_order_relaxed);
+    data->storage = STORAGE_CELL;
+    data->size_class = (uint8_t)size_class;
+    data->is_handed_on = false;
+    atomic_init(&data->holds, 1);
+    atomic_init(&data->keeps, 0);
+    data->type = type;
+    atomic_init(&data->attached, NULL);
+    return data;
+}
+
+/* Whether data_small_new may be used, which calls nothing. */
+ALWAYS_INLINE bool data_is_quick(const Local *local, size_t bytes, size_t alignment) {
+    return bytes <= DATA_SMALL_BYTES && alignment <= DATA_SMALL_BYTES &&
+           local->pools.lists[POOL_FIRST_DATA].head;
+}
+
+ALWAYS_INLINE Data *data_small_new(Local *local, uintptr_t type, size_t bytes) {
+    Data *data = data_record_new(local, type, bytes, POOL_FIRST_DATA);
+    data->memory = __builtin_memset((char *)data + DATA_SMALL_AT, 0, DATA_SMALL_BYTES);
+    return data;
+}
+
+/* These give NULL if memory runs out. The maker has the one hold, and gives it to frame_adopt. */
+Data *data_new(Local *local, uintptr_t type, size_t bytes, size_t alignment);
+Data *data_over(Local *local, uintptr_t type, void *memory, size_t bytes, Storage storage);
+
+/* From here on each data gear gets pages of its own, while `take` gives them. They are zero-filled.
+ * `retire` gets them back, and also hears of each mapped file once it is unmapped. */
+typedef struct DataPages {
+    void *(*take)(size_t bytes, size_t alignment);
+    void (*retire)(const Data *data);
+} DataPages;
+void data_use_pages(const DataPages *pages);
+
+ALWAYS_INLINE bool is_lone_history(const char *attached) { return (uintptr_t)attached & 1; }
+
+/* The first makes one if there is none, and the second gives NULL. */
+DataExtra *data_extra(Data *data);
+ALWAYS_INLINE DataExtra *data_find_extra(const Data *data) {
+    char *attached = data->attached;
+    return is_lone_history(attached) ? NULL : (void *)attached;
+}
+
+/* What the trace knows of it, or NULL. */
+ALWAYS_INLINE struct History *data_history(const Data *data) {
+    char *attached = data->attached;
+    if (is_lone_history(attached)) return (void *)(attached - 1);
+    return attached ? ((DataExtra *)(void *)attached)->history : NULL;
+}
+
+/* Gives false if it has one already. The trace sets the hook first, which is called as a data gear is freed.
+ */
+bool data_attach_history(Data *data, struct History *history);
+extern HIDDEN void (*data_drop_history)(struct History *history);
+
+/* Finds the data gear that starts exactly here. */
+Data *data_at(const void *address);
+
+/* The same, but first tries the slab of small cells that this thread last looked in, and its last find
+ * elsewhere, if that was its own and is still private. */
+Data *data_far(Local *local, const void *address);
+ALWAYS_INLINE Data *data_near(Local *local, const void *address) {
+    const uintptr_t offset = (uintptr_t)address - local->near_first;
+    const bool is_near = offset < local->near_bytes && offset % DATA_SMALL_CELL == 0;
+    Data *data = LIKELY(is_near) ? (Data *)((const char *)address - DATA_SMALL_AT) : local->last_far;
+    /* Only a record that is private to this thread is sure not to be changing. */
+    const bool is_found =
+        data && (is_near || data_is_private_to(data, local->frame)) && data->memory == address;
+    return LIKELY(is_found) ? data : data_far(local, address);
+}
+
+/* For one who knows that it has a hold. */
+ALWAYS_INLINE void data_retain(Data *data) {
+    atomic_fetch_add_explicit(&data->holds, 1, memory_order_relaxed);
+}
+bool data_try_retain(Data *data);
+/* The last one frees it, or leaves it in local->wraps_away for the scheduler to fetch and then free. */
+void data_drop(Local *local, Data *data);
+void data_free(Local *local, Data *data);
+
+/* For a data gear that no other thread has seen, that has no flag set, and whose root scope is empty. */
+ALWAYS_INLINE bool data_try_free_quickly(Local *local, Data *data) {
+    if (UNLIKELY(data->storage != STORAGE_CELL ||
+                 atomic_load_explicit(&data->attached, memory_order_relaxed)))
+        return false;
+    data->memory = NULL;
+    data_set_private_to(data, NULL);
+    /* With a constant class the list's address does not wait for a load. */
+    if (LIKELY(data->size_class == POOL_FIRST_DATA))
+        pool_give(&local->pools, POOL_FIRST_DATA, data);
+    else
+        pool_give(&local->pools, data->size_class, data);
+    return true;
+}
+
+size_t data_live_count(void);
+
+#endif

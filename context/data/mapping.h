@@ -1,0 +1,24 @@
+/* Files that are mapped as data gears. If one shrinks, a touch of its lost pages raises SIGBUS; this finds
+ * the file behind such an address. Any thread may call. None touches a mapping while it holds the list's
+ * lock, so the handler of that signal may take it. */
+#ifndef GEARS_MAPPING_H
+#define GEARS_MAPPING_H
+
+#include "context/task/failure.h"
+
+typedef struct Mapping {
+    char *memory;
+    size_t bytes;
+    Failure *loss; /* made beforehand, as a signal handler cannot allocate; "handled" until it happens */
+    struct Mapping *next, **link;
+} Mapping;
+
+/* NULL, with errno set, if the file cannot be mapped. */
+Mapping *mapping_open(const char *path, int descriptor, size_t bytes);
+void mapping_close(Mapping *mapping);
+
+/* If the address is in a mapping, puts a page of zeros there and gives a reference to the failure to report.
+ * `is_mended` is false if there was no memory for that page. */
+Failure *mapping_mend(void *address, bool *is_mended);
+
+#endif

@@ -1,0 +1,119 @@
+#include "context/data/poison.h"
+
+#include "base/memory.h"
+#include "context/data/root.h"
+
+#include <pthread.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Data *poisoned; /* linked through their extras */
+
+/* An empty data gear can still order tasks, so it has one byte to poison. */
+static size_t bytes_of(const Range *range) { return range->bytes ? range->bytes : 1; }
+
+static void make_sound(Data *data) {
+    DataExtra *extra = data_find_extra(data);
+    *extra->poisoned_link = extra->next_poisoned;
+    if (extra->next_poisoned) data_find_extra(extra->next_poisoned)->poisoned_link = extra->poisoned_link;
+    range_set_clear(&extra->poisoned);
+    range_set_clear(&extra->poisoned_for_reducers);
+    failure_release(extra->poison);
+    extra->poison = NULL;
+    data_set_irregular(data, DATA_POISONED, false);
+}
+
+void poison_add(const Range *range, gears_mode mode, Failure *failure) {
+    DataExtra *extra = data_extra(range->data);
+    pthread_mutex_lock(&lock);
+    if (!range_set_add(&extra->poisoned, range->offset, bytes_of(range)) ||
+        (!mode_reduces(mode) &&
+         !range_set_add(&extra->poisoned_for_reducers, range->offset, bytes_of(range))))
+        memory_exhausted();
+    if (!extra->poison) {
+        extra->next_poisoned = poisoned;
+        extra->poisoned_link = &poisoned;
+        if (poisoned) data_find_extra(poisoned)->poisoned_link = &extra->next_poisoned;
+        poisoned = range->data;
+    }
+    if (!extra->poison || failure_is_handled(extra->poison)) {
+        Failure *replaced = extra->poison;
+        extra->poison = failure_retain(failure_origin(failure));
+        failure_release(replaced);
+    }
+    data_set_irregular(range->data, DATA_POISONED, true);
+    pthread_mutex_unlock(&lock);
+}
+
+void poison_remove(const Range *range) {
+    if (!(data_flags(range->data) & DATA_POISONED)) return;
+    DataExtra *extra = data_find_extra(range->data);
+    pthread_mutex_lock(&lock);
+    if (!range_set_remove(&extra->poisoned, range->offset, bytes_of(range)) ||
+        !range_set_remove(&extra->poisoned_for_reducers, range->offset, bytes_of(range)))
+        memory_exhausted();
+    if (extra->poison && range_set_is_empty(&extra->poisoned)) make_sound(range->data);
+    pthread_mutex_unlock(&lock);
+}
+
+Failure *poison_find(const Range *range, gears_mode mode) {
+    if (!mode_reads(mode) || !(data_flags(range->data) & DATA_POISONED)) return NULL;
+    const DataExtra *extra = data_find_extra(range->data);
+    pthread_mutex_lock(&lock);
+    const RangeSet *set = mode_reduces(mode) ? &extra->poisoned_for_reducers : &extra->poisoned;
+    const bool is_poisoned = range_set_intersects(set, range->offset, bytes_of(range));
+    Failure *failure = is_poisoned ? failure_retain(extra->poison) : NULL;
+    pthread_mutex_unlock(&lock);
+    return failure;
+}
+
+Failure *poison_find_in_call(const Call *call) {
+    Failure *failure = NULL;
+    for (unsigned index = 0; !failure && data_any_irregular() && index < call->gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        const gears_parameter *parameter = call->gear->data_parameters[index];
+        if (!claim->data || parameter->is_passed) continue;
+        const Range range = {claim->data, (size_t)(claim->address - claim->data->memory), claim->bytes};
+        failure = poison_find(&range, parameter->mode);
+    }
+    return failure;
+}
+
+static void poison_now(Local *local, Action *action) {
+    (void)local;
+    poison_add(&action->range, action->mode, action->argument);
+    failure_release(action->argument);
+}
+
+Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *failure, Event *then) {
+    Action *action = action_new(local, poison_now);
+    action->range = *range;
+    action->mode = mode;
+    action->argument = failure_retain(failure);
+    action->then = then;
+    return &action->event;
+}
+
+bool poison_pending(Local *local, Data *data, Failure *failure) {
+    Event *gate = root_take_gate(data);
+    if (!gate) return false;
+    poison_add(&(Range){data, 0, data->bytes}, GEARS_OUT, failure);
+    event_signal(local, gate);
+    return true;
+}
+
+void poison_forgive(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument) {
+    pthread_mutex_lock(&lock);
+    for (Data *data = poisoned, *next; data; data = next) {
+        next = data_find_extra(data)->next_poisoned;
+        if (failure_chief(data_find_extra(data)->poison) == failure_chief(failure_origin(failure)) &&
+            is_given_back(data, argument))
+            make_sound(data);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void poison_forget(Data *data) {
+    pthread_mutex_lock(&lock);
+    if (data_find_extra(data)->poison) make_sound(data);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,89 @@
+/* The root scope of a data gear, which its maker claims in, and, once it is kept, anyone; and its holds.
+ *
+ * While only its maker can claim a data gear, the `root_lock` of the maker's thread guards its root scope. It
+ * is marked kept or shared under that lock, and from then on has a lock of its own. A call takes the locks of
+ * all its data gears, so that its claims are made in one step.
+ *
+ * The order is the thread's lock, or that of the named queues, and then the data gears' by address. Nothing
+ * is signalled under any of them. */
+#ifndef GEARS_ROOT_H
+#define GEARS_ROOT_H
+
+#include "context/data/data.h"
+
+/* The data gears whose root scopes are locked together, in order of address. */
+typedef struct RootGuard {
+    unsigned count;
+    bool has_thread_lock;
+    Data *members[GEARS_MOST_DATA_PARAMETERS];
+} RootGuard;
+
+ALWAYS_INLINE bool root_has_own_lock(const Data *data) {
+    return data_flags(data) & (DATA_KEPT | DATA_SHARED);
+}
+
+/* Marks it as shared. The caller holds no lock, unless it is kept. */
+void root_share(Data *data);
+
+ALWAYS_INLINE void root_guard_start(RootGuard *guard) {
+    guard->count = 0;
+    guard->has_thread_lock = false;
+}
+
+ALWAYS_INLINE void root_guard_add(const Local *local, RootGuard *guard, Data *data) {
+    if (UNLIKELY(data->maker != local)) root_share(data);
+    guard->has_thread_lock |= !root_has_own_lock(data);
+    guard->members[guard->count++] = data;
+}
+
+void root_lock(Local *local, RootGuard *guard);
+void root_unlock(Local *local, const RootGuard *guard);
+
+ALWAYS_INLINE void root_lock_one(Local *local, RootGuard *guard, Data *data) {
+    root_guard_start(guard);
+    root_guard_add(local, guard, data);
+    root_lock(local, guard);
+}
+
+/* These two are under the guard. */
+ALWAYS_INLINE void root_note_handed_on(Data *data) {
+    if (data->is_handed_on) return;
+    data->is_handed_on = true;
+    data_set_private_to(data, NULL);
+}
+ALWAYS_INLINE Grant root_claim(Local *local, const Range *range, gears_mode mode) {
+    Data *data = range->data;
+    root_note_handed_on(data);
+    return scope_claim(local, &data->root, range, range->bytes == data->bytes, mode);
+}
+
+/* Takes back the claim that `done` stands for, if nothing else has come to the scope, and gives whether it
+ * did. Unlike a release, that leaves no event behind. */
+bool root_withdraw(Local *local, Data *data, Event *done);
+
+/* Whether every claim has been released; see scope_is_quiet. */
+bool root_is_quiet(Local *local, Data *data, bool is_thorough);
+
+/* Whether pending or named data gears have been used. Without them a task waits only for earlier ones. */
+bool claims_may_await_later_tasks(void);
+void claims_note_open_end(void);
+
+/* For the maker, straight away. */
+void root_make_pending(Local *local, Data *data);
+
+/* The count on a pending data gear's gate, for the first to ask; otherwise NULL. */
+Event *root_take_gate(Data *data);
+
+/* The caller holds or has claimed it. */
+void root_keep(Data *data);
+
+/* Gives up a keep, or gives false if there is none. */
+bool root_release(Local *local, Data *data);
+
+/* Drops a hold, once the claims made so far have been released. */
+void root_end_hold(Local *local, Data *data);
+
+/* Keeps `data` until `owner` is freed. */
+void root_own(Data *owner, Data *data);
+
+#endif

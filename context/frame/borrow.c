@@ -1,0 +1,84 @@
+#include "context/frame/borrow.h"
+
+#include "context/frame/reduce.h"
+
+/* Readers need not wait for readers, nor reducers for reducers, if those waited for nothing. */
+static bool may_join(Local *local, Scope *scope, gears_mode mode) {
+    if (scope->has_sections || scope->mode != mode || !(mode == GEARS_IN || mode_reduces(mode))) return false;
+    return event_forget_if_fired(local, &scope->before);
+}
+
+static bool hold_is_free(Local *local, Hold *hold, gears_mode mode, Purpose purpose) {
+    if (!hold->data || hold->leader) return false;
+    const bool is_quiet = scope_is_quiet(local, &hold->scope, false);
+    if (!is_quiet && !(purpose == TO_LEND && may_join(local, &hold->scope, mode))) return false;
+    if (data_any_irregular() && data_flags(hold->data) & DATA_IRREGULAR) return false;
+    hold->is_wary = !is_quiet;
+    return true;
+}
+
+/* The tasks that have just ended may have kept it, so the flags are read again after them. */
+static bool made_is_free(Local *local, Frame *frame, Data *data) {
+    if (data_flags(data) || (data->is_handed_on && !root_is_quiet(local, data, false)) || data_flags(data))
+        return false;
+    data_set_private_to(data, frame);
+    return true;
+}
+
+Want loan_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
+                      Purpose purpose) {
+    Want want;
+    const gears_argument whole = {.address = argument->address, .parameter = argument->parameter};
+    if (argument->form >= GEARS_TAKE || resolve_argument(local, frame, &whole, mode, &want)) return (Want){0};
+    const bool is_free =
+        want.source ? hold_is_free(local, want.source, mode, purpose) : made_is_free(local, frame, want.data);
+    return is_free ? want : (Want){0};
+}
+
+static bool find_kept(Local *local, const gears_argument *argument, gears_mode mode, Want *want) {
+    return argument->form == GEARS_WHOLE && mode != GEARS_COMMUTE &&
+           !resolve_argument(local, local->frame, argument, mode, want) && !want->source &&
+           data_flags(want->data) & DATA_KEPT;
+}
+
+static bool kept_is_free(Local *local, const Hold *hold) {
+    Scope *root = &hold->data->root;
+    return (scope_is_quiet(local, root, false) || may_join(local, root, hold->mode)) &&
+           !(data_flags(hold->data) & (DATA_PENDING | DATA_IRREGULAR));
+}
+
+static void claim_kept(Local *local, Hold *hold) {
+    const Grant grant = root_claim(local, &(Range){hold->data, 0, hold->bytes}, hold->mode);
+    if (grant.is_watched) event_unwatch(local, grant.wait_for);
+    hold->done = grant.done;
+    hold->is_lent = false;
+}
+
+bool loan_with_kept(Local *local, const gears_request *request, Hold *holds) {
+    const gears_gear *gear = request->gear;
+    RootGuard guard;
+    root_guard_start(&guard);
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const gears_argument *argument = &request->arguments[index];
+        const gears_mode mode = gear->data_parameters[index]->mode;
+        Want want;
+        const bool is_kept = find_kept(local, argument, mode, &want);
+        if (!is_kept && !loan_find(local, local->frame, argument, mode, TO_LEND, &want)) return false;
+        if (reducer_is_large(mode, want.bytes)) return false;
+        for (const Hold *other = holds; other < holds + index; other++)
+            if (other->data == want.data) return false;
+        hold_lend(&holds[index], &want, mode);
+        holds[index].is_kept = is_kept;
+        if (is_kept) root_guard_add(local, &guard, want.data);
+    }
+    if (!guard.count) return false;
+    const Hold *end = holds + gear->data_count;
+    bool is_free = true;
+    root_lock(local, &guard);
+    for (const Hold *hold = holds; is_free && hold < end; hold++)
+        is_free = !hold->is_kept || kept_is_free(local, hold);
+    for (Hold *hold = holds; is_free && hold < end; hold++)
+        if (hold->is_kept) claim_kept(local, hold);
+    root_unlock(local, &guard);
+    return is_free;
+}

@@ -1,0 +1,134 @@
+#include "context/frame/frame.h"
+
+#include "base/memory.h"
+#include "context/data/poison.h"
+
+const char *mode_name(gears_mode mode) {
+    static const char *const names[] = {"value",     "continuation", "in",         "out",       "inout",
+                                        "commute",   "reduce(+)",    "reduce(*)",  "reduce(&)", "reduce(|)",
+                                        "reduce(^)", "reduce(min)",  "reduce(max)"};
+    return names[mode];
+}
+
+void frame_adopt(Local *local, Data *data) {
+    if (UNLIKELY(!local->frame->context.gear)) {
+        atomic_store_explicit(&data->made_index, UINT32_MAX, memory_order_relaxed);
+        data_set_private_to(data, NULL);
+        atomic_init(&data->keeps, 1);
+        atomic_fetch_or(&data->flags, DATA_KEPT);
+        return;
+    }
+    if (UNLIKELY(local->made_count == local->made_capacity)) {
+        if (local->made_capacity > UINT32_MAX / 4) memory_exhausted();
+        local->made_capacity = local->made_capacity ? 2 * local->made_capacity : 256;
+        local->made = memory_resize(local->made, local->made_capacity * sizeof(Data *));
+    }
+    frame_adopt_quickly(local, data);
+}
+
+/* A task that runs at its par goto is counted nowhere yet, but descends from its starter all the same. */
+void frame_open_children(Local *local, Frame *frame) {
+    Task *above = frame->finish || !frame->outer ? frame->finish : frame_children(local, frame->outer);
+    frame->children = task_open(local, above);
+    frame->started = 0;
+}
+
+static void join_leaders(const Call *call, Hold *holds) {
+    const gears_gear *gear = call->gear;
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        if (claim->done || !claim->data) continue;
+        const size_t pair[] = {index, claim->merged_in};
+        for (const size_t *member = pair; member < pair + 2; member++) {
+            holds[*member].leader = (uint8_t)(claim->merged_in + 1);
+            holds[*member].index = (uint8_t)*member;
+            holds[*member].is_wary = true;
+        }
+    }
+}
+
+void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
+    /* A handler gets data gears that may be poisoned. */
+    const bool is_handler = call_extra(call) && call_extra(call)->role == ROLE_HANDLER;
+    const gears_gear *gear = call->gear;
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        Hold *hold = &holds[index];
+        hold_start(hold, claim->data, claim->address, claim->bytes, gear->data_parameters[index]->mode);
+        hold->done = claim->done;
+        prefetch_for_write(claim->done);
+        if (UNLIKELY(is_handler || claim_is_passed(claim) || !claim->data)) hold->is_wary = true;
+        if (UNLIKELY(claim_is_passed(claim)))
+            hold->scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
+        views[index] = (gears_view){claim->address, claim->bytes};
+    }
+    if (UNLIKELY(call->flags & CALL_HAS_MERGED)) join_leaders(call, holds);
+}
+
+/* Nothing in the lender's scope conflicts, so the claim waits for nothing. It is alone, so it needs no turns.
+ */
+static void record_loan(Local *local, Hold *hold) {
+    ASSUME(hold->data);
+    const Range range = range_of(hold->data, hold->address, hold->bytes);
+    const gears_mode mode = hold->mode == GEARS_COMMUTE ? GEARS_INOUT : (gears_mode)hold->mode;
+    Hold *lender = hold->lender;
+    RootGuard guard;
+    if (!lender) root_lock_one(local, &guard, hold->data);
+    const Grant grant = lender ? hold_claim(local, lender, &range, mode) : root_claim(local, &range, mode);
+    if (!lender) root_unlock(local, &guard);
+    if (grant.is_watched) event_unwatch(local, grant.wait_for);
+    hold->done = grant.done;
+    hold->is_lent = false;
+}
+
+void frame_record_loans(Local *local, Frame *frame, const Data *data) {
+    for (bool has_found = true; frame && has_found; frame = frame->outer) {
+        has_found = false;
+        for (uint32_t index = 0; index < frame->hold_count; index++) {
+            Hold *hold = &frame->holds[index];
+            if (!hold->is_lent || hold->data != data) continue;
+            record_loan(local, hold);
+            has_found = frame->has_recorded_loans = true;
+        }
+    }
+}
+
+void frame_end_maker(Local *local, Data *data, Failure *failure) {
+    if (!data_flags(data) && !data->is_handed_on) {
+        if (!data_try_free_quickly(local, data)) data_drop(local, data);
+        return;
+    }
+    if (UNLIKELY(failure)) poison_pending(local, data, failure);
+    frame_note_let_go(local->frame, data->bytes);
+    root_end_hold(local, data);
+}
+
+/* Gives the event to release in place of the leader's own. */
+static Event *poison_on_release(Local *local, const Frame *frame, Hold *leader, Failure *failure) {
+    Event *done = leader->done;
+    for (uint32_t index = 0; index < frame->hold_count; index++) {
+        Hold *hold = &frame->holds[index];
+        if (hold_leader(hold) != leader || !mode_writes(hold->mode)) continue;
+        const Range range = range_of(hold->data, hold->address, hold->bytes);
+        if (range.bytes == hold->data->bytes) poison_pending(local, hold->data, failure);
+        done = poison_later(local, &range, hold->mode, failure, done);
+    }
+    return done;
+}
+
+void hold_close(Local *local, Frame *frame, Hold *hold, Failure *failure) {
+    if (UNLIKELY(failure) && hold->is_lent) frame_record_loans(local, frame, hold->data);
+    if (hold->is_kept && !failure && hold->done && scope_is_empty(&hold->scope) &&
+        root_withdraw(local, hold->data, hold->done))
+        return;
+    if (!hold->is_lent && hold->done) {
+        Event *done = UNLIKELY(failure) ? poison_on_release(local, frame, hold, failure) : hold->done;
+        if (!scope_is_empty(&hold->scope)) {
+            done = event_skip_relays(local, done);
+            scope_order_before(local, &hold->scope, done);
+            scope_clear(local, &hold->scope);
+        }
+        event_signal(local, done);
+    }
+    if (hold->is_makers) frame_end_maker(local, hold->data, NULL);
+}

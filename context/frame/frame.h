@@ -1,0 +1,187 @@
+/* A frame is the context of a running gear, with what the gear holds. It lives on its thread's stack, and
+ * only that thread touches it. A thread outside any gear has a frame too, with no gear.
+ *
+ * A task that runs at its par goto makes no claims: its starter is suspended, and *lends* it data gears
+ * that nothing else can reach. Before one can reach another thread, frame_record_loans turns each loan of
+ * it into the claim that it stood for. */
+#ifndef GEARS_FRAME_H
+#define GEARS_FRAME_H
+
+#include "context/data/root.h"
+#include "context/deps/call.h"
+
+typedef struct Hold Hold;
+struct Hold {
+    Data *data; /* NULL for an empty section */
+    char *address;
+    size_t bytes;
+    union {
+        Event *done;  /* NULL if there is no claim to release */
+        Hold *lender; /* if `is_lent`; NULL for the root scope */
+    };
+    Scope scope;
+    union {
+        struct {
+            /* Overlapping parameters share the claim and the scope of one of them. For those, 1 + its index.
+             */
+            uint8_t leader;
+            uint8_t index; /* its own, if it has a leader */
+            uint8_t mode;  /* a gears_mode */
+            bool is_lent;
+            bool is_makers; /* the maker's hold has come along, and ends with this one */
+            bool is_wary;   /* it cannot be lent without a closer look */
+            bool is_kept;   /* it has a claim in the root scope, made as its task ran at its par goto */
+        };
+        uint64_t all_marks;
+    };
+};
+
+struct Frame {
+    gears_context context;
+    const gears_site *site;
+    Frame *outer; /* on this thread's stack */
+    Hold *holds;  /* NULL outside a gear */
+    uint32_t hold_count;
+    uint32_t first_made; /* its temporary data gears are local->made from here on */
+    int64_t started;     /* if there are `children` */
+    uint8_t depth;
+    /* The rest starts out zero. */
+    Task *finish;   /* has a count for this chain; NULL while it runs at its par goto, uncounted */
+    Task *children; /* open, or NULL */
+    Failure *failure;
+    bool has_recorded_loans;
+};
+
+ALWAYS_INLINE Hold *hold_leader(Hold *hold) {
+    return UNLIKELY(hold->leader) ? hold - hold->index + hold->leader - 1 : hold;
+}
+
+/* All but `done`. Field by field, because gcc would clear the whole hold first, with a slow `rep stos`. */
+ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t bytes, gears_mode mode) {
+    hold->data = data;
+    hold->address = address;
+    hold->bytes = bytes;
+    scope_start(&hold->scope);
+    hold->all_marks = 0;
+    hold->mode = (uint8_t)mode;
+}
+
+/* For a leader. */
+ALWAYS_INLINE Grant hold_claim(Local *local, Hold *hold, const Range *range, gears_mode mode) {
+    hold->is_wary = true;
+    return scope_claim(local, &hold->scope, range,
+                       range->bytes == hold->bytes && (!hold->leader || !range->bytes), mode);
+}
+
+/* An argument, traced to its data gear. */
+typedef struct Want {
+    Data *data;
+    char *address;
+    size_t bytes;
+    Hold *source; /* NULL for the root scope */
+} Want;
+
+ALWAYS_INLINE Range range_of(Data *data, const char *address, size_t bytes) {
+    return (Range){data, data ? (size_t)(address - data->memory) : 0, bytes};
+}
+
+/* Of two stretches of one data gear. An empty data gear overlaps itself. */
+ALWAYS_INLINE bool stretches_overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes) {
+    return a == b || (a < b + b_bytes && b < a + a_bytes);
+}
+
+ALWAYS_INLINE bool stretch_covers(const char *outer, size_t outer_bytes, const char *inner,
+                                  size_t inner_bytes) {
+    return outer <= inner && inner + inner_bytes <= outer + outer_bytes;
+}
+
+ALWAYS_INLINE bool mode_allows(gears_mode held, gears_mode wanted) {
+    return (held >= GEARS_OUT && held <= GEARS_COMMUTE) || held == wanted;
+}
+
+const char *mode_name(gears_mode mode);
+
+ALWAYS_INLINE bool frame_has_made(const Local *local, const Frame *frame, const Data *data) {
+    const uint32_t index = atomic_load_explicit(&data->made_index, memory_order_relaxed);
+    return index >= frame->first_made && index < local->made_count && local->made[index] == data;
+}
+
+/* Gives the maker's hold on a new data gear to the running gear or, outside one, to the thread. */
+void frame_adopt(Local *local, Data *data);
+
+/* The same, inside a gear, if the list has room. */
+ALWAYS_INLINE void frame_adopt_quickly(Local *local, Data *data) {
+    const uint32_t index = local->made_count++;
+    data_set_private_to(data, local->frame);
+    atomic_store_explicit(&data->made_index, index, memory_order_relaxed);
+    local->made[index] = data;
+}
+
+/* Takes one that frame_has_made off the list, and leaves the maker's hold to the caller. */
+ALWAYS_INLINE void frame_disown(Local *local, Data *data) {
+    data_set_private_to(data, NULL);
+    const uint32_t index = atomic_load_explicit(&data->made_index, memory_order_relaxed);
+    Data *last = local->made[--local->made_count];
+    local->made[index] = last;
+    atomic_store_explicit(&last->made_index, index, memory_order_relaxed);
+}
+
+void frame_open_children(Local *local, Frame *frame);
+
+/* The open Task that counts the frame's children. */
+ALWAYS_INLINE Task *frame_children(Local *local, Frame *frame) {
+    if (UNLIKELY(!frame->children)) frame_open_children(local, frame);
+    return frame->children;
+}
+
+/* For the throttle: a hold has ended here, and the frame's children may be all that keeps the memory. */
+ALWAYS_INLINE void frame_note_let_go(const Frame *frame, size_t bytes) {
+    if (frame->children) frame->children->throttle.bytes += bytes;
+}
+
+/* The same, with a count for one more child. */
+ALWAYS_INLINE Task *frame_count_child(Local *local, Frame *frame) {
+    Task *children = frame_children(local, frame);
+    frame->started++;
+    if (UNLIKELY(forewarner)) forewarner->start_child(local, frame);
+    return children;
+}
+
+ALWAYS_INLINE int64_t frame_unfinished(const Frame *frame) {
+    return frame->children ? task_unfinished(frame->children, frame->started) : 0;
+}
+
+/* Fills `holds` and `views` from a ready call's claims. */
+void frame_take_claims(const Call *call, Hold *holds, gears_view *views);
+
+void frame_record_loans(Local *local, Frame *frame, const Data *data);
+
+/* Releases a claim once all that it was handed on to has ended. With a failure, what it could write is
+ * then poisoned. */
+void hold_close(Local *local, Frame *frame, Hold *hold, Failure *failure);
+
+/* Ends the maker's hold on a data gear. */
+void frame_end_maker(Local *local, Data *data, Failure *failure);
+
+ALWAYS_INLINE void frame_end_made(Local *local, const Frame *frame, Failure *failure) {
+    while (local->made_count > frame->first_made) {
+        Data *data = local->made[--local->made_count];
+        if (data_is_private_to(data, frame) && data_try_free_quickly(local, data)) continue;
+        data_set_private_to(data, NULL);
+        frame_end_maker(local, data, failure);
+    }
+}
+
+/* As the body ends. A hold that is still lent has never left this thread. */
+ALWAYS_INLINE void frame_close_holds(Local *local, Frame *frame, Failure *failure) {
+    Hold *hold = frame->holds;
+    for (uint32_t left = frame->hold_count; left; left--, hold++) {
+        const bool is_closed =
+            hold->is_lent ? !failure && (!hold->is_makers || data_try_free_quickly(local, hold->data))
+                          : !hold->done && !hold->is_makers;
+        if (!is_closed) hold_close(local, frame, hold, failure);
+    }
+    frame_end_made(local, frame, failure);
+}
+
+#endif

@@ -1,6 +1,0 @@
-#include "context/rank_hooks.h"
-
-#include "context/forewarner.h"
-
-const RankHooks *rank_hooks;
-const Forewarner *forewarner;

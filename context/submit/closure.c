@@ -1,0 +1,283 @@
+#include "context/submit/closure.h"
+
+#include "base/memory.h"
+#include "context/data/poison.h"
+#include "context/deps/commute.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEEPEST_MOVE = 8 };
+
+unsigned gear_data_before(const gears_gear *gear, unsigned end) {
+    unsigned count = 0;
+    for (unsigned index = 0; index < end; index++) count += gear->parameters[index].mode >= GEARS_IN;
+    return count;
+}
+
+size_t gear_values_before(const gears_gear *gear, unsigned end) {
+    while (end--) {
+        const gears_parameter *parameter = &gear->parameters[end];
+        if (parameter->mode == GEARS_VALUE) return parameter->offset + parameter->type.size;
+        if (parameter->mode == GEARS_CONTINUATION) return parameter->offset + sizeof(void *);
+    }
+    return 0;
+}
+
+/* NULL for __exit, and for a parameter of another kind. */
+static const gears_continuation *continuation_at(const gears_gear *gear, const void *values, unsigned index) {
+    const gears_continuation *continuation = NULL;
+    if (gear->parameters[index].mode == GEARS_CONTINUATION)
+        memcpy(&continuation, (const char *)values + gear->parameters[index].offset, sizeof(void *));
+    return continuation;
+}
+
+static Failure *resolve_bound(Local *local, const gears_continuation *described, const gears_site *site,
+                              Wish *wishes) {
+    const gears_gear *gear = described->gear;
+    const unsigned first_bound = gear_data_before(gear, described->open_count);
+    for (unsigned index = 0; index < first_bound; index++) wishes[index] = (Wish){.is_absent = true};
+    Failure *failure =
+        wishes_resolve(local, gear, site, described->arguments, first_bound, gear->data_count, wishes);
+    for (unsigned index = first_bound; !failure && index < gear->data_count; index++)
+        if (wishes[index].is_absent)
+            failure =
+                failure_new(GEARS_MISUSE, site, "parameter '%s' of %s: a take or a peek cannot be bound",
+                            gear->data_parameters[index]->name, gear->name);
+    return failure ? failure : wishes_merge(gear, site, wishes, gear->data_count);
+}
+
+static Failure *check(Local *local, const gears_continuation *described, const gears_site *site) {
+    const gears_gear *gear = described->gear;
+    if (gear == &gears_no_gear) return failure_new(GEARS_MISUSE, site, "the continuation holds no code gear");
+    Wish wishes[gear->data_count + 1];
+    Failure *failure = resolve_bound(local, described, site, wishes);
+    if (failure) return failure;
+    return closures_check(local, gear, site, described->values, described->open_count, gear->parameter_count);
+}
+
+Failure *closures_check(Local *local, const gears_gear *gear, const gears_site *site, const void *values,
+                        unsigned first, unsigned end) {
+    Failure *failure = NULL;
+    for (unsigned index = first; !failure && index < end; index++) {
+        const gears_continuation *continuation = continuation_at(gear, values, index);
+        if (continuation && !continuation->is_lasting) failure = check(local, continuation, site);
+    }
+    return failure;
+}
+
+static void claim_bound(Local *local, const gears_continuation *described, Claim *claims) {
+    const unsigned count = described->gear->data_count;
+    Wish wishes[count];
+    failure_release(resolve_bound(local, described, NULL, wishes));
+
+    claims_make(local, NULL, claims, wishes, count);
+}
+
+static void move_ahead(Local *local, Closure *closure, int depth);
+
+static Closure *closure_new(Local *local, const gears_continuation *described, bool moves_ahead) {
+    const gears_gear *gear = described->gear;
+    Closure *closure = memory_new(sizeof *closure + gear->data_count * sizeof(Claim) + gear->values_size);
+    void *values = closure->claims + gear->data_count;
+    closure->continuation = (gears_continuation){gear, described->open_count, 1, NULL, values};
+    atomic_init(&closure->references, 1);
+    closure->first_bound = gear_data_before(gear, described->open_count);
+    if (closure->first_bound < gear->data_count) claim_bound(local, described, closure->claims);
+    const size_t open_bytes = gear_values_before(gear, described->open_count);
+    if (described->values && open_bytes < gear->values_size)
+        memcpy((char *)values + open_bytes, (const char *)described->values + open_bytes,
+               gear->values_size - open_bytes);
+    closures_retain(local, gear, values, described->open_count, moves_ahead);
+    return closure;
+}
+
+void closures_retain(Local *local, const gears_gear *gear, void *values, unsigned first, bool moves_ahead) {
+    for (unsigned index = first; index < gear->parameter_count; index++) {
+        const gears_continuation *continuation = continuation_at(gear, values, index);
+        if (!continuation) continue;
+        Closure *closure = closure_of(continuation);
+        if (closure && moves_ahead) move_ahead(local, closure, 0);
+        if (closure)
+            atomic_fetch_add_explicit(&closure->references, 1, memory_order_relaxed);
+        else
+            closure = closure_new(local, continuation, moves_ahead);
+        memcpy((char *)values + gear->parameters[index].offset, &closure, sizeof(void *));
+    }
+}
+
+static void release_onto(Closure **unwanted, const gears_gear *gear, const void *values, Failure *failure) {
+    for (unsigned index = 0; index < gear->parameter_count; index++) {
+        Closure *closure = (Closure *)continuation_at(gear, values, index);
+        if (!closure) continue;
+        Failure *none = NULL;
+        if (failure && atomic_compare_exchange_strong(&closure->failure, &none, failure))
+            failure_retain(failure);
+        if (atomic_fetch_sub_explicit(&closure->references, 1, memory_order_acq_rel) != 1) continue;
+        closure->next_to_free = *unwanted;
+        *unwanted = closure;
+    }
+}
+
+static void poison_bound(Local *local, Closure *closure, Failure *failure) {
+    const gears_gear *gear = closure->continuation.gear;
+    for (unsigned index = closure->first_bound; index < gear->data_count; index++) {
+        const Claim *claim = &closure->claims[index];
+        if (!claim->data || !mode_writes(gear->data_parameters[index]->mode)) continue;
+        Claim *leader = &closure->claims[claim_leader(closure->claims, index)];
+        const Range range = range_of(claim->data, claim->address, claim->bytes);
+        leader->done = poison_later(local, &range, gear->data_parameters[index]->mode, failure, leader->done);
+    }
+}
+
+void closures_release(Local *local, const gears_gear *gear, const void *values, Failure *failure) {
+    Closure *unwanted = NULL;
+    release_onto(&unwanted, gear, values, failure);
+    while (unwanted) {
+        Closure *closure = unwanted;
+        unwanted = closure->next_to_free;
+        const gears_gear *target = closure->continuation.gear;
+        Failure *cause = closure->is_used ? NULL : closure->failure;
+        if (cause) poison_bound(local, closure, cause);
+        for (unsigned index = closure->first_bound; index < target->data_count; index++)
+            claim_abandon(local, &closure->claims[index]);
+        release_onto(&unwanted, target, closure->continuation.values, cause);
+        failure_release(closure->failure);
+        memory_free(closure);
+    }
+}
+
+/* Turns a bound claim, and those merged with it, into ordinary arguments, if the running gear can hand
+ * them all on from `source`. */
+static bool claim_afresh(const Closure *closure, unsigned leader, Hold *source, Wish *wishes) {
+    const gears_gear *gear = closure->continuation.gear;
+    for (unsigned index = closure->first_bound; source && index < gear->data_count; index++) {
+        const Claim *claim = &closure->claims[index];
+        if (claim_leader(closure->claims, index) == leader &&
+            (!mode_allows(source->mode, wishes[index].mode) ||
+             !stretch_covers(source->address, source->bytes, claim->address, claim->bytes)))
+            return false;
+    }
+    for (unsigned index = closure->first_bound; index < gear->data_count; index++) {
+        const Claim *claim = &closure->claims[index];
+        if (claim_leader(closure->claims, index) != leader) continue;
+        wishes[index].want = (Want){claim->data, claim->address, claim->bytes, source};
+        wishes[index].is_absent = false;
+    }
+    return true;
+}
+
+static Failure *reconcile(const Closure *closure, const gears_site *site, unsigned open, unsigned bound,
+                          Wish *wishes) {
+    const gears_gear *gear = closure->continuation.gear;
+    const Claim *claim = &closure->claims[bound];
+    Wish *wish = &wishes[open];
+    const Want *want = &wish->want;
+    if (wish->is_absent || !wishes[bound].is_absent || !claim->data || want->data != claim->data ||
+        !stretches_overlap(want->address, want->bytes, claim->address, claim->bytes))
+        return NULL;
+    const unsigned leader = claim_leader(closure->claims, bound);
+    if (claim_afresh(closure, leader, want->source, wishes)) return NULL;
+    if (!mode_allows(wishes[bound].mode, wish->mode) ||
+        !stretch_covers(claim->address, claim->bytes, want->address, want->bytes))
+        return failure_new(GEARS_MISUSE, site, "parameter '%s' of %s partly overlaps '%s', which was bound",
+                           gear->data_parameters[open]->name, gear->name, gear->data_parameters[bound]->name);
+    wish->is_absent = true;
+    wish->rides_on = (uint8_t)(1 + leader);
+    return NULL;
+}
+
+/* Starts the wishes for the bound parameters: absent, unless a hold of the frame can supply them. */
+static void wish_for_bound(Frame *frame, const Closure *closure, Wish *wishes) {
+    const gears_gear *gear = closure->continuation.gear;
+    for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++) {
+        wishes[bound] = wish_for(gear->data_parameters[bound]);
+        wishes[bound].is_absent = true;
+    }
+    for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
+        for (uint32_t index = 0; closure->claims[bound].done && index < frame->hold_count; index++) {
+            Hold *hold = &frame->holds[index];
+            if (hold->data == closure->claims[bound].data && claim_afresh(closure, bound, hold, wishes))
+                break;
+        }
+}
+
+/* Leaves the claims that it replaced in `old`. */
+static void move_claims_ahead(Local *local, Closure *closure, Claim *old) {
+    const gears_gear *gear = closure->continuation.gear;
+    const unsigned count = gear->data_count;
+    Wish wishes[count];
+
+    for (unsigned index = 0; index < closure->first_bound; index++) wishes[index] = (Wish){.is_absent = true};
+    wish_for_bound(local->frame, closure, wishes);
+    failure_release(wishes_merge(gear, NULL, wishes, count));
+    memcpy(old, closure->claims, count * sizeof(Claim));
+
+    claims_make(local, NULL, closure->claims, wishes, count);
+    for (unsigned index = closure->first_bound; index < count; index++)
+        if (wishes[index].is_absent) old[index].done = NULL;
+}
+
+/* It looks only so deep, or a long chain of continuations would cost its length at every par goto. */
+static void move_ahead(Local *local, Closure *closure, int depth) {
+    const gears_gear *gear = closure->continuation.gear;
+    if (closure->first_bound < gear->data_count) {
+        Claim old[gear->data_count];
+        spin_lock(&closure->lock);
+        const bool moves = !closure->is_used;
+        if (moves) move_claims_ahead(local, closure, old);
+        spin_unlock(&closure->lock);
+        for (unsigned index = closure->first_bound; moves && index < gear->data_count; index++)
+            claim_abandon(local, &old[index]);
+    }
+    for (unsigned index = closure->continuation.open_count;
+         depth < DEEPEST_MOVE && index < gear->parameter_count; index++) {
+        Closure *inner = (Closure *)continuation_at(gear, closure->continuation.values, index);
+        if (inner) move_ahead(local, inner, depth + 1);
+    }
+}
+
+Failure *closure_complete_wishes(Frame *frame, Closure *closure, const gears_site *site, Wish *wishes) {
+    const gears_gear *gear = closure->continuation.gear;
+    spin_lock(&closure->lock);
+    const bool was_used = closure->is_used;
+    closure->is_used = true;
+    spin_unlock(&closure->lock);
+    if (was_used && closure->first_bound < gear->data_count)
+        return failure_new(GEARS_MISUSE, site,
+                           "the continuation to %s has data gears bound, and was used before", gear->name);
+    wish_for_bound(frame, closure, wishes);
+    Failure *failure = NULL;
+    for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
+        for (unsigned open = 0; !failure && open < closure->first_bound; open++)
+            failure = reconcile(closure, site, open, bound, wishes);
+    return failure ? failure : wishes_merge(gear, site, wishes, gear->data_count);
+}
+
+static bool is_needed(const Call *call, unsigned leader) {
+    for (unsigned index = 0; index < call->gear->data_count; index++)
+        if (claim_leader(call->claims, index) == leader && !call->gear->data_parameters[index]->is_passed)
+            return true;
+    return false;
+}
+
+uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const Wish *wishes) {
+    const unsigned count = call->gear->data_count;
+    for (unsigned index = 0; index < count; index++) {
+        const Wish *wish = &wishes[index];
+        Claim *claim = &call->claims[index];
+        if (index >= closure->first_bound && wish->is_absent) {
+            *claim = closure->claims[index];
+            closure->claims[index].done = NULL;
+        }
+        if (claim->data && !claim->done) call->flags |= CALL_HAS_MERGED;
+    }
+    uint32_t waiting = 0;
+    for (unsigned index = closure->first_bound; index < count; index++) {
+        Claim *claim = &call->claims[index];
+        if (!wishes[index].is_absent || !claim->done || !is_needed(call, index)) continue;
+        if (commute_needs_turn(claim)) call->flags |= CALL_NEEDS_TURNS;
+        waiting += claim_begin_waiting(local, call, claim);
+    }
+    return waiting;
+}

@@ -1,0 +1,43 @@
+/* What the context layer keeps for each thread. That layer starts no thread and runs no gear: it leaves
+ * the calls that became ready here, for the scheduler. */
+#ifndef GEARS_LOCAL_H
+#define GEARS_LOCAL_H
+
+#include "base/pool.h"
+#include "base/spin.h"
+#include "context/task/copies.h"
+
+typedef struct Call Call;
+typedef struct Edge Edge;
+typedef struct Frame Frame;
+
+typedef struct Local {
+    Frame *frame; /* the running gear's, or the thread's own */
+    Call *ready;  /* linked by `next` */
+
+    /* The temporary data gears of the running gears, outermost first. */
+    Data **made;
+    uint32_t made_count, made_capacity;
+
+    /* For data_near. */
+    uintptr_t near_first, near_bytes;
+    Data *last_far;
+
+    Data *wraps_away; /* have no hold left, but their value may be on the device; linked by `next_to_free` */
+
+    const Call *handled; /* the call whose handlers are being made */
+
+    /* Work lists, which keep every cascade iterative. */
+    Edge *edges_to_follow;
+    Data *data_to_free;
+    bool is_following_edges, is_freeing_data;
+
+    uint64_t tasks_made;
+    int unreported_calls; /* see call_live_count */
+    bool has_added_calls; /* it has reported a rise, or the throttle last found too many */
+    bool wants_roomy_events;
+    SpinLock root_lock; /* guards the root scopes that only this thread uses; see root.h */
+    PoolCache pools;
+} Local;
+
+#endif

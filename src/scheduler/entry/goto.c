@@ -1,0 +1,137 @@
+/* goto and join goto. If the next gear's data gears are ready, the holds simply move on to it. */
+#include "context/frame/borrow.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/worker/worker.h"
+
+#include <string.h>
+
+enum { GOTOS_BETWEEN_LOOKS = 16, NESTED_GOTOS = 250 };
+
+/* A long chain is queued, for the sake of the gear that is suspended under it, or of the worker's other
+ * tasks. */
+static NEVER_INLINE bool has_had_its_turn(const Run *run) {
+    if (!run->state.is_outermost && run->state.gotos >= NESTED_GOTOS) return true;
+    return run->frame.finish && this_thread->worker &&
+           worker_owes_fairness(this_thread->worker, clock_ticks());
+}
+
+ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request) {
+    const gears_gear *gear = request->gear;
+    const RunState *state = &run->state;
+    if (UNLIKELY(!gear || request->clauses || state->must_draft || state->is_leaf || run->frame.failure))
+        return false;
+    if (UNLIKELY(gear->values_size > RUN_VALUE_BYTES || gear == &gears_no_gear)) return false;
+    const Profile *next = profile_of(gear);
+    if (UNLIKELY(state->gotos % GOTOS_BETWEEN_LOOKS == GOTOS_BETWEEN_LOOKS - 1) && has_had_its_turn(run))
+        return false;
+    if (UNLIKELY(profile_traits(next) & PROFILE_MAY_WAIT) && (!state->is_outermost || run->frame.children))
+        return false;
+    return !(profile_traits(next) & PROFILE_NEEDS_CALL) &&
+           !(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL));
+}
+
+/* `hold` has been lent from its source so far. */
+ALWAYS_INLINE void move_hold(Local *local, Hold *hold) {
+    Hold *source = hold->lender;
+    if (source) {
+        hold->done = source->done;
+        hold->is_lent = source->is_lent;
+        hold->is_makers = source->is_makers;
+        source->done = NULL;
+        source->is_lent = source->is_makers = false;
+    } else {
+        frame_disown(local, hold->data);
+        hold->is_makers = true;
+    }
+}
+
+ALWAYS_INLINE void take_step(Run *run, const gears_request *request, Step step) {
+    if (request->gear->values_size) memcpy(run->values, request->values, request->gear->values_size);
+    run->next_gear = request->gear;
+    run->next_site = request->site;
+    run->state.gotos++;
+    run->state.step = (uint8_t)step;
+}
+
+static NEVER_INLINE bool go_directly(Local *local, Run *run, const gears_request *request) {
+    const gears_gear *gear = request->gear;
+    Hold *holds = run_spare_holds(run);
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const gears_mode mode = gear->data_parameters[index]->mode;
+        Want want;
+        if (UNLIKELY(!loan_find(local, &run->frame, &request->arguments[index], mode, TO_MOVE, &want)))
+            return false;
+        for (unsigned other = 0; other < index; other++)
+            if (UNLIKELY(holds[other].data == want.data)) return false;
+        hold_lend(&holds[index], &want, mode);
+    }
+    for (unsigned index = 0; index < gear->data_count; index++) move_hold(local, &holds[index]);
+    take_step(run, request, STEP_DIRECT);
+    return true;
+}
+
+/* As in most loops and tail recursions. */
+ALWAYS_INLINE bool takes_same_holds(const Frame *frame, const gears_request *request) {
+    if (request->gear->data_count != frame->hold_count) return false;
+    for (unsigned index = 0; index < frame->hold_count; index++) {
+        const gears_argument *argument = &request->arguments[index];
+        const Hold *hold = &frame->holds[index];
+        if (argument->parameter != index + 1 || argument->form != GEARS_WHOLE || hold->is_wary ||
+            argument->address != frame->context.data[index].address ||
+            hold->mode != request->gear->data_parameters[index]->mode)
+            return false;
+    }
+    return true;
+}
+
+/* A task with only loans has no claims that anybody waits for. So a last gear that only computes can run on
+ * the holds as they are, before they are closed. */
+ALWAYS_INLINE bool may_go_bare(const Run *run, const gears_gear *gear) {
+    return profile_traits(profile_peek(gear)) & PROFILE_BARE && !run->frame.finish &&
+           !run->frame.has_recorded_loans && !run->frame.children && !run_is_observed();
+}
+
+static NEVER_INLINE void go_by_call(Thread *thread, Run *run, const gears_request *request, Step step) {
+    if (UNLIKELY(run->frame.failure) || !request_gear(request)) return;
+    Failure *failure =
+        UNLIKELY(run->state.is_leaf)
+            ? failure_new(GEARS_MISUSE, request->site,
+                          "an iterated gear, a meta gear or a __gpu(host) gear cannot go to a gear")
+            : draft_from(&thread->local, request, step == STEP_JOIN ? TO_JOIN : TO_GO_ON, &run->draft);
+    if (UNLIKELY(failure)) {
+        runtime_report(thread, failure, NOTICE_UNSEEN);
+        return;
+    }
+    run->state.step = (uint8_t)step;
+    if (UNLIKELY(run->state.is_traced)) trace_goto(run->draft.call, request);
+}
+
+void gears_goto(const gears_request *request) {
+    Thread *thread = this_thread;
+    Run *run = run_current(thread);
+    if (LIKELY(may_go_directly(run, request))) {
+        if (may_go_bare(run, request->gear) && loan_views(&thread->local, request, run->bare_views)) {
+            take_step(run, request, STEP_BARE);
+            return;
+        }
+        if (takes_same_holds(&run->frame, request)) {
+            take_step(run, request, STEP_SAME_HOLDS);
+            return;
+        }
+        if (go_directly(&thread->local, run, request)) return;
+    }
+    go_by_call(thread, run, request, STEP_DRAFT);
+}
+
+void gears_join_goto(const gears_request *request) {
+    Thread *thread = this_thread;
+    Run *run = run_current(thread);
+    if (UNLIKELY(run->state.is_traced)) trace_join();
+    const Task *children = run->frame.children;
+    /* A wrap that this gear lets go of may yet need a child, to fetch it from the device. */
+    if (run->state.must_draft || data_any_irregular() ||
+        (children && (task_unfinished(children, run->frame.started) || children->failure)))
+        go_by_call(thread, run, request, STEP_JOIN);
+    else
+        gears_goto(request);
+}

@@ -1,0 +1,300 @@
+/* A task is queued unless running it here and now costs no parallelism:
+ *  - its gear has lately been cheaper than a hand-over to another core; or
+ *  - it is part of a recursion of short gears, and this worker's deque has a larger part in stock; or
+ *  - there is only one worker.
+ * If its data gears are private too, they are lent to it, and it needs no call and no claims.
+ *
+ * When thieves have taken the stock, the worker is most likely deep down, where parts are tiny, and the
+ * large ones are loops not yet finished further up its stack. So it *spills*: it queues every part until
+ * the stack has unwound, and then turns them round, so that the largest are stolen first. It then
+ * works for about as long as that took before it spills again, so a narrow tree is not all queued. */
+#include "scheduler/entry/par_goto.h"
+
+#include "context/frame/borrow.h"
+#include "context/submit/handlers.h"
+#include "context/submit/plain_call.h"
+#include "context/submit/task_names.h"
+#include "debug/check.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/serial.h"
+#include "scheduler/state/race_finding.h"
+#include "scheduler/worker/throttle.h"
+
+enum { DEEP = 4, MOST_SIBLINGS = 64 };
+
+typedef enum Choice { QUEUE, RUN_HERE, RUN_HERE_TIMED } Choice;
+
+/* ---- Choosing ---- */
+
+static bool clauses_allow_running(const gears_clauses *clauses) {
+    return !clauses ||
+           (!clauses->iterates && (unsigned)clauses->place <= GEARS_CPU && !clauses->priority &&
+            !clauses->after_count && !clauses->on_failure && !clauses->finally && !clauses->is_named);
+}
+
+static NEVER_INLINE Choice choose_to_spill(Worker *worker, const Frame *frame) {
+    if (worker->stock != SPILLING) {
+        if (clock_ticks() < worker->no_spill_until) return RUN_HERE;
+        worker->stock = SPILLING;
+        worker->spill_from = worker->deque.own_bottom;
+        worker->spills_upward = !frame->finish;
+    }
+    return QUEUE;
+}
+
+ALWAYS_INLINE Choice choose_by_traits(const Thread *thread, const Frame *frame, const gears_gear *gear,
+                                      unsigned traits) {
+    if (!(traits & PROFILE_CHEAP) || !run_has_stack(thread)) return QUEUE;
+    /* A recursion that waits could be waiting for its starter only by a pending or named data gear. */
+    if (UNLIKELY(traits & PROFILE_WAITS) && (!(traits & PROFILE_STARTS) || claims_may_await_later_tasks()))
+        return QUEUE;
+    if (!(traits & PROFILE_STARTS)) return RUN_HERE_TIMED;
+    const bool is_recursion = (frame->context.gear == gear || frame->depth >= DEEP) &&
+                              (!frame->children || frame->started < MOST_SIBLINGS);
+    Worker *worker = thread->worker;
+    if (!worker || !is_recursion) return QUEUE;
+    return LIKELY(deque_owner_size(&worker->deque) >= worker->stock) ? RUN_HERE
+                                                                     : choose_to_spill(worker, frame);
+}
+
+static Choice choose(const Thread *thread, const gears_request *request, const Profile *profile) {
+    const unsigned detours = atomic_load_explicit(&runtime.detours, memory_order_relaxed);
+    if (!profile || !clauses_allow_running(request->clauses) || detours & DETOUR_ALWAYS_QUEUE) return QUEUE;
+    if (detours & DETOUR_PRIORITIES && ready_queue_top(&runtime.inbox) > 0) return QUEUE;
+    const unsigned traits = profile_traits(profile);
+    if (thread->worker && worker_count() == 1 && !(traits & PROFILE_WAITS) && run_has_stack(thread))
+        return RUN_HERE;
+    return choose_by_traits(thread, thread->local.frame, request->gear, traits);
+}
+
+/* ---- Running on loan ---- */
+
+ALWAYS_INLINE bool lend_arguments(Local *local, const gears_request *request, unsigned count, Run *run) {
+    const gears_gear *gear = request->gear;
+    for (unsigned index = 0; index < count; index++) {
+        const gears_mode mode = gear->data_parameters[index]->mode;
+        Want want;
+        if (UNLIKELY(!loan_find(local, local->frame, &request->arguments[index], mode, TO_LEND, &want)))
+            return false;
+        if (reducer_is_large(mode, want.bytes)) return false;
+        for (const Hold *other = run->holds[0]; other < &run->holds[0][index]; other++)
+            if (other->data == want.data && (mode != GEARS_IN || other->mode != GEARS_IN) &&
+                stretches_overlap(other->address, other->bytes, want.address, want.bytes))
+                return false;
+        hold_lend(&run->holds[0][index], &want, mode);
+        run->views[index] = (gears_view){want.address, want.bytes};
+    }
+    return true;
+}
+
+ALWAYS_INLINE uint8_t depth_below(const Frame *frame) { return frame->depth + (frame->depth < UINT8_MAX); }
+
+/* Whether a lent task has ended with no claims, no children and no failure, as most do. */
+ALWAYS_INLINE bool has_left_no_trace(const Run *run) {
+    const Frame *frame = &run->frame;
+    return !(run->state.step | frame->has_recorded_loans | (uintptr_t)frame->children |
+             (uintptr_t)frame->failure);
+}
+
+/* Frees what such a task made, and gives false if that needs more than a glance. */
+ALWAYS_INLINE bool free_made_quickly(Local *local, const Frame *frame) {
+    for (; local->made_count > frame->first_made; local->made_count--) {
+        Data *data = local->made[local->made_count - 1];
+        if (UNLIKELY(!data_is_private_to(data, frame) || !data_try_free_quickly(local, data))) return false;
+    }
+    return true;
+}
+
+/* The run's holds and views are filled. */
+ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *request, Profile *profile,
+                            unsigned traits, Choice choice, bool has_claims) {
+    if (choice == RUN_HERE_TIMED) lent_timer_begin(&thread->timer);
+    run->frame.depth = depth_below(thread->local.frame);
+    run_enter(thread, run, request->gear, request->site, request->values);
+    thread->lent_count++;
+    run->profile = profile;
+    run->may_start = traits & PROFILE_STARTS;
+    if (has_claims) run->frame.has_recorded_loans = true;
+    run_gear(thread, run, profile, traits);
+    run_bare_step(run);
+    if (LIKELY(has_left_no_trace(run) && free_made_quickly(&thread->local, &run->frame))) {
+        run_leave(thread, run);
+    } else {
+        Run *parent = CONTAINER_OF(run->frame.outer, Run, frame);
+        const int64_t started = parent->frame.children ? parent->frame.started : 0;
+        run_rest(thread, run);
+        active_drain(thread);
+        if (UNLIKELY(parent->frame.children) && parent->frame.started != started) {
+            throttle_count(thread, parent, false);
+            throttle_leftovers(thread, parent);
+        }
+    }
+    if (choice == RUN_HERE_TIMED) lent_timer_end(&thread->timer, profile);
+}
+
+ALWAYS_INLINE bool run_on_loan(Thread *thread, const gears_request *request, Profile *profile,
+                               unsigned traits, Choice choice) {
+    Run run;
+    /* With a constant count the loops fold away. */
+    const unsigned count = request->gear->data_count;
+    if (!(count == 1 ? lend_arguments(&thread->local, request, 1, &run)
+                     : lend_arguments(&thread->local, request, count, &run)))
+        return false;
+    run_here(thread, &run, request, profile, traits, choice, false);
+    return true;
+}
+
+/* For a task that run_on_loan has refused. */
+static NEVER_INLINE bool run_on_kept(Thread *thread, const gears_request *request, Choice choice) {
+    Run run;
+    const Hold *holds = run.holds[0];
+    if (run_is_observed() || !loan_with_kept(&thread->local, request, run.holds[0])) return false;
+    for (unsigned index = 0; index < request->gear->data_count; index++)
+        run.views[index] = (gears_view){holds[index].address, holds[index].bytes};
+    Profile *profile = profile_peek(request->gear);
+    run_here(thread, &run, request, profile, profile_traits(profile), choice, true);
+    return true;
+}
+
+/* ---- Starting by a call ---- */
+
+static bool has_large_reducer(const Call *call) {
+    for (unsigned index = 0; index < call->gear->data_count; index++)
+        if (reducer_is_large(call->gear->data_parameters[index]->mode, call->claims[index].bytes))
+            return true;
+    return false;
+}
+
+static Failure *attach_clauses(Local *local, const gears_clauses *clauses, Call *call, gears_task *name) {
+    if (clauses->is_named) call->finish = task_named(local, call->finish, name);
+    if (!clauses->on_failure && !clauses->finally) return NULL;
+    return handlers_attach(local, clauses, call);
+}
+
+ALWAYS_INLINE Failure *draft_and_start(Thread *thread, const gears_request *request, Choice choice,
+                                       gears_task *name, bool is_traced) {
+    Local *local = &thread->local;
+    Run *parent = run_current(thread);
+    if (UNLIKELY(!request_gear(request))) return NULL;
+    if (UNLIKELY(!atomic_load_explicit(&runtime.has_started_task, memory_order_relaxed)))
+        runtime.has_started_task = true;
+    Draft draft;
+    Failure *failure = !check_is_on() && draft_plainly(local, request, &draft)
+                           ? NULL
+                           : draft_from(local, request, TO_START, &draft);
+    if (UNLIKELY(failure)) return failure;
+    Call *call = draft.call;
+    call->finish = frame_count_child(local, &parent->frame);
+    call->depth = depth_below(&parent->frame);
+    if (UNLIKELY(request->clauses)) failure = attach_clauses(local, request->clauses, call, name);
+    if (is_traced) trace_par_goto(call, request, name ? *name : 0);
+    draft_submit(local, draft);
+    if (choice != QUEUE && local->ready == call && !has_large_reducer(call)) {
+        local->ready = call->next;
+        active_drain(thread);
+        run_call(thread, call, RUN_NESTED);
+        active_drain(thread);
+        throttle_leftovers(thread, parent);
+    }
+    active_drain(thread);
+    if (RACE_FINDING) race_finding_linger(thread);
+    const bool shows_throttle = is_traced && parent->state.is_throttled && parent->throttle.until_check == 1;
+    if (shows_throttle) trace_throttle_begin();
+    if (serial_is_on())
+        serial_after_start(thread);
+    else
+        throttle_count(thread, parent, choice == RUN_HERE_TIMED);
+    if (shows_throttle) trace_throttle_end();
+    if (choice == RUN_HERE_TIMED) lent_timer_suspect(&thread->timer);
+    return failure;
+}
+
+static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *request, Choice choice,
+                                           gears_task *name) {
+    return draft_and_start(thread, request, choice, name, false);
+}
+
+static NEVER_INLINE Failure *start_by_traced_call(Thread *thread, const gears_request *request, Choice choice,
+                                                  gears_task *name) {
+    return draft_and_start(thread, request, choice, name, true);
+}
+
+static Failure *check_starter(Thread *thread, Run *parent, const gears_request *request) {
+    if (parent->state.is_leaf)
+        return failure_new(GEARS_MISUSE, request->site,
+                           "an iterated gear, a meta gear or a __gpu(host) gear cannot start a task");
+    if (parent->frame.failure) return failure_retain(parent->frame.failure);
+    Failure *failure = NULL;
+    if (parent->frame.context.gear) {
+        profile_learn(parent->profile, PROFILE_STARTS);
+    } else {
+        run_mark_stack(thread);
+        if (!thread->has_tasks) failure = runtime_enter(thread, &thread->has_tasks);
+    }
+    parent->may_start = !failure;
+    return failure;
+}
+
+NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name) {
+    Run *parent = run_current(thread);
+    Failure *failure = parent->may_start ? NULL : check_starter(thread, parent, request);
+    if (failure) return failure;
+    Profile *profile = request->gear ? profile_peek(request->gear) : NULL;
+    const Choice choice = choose(thread, request, profile);
+    if (choice != QUEUE && !(profile_traits(profile) & PROFILE_NEEDS_CALL) &&
+        !(runtime.detours & DETOUR_META) &&
+        (run_on_loan(thread, request, profile, profile_traits(profile), choice) ||
+         run_on_kept(thread, request, choice)))
+        return NULL;
+    return (trace_is_on() ? start_by_traced_call : start_by_call)(thread, request, choice, name);
+}
+
+/* ---- The entry from generated code, which tries the commonest case first ---- */
+
+static NEVER_INLINE gears_task start_in_general(const gears_request *request) {
+    Thread *thread = thread_current();
+    gears_task name = 0;
+    Failure *failure = par_goto(thread, request, &name);
+    if (UNLIKELY(failure)) runtime_report(thread, failure, NOTICE_UNSEEN);
+    return name;
+}
+
+static NEVER_INLINE gears_task start_unlent(const gears_request *request, Choice choice) {
+    if (choice != QUEUE && run_on_kept(this_thread, request, choice)) return 0;
+    gears_task name = 0;
+    Failure *failure = start_by_call(this_thread, request, choice, &name);
+    if (UNLIKELY(failure)) runtime_report(this_thread, failure, NOTICE_UNSEEN);
+    return name;
+}
+
+static NEVER_INLINE gears_task start_bare(Thread *thread, const gears_request *request, Profile *profile) {
+    gears_view views[RUN_HOLDS];
+    if (!loan_views(&thread->local, request, views)) return start_unlent(request, RUN_HERE_TIMED);
+    lent_timer_begin(&thread->timer);
+    thread->lent_count++;
+    request->gear->stub(&(gears_context){request->gear, views, request->values});
+    lent_timer_end(&thread->timer, profile);
+    return 0;
+}
+
+static NEVER_INLINE gears_task start_framed(Thread *thread, const gears_request *request, Profile *profile,
+                                            unsigned traits) {
+    const Choice choice = choose_by_traits(thread, thread->local.frame, request->gear, traits);
+    if (choice != QUEUE && run_on_loan(thread, request, profile, traits, choice)) return 0;
+    return start_unlent(request, choice);
+}
+
+gears_task gears_par_goto(const gears_request *request) {
+    Thread *thread = this_thread;
+    const gears_gear *gear = request->gear;
+    if (UNLIKELY(!thread || !gear || request->clauses || !run_current(thread)->may_start ||
+                 atomic_load_explicit(&runtime.detours, memory_order_relaxed)))
+        return start_in_general(request);
+    Profile *profile = profile_peek(gear);
+    const unsigned traits = LIKELY(profile) ? profile_traits(profile) : PROFILE_NEEDS_CALL;
+    if (UNLIKELY(traits & PROFILE_NEEDS_CALL)) return start_in_general(request);
+    if (traits == (PROFILE_BARE | PROFILE_CHEAP) && run_has_stack(thread))
+        return start_bare(thread, request, profile);
+    return start_framed(thread, request, profile, traits);
+}

@@ -1,0 +1,10 @@
+/* Starting a task. */
+#ifndef GEARS_PAR_GOTO_H
+#define GEARS_PAR_GOTO_H
+
+#include "scheduler/state/runtime.h"
+
+/* As gears_par_goto, but it leaves the error to the caller. */
+Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name);
+
+#endif

@@ -1,0 +1,338 @@
+/* A slot is never freed, so a helper may look at it at any time. Its ticket, and each share's word, carry
+ * the number of the loop. A loop ends only when all its chunks are taken, so a late helper's CAS fails; and
+ * one that wins a chunk keeps the loop, and its call, from ending until it has counted that chunk down.
+ * The ticket's store publishes the loop, and the falls of `remaining` publish the results. */
+#include "scheduler/exec/iterate.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "context/frame/reduce.h"
+#include "context/frame/refusal.h"
+#include "debug/check.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/serial.h"
+#include "scheduler/pool/sleep.h"
+#include "trace/trace.h"
+
+#include <string.h>
+
+enum { SLOTS = 64, MOST_SHARES = 256, MOST_CHUNKS = 64, COUNT_BITS = 10 };
+#define LINE_INDICES ((size_t)16)
+#define LANES ((size_t)64)
+#define WORTH_SHARING (2 * TICKS_PER_MICROSECOND)
+#define CHUNK_TICKS (10 * TICKS_PER_MICROSECOND)
+#define LATE_TICKS (3 * TICKS_PER_MICROSECOND) /* after this a share's worker is not coming */
+#define UNKNOWN_TICKS 1e18F
+#define LEADER_WAITS (20 * TICKS_PER_MICROSECOND)
+
+typedef struct Share {
+    APART _Atomic(uint64_t) word; /* the loop's number, and how many chunks are taken */
+} Share;
+
+typedef struct Loop {
+    APART _Atomic(uint64_t) ticket; /* the loop's number, shares and chunks a share; 0 once all are taken */
+    _Atomic(const Task *) task;     /* the call's, for those who have yet to win a chunk */
+    Call *call;
+    LoopPart *part; /* NULL for a whole loop */
+    size_t first, end;
+    Share *shares;
+    APART atomic_size_t remaining; /* chunks not finished, and one for the leader */
+    Failure *failure;
+    APART atomic_bool is_taken;
+    uint64_t number;
+} Loop;
+
+static Loop loops[SLOTS];
+static struct { APART atomic_int count; } slots_in_use;
+
+/* A worker's time inside one loop. */
+typedef struct Visit {
+    Run run;
+    Stopwatch stopwatch;
+    const size_t *extent;
+    PrivateCopy copies[GEARS_MOST_DATA_PARAMETERS];
+    Hold holds[GEARS_MOST_DATA_PARAMETERS];
+    gears_view views[GEARS_MOST_DATA_PARAMETERS];
+} Visit;
+
+static size_t low_bits(uint64_t word) { return word & ((1U << COUNT_BITS) - 1); }
+static size_t chunks_of(uint64_t ticket) { return low_bits(ticket); }
+static size_t shares_of(uint64_t ticket) { return low_bits(ticket >> COUNT_BITS); }
+static uint64_t number_of(uint64_t ticket) { return ticket >> 2 * COUNT_BITS; }
+
+static void visit_begin(Thread *thread, Visit *visit, Call *call) {
+    run_enter_call(thread, &visit->run, call, visit->holds, visit->views);
+    visit->run.state.is_leaf = true;
+    visit->extent = call_sure_extra(call)->extent;
+    const Profile *profile = visit->run.profile;
+    for (unsigned at = 0; at < profile->reducer_count; at++)
+        reduce_begin(&visit->run.frame, &profile->reducers[at], &visit->copies[at]);
+    if (UNLIKELY(runtime_keeps_stats())) visit->stopwatch = stopwatch_start(thread);
+}
+
+static void visit_indices(Thread *thread, Visit *visit, size_t first, size_t end) {
+    Frame *frame = &visit->run.frame;
+    const size_t *extent = visit->extent;
+    while (first < end && !frame->failure) {
+        // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
+        const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
+        const size_t count = smaller(end - first, extent[0] - x);
+        const gears_row row = {x, x + count, line ? line % extent[1] : 0, line ? line / extent[1] : 0};
+        frame->context.gear->row_stub(&frame->context, &row);
+        frame_end_made(&thread->local, frame, NULL);
+        first += count;
+    }
+    if (UNLIKELY(frame->failure)) refusal_end_if_stranded();
+}
+
+static Failure *visit_end(Thread *thread, Visit *visit) {
+    const Call *call = visit->run.state.call;
+    const Profile *profile = visit->run.profile;
+    for (unsigned at = 0; at < profile->reducer_count; at++)
+        reduce_end(&visit->run.frame, &profile->reducers[at], &visit->copies[at]);
+    if (UNLIKELY(runtime_keeps_stats()))
+        stats_add(call->gear, SIDE_CPU, 0, stopwatch_stop(thread, visit->stopwatch));
+    memset(thread->index, 0, sizeof thread->index);
+    run_leave(thread, &visit->run);
+    return visit->run.frame.failure;
+}
+
+static bool take_chunk(Share *share, uint64_t ticket, size_t *chunk) {
+    uint64_t word = atomic_load_explicit(&share->word, memory_order_relaxed);
+    do {
+        if (word >> COUNT_BITS > number_of(ticket)) return false;
+        *chunk = word >> COUNT_BITS == number_of(ticket) ? low_bits(word) : 0;
+        if (*chunk == chunks_of(ticket)) return false;
+    } while (
+        !atomic_compare_exchange_weak(&share->word, &word, number_of(ticket) << COUNT_BITS | (*chunk + 1)));
+    return true;
+}
+
+static bool runs_in_step(const Loop *loop) { return loop->call->gear->traits & GEARS_GEAR_RUNS_IN_STEP; }
+
+/* Where a chunk starts: on a whole block of the stub's lanes or a cache line, if chunks are long enough. */
+static size_t boundary(const Loop *loop, size_t chunk, size_t chunk_count) {
+    if (chunk == 0 || chunk == chunk_count) return chunk ? loop->end : loop->first;
+    const size_t total = loop->end - loop->first, size = total / chunk_count;
+    const size_t at = loop->first + size * chunk + total % chunk_count * chunk / chunk_count;
+    const size_t unit = size >= LANES && runs_in_step(loop) ? LANES
+                        : size >= 8 * LINE_INDICES          ? LINE_INDICES
+                                                            : 1;
+    return at & -unit;
+}
+
+static void finish(Thread *thread, Call *call, LoopPart *part, Failure *failure) {
+    if (part)
+        part->done(thread, part, failure);
+    else
+        run_conclude(thread, call, failure);
+}
+
+static void count_down(Thread *thread, Loop *loop, size_t count) {
+    if (atomic_fetch_sub_explicit(&loop->remaining, count, memory_order_acq_rel) != count) return;
+    Call *call = loop->call;
+    LoopPart *part = loop->part;
+    Failure *failure = loop->failure;
+    atomic_store_explicit(&loop->ticket, 0, memory_order_relaxed);
+    atomic_store_explicit(&loop->is_taken, false, memory_order_release);
+    finish(thread, call, part, failure);
+}
+
+/* Runs the chunks that are left in the worker's own share or, if `is_thorough`, in all. Gives how many. */
+static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough, size_t *indices) {
+    Worker *worker = thread->worker;
+    const size_t shares = shares_of(ticket), chunks = chunks_of(ticket), own = (size_t)worker->index % shares;
+    Visit visit;
+    size_t done = 0;
+    for (size_t offset = 0; offset < (is_thorough ? shares : 1); offset++) {
+        const size_t share = own + offset < shares ? own + offset : own + offset - shares;
+        for (size_t chunk; take_chunk(&loop->shares[share], ticket, &chunk); done++) {
+            if (!done) {
+                if (worker->is_searching) sleep_end_search(worker);
+                atomic_store_explicit(&worker->running, loop->call->finish, memory_order_relaxed);
+                run_pay_debt(thread);
+                active_drain(thread);
+                visit_begin(thread, &visit, loop->call);
+            }
+            const size_t first = boundary(loop, share * chunks + chunk, shares * chunks);
+            const size_t end = boundary(loop, share * chunks + chunk + 1, shares * chunks);
+            if (trace_is_on()) trace_chunk_begin(loop->call);
+            visit_indices(thread, &visit, first, end);
+            if (trace_is_on()) trace_chunk_end(loop->call, first, end);
+            *indices += end - first;
+        }
+    }
+    if (is_thorough) atomic_compare_exchange_strong(&loop->ticket, &ticket, 0);
+    if (done) failure_add(&loop->failure, visit_end(thread, &visit));
+    return done;
+}
+
+bool loops_help(Thread *thread, uint64_t idle_ticks, Ancestor *ancestor) {
+    Worker *worker = thread->worker;
+    const int count = atomic_load_explicit(&slots_in_use.count, memory_order_acquire);
+    for (Loop *loop = loops; loop < loops + count; loop++) {
+        const uint64_t ticket = atomic_load_explicit(&loop->ticket, memory_order_acquire);
+        if (!ticket) continue;
+        const uint64_t identity = ticket * SLOTS + (uint64_t)(loop - loops);
+        const bool is_new = identity != worker->last_loop;
+        /* In a short loop, a look at the others' shares would cost more than it could save. */
+        const bool is_thorough = chunks_of(ticket) > 1 || (idle_ticks > LATE_TICKS && (!is_new || count > 1));
+        if ((!is_new && !is_thorough) || (ancestor && !task_descends(loop->task, ancestor))) continue;
+        worker->last_loop = identity;
+        size_t indices = 0;
+        const size_t done = work(thread, loop, ticket, is_thorough, &indices);
+        if (!done) continue;
+        count_down(thread, loop, done);
+        return true;
+    }
+    return false;
+}
+
+bool loops_are_open(void) {
+    for (int index = 0, count = slots_in_use.count; index < count; index++)
+        if (loops[index].ticket) return true;
+    return false;
+}
+
+static Loop *take_slot(void) {
+    for (int index = 0; index < SLOTS; index++) {
+        Loop *loop = &loops[index];
+        if (atomic_load_explicit(&loop->is_taken, memory_order_relaxed) ||
+            atomic_exchange(&loop->is_taken, true))
+            continue;
+        if (!loop->shares) loop->shares = memory_new(MOST_SHARES * sizeof(Share));
+        for (int count = slots_in_use.count; count <= index;)
+            if (atomic_compare_exchange_weak(&slots_in_use.count, &count, index + 1)) break;
+        return loop;
+    }
+    return NULL;
+}
+
+static void learn_cost(Profile *profile, uint64_t ticks, size_t indices) {
+    if (!indices) return;
+    const float known = atomic_load_explicit(&profile->ticks_per_index, memory_order_relaxed);
+    const float seen = (float)(ticks + 1) / (float)indices;
+    /* One slow reading may be an interrupt, and one fast one an easy case, so the estimate moves by steps. */
+    const float cost = known > 0 && seen > 2 * known && ticks < 100 * CHUNK_TICKS ? 2 * known
+                       : seen < known / 2                                         ? known / 2
+                                                                                  : seen;
+    if (cost > 1.5F * known || cost < known / 1.5F)
+        atomic_store_explicit(&profile->ticks_per_index, cost, memory_order_relaxed);
+}
+
+static size_t clamp(float value, size_t most) {
+    return value < 1 ? 1 : value < (float)most ? (size_t)value : most;
+}
+
+static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ticks) {
+    const size_t total = loop->end - loop->first, workers = (size_t)worker_count();
+    const float fewest =
+        runs_in_step(loop) ? (float)LANES : 1; /* indices in a chunk; a share may have half */
+    const size_t shares = clamp((float)total / (fewest > 1 ? fewest / 2 : 1), smaller(workers, MOST_SHARES));
+    const size_t most_chunks = clamp((float)total / (float)shares / fewest, MOST_CHUNKS);
+    const size_t chunks = clamp(expected_ticks / (float)(shares * CHUNK_TICKS), most_chunks);
+    const uint64_t ticket = (++loop->number << COUNT_BITS | shares) << COUNT_BITS | chunks;
+    atomic_store_explicit(&loop->remaining, shares * chunks + 1, memory_order_relaxed);
+    loop->ticket = ticket;
+    if (sleep_has_sleepers()) sleep_wake_some((int)clamp(expected_ticks / (float)CHUNK_TICKS, shares - 1));
+
+    size_t indices = 0;
+    const uint64_t start = clock_ticks();
+    size_t mine = 1 + work(thread, loop, ticket, chunks > 1, &indices);
+    const uint64_t end = clock_ticks();
+    learn_cost(profile, end - start, indices);
+    /* The leader's caches hold the call and what follows it, so it would rather end the task itself. */
+    bool has_looked = chunks > 1;
+    for (uint64_t waited = 0; atomic_load_explicit(&loop->remaining, memory_order_relaxed) != mine;
+         waited = clock_ticks() - end) {
+        if (!has_looked && (waited > LATE_TICKS || runtime.is_oversubscribed || sleep_has_sleepers())) {
+            mine += work(thread, loop, ticket, true, &indices);
+            has_looked = true;
+        } else if (has_looked && (waited > LEADER_WAITS || runtime.is_oversubscribed)) {
+            break;
+        }
+        spin_pause();
+    }
+    count_down(thread, loop, mine);
+}
+
+/* Runs indices from *first on this thread. If it may share them, it stops once they prove dearer than was
+ * thought, which it learns from a few pieces. */
+static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first, size_t end,
+                                       bool may_share) {
+    Visit visit;
+    visit_begin(thread, &visit, call);
+    const size_t began = *first, count = end - began;
+    if (trace_is_on()) trace_chunk_begin(call);
+    const uint64_t start = clock_ticks();
+    uint64_t ticks = 0;
+    for (size_t goal = may_share ? began + count / 64 + 1 : end; *first < end && ticks < 4 * WORTH_SHARING;
+         goal += count / 4 + 1) {
+        const size_t stop = goal < end - count / 8 ? goal : end;
+        visit_indices(thread, &visit, *first, stop);
+        *first = stop;
+        ticks = clock_ticks() - start;
+    }
+    if (trace_is_on()) trace_chunk_end(call, began, *first);
+    learn_cost(visit.run.profile, ticks, *first - began);
+    return visit_end(thread, &visit);
+}
+
+/* In one order or the other, so that a seed can show indices that depend on each other. */
+static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
+    Visit visit;
+    visit_begin(thread, &visit, call);
+    if (check_is_on()) check_body_begin(&visit.run.frame);
+    const size_t piece = serial_reverses_loop() ? total / MOST_CHUNKS + 1 : total;
+    for (size_t end = total, first; end; end = first) {
+        first = end > piece ? end - piece : 0;
+        visit_indices(thread, &visit, first, end);
+    }
+    Failure *failure = visit_end(thread, &visit);
+    if (check_is_on()) check_body_end(&visit.run.frame, total);
+    return failure;
+}
+
+static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t began, const size_t end) {
+    Profile *profile = profile_of(call->gear);
+    const bool may_share =
+        thread->worker && worker_count() > 1 && call_place(call) <= GEARS_CPU && end - began > 1;
+    const float cost = atomic_load_explicit(&profile->ticks_per_index, memory_order_relaxed);
+    const float expected_ticks = cost > 0 ? cost * (float)(end - began) : UNKNOWN_TICKS;
+    size_t first = began;
+    Failure *failure = NULL;
+    if (!may_share || expected_ticks < (float)WORTH_SHARING)
+        failure = run_alone(thread, call, &first, end, may_share);
+    Loop *loop = first < end && !failure ? take_slot() : NULL;
+    if (loop) {
+        loop->call = call;
+        atomic_store_explicit(&loop->task, call->finish, memory_order_release);
+        loop->part = part;
+        loop->first = first;
+        loop->end = end;
+        loop->failure = NULL;
+        lead(thread, loop, profile, first > began ? UNKNOWN_TICKS : expected_ticks);
+        return;
+    }
+    if (first < end && !failure) failure = run_alone(thread, call, &first, end, false);
+    finish(thread, call, part, failure);
+}
+
+void loop_announce(Call *call) {
+    if (trace_is_on()) trace_loop_begin(call);
+    if (UNLIKELY(runtime_keeps_stats())) stats_add(call->gear, SIDE_CPU, 1, 0);
+}
+
+void loop_run_part(Thread *thread, Call *call, LoopPart *part) {
+    run_indices(thread, call, part, part->first, part->end);
+}
+
+void loop_run(Thread *thread, Call *call) {
+    const size_t *extent = call_sure_extra(call)->extent, total = extent[0] * extent[1] * extent[2];
+    loop_announce(call);
+    if (serial_is_on())
+        run_conclude(thread, call, run_serially(thread, call, total));
+    else
+        run_indices(thread, call, NULL, 0, total);
+}

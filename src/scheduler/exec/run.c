@@ -1,0 +1,358 @@
+#include "scheduler/exec/run.h"
+
+#include "context/frame/refusal.h"
+#include "context/submit/closure.h"
+#include "context/submit/named.h"
+#include "debug/check.h"
+#include "scheduler/exec/iterate.h"
+#include "scheduler/exec/writeback.h"
+#include "scheduler/offload/admit.h"
+#include "scheduler/pool/sleep.h"
+#include "scheduler/worker/throttle.h"
+#include "scheduler/worker/worker.h"
+
+enum { MOST_OWED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
+#define QUEUED_TICKS TICKS_PER_MICROSECOND /* about what a queued task costs, from start to end */
+/* A queued task finds its data in other cores' caches, which it would not at its par goto. */
+#define MISS_TICKS (TICKS_PER_MICROSECOND / 10)
+
+int run_find_worker(void) {
+    const Thread *thread = this_thread;
+    if (thread && thread->worker) return thread->worker->index;
+    return thread && thread->is_for_blocking ? TRACE_BLOCKING : TRACE_NO_WORKER;
+}
+
+/* Only such a gear can come to gears_wait_or_fail, or change the floating-point mode under its starter. */
+static NEVER_INLINE void call_stub_with_care(Run *run) {
+    jmp_buf unwind;
+    if (!run->state.restores_float_mode) run->outer_float_mode = float_mode_get();
+    run->state.restores_float_mode = run->state.can_unwind = true;
+    run->unwind = &unwind;
+    if (!_setjmp(unwind)) run->frame.context.gear->stub(&run->frame.context);
+    run->state.can_unwind = false;
+    run->unwind = NULL;
+}
+
+static void call_stub(Run *run) {
+    if (run->frame.context.gear->traits & (GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN))
+        call_stub_with_care(run);
+    else
+        run->frame.context.gear->stub(&run->frame.context);
+}
+
+static void run_stub_with_stats(Thread *thread, Run *run) {
+    const gears_gear *gear = run->frame.context.gear;
+    const Stopwatch stopwatch = stopwatch_start(thread);
+    call_stub(run);
+    stats_add(gear, SIDE_CPU, 1, stopwatch_stop(thread, stopwatch));
+}
+
+static Arrival arrival_of(const RunState *state) {
+    if (state->is_traced) return ARRIVES_DIRECTLY;
+    if (state->call) return ARRIVES_BY_CALL;
+    return state->is_leaf ? ARRIVES_AS_META : ARRIVES_LENT;
+}
+
+void run_stub_guarded(Thread *thread, Run *run) {
+    RunState *state = &run->state;
+    if (trace_is_on()) {
+        trace_gear_begin(&run->frame, arrival_of(state), state->call);
+        state->is_traced = true;
+    }
+    if (runtime_keeps_stats())
+        run_stub_with_stats(thread, run);
+    else
+        call_stub(run);
+    if (trace_is_on())
+        trace_gear_end(state->step >= STEP_DRAFT ? run->draft.call : NULL,
+                       state->step == STEP_DIRECT || state->step == STEP_SAME_HOLDS);
+}
+
+void run_reducing_stub(Thread *thread, Run *run, const Profile *profile) {
+    PrivateCopy copies[profile->reducer_count];
+    run_stub_between_copies(thread, run, profile->reducers, copies, profile->reducer_count);
+}
+
+void run_pay_debt(Thread *thread) {
+    const int64_t owed = thread->owed;
+    thread->owed = 0;
+    if (owed) task_count_down(&thread->local, thread->owed_to, owed);
+}
+
+/* Workers that finish siblings would all write their parent's count, so each runs up a debt instead. It is
+ * paid before the worker idles or runs anything else, and a sibling delays the parent anyway. */
+static void count_finished(Thread *thread, Task *finish, bool may_owe) {
+    if (!may_owe || runtime_has_priorities()) {
+        task_count_down(&thread->local, finish, 1);
+        return;
+    }
+    if (thread->owed_to != finish) run_pay_debt(thread);
+    thread->owed_to = finish;
+    if (++thread->owed == MOST_OWED) run_pay_debt(thread);
+}
+
+/* A task that ran at its par goto is counted only when it outlasts it, or fails. */
+static Task *counted_in(Local *local, Frame *frame) {
+    return frame->finish ? frame->finish : frame_count_child(local, frame->outer);
+}
+
+ALWAYS_INLINE void forget_finished_children(Local *local, Frame *frame) {
+    Task *children = frame->children;
+    if (!children || task_unfinished(children, frame->started) || children->failure) return;
+    task_free(local, children);
+    frame->children = NULL;
+}
+
+static void end_chain(Thread *thread, Frame *frame, bool may_owe) {
+    Local *local = &thread->local;
+    forget_finished_children(local, frame);
+    Task *children = frame->children;
+    if (children) {
+        task_unlink(children);
+        if (UNLIKELY(frame->failure)) task_add_failure(children, frame->failure);
+        task_set_parent(local, children, counted_in(local, frame));
+        task_close(local, children, frame->started);
+    } else if (frame->finish || frame->failure) {
+        Task *finish = counted_in(local, frame);
+        if (UNLIKELY(frame->failure)) task_add_failure(finish, frame->failure);
+        count_finished(thread, finish, may_owe);
+    }
+}
+
+static void meet_join(Local *local, Task *children) {
+    Call *call = children->subject;
+    call_cancel(local, call, children->failure);
+    children->failure = NULL;
+    call_task_finished(local, call);
+}
+
+Call *run_joiner_of(const Task *task) { return task->on_finish == meet_join ? task->subject : NULL; }
+
+static void hand_chain_on(Local *local, Run *run) {
+    Frame *frame = &run->frame;
+    Call *call = run->draft.call;
+    forget_finished_children(local, frame);
+    Task *children = frame->children;
+    call->finish = counted_in(local, frame);
+    call->depth = frame->depth;
+    if (children) task_unlink(children);
+    if (children && run->state.step == STEP_JOIN) {
+        children->parent = NULL;
+        children->on_finish = meet_join;
+        children->subject = call;
+        run->draft.waiting++;
+        call_follow_task(call);
+        task_close(local, children, frame->started);
+    } else if (children) {
+        children->parent = call->finish;
+        children->started = frame->started;
+        task_link(children);
+        call->finish = children;
+        call->flags |= CALL_HAS_CHILDREN;
+    }
+    draft_submit(local, run->draft);
+}
+
+static void free_call(Local *local, Call *call, Failure *failure) {
+    if (UNLIKELY(call->gear->continuation_count))
+        closures_release(local, call->gear, call_values(call), failure);
+    call_free(local, call);
+}
+
+static NEVER_INLINE void end_failed_body(Local *local, Run *run) {
+    Frame *frame = &run->frame;
+    refusal_end_if_stranded();
+    if (run->state.step < STEP_DRAFT) return;
+    /* An error in a clean-up after the goto cannot stop the goto any more. */
+    task_add_failure(frame_children(local, frame), frame->failure);
+    frame->failure = NULL;
+}
+
+void run_rest(Thread *thread, Run *run) {
+    Local *local = &thread->local;
+    Frame *frame = &run->frame;
+    for (;;) {
+        run_bare_step(run);
+        if (UNLIKELY(frame->failure)) end_failed_body(local, run);
+        const bool keeps_holds = run->state.step == STEP_SAME_HOLDS;
+        if (keeps_holds)
+            frame_end_made(local, frame, frame->failure);
+        else
+            frame_close_holds(local, frame, frame->failure);
+        if (run->state.call) free_call(local, run->state.call, frame->failure);
+        homecoming_for_wraps(thread, frame);
+        run->state.call = NULL;
+        if (!keeps_holds && run->state.step != STEP_DIRECT) break;
+        if (UNLIKELY(frame->children && forewarner)) forewarner->end_body(local, frame);
+        if (!keeps_holds) frame->holds = run_spare_holds(run);
+        frame->hold_count = run->next_gear->data_count;
+        frame->context = (gears_context){run->next_gear, run->views, run->values};
+        frame->site = run->next_site;
+        run->state.step = STEP_END;
+        for (uint32_t index = 0; index < frame->hold_count; index++)
+            run->views[index] = (gears_view){frame->holds[index].address, frame->holds[index].bytes};
+        const Profile *profile = profile_peek(run->next_gear);
+        run_gear(thread, run, profile, profile_traits(profile));
+    }
+    run_leave(thread, run);
+    if (UNLIKELY(run->state.is_throttled)) throttle_end(thread, run);
+    if (run->state.step != STEP_END)
+        hand_chain_on(local, run);
+    else if (frame->finish || frame->children || frame->failure)
+        end_chain(thread, frame, run->state.is_outermost && thread->worker);
+}
+
+static void take_over_task(Frame *frame, const Call *call) {
+    const bool has_children = call->flags & CALL_HAS_CHILDREN;
+    frame->finish = has_children ? call->finish->parent : call->finish;
+    frame->children = has_children ? call->finish : NULL;
+    frame->started = has_children ? call->finish->started : 0;
+}
+
+void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_view *views) {
+    run_enter(thread, run, call->gear, call->site, call_values(call));
+    frame_take_claims(call, holds, views);
+    run->frame.holds = holds;
+    run->frame.context.data = views;
+    run->frame.depth = call->depth;
+    run->profile = profile_of(call->gear);
+    run->state.call = call;
+    run->may_start = false;
+    run->outer_float_mode = float_mode_get();
+    if (UNLIKELY(run->outer_float_mode != call_float_mode(call))) {
+        run->state.restores_float_mode = true;
+        float_mode_set(call_float_mode(call));
+    }
+    if (!run->frame.outer->outer) run_mark_stack(thread);
+}
+
+static void rejoin_earlier_children(Local *local, Run *run) {
+    Frame *frame = &run->frame;
+    if (frame->children) {
+        task_unlink(frame->children);
+        frame->children->parent = run->earlier_children;
+        run->earlier_started++;
+        task_close(local, frame->children, frame->started);
+    }
+    frame->children = run->earlier_children;
+    frame->started = run->earlier_started;
+    run->state.is_apart = false;
+}
+
+/* gears_wait waits for the gear's own tasks, and not for those of the gears before it in the chain. */
+static NEVER_INLINE void run_apart_from_children(Thread *thread, Run *run) {
+    run->earlier_children = run->frame.children;
+    run->earlier_started = run->frame.started;
+    run->frame.children = NULL;
+    run->state.is_apart = run->state.must_draft = true;
+    run_gear(thread, run, run->profile, profile_traits(run->profile));
+    rejoin_earlier_children(&thread->local, run);
+}
+
+/* The data gears stay, since the program's exit handlers may read them. */
+void run_prepare_last_wait(Thread *thread, Run *run) {
+    Frame *frame = &run->frame;
+    if (run->state.is_apart) rejoin_earlier_children(&thread->local, run);
+    for (Hold *hold = frame->holds; hold < frame->holds + frame->hold_count; hold++) {
+        if (hold->data) data_retain(hold->data);
+        hold_close(&thread->local, frame, hold, NULL);
+    }
+    frame->hold_count = 0;
+}
+
+ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *views, Call *call,
+                            Nesting nesting) {
+    run_enter_call(thread, run, call, holds, views);
+    take_over_task(&run->frame, call);
+    run->state.is_outermost = nesting == RUN_OUTERMOST;
+    Profile *profile = run->profile;
+    const unsigned traits = profile_traits(profile);
+    run->state.must_draft = traits & PROFILE_NEEDS_CALL || thread->is_for_blocking;
+    run->may_start = traits & PROFILE_STARTS;
+    /* A gear that has only been dear is looked at now and then. */
+    const bool is_timed =
+        traits & PROFILE_STARTS || profile_has_credit(profile) || ++thread->untimed_runs % UNTIMED_RUNS == 0;
+    const uint64_t start = is_timed ? clock_ticks() : 0, lent_before = thread->lent_count;
+    const size_t data_count = call->gear->data_count;
+    const bool is_checked = check_is_on();
+    if (is_checked) check_body_begin(&run->frame);
+    if (UNLIKELY(traits & PROFILE_MAY_WAIT && run->frame.children))
+        run_apart_from_children(thread, run);
+    else
+        run_gear(thread, run, profile, traits);
+    if (UNLIKELY(traits & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
+    if (is_checked) check_body_end(&run->frame, true);
+    for (const Claim *claim = call->claims; claim < call->claims + data_count; claim++)
+        if (claim->done) event_prefetch_edge(claim->done);
+    /* The end of a task waits for other cores' lines, which is no part of the gear's cost. */
+    const bool ends_here = run->state.step == STEP_END, has_queued = run->frame.children;
+    const uint64_t body_end = is_timed && ends_here ? clock_ticks() : 0;
+    run_rest(thread, run);
+    if (!is_timed) return;
+    const uint64_t ticks = (ends_here ? body_end : clock_ticks()) - start;
+    if (thread->lent_count - lent_before > LONG_NEST && thread->worker)
+        worker_owes_fairness(thread->worker, start + ticks);
+    if (profile_traits(profile) & PROFILE_STARTS)
+        profile_note_recursion(profile, ticks, 1 + thread->lent_count - lent_before, has_queued);
+    else
+        profile_note_run(profile, ticks, data_count * MISS_TICKS);
+}
+
+static NEVER_INLINE void run_wide_body(Thread *thread, Run *run, Call *call, Nesting nesting) {
+    Hold holds[call->gear->data_count];
+    gears_view views[call->gear->data_count];
+    run_body(thread, run, holds, views, call, nesting);
+}
+
+static NEVER_INLINE void end_spill(Worker *worker) {
+    const int64_t count = worker->deque.own_bottom - worker->spill_from;
+    if (count > 1 && worker->spills_upward) {
+        deque_owner_reverse(&worker->deque, worker->spill_from);
+        sleep_notify();
+    }
+    const int64_t rest = count < LONGEST_REST ? count : LONGEST_REST;
+    worker->no_spill_until = clock_ticks() + (rest > 0 ? (uint64_t)rest * QUEUED_TICKS : 0);
+}
+
+ALWAYS_INLINE void restock(Worker *worker) {
+    if (!worker) return;
+    if (UNLIKELY(worker->stock == SPILLING)) end_spill(worker);
+    worker->stock = 1;
+}
+
+void run_call(Thread *thread, Call *call, Nesting nesting) {
+    if (thread->worker) atomic_store_explicit(&thread->worker->running, call->finish, memory_order_relaxed);
+    if (UNLIKELY(admit_is_needed(call))) {
+        if (!admit(thread, call)) return;
+        if (call_extra(call) && call_extra(call)->iterates) {
+            loop_run(thread, call);
+            return;
+        }
+    }
+    restock(thread->worker);
+    Run run;
+    if (LIKELY(call->gear->data_count <= RUN_HOLDS))
+        run_body(thread, &run, run.holds[0], run.views, call, nesting);
+    else
+        run_wide_body(thread, &run, call, nesting);
+    restock(thread->worker);
+}
+
+void run_release_claims(Thread *thread, Call *call, Failure *failure) {
+    if (trace_is_on()) trace_call_release(call);
+    Hold holds[call->gear->data_count + 1];
+    gears_view views[call->gear->data_count + 1];
+    Frame frame = {
+        .holds = holds, .hold_count = call->gear->data_count, .first_made = thread->local.made_count};
+    frame_take_claims(call, holds, views);
+    frame_close_holds(&thread->local, &frame, failure);
+}
+
+void run_finish_call(Thread *thread, Call *call, Failure *failure) {
+    Frame frame = {.outer = thread->local.frame, .failure = failure};
+    if (trace_is_on()) trace_call_end(call);
+    take_over_task(&frame, call);
+    free_call(&thread->local, call, failure);
+    homecoming_for_wraps(thread, &frame);
+    end_chain(thread, &frame, false);
+}

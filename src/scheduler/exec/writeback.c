@@ -1,0 +1,177 @@
+#include "scheduler/exec/writeback.h"
+
+#include "base/memory.h"
+#include "context/data/poison.h"
+#include "context/submit/claims.h"
+#include "device/device.h"
+#include "scheduler/exec/cost_model.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/sleep.h"
+#include "trace/trace.h"
+
+#include <stdlib.h>
+
+/* Admitting it to the host does all the work. */
+static void do_nothing(const gears_context *context) { (void)context; }
+
+static void *profile;
+static const gears_site site = {"(runtime)", 0};
+static const gears_parameter parameter = {
+    .name = "data", .mode = GEARS_INOUT, .type = {.size = 1, .alignment = 1}};
+static const gears_parameter *const data_parameters[] = {&parameter};
+static const gears_gear bring_home = {.name = "(bring home)",
+                                      .stub = do_nothing,
+                                      .parameters = &parameter,
+                                      .data_parameters = data_parameters,
+                                      .parameter_count = 1,
+                                      .data_count = 1,
+                                      .traits = GEAR_IS_INTERNAL,
+                                      .profile = &profile};
+
+static Want whole(Data *data) { return (Want){data, data->memory, data->bytes, NULL}; }
+
+static void start(Thread *thread, Want want, Task *finish) {
+    Local *local = &thread->local;
+    Wish wish = wish_for(&parameter);
+    wish.want = want;
+    wishes_merge(&bring_home, &site, &wish, 1);
+    Call *call = call_new(local, &bring_home, &site, true);
+    call_extra(call)->role = ROLE_HANDLER; /* so that poison does not cancel it */
+    call->finish = finish;
+    if (trace_is_on()) trace_child(call);
+
+    const uint32_t waiting = claims_make(local, call, call->claims, &wish, 1);
+
+    draft_submit(local, (Draft){call, waiting});
+    active_drain(thread);
+}
+
+typedef struct WrapFetch {
+    DeviceJob job;
+    DeviceUse use;
+    Task *finish;
+    FetchCost fetch_cost;
+} WrapFetch;
+
+static void on_wrap_fetched(DeviceJob *job, const char *error) {
+    WrapFetch *fetch = CONTAINER_OF(job, WrapFetch, job);
+    Thread *thread = thread_current();
+    if (error)
+        failure_add(&fetch->finish->failure,
+                    failure_new(GEARS_DEVICE_ERROR, NULL, "a wrap's value is lost: %s", error));
+    else
+        cost_model_end_fetch(&fetch->fetch_cost);
+    data_free(&thread->local, fetch->use.range.data);
+    /* It may have owned other wraps. */
+    Frame frame = {0};
+    homecoming_for_wraps(thread, &frame);
+    if (frame.children) frame.children->parent = fetch->finish;
+    task_count_down(&thread->local, frame.children ? frame.children : fetch->finish,
+                    frame.children ? TASK_OPEN_BIAS - frame.started : 1);
+    memory_free(fetch);
+    active_drain(thread);
+    sleep_end_activity(thread);
+}
+
+void homecoming_fetch_wraps(Thread *thread, Frame *frame) {
+    Local *local = &thread->local;
+    /* The call that a loop belongs to will see to them as it ends. */
+    if (frame == local->frame && run_current(thread)->state.is_leaf) return;
+    for (Data *data; (data = local->wraps_away);) {
+        local->wraps_away = data->next_to_free;
+        const DeviceUse use = {.range = {data, 0, data->bytes}, .mode = GEARS_INOUT};
+        if (device_host_may_use(&use)) {
+            data_free(local, data);
+            continue;
+        }
+        if (frame == &thread->own_run->frame && !thread->has_tasks)
+            failure_release(runtime_enter(thread, &thread->has_tasks));
+        WrapFetch *fetch = memory_new(sizeof *fetch);
+        *fetch = (WrapFetch){{.uses = &fetch->use, .use_count = 1, .done = on_wrap_fetched},
+                             use,
+                             frame_count_child(local, frame),
+                             cost_model_begin_fetch(&bring_home, &use, 1)};
+        sleep_add_activity();
+        device_fetch(&fetch->job);
+    }
+}
+
+/* Whether the caller of gears_wait may touch all of it, by having made it or by its being kept. What another
+ * thread made outside any gear, and has kept to itself, is that thread's. */
+static bool is_callers(Local *local, Data *data) {
+    if (!frame_has_made(local, local->frame, data)) {
+        const bool is_others =
+            data->made_index == UINT32_MAX && data->maker != local && !(data_flags(data) & DATA_SHARED);
+        if (!data->keeps || is_others) return false;
+    }
+    return root_is_quiet(local, data, true);
+}
+
+/* Whether the body may touch a parameter that its children may have written. */
+static bool is_written_here(const Frame *frame, uint32_t index) {
+    const gears_parameter *declared = frame->context.gear->data_parameters[index];
+    const Hold *hold = &frame->holds[index];
+    return hold->data && !declared->is_passed && (mode_writes(declared->mode) || hold->leader) &&
+           !mode_reduces(declared->mode);
+}
+
+/* Overlapping parameters share a scope, so all are chosen before any is claimed. */
+static void bring_parameters_home(Thread *thread, Frame *frame) {
+    uint64_t chosen = 0;
+    for (uint32_t index = 0; index < frame->hold_count; index++) {
+        Hold *hold = &frame->holds[index];
+        if (is_written_here(frame, index) && data_flags(hold->data) & DATA_HAS_COPIES &&
+            scope_is_quiet(&thread->local, &hold_leader(hold)->scope, true))
+            chosen |= UINT64_C(1) << index;
+    }
+    for (uint32_t index = 0; index < frame->hold_count; index++)
+        if (chosen >> index & 1)
+            start(thread, want_of(&frame->holds[index]), frame_count_child(&thread->local, frame));
+}
+
+typedef struct Residents {
+    Data **list;
+    size_t count;
+} Residents;
+
+static void collect(Data *data, void *argument) {
+    Residents *residents = argument;
+    if (!data_try_retain(data)) return;
+    const size_t count = residents->count++;
+    if (!(count & (count - 1)))
+        residents->list = memory_resize(residents->list, (count ? 2 * count : 1) * sizeof(Data *));
+    residents->list[count] = data;
+}
+
+bool homecoming_after_wait(Thread *thread) {
+    if (!data_any_irregular()) return false;
+    Local *local = &thread->local;
+    Frame *frame = local->frame;
+    bring_parameters_home(thread, frame);
+    Residents residents = {0};
+    device_each_resident(collect, &residents);
+    for (size_t index = 0; index < residents.count; index++) {
+        Data *data = residents.list[index];
+        if (is_callers(local, data)) {
+            start(thread, whole(data), frame_count_child(local, frame));
+            root_end_hold(local, data);
+        } else {
+            data_drop(local, data);
+        }
+    }
+    memory_free(residents.list);
+    homecoming_for_wraps(thread, frame);
+    return frame->children;
+}
+
+static bool is_given_back(Data *data, void *local) { return is_callers(local, data); }
+
+void homecoming_after_failure(Thread *thread, Failure *failure) {
+    const Frame *frame = thread->local.frame;
+    for (uint32_t index = 0; index < frame->hold_count; index++) {
+        const Hold *hold = &frame->holds[index];
+        const Range range = range_of(hold->data, hold->address, hold->bytes);
+        if (is_written_here(frame, index)) poison_remove(&range);
+    }
+    poison_forgive(failure, is_given_back, &thread->local);
+}

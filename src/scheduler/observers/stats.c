@@ -1,0 +1,68 @@
+#include "scheduler/observers/stats.h"
+
+#include "context/task/rank_hooks.h"
+#include "device/device.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static atomic_size_t past_steals;
+
+Stopwatch stopwatch_start(Thread *thread) {
+    const Stopwatch stopwatch = {clock_nanoseconds(), thread->nested_nanoseconds};
+    thread->nested_nanoseconds = 0;
+    return stopwatch;
+}
+
+uint64_t stopwatch_stop(Thread *thread, Stopwatch stopwatch) {
+    const uint64_t whole = clock_nanoseconds() - stopwatch.start, own = whole - thread->nested_nanoseconds;
+    thread->nested_nanoseconds = stopwatch.outer_nested + whole;
+    return own;
+}
+
+void stats_add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanoseconds) {
+    if (gear->traits & GEAR_IS_INTERNAL) return;
+    Profile *profile = profile_of(gear);
+    atomic_fetch_add_explicit(&profile->runs[side], runs, memory_order_relaxed);
+    atomic_fetch_add_explicit(&profile->nanoseconds[side], nanoseconds, memory_order_relaxed);
+}
+
+void stats_add_steals(size_t steals) { past_steals += steals; }
+
+static const char *rank_label(void) { return rank_hooks ? rank_hooks->label() : ""; }
+
+static void widen_to_name(const Profile *profile, void *width) {
+    const int length = (int)strlen(profile->name);
+    if (length > *(int *)width) *(int *)width = length;
+}
+
+static void print_gear(const Profile *profile, void *width) {
+    for (Side side = SIDE_CPU; side < SIDES; side++)
+        if (profile->runs[side])
+            fprintf(stderr, "gears: %s%-*s  %-5s  %12" PRIu64 "  %12.3f\n", rank_label(), *(int *)width,
+                    profile->name, side == SIDE_CPU ? "cpu" : "gpu", (uint64_t)profile->runs[side],
+                    (double)profile->nanoseconds[side] / 1e6);
+}
+
+static void print_gears(void) {
+    int width = (int)strlen("gear");
+    profile_each(widen_to_name, &width);
+    fprintf(stderr, "gears: %s%-*s  place  %12s  %12s\n", rank_label(), width, "gear", "tasks", "ms");
+    profile_each(print_gear, &width);
+}
+
+void stats_print(void) {
+    print_gears();
+    size_t steals = past_steals;
+    for (int index = 0; runtime.is_running && index < worker_count(); index++)
+        steals += runtime.workers[index]->steals;
+    fprintf(stderr, "gears: %s%d workers, %zu steals\n", rank_label(), worker_count(), steals);
+    const char *device = device_running_name();
+    const DeviceTraffic moved = device_traffic();
+    if (device) fprintf(stderr, "gears: %sdevice %s\n", rank_label(), device);
+    fprintf(stderr,
+            "gears: %s%" PRIu64 " bytes to the device in %" PRIu64 " transfers, %" PRIu64
+            " bytes back in %" PRIu64 "\n",
+            rank_label(), moved.bytes_up, moved.uploads, moved.bytes_down, moved.downloads);
+}

@@ -1,0 +1,159 @@
+#include "scheduler/offload/admit.h"
+
+#include "context/data/poison.h"
+#include "context/deps/commute.h"
+#include "context/task/rank_hooks.h"
+#include "debug/check.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/offload/offload.h"
+#include "scheduler/offload/placement.h"
+#include "scheduler/pool/serial.h"
+
+#include <string.h>
+
+static bool is_used(const Call *call, unsigned index) {
+    return call->claims[index].data && !call->gear->data_parameters[index]->is_passed;
+}
+
+static Range range_at(const Call *call, unsigned index) {
+    const Claim *claim = &call->claims[index];
+    return range_of(claim->data, claim->address, claim->bytes);
+}
+
+/* An `out` replaces what a failed task left, and a handler that writes has had its chance to mend it. */
+static void clear_poison(const Call *call) {
+    const CallExtra *extra = call_extra(call);
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        const gears_mode mode = call->gear->data_parameters[index]->mode;
+        const bool repairs = (mode == GEARS_INOUT || mode == GEARS_COMMUTE) && extra && extra->may_mend;
+        if (!is_used(call, index) || !(mode == GEARS_OUT || repairs)) continue;
+        const Range range = range_at(call, index);
+        poison_remove(&range);
+    }
+}
+
+static void describe(const Call *call, bool is_on_host, gears_step_argument *arguments) {
+    const Claim *claim = call->claims;
+    for (unsigned index = 0; index < call->gear->parameter_count; index++) {
+        const gears_parameter *parameter = &call->gear->parameters[index];
+        gears_step_argument *argument = &arguments[index];
+        *argument = (gears_step_argument){
+            parameter->name, parameter->mode, parameter->is_passed, 1, parameter->type.size, NULL};
+        if (parameter->mode == GEARS_VALUE)
+            argument->address = (const char *)call_values(call) + parameter->offset;
+        if (parameter->mode < GEARS_IN) continue;
+        argument->bytes = claim->bytes;
+        argument->count = parameter->type.size ? claim->bytes / parameter->type.size : 0;
+        if (is_on_host && !parameter->is_passed && mode_reads(parameter->mode) &&
+            !mode_reduces(parameter->mode))
+            argument->address = claim->address;
+        claim++;
+    }
+}
+
+static Failure *run_meta(Thread *thread, const Call *call, bool is_on_host) {
+    const gears_gear *meta = runtime.meta, *gear = call->gear;
+    if (!meta || gear->traits & GEAR_IS_INTERNAL) return NULL;
+    gears_step_argument arguments[gear->parameter_count + 1];
+    describe(call, is_on_host, arguments);
+    const gears_step *step =
+        &(gears_step){gear->name, call->site->file, call->site->line, gear->parameter_count, arguments};
+    Run run;
+    run_enter(thread, &run, meta, call->site, (const void *)&step);
+    run.state.is_leaf = true;
+    run.may_start = false;
+    run.profile = profile_of(meta);
+    run_stub(thread, &run);
+    frame_close_holds(&thread->local, &run.frame, NULL);
+    run_leave(thread, &run);
+    return run.frame.failure;
+}
+
+static bool may_round(const gears_gear *gear) {
+    for (unsigned index = 0; index < gear->data_count; index++)
+        if (gear->data_parameters[index]->type.kind == GEARS_KIND_FLOATING) return true;
+    return gear->kernel->needs & (GEARS_KERNEL_FLOAT | GEARS_KERNEL_DOUBLE);
+}
+
+static Failure *cause_to_cancel(Call *call) {
+    CallExtra *extra = call_extra(call);
+    if (extra && extra->failure) return failure_retain(extra->failure);
+    if (call->gear->traits & GEARS_GEAR_DRIVES_DEVICE && !placement_needs_device(call) &&
+        !place_names_rank(call_place(call)))
+        return failure_in_gear(GEARS_MISUSE, call->site, call->gear->name,
+                               "a __gpu(host) gear has no CPU form, so its place must be "
+                               "GEARS_GPU or GEARS_ANY");
+    if (extra && !float_mode_rounds_to_nearest(extra->float_mode) && placement_needs_device(call) &&
+        may_round(call->gear))
+        return failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name,
+                               "a device rounds to nearest, but it was started in another "
+                               "rounding mode");
+    if (!data_any_irregular() || (extra && extra->role != ROLE_ORDINARY)) return NULL;
+    return failure_of_cancelled(call->site, call->gear->name, poison_find_in_call(call));
+}
+
+/* For a call that is not cancelled. */
+static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
+    const bool is_on_host = decision->placement.route == ROUTE_HOST;
+    if (is_on_host && !decision->is_on_host_already && offload_fetches_first(call)) {
+        cost_model_cancel(decision);
+        return false;
+    }
+    const bool departs = place_names_rank(call_place(call));
+    Failure *failure =
+        departs || call->flags & CALL_STAYS_ON_HOST ? NULL : run_meta(thread, call, is_on_host);
+    if (failure) {
+        cost_model_cancel(decision);
+        run_conclude(thread, call, failure);
+        return false;
+    }
+    if (data_any_irregular()) clear_poison(call);
+    if (!departs) return placement_start(thread, call, decision);
+    rank_hooks->depart(call);
+    return false;
+}
+
+static bool ends_unrun(Thread *thread, Call *call) {
+    const CallExtra *extra = call_extra(call);
+    Failure *failure = cause_to_cancel(call);
+    if (!failure && !(extra && extra->role == ROLE_SKIPPED)) return false;
+    run_conclude(thread, call, failure);
+    return true;
+}
+
+bool admit(Thread *thread, Call *call) {
+    if (call->flags & CALL_NEEDS_TURNS && !commute_take_turns(&thread->local, call)) return false;
+    if (check_is_on()) check_before_use(call);
+    if (ends_unrun(thread, call)) return false;
+    Decision decision = placement_choose(call);
+    return admit_as_placed(thread, call, &decision);
+}
+
+/* Gives false if the call is left for a worker. */
+static bool follows_to_device(Thread *thread, Call *call) {
+    if (!placement_leans_to_device(call) || (call->has_extra && call_sure_extra(call)->priority))
+        return false;
+    if (ends_unrun(thread, call)) return true;
+    Decision decision = placement_choose(call);
+    if (decision.placement.route == ROUTE_DEVICE) return !admit_as_placed(thread, call, &decision);
+    cost_model_cancel(&decision);
+    return false;
+}
+
+/* A worker would only send for its data, and that would often wake a second one to share a serial chain. */
+static bool sends_for_data(Thread *thread, Call *call) {
+    return placement_needs_host(call) && !serial_is_on() && offload_has_copies(call) &&
+           (ends_unrun(thread, call) || offload_fetches_first(call));
+}
+
+void admit_followers(Thread *thread) {
+    if (runtime.meta) return;
+    Call *rest = thread->local.ready;
+    thread->local.ready = NULL;
+    for (Call *call; (call = rest);) {
+        rest = call->next;
+        if (call->flags & CALL_NEEDS_TURNS ||
+            (!follows_to_device(thread, call) && !sends_for_data(thread, call)))
+            call_make_ready(&thread->local, call);
+    }
+}

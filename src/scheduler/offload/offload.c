@@ -1,0 +1,293 @@
+#include "scheduler/offload/offload.h"
+
+#include "base/memory.h"
+#include "context/data/poison.h"
+#include "context/frame/reduce.h"
+#include "device/device.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/offload/admit.h"
+#include "scheduler/offload/affinity.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/sleep.h"
+#include "trace/trace.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct Job {
+    DeviceJob device;
+    Call *call;
+    Decision decision;
+    Portion *portion;
+    FetchCost fetch_cost; /* of a fetch */
+    Failure *failure;     /* of a device form that is driven from the host */
+    bool is_issued, has_released;
+    DeviceUse uses[];
+} Job;
+
+static bool has_copies(const DeviceUse *use) {
+    return use->range.data && data_flags(use->range.data) & DATA_HAS_COPIES;
+}
+
+void offload_list_uses(const Call *call, DeviceUse *uses) {
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        const gears_parameter *parameter = call->gear->data_parameters[index];
+        const Claim *claim = &call->claims[index];
+        uses[index] = (DeviceUse){.mode = parameter->mode};
+        if (!parameter->is_passed) uses[index].range = range_of(claim->data, claim->address, claim->bytes);
+    }
+}
+
+bool offload_has_copies(const Call *call) {
+    if (!data_any_irregular()) return false;
+    for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
+        if (claim->data && data_flags(claim->data) & DATA_HAS_COPIES) return true;
+    return false;
+}
+
+Query offload_query(const gears_gear *gear, const DeviceUse *uses) {
+    Query query = {.device = device_forecast(gear, uses, gear->data_count),
+                   .is_host_gear = gear->kernel->host};
+    for (const DeviceUse *use = uses; use < uses + gear->data_count; use++) {
+        if (mode_reduces(use->mode)) continue;
+        if (mode_reads(use->mode)) query.bytes_read += use->range.bytes;
+        if (!mode_writes(use->mode)) continue;
+        query.bytes_written += use->range.bytes;
+        if (has_copies(use))
+            query.bytes_written_away +=
+                device_forecast(gear, &(DeviceUse){.range = use->range, .mode = GEARS_IN}, 1).bytes_down;
+    }
+    return query;
+}
+
+static Job *job_new(Call *call) {
+    const unsigned count = call->gear->data_count;
+    Job *job = memory_new(sizeof *job + count * sizeof(DeviceUse));
+    job->call = call;
+    job->device.traced = call;
+    job->device.uses = job->uses;
+    job->device.use_count = count;
+    sleep_add_activity();
+    return job;
+}
+
+static void job_end(Thread *thread, Job *job) {
+    memory_free(job);
+    active_drain(thread);
+    sleep_end_activity(thread);
+}
+
+static Failure *device_failure(const Call *call, const char *error) {
+    if (!error) return NULL;
+    return failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name, "%s", error);
+}
+
+/* ---- Fetching ---- */
+
+static void on_fetched(DeviceJob *device, const char *error) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    Thread *thread = thread_current();
+    if (error) {
+        run_conclude(thread, job->call, device_failure(job->call, error));
+    } else {
+        cost_model_end_fetch(&job->fetch_cost);
+        precedence_grant();
+        call_make_ready(&thread->local, job->call);
+    }
+    job_end(thread, job);
+}
+
+static void start_fetch(Call *call, const DeviceUse *uses) {
+    Job *job = job_new(call);
+    for (size_t index = 0; index < job->device.use_count; index++)
+        if (has_copies(&uses[index])) job->uses[index] = uses[index];
+    job->fetch_cost = cost_model_begin_fetch(call->gear, job->uses, job->device.use_count);
+    job->device.done = on_fetched;
+    device_fetch(&job->device);
+}
+
+/* An `out` ends the device's copy, which an overlapping parameter may still need; so it comes last. */
+bool offload_host_may_use(const DeviceUse *uses, unsigned count) {
+    for (int pass = 0; pass < 2; pass++)
+        for (const DeviceUse *use = uses; use < uses + count; use++)
+            if (has_copies(use) && mode_reads(use->mode) != pass && !device_host_may_use(use)) return false;
+    return true;
+}
+
+bool offload_host_may_run(const Call *call) {
+    if (!offload_has_copies(call)) return true;
+    DeviceUse uses[call->gear->data_count];
+    offload_list_uses(call, uses);
+    return offload_host_may_use(uses, call->gear->data_count);
+}
+
+bool offload_fetches_first(Call *call) {
+    if (!offload_has_copies(call)) return false;
+    const unsigned count = call->gear->data_count;
+    DeviceUse uses[count];
+    offload_list_uses(call, uses);
+    if (offload_host_may_use(uses, count)) return false;
+    start_fetch(call, uses);
+    return true;
+}
+
+/* ---- Launching ---- */
+
+/* A reduction is folded on the host, so its claim lasts until the result is back. */
+static void on_issued(DeviceJob *device) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    job->is_issued = true;
+    if (job->portion || job->decision.placement.is_probe ||
+        profile_traits(profile_of(device->gear)) & PROFILE_REDUCES)
+        return;
+    Thread *thread = thread_current();
+    job->has_released = true;
+    run_release_claims(thread, job->call, NULL);
+    admit_followers(thread);
+    active_drain(thread);
+}
+
+static const Reducer *reducer_at(const Call *call, size_t index) {
+    const Reducer *reducer = profile_of(call->gear)->reducers;
+    while (reducer->index != index) reducer++;
+    return reducer;
+}
+
+static void settle_uses(Local *local, Job *job, Failure *failure, bool has_result) {
+    for (size_t index = 0; index < job->device.use_count; index++) {
+        const DeviceUse *use = &job->uses[index];
+        const Claim *claim = &job->call->claims[index];
+        if (use->reduction && has_result)
+            reducer_fold(reducer_at(job->call, index), claim->data, claim->address, use->reduction,
+                         claim->bytes);
+        reducer_copy_free(use->reduction);
+        if (!use->range.data) continue;
+        if (failure && job->has_released && mode_writes(use->mode))
+            poison_add(&use->range, use->mode, failure);
+        data_drop(local, use->range.data);
+    }
+}
+
+static bool may_fall_back(const Job *job) {
+    return !job->is_issued && !job->failure && !job->device.has_changed_data &&
+           call_place(job->call) == GEARS_ANY && !(job->call->gear->traits & GEARS_GEAR_DRIVES_DEVICE);
+}
+
+void offload_fall_back(Thread *thread, Call *call) {
+    call->flags |= CALL_STAYS_ON_HOST;
+    call_make_ready(&thread->local, call);
+}
+
+static void on_launch_done(DeviceJob *device, const char *error) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    Thread *thread = thread_current();
+    Call *call = job->call;
+    if (trace_is_on() && !job->portion) trace_launch_end(call);
+    cost_model_end_launch(&job->decision, !error, device->nanoseconds);
+    const bool falls_back = error && may_fall_back(job);
+    Failure *failure = job->failure ? job->failure : device_failure(call, falls_back ? NULL : error);
+    settle_uses(&thread->local, job, failure, !error);
+    if (!error && runtime_keeps_stats()) stats_add(call->gear, SIDE_GPU, 1, device->nanoseconds);
+    if (job->portion) {
+        job->portion->done(thread, job->portion, failure, falls_back);
+    } else if (falls_back) {
+        offload_fall_back(thread, call);
+    } else {
+        if (!job->has_released) run_release_claims(thread, call, failure);
+        run_finish_call(thread, call, failure);
+    }
+    job_end(thread, job);
+}
+
+/* The call still has its claims, so the frame only looks at them. */
+static const char *drive(DeviceJob *device) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    Thread *thread = thread_current();
+    const gears_gear *host = device->gear->kernel->host;
+    Hold holds[device->use_count + 1];
+    gears_view views[device->use_count + 1];
+    Run run;
+    run_enter_call(thread, &run, job->call, holds, views);
+    run.state.is_leaf = true;
+    host->stub(&(gears_context){host, views, device->values});
+    frame_end_made(&thread->local, &run.frame, NULL);
+    run_leave(thread, &run);
+    failure_release(job->failure);
+    job->failure = run.frame.failure;
+    return job->failure ? job->failure->reason : NULL;
+}
+
+static void launch(Job *job) {
+    Call *call = job->call;
+    const Portion *portion = job->portion;
+    DeviceJob *device = &job->device;
+    *device = (DeviceJob){.gear = call->gear,
+                          .values = call_values(call),
+                          .extent = {1, 1, 1},
+                          .uses = job->uses,
+                          .use_count = call->gear->data_count,
+                          .run_host_gear = drive,
+                          .traced = call,
+                          .issued = on_issued,
+                          .done = on_launch_done,
+                          .is_timed = job->decision.placement.is_timed || runtime_keeps_stats()};
+    if (call->has_extra)
+        memcpy(device->extent, portion ? portion->extent : call_sure_extra(call)->extent,
+               sizeof device->extent);
+    if (portion)
+        memcpy(job->uses, portion->uses, device->use_count * sizeof *job->uses);
+    else
+        offload_list_uses(call, job->uses);
+    bool has_memory = true;
+    for (size_t index = 0; index < device->use_count; index++) {
+        DeviceUse *use = &job->uses[index];
+        if (!use->range.data) continue;
+        data_retain(use->range.data);
+        if (!mode_reduces(use->mode)) continue;
+        use->reduction = reducer_copy_new(reducer_at(call, index), use->range.bytes);
+        has_memory &= use->reduction != NULL;
+    }
+    cost_model_begin_launch(&job->decision, job->uses, device->use_count);
+    if (has_memory)
+        device_launch(device);
+    else
+        on_launch_done(device, "cannot allocate the result of a reduction");
+}
+
+static void on_reducers_fetched(DeviceJob *device, const char *error) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    if (!error) {
+        launch(job);
+        return;
+    }
+    if (trace_is_on()) trace_launch_end(job->call);
+    cost_model_cancel(&job->decision);
+    on_fetched(device, error);
+}
+
+/* Leaves only the reducers that the host cannot fold into yet, and gives whether there are any. */
+static bool list_reducers_away(Job *job) {
+    bool has_any = false;
+    offload_list_uses(job->call, job->uses);
+    for (DeviceUse *use = job->uses; use < job->uses + job->device.use_count; use++) {
+        if (mode_reduces(use->mode) && has_copies(use) && !device_host_may_use(use))
+            has_any = true;
+        else
+            use->range = (Range){0};
+    }
+    return has_any;
+}
+
+/* A portion's reducers are on the host already, for the sake of the rest of its loop. */
+void offload_launch(Call *call, const Decision *decision, Portion *portion) {
+    if (trace_is_on() && !portion) trace_launch_begin(call);
+    precedence_note_launch(thread_current()->worker);
+    Job *job = job_new(call);
+    job->decision = *decision;
+    job->portion = portion;
+    job->device.done = on_reducers_fetched;
+    if (!portion && list_reducers_away(job))
+        device_fetch(&job->device);
+    else
+        launch(job);
+}

@@ -1,0 +1,37 @@
+/* Handing calls to the device layer: to run there, or to get their data gears back first. */
+#ifndef GEARS_OFFLOAD_H
+#define GEARS_OFFLOAD_H
+
+#include "scheduler/exec/cost_model.h"
+#include "scheduler/state/runtime.h"
+
+/* One for each data parameter. */
+void offload_list_uses(const Call *call, DeviceUse *uses);
+bool offload_has_copies(const Call *call);
+
+/* What the uses and the device say of a call; its size is left to the caller. */
+Query offload_query(const gears_gear *gear, const DeviceUse *uses);
+
+/* The first indices of a loop whose task somebody else will end. */
+typedef struct Portion Portion;
+struct Portion {
+    size_t extent[3];
+    const DeviceUse *uses; /* copied at once */
+    void (*done)(Thread *thread, Portion *portion, Failure *failure, bool falls_back);
+};
+
+/* Without a portion, its claims are released as soon as the kernel is queued, so that the next launch can
+ * follow it at once; the task is finished when the kernel has run. */
+void offload_launch(Call *call, const Decision *decision, Portion *portion);
+
+/* Makes a call ready again, for the host, after the device has failed to start it. */
+void offload_fall_back(Thread *thread, Call *call);
+
+/* If the host may use these now, notes that it does and gives true. */
+bool offload_host_may_use(const DeviceUse *uses, unsigned count);
+bool offload_host_may_run(const Call *call);
+
+/* Gives false if the host may run the call now. Otherwise it returns to the active list when it may. */
+bool offload_fetches_first(Call *call);
+
+#endif

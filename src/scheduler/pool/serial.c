@@ -1,0 +1,184 @@
+#include "scheduler/pool/serial.h"
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "debug/check.h"
+#include "device/device.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/serial_pool.h"
+#include "scheduler/pool/serial_watchdog.h"
+#include "scheduler/pool/sleep.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_ON_A_WHIM = 4, MOST_AHEAD = 4096 };
+
+static struct {
+    pthread_mutex_t lock; /* guards the rest, and every fall of the count of activity */
+    pthread_cond_t stop;
+    SerialPool pool;
+    size_t tolerated;
+    uint64_t releases;
+    pthread_t watchdog;
+    bool has_watchdog, is_stopping;
+} serial = {.lock = PTHREAD_MUTEX_INITIALIZER, .stop = PTHREAD_COND_INITIALIZER};
+
+/* These two are under the lock. */
+static void hold_ready(Thread *thread) {
+    for (Call *call; (call = thread->local.ready);) {
+        thread->local.ready = call->next;
+        serial_pool_add(&serial.pool, call);
+    }
+}
+
+static Call *take_if_quiet(size_t activity) {
+    if (activity > serial.tolerated) return NULL;
+    serial.tolerated = activity;
+    Call *call = runtime.is_stopping ? NULL : serial_pool_take(&serial.pool, NULL, NULL);
+    serial.releases += call != NULL;
+    return call;
+}
+
+/* The caller's activity lasts while a call is let go, so nobody else lets one go meanwhile. One that is
+ * refused a thread comes back as ready. */
+size_t serial_end_activity(atomic_size_t *activity) {
+    pthread_mutex_lock(&serial.lock);
+    for (Call *call; (call = take_if_quiet(*activity - 1));) {
+        pthread_mutex_unlock(&serial.lock);
+        Thread *thread = thread_current();
+        active_share(call);
+        pthread_mutex_lock(&serial.lock);
+        hold_ready(thread);
+    }
+    const size_t left = --*activity;
+    pthread_mutex_unlock(&serial.lock);
+    return left;
+}
+
+static void release_if_quiet(Thread *thread) {
+    sleep_add_activity();
+    sleep_end_activity(thread);
+}
+
+/* ---- The watchdog ---- */
+
+static void *watch(void *unused) {
+    Standstill still = {.has_seed = serial.pool.has_seed};
+    pthread_mutex_lock(&serial.lock);
+    while (!serial.is_stopping) {
+        const struct timespec until = standstill_next_look();
+        if (pthread_cond_clockwait(&serial.stop, &serial.lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT ||
+            !standstill_is_stuck(&still, !serial_pool_is_empty(&serial.pool), serial.releases))
+            continue;
+        serial.tolerated = sleep_activity();
+        pthread_mutex_unlock(&serial.lock);
+        release_if_quiet(thread_current());
+        pthread_mutex_lock(&serial.lock);
+    }
+    pthread_mutex_unlock(&serial.lock);
+    return unused;
+}
+
+void serial_hold(Thread *thread) {
+    pthread_mutex_lock(&serial.lock);
+    if (!serial.has_watchdog) serial.has_watchdog = !pthread_create(&serial.watchdog, NULL, watch, NULL);
+    hold_ready(thread);
+    pthread_mutex_unlock(&serial.lock);
+    release_if_quiet(thread);
+}
+
+void serial_stop(void) {
+    pthread_mutex_lock(&serial.lock);
+    const bool has_watchdog = serial.has_watchdog;
+    serial.is_stopping = true;
+    pthread_cond_signal(&serial.stop);
+    pthread_mutex_unlock(&serial.lock);
+    if (has_watchdog) pthread_join(serial.watchdog, NULL);
+    serial.has_watchdog = serial.is_stopping = false;
+    serial.tolerated = 0;
+    serial_pool_free(&serial.pool);
+}
+
+void serial_forget(void) {
+    pthread_mutex_init(&serial.lock, NULL);
+    pthread_cond_init(&serial.stop, NULL);
+    serial.has_watchdog = false;
+}
+
+/* ---- Running calls on top of a gear ---- */
+
+static bool may_run_anywhere(const Call *call) { return call_place(call) <= GEARS_GPU; }
+
+static bool suits_waiter(const Call *call, const void *argument) {
+    const Thread *thread = argument;
+    Ancestor ancestor = ancestor_at(thread->local.frame->children);
+    return may_run_anywhere(call) && task_descends(call->finish, &ancestor);
+}
+
+static bool suits_starter(const Call *call, const void *argument) {
+    const Thread *thread = argument;
+    return suits_waiter(call, argument) && run_may_nest(call) &&
+           (thread->worker || call->finish == thread->local.frame->children);
+}
+
+static bool run_one(Thread *thread, SerialFilter *filter) {
+    pthread_mutex_lock(&serial.lock);
+    Call *call = runtime.is_stopping ? NULL : serial_pool_take(&serial.pool, filter, thread);
+    pthread_mutex_unlock(&serial.lock);
+    if (!call) return false;
+    run_call(thread, call, RUN_NESTED);
+    active_drain(thread);
+    while (!device_is_quiet()) clock_nap(20);
+    return true;
+}
+
+static size_t draw(size_t bound) {
+    pthread_mutex_lock(&serial.lock);
+    const size_t drawn = serial_pool_draw(&serial.pool, bound);
+    pthread_mutex_unlock(&serial.lock);
+    return drawn;
+}
+
+static void run_on_a_whim(Thread *thread) {
+    for (int runs = 0; runs < MOST_ON_A_WHIM; runs++)
+        if (draw(16) >= serial.pool.eagerness || !run_one(thread, suits_starter)) return;
+}
+
+static void catch_up(Thread *thread) {
+    for (int runs = 0; runs < 4 * MOST_AHEAD; runs++)
+        if (!frame_unfinished(thread->local.frame) || !run_one(thread, suits_starter)) return;
+}
+
+void serial_after_start(Thread *thread) {
+    if (run_has_stack(thread)) {
+        run_on_a_whim(thread);
+        if (thread->local.frame->started % MOST_AHEAD == 0) catch_up(thread);
+    }
+    if (check_is_on()) check_resume();
+}
+
+void serial_help(Thread *thread) {
+    while (frame_unfinished(thread->local.frame) && run_one(thread, suits_waiter)) {
+    }
+}
+
+bool serial_reverses_loop(void) { return draw(2); }
+
+/* ---- Settings ---- */
+
+Failure *serial_configure(void) {
+    const bool has_seed = environment_text("GEARS_SEED") != NULL;
+    uint64_t seed = 0;
+    char error[ENVIRONMENT_ERROR_BYTES];
+    if (!environment_number("GEARS_SEED", 0, UINT64_MAX, &seed, &TEXT_IN(error)))
+        return failure_new(GEARS_MISUSE, NULL, "%s", error);
+    Failure *failure = check_configure();
+    if (failure) return failure;
+    if (has_seed) serial_pool_seed(&serial.pool, seed);
+    if (has_seed || check_is_on()) runtime.detours |= DETOUR_SERIAL | DETOUR_ALWAYS_QUEUE;
+    return NULL;
+}

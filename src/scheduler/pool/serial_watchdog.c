@@ -1,0 +1,61 @@
+#include "scheduler/pool/serial_watchdog.h"
+
+#include "base/clock.h"
+#include "device/device.h"
+#include "scheduler/worker/starvation.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { LOOK_MILLISECONDS = 20, CHECK_LOOKS = 10, FIRST_IDLE_LOOKS = 50, NOTICE_LOOKS = 500 };
+
+struct timespec standstill_next_look(void) {
+    return clock_deadline(CLOCK_MONOTONIC, LOOK_MILLISECONDS * UINT64_C(1000000));
+}
+
+/* On a crowded machine, a thread that computes may get next to no time. The caller is one that can run. */
+static bool another_thread_can_run(void) {
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads) return false;
+    int count = 0;
+    for (const struct dirent *entry; count < 2 && (entry = readdir(threads));)
+        count += *entry->d_name != '.' && thread_is_runnable((pid_t)strtol(entry->d_name, NULL, 10));
+    closedir(threads);
+    return count == 2;
+}
+
+static void count_look(Standstill *still, bool is_still) {
+    const bool is_idle = clock() - still->busy < CLOCKS_PER_SEC / 1000 * LOOK_MILLISECONDS / 10;
+    still->looks = is_still ? still->looks + 1 : 0;
+    if (is_still && is_idle)
+        still->idle_looks += !another_thread_can_run();
+    else
+        still->idle_looks = 0;
+    still->busy = clock();
+}
+
+static void give_notice(Standstill *still, bool is_stuck) {
+    if (is_stuck && !still->has_been_stuck)
+        fputs(
+            "gears: GEARS_SEED: a gear or thread has been blocked for 1 s, so other tasks now run beside it, "
+            "and this schedule may not repeat\n",
+            stderr);
+    if (still->looks != NOTICE_LOOKS || still->has_given_notice) return;
+    still->has_given_notice = true;
+    fputs("gears: GEARS_SEED runs one gear or thread at a time, and one has now run for 10 s. If it spins "
+          "until another task has run, it will never end.\n",
+          stderr);
+}
+
+/* A seed's schedule must not depend on how long a gear computes, so only an idle process counts as stuck.
+ * Once it has been, the order is lost anyway. A device waits for no call, however long it takes. */
+bool standstill_is_stuck(Standstill *still, bool holds_calls, uint64_t releases) {
+    count_look(still, holds_calls && still->releases == releases && device_is_quiet());
+    still->releases = releases;
+    const bool is_stuck = still->idle_looks >= (still->has_been_stuck ? 1 : FIRST_IDLE_LOOKS) ||
+                          (!still->has_seed && still->looks >= CHECK_LOOKS);
+    if (still->has_seed) give_notice(still, is_stuck);
+    still->has_been_stuck |= is_stuck;
+    return is_stuck;
+}

@@ -1,0 +1,24 @@
+/* Judges, look by look, whether a serial run is stuck: whether what runs is waiting for a call that is held.
+ */
+#ifndef GEARS_SERIAL_WATCHDOG_H
+#define GEARS_SERIAL_WATCHDOG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+/* All zeros but `has_seed` to begin with. */
+typedef struct Standstill {
+    bool has_seed, has_been_stuck, has_given_notice;
+    uint64_t releases;
+    unsigned looks, idle_looks;
+    clock_t busy;
+} Standstill;
+
+/* On the monotonic clock. */
+struct timespec standstill_next_look(void);
+
+/* One look. `releases` counts the calls that have been let go. */
+bool standstill_is_stuck(Standstill *still, bool holds_calls, uint64_t releases);
+
+#endif

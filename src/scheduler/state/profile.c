@@ -1,0 +1,88 @@
+#include "scheduler/state/profile.h"
+
+#include "base/memory.h"
+#include "scheduler/exec/run.h"
+
+#include <pthread.h>
+
+/* Profiles last as long as the process, since the gears point at them. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Profile *first, **last_link = &first;
+
+enum { CREDIT_TO_TRUST = 3, MOST_CREDIT = 6 };
+#define LONGEST_WARINESS (20000 * TICKS_PER_MICROSECOND)
+#define LONG_PART_TICKS (10 * TICKS_PER_MICROSECOND)
+
+static void change_credit(Profile *profile, int change) {
+    const int credit = atomic_load_explicit(&profile->credit, memory_order_relaxed);
+    const int now = credit + change < 0 ? 0 : credit + change > MOST_CREDIT ? MOST_CREDIT : credit + change;
+    if (now != credit) atomic_store_explicit(&profile->credit, (unsigned char)now, memory_order_relaxed);
+    if (now >= CREDIT_TO_TRUST && !profile_is_cheap(profile) &&
+        clock_ticks() >= atomic_load_explicit(&profile->wary_until, memory_order_relaxed))
+        profile_learn(profile, PROFILE_CHEAP);
+    if (!now) profile_forget(profile, PROFILE_CHEAP);
+}
+
+/* A gear that is only now and then dear would otherwise be trusted again just in time for the next such run.
+ * Queueing its cheap runs meanwhile costs at most a few times what the dear one did. A gear that is always
+ * dear has no credit, and leaves the line alone. */
+static void stay_wary(Profile *profile, uint64_t ticks) {
+    if (!profile_has_credit(profile)) return;
+    const uint64_t until = clock_ticks() + (2 * ticks < LONGEST_WARINESS ? 2 * ticks : LONGEST_WARINESS);
+    if (until > atomic_load_explicit(&profile->wary_until, memory_order_relaxed))
+        atomic_store_explicit(&profile->wary_until, until, memory_order_relaxed);
+}
+
+void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance) {
+    if (ticks >= DEAR_TICKS) stay_wary(profile, ticks);
+    change_credit(profile, ticks >= DEAR_TICKS ? -MOST_CREDIT : ticks < CHEAP_TICKS + allowance ? 1 : -1);
+}
+
+void profile_note_recursion(Profile *profile, uint64_t ticks, uint64_t task_count, bool has_queued) {
+    if (ticks >= task_count * LONG_PART_TICKS * (has_queued ? 20 : 1))
+        change_credit(profile, ticks >= task_count * LONG_PART_TICKS * 20 && !has_queued ? -MOST_CREDIT : -1);
+    else if (!has_queued)
+        change_credit(profile, 1);
+}
+
+static void find_reducers(const gears_gear *gear, Profile *profile) {
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        if (!mode_reduces(gear->data_parameters[index]->mode) || gear->data_parameters[index]->is_passed)
+            continue;
+        profile->reducers = memory_resize(profile->reducers, ++profile->reducer_count * sizeof(Reducer));
+        profile->reducers[profile->reducer_count - 1] = reducer_of(gear, index);
+    }
+}
+
+static unsigned traits_of(const gears_gear *gear, const Profile *profile) {
+    unsigned traits = profile->reducer_count ? PROFILE_REDUCES : 0;
+    if (gear->continuation_count || gear->data_count > RUN_HOLDS) traits |= PROFILE_NEEDS_CALL;
+    if (gear->kernel && gear->kernel->host) traits |= PROFILE_NEEDS_CALL;
+    if (gear->traits & GEARS_GEAR_ONLY_COMPUTES && !traits) traits |= PROFILE_BARE;
+    if (gear->traits & GEARS_GEAR_WAITS) traits |= PROFILE_WAITS;
+    if (gear->traits & GEARS_GEAR_CALLS_UNKNOWN) traits |= PROFILE_UNTRIED;
+    if (gear->traits & GEARS_GEAR_STARTS) traits |= PROFILE_STARTS;
+    return traits;
+}
+
+Profile *profile_new(const gears_gear *gear) {
+    pthread_mutex_lock(&lock);
+    Profile *profile = profile_peek(gear);
+    if (!profile) {
+        profile = memory_new(sizeof *profile);
+        find_reducers(gear, profile);
+        atomic_init(&profile->traits, (unsigned char)traits_of(gear, profile));
+        profile->name = memory_copy_text(gear->name);
+        *last_link = profile;
+        last_link = &profile->next;
+        __atomic_store_n(gear->profile, profile, __ATOMIC_RELEASE);
+    }
+    pthread_mutex_unlock(&lock);
+    return profile;
+}
+
+void profile_each(void (*visit)(const Profile *profile, void *argument), void *argument) {
+    pthread_mutex_lock(&lock);
+    for (const Profile *profile = first; profile; profile = profile->next) visit(profile, argument);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,87 @@
+/* What the runtime has learnt of each gear. Every field is only a hint or a tally, so
+ * relaxed races are harmless; a hint is written only when it changes, as every worker reads its line. */
+#ifndef GEARS_PROFILE_H
+#define GEARS_PROFILE_H
+
+#include "base/clock.h"
+#include "base/hints.h"
+#include "context/frame/reduce.h"
+#include "scheduler/model/estimates.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Below this a task costs less to run than to hand to another core. */
+#define CHEAP_TICKS (TICKS_PER_MICROSECOND * 2 / 5)
+/* Above this it is not just a few cache misses. */
+#define DEAR_TICKS (3 * TICKS_PER_MICROSECOND)
+
+enum {
+    PROFILE_NEEDS_CALL = 1, /* it has a continuation, too many parameters for a frame, or a place to choose */
+    PROFILE_WAITS = 2,      /* it may call gears_wait, so nothing may be left suspended under it */
+    PROFILE_STARTS = 4,
+    PROFILE_REDUCES = 8,
+    PROFILE_CHEAP = 16,
+    PROFILE_BARE = 32,    /* it only computes, and has no reducer, so when lent it needs no frame */
+    PROFILE_UNTRIED = 64, /* it calls into other files, and no run has yet shown whether it waits there */
+    PROFILE_MAY_WAIT = PROFILE_WAITS | PROFILE_UNTRIED
+};
+
+typedef struct GearCosts GearCosts; /* the cost model's */
+
+typedef struct Profile {
+    APART atomic_uchar traits;
+    atomic_uchar credit;          /* cheap runs, less others */
+    _Atomic(uint64_t) wary_until; /* ticks */
+    unsigned reducer_count;
+    Reducer *reducers;
+    _Atomic(float) ticks_per_index; /* when iterated; 0 if not known */
+    _Atomic(GearCosts *) costs;     /* NULL until GEARS_ANY has had a choice */
+    APART _Atomic(uint64_t) runs[SIDES], nanoseconds[SIDES];
+    struct Profile *next;
+    char *name;
+} Profile;
+
+/* NULL until the gear has first been about to run. */
+ALWAYS_INLINE Profile *profile_peek(const gears_gear *gear) {
+    return __atomic_load_n(gear->profile, __ATOMIC_ACQUIRE);
+}
+
+__attribute__((returns_nonnull)) Profile *profile_new(const gears_gear *gear);
+
+ALWAYS_INLINE Profile *profile_of(const gears_gear *gear) {
+    Profile *profile = profile_peek(gear);
+    return LIKELY(profile) ? profile : profile_new(gear);
+}
+
+ALWAYS_INLINE unsigned profile_traits(const Profile *profile) {
+    return atomic_load_explicit(&profile->traits, memory_order_relaxed);
+}
+
+ALWAYS_INLINE void profile_learn(Profile *profile, unsigned char trait) {
+    if (UNLIKELY(!(profile_traits(profile) & trait))) profile->traits |= trait;
+}
+
+ALWAYS_INLINE void profile_forget(Profile *profile, unsigned char trait) {
+    if (profile_traits(profile) & trait) profile->traits &= (unsigned char)~trait;
+}
+
+ALWAYS_INLINE bool profile_is_cheap(const Profile *profile) {
+    return profile_traits(profile) & PROFILE_CHEAP;
+}
+
+ALWAYS_INLINE bool profile_has_credit(const Profile *profile) {
+    return atomic_load_explicit(&profile->credit, memory_order_relaxed);
+}
+
+/* A few cheap runs make a gear cheap. A few others, or one dear one, make it spread again. */
+void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance);
+
+/* For a gear that starts tasks, cheap means that none of them keeps a worker from its next par goto for
+ * long. A run that queued its children says nothing of the leaves, so it can only count against that. */
+void profile_note_recursion(Profile *profile, uint64_t ticks, uint64_t task_count, bool has_queued);
+
+/* In the order in which they were made. */
+void profile_each(void (*visit)(const Profile *profile, void *argument), void *argument);
+
+#endif

@@ -1,0 +1,78 @@
+#include "scheduler/worker/external_thread.h"
+
+#include "base/clock.h"
+#include "context/task/rank_hooks.h"
+#include "scheduler/pool/serial.h"
+#include "scheduler/pool/sleep.h"
+#include "scheduler/pool/thread_pool.h"
+#include "scheduler/pool/threads.h"
+
+#define ASK_AFTER                                                                                            \
+    (20 * TICKS_PER_MICROSECOND) /* a shorter wait costs less than a worker's thread's sleep                 \
+                                  */
+#define GIVE_UP_AFTER (120 * TICKS_PER_MICROSECOND)
+
+/* One thread asks at a time. The worker that answers empties `asker`, and then sets that thread's `given`. */
+static struct { APART _Atomic(Thread *) asker; } request;
+
+/* A pinned task may rely on its worker's thread, and a rank's first thread has messages to see to. */
+static bool may_borrow(const Thread *thread) {
+    return !thread->is_ours && !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks &&
+           !serial_is_on() && thread_has_workers_stack();
+}
+
+static bool has_waited(const Frame *frame, uint64_t start, uint64_t ticks) {
+    return !frame_unfinished(frame) || clock_ticks() - start >= ticks;
+}
+
+static Worker *ask(Thread *thread, const Frame *frame, uint64_t start) {
+    Thread *asker = NULL;
+    thread->given = NULL;
+    if (!atomic_compare_exchange_strong(&request.asker, &asker, thread)) return NULL;
+    while (request.asker == thread && !has_waited(frame, start, GIVE_UP_AFTER)) sched_yield();
+    asker = thread;
+    if (atomic_compare_exchange_strong(&request.asker, &asker, NULL)) return NULL;
+    while (!thread->given) sched_yield();
+    return thread->given;
+}
+
+bool borrow_begin(Thread *thread, const Frame *frame) {
+    const bool is_allowed = may_borrow(thread);
+    Worker *worker = NULL;
+    const uint64_t start = clock_ticks();
+    while (!has_waited(frame, start, ASK_AFTER) && !(is_allowed && (worker = sleep_take_sleeper())))
+        sched_yield();
+    if (!worker && is_allowed && runtime.fills_every_cpu && worker_count() > 1 && frame_unfinished(frame))
+        worker = ask(thread, frame, start);
+    if (!worker) return false;
+    thread_set_worker(thread, worker);
+    if (worker->is_searching) sleep_end_search(worker);
+    crew_count_borrower(1);
+    /* The worker stands for the thread's activity, so a wait within a task hides no stall. */
+    sleep_take_back_activity();
+    return true;
+}
+
+void borrow_end(Thread *thread) {
+    Worker *worker = thread->worker;
+    thread->has_lost_worker = false;
+    if (worker) {
+        sleep_add_activity();
+        sleep_begin_search(worker);
+        if (!sleep_try(thread, worker, NULL)) {
+            thread_set_worker(thread, NULL);
+            crew_give(worker);
+        }
+    }
+    crew_count_borrower(-1);
+}
+
+bool borrow_grant(Thread *thread) {
+    if (LIKELY(!atomic_load_explicit(&request.asker, memory_order_relaxed))) return false;
+    Thread *asker = atomic_exchange(&request.asker, NULL);
+    if (!asker) return false;
+    Worker *worker = thread->worker;
+    thread_set_worker(thread, NULL);
+    asker->given = worker;
+    return true;
+}

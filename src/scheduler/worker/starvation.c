@@ -1,0 +1,149 @@
+#include "scheduler/worker/starvation.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/blocking_pool.h"
+#include "scheduler/pool/sleep.h"
+#include "scheduler/worker/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MILLISECOND UINT64_C(1000000)
+#define FIRST_LOOK (2 * MILLISECOND)
+#define LONGEST_LOOK (500 * MILLISECOND)
+#define LAST_RESORT_AFTER (1000 * MILLISECOND)
+enum { CONFIRM_MICROSECONDS = 500 };
+
+/* ---- Judging ---- */
+
+static bool read_thread_file(pid_t id, const char *name, char *line, size_t size) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", (int)id, name);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    const ssize_t length = read(file, line, size - 1);
+    close(file);
+    if (length > 0) line[length] = '\0';
+    return length > 0;
+}
+
+/* The state follows the thread's name, which is in brackets and has up to 15 letters. */
+static char state_of(pid_t id) {
+    char line[48];
+    const char *name_end = read_thread_file(id, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
+    return (char)(name_end && name_end[1] ? name_end[2] : '?');
+}
+
+bool thread_is_runnable(pid_t id) {
+    const char state = state_of(id);
+    return state == 'R' || state == 'D';
+}
+
+/* A task that only sleeps or reads will go on by itself. Not every kernel shows the system call. */
+static bool is_blocked_on_lock(pid_t id) {
+    char line[16];
+    if (read_thread_file(id, "syscall", line, sizeof line)) return strtol(line, NULL, 10) == SYS_futex;
+    return state_of(id) == 'S';
+}
+
+/* If one of its own tasks is blocked, more threads would not help it. */
+static bool is_starved(Needs *needs) {
+    bool is_any_awake = false;
+    for (int index = 0; index < worker_count(); index++) {
+        const Worker *worker = runtime.workers[index];
+        if (worker->is_asleep) continue;
+        const pid_t id = worker->thread_id;
+        if (!id || (needs->descendants.serial && task_descends(worker->running, &needs->descendants)) ||
+            !is_blocked_on_lock(id))
+            return false;
+        is_any_awake = true;
+    }
+    return is_any_awake;
+}
+
+/* ---- Acting ---- */
+
+static bool is_own_resumption(const Call *call, void *needs) {
+    return !call->finish && worker_berth_of(call) == ((const Needs *)needs)->berth;
+}
+
+static bool is_descendant(const Call *call, void *needs) {
+    Ancestor *ancestor = &((Needs *)needs)->descendants;
+    return ancestor->serial && task_descends(call->finish, ancestor);
+}
+
+static bool is_task(const Call *call, void *unused) {
+    (void)unused;
+    return call->finish;
+}
+
+static Call *take_from_mailboxes(CallFilter *filter, Needs *needs) {
+    Call *call = NULL;
+    for (int index = 0; !call && index < worker_count(); index++)
+        call = ready_queue_take_if(&runtime.workers[index]->mailbox, SIZE_MAX, filter, needs);
+    return call;
+}
+
+static void empty_deques(void) {
+    for (int index = 0; index < worker_count(); index++)
+        for (Call *call; (call = deque_steal(&runtime.workers[index]->deque));) active_share(call);
+}
+
+/* Gives whether it has found anything to do. As a last resort it takes a task from the worker that it is
+ * pinned to, or any task, since its own may depend on that. */
+static bool relieve(Thread *thread, Needs *needs, bool is_last_resort) {
+    empty_deques();
+    Call *call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_own_resumption, needs);
+    if (!call) call = take_from_mailboxes(is_own_resumption, needs);
+    if (call) {
+        thread->has_lost_worker = worker_resume(thread, call, NULL);
+        if (thread->has_lost_worker) sleep_add_activity();
+        return true;
+    }
+    bool has_found = false;
+    for (; (call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_descendant, needs)); has_found = true)
+        blocking_submit(call);
+    if (has_found || !is_last_resort) return has_found;
+    call = take_from_mailboxes(is_descendant, needs);
+    if (!call) call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_task, NULL);
+    if (call) blocking_submit(call);
+    return call;
+}
+
+/* Two looks, since a worker may block for a moment on a lock of the C library's. */
+static bool stays_starved(Needs *needs) {
+    if (!is_starved(needs)) return false;
+    clock_nap(CONFIRM_MICROSECONDS);
+    return is_starved(needs);
+}
+
+static bool await_for(Thread *thread, uint64_t nanoseconds) {
+    const struct timespec deadline = clock_deadline(CLOCK_REALTIME, nanoseconds);
+    while (sem_timedwait(&thread->wake, &deadline))
+        if (errno != EINTR) return false;
+    return true;
+}
+
+void starvation_await(Thread *thread, Needs *needs) {
+    const int error = errno;
+    for (uint64_t interval = FIRST_LOOK, starved_for = 0; !await_for(thread, interval);) {
+        bool has_acted = false;
+        if (!runtime.is_stopping && active_has_any_work() && stays_starved(needs)) {
+            starved_for += interval;
+            sleep_add_activity();
+            has_acted = relieve(thread, needs, starved_for >= LAST_RESORT_AFTER);
+            sleep_end_activity(thread);
+        } else {
+            starved_for = 0;
+        }
+        interval = has_acted ? FIRST_LOOK / 8 : smaller(2 * interval, LONGEST_LOOK);
+    }
+    errno = error;
+}

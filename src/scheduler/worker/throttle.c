@@ -1,0 +1,198 @@
+#include "scheduler/worker/throttle.h"
+
+#include "base/clock.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/sleep.h"
+#include "scheduler/worker/blocked_threads.h"
+#include "scheduler/worker/descendants.h"
+
+enum { FIRST_LIMIT = 1024, CEILING = 1 << 15, CHECK_EVERY = 32, MOST_BETWEEN_DRAINS = 4096 };
+enum { FIRST_CALL_LIMIT = 4096, MOST_DOUBLINGS = 20 };
+#define GROW_AFTER (3 * TICKS_PER_MICROSECOND)
+#define DRAIN_PATIENCE (20 * TICKS_PER_MICROSECOND) /* other workers report cheap children in batches */
+#define BUSY_STARTER_TICKS (2 * TICKS_PER_MICROSECOND)
+#define HEAD_START (100 * TICKS_PER_MICROSECOND)
+#define NAP_AFTER (200 * TICKS_PER_MICROSECOND)
+#define PATIENCE (100000 * TICKS_PER_MICROSECOND)
+
+/* From the least insistent to the most: letting cheap children finish, the limit on children below its
+ * ceiling, and the limits on memory. */
+typedef enum Aim { AIM_DRAIN, AIM_BELOW_LIMIT, AIM_SAVE_MEMORY } Aim;
+
+typedef struct Goal {
+    Aim aim;
+    int64_t most; /* unfinished children; or with `counts_calls`, calls in all */
+    bool counts_calls;
+    uint64_t patience; /* ticks without progress, for AIM_SAVE_MEMORY */
+} Goal;
+
+static int64_t unfinished(const Run *run) { return task_unfinished(run->frame.children, run->frame.started); }
+
+static int64_t backlog_of(const Run *run, const Goal *goal) {
+    return goal->counts_calls ? atomic_load_explicit(&call_live_count, memory_order_relaxed)
+                              : unfinished(run);
+}
+
+/* Runs a descendant and those that it makes ready. Gives false if it meets one that it should leave to
+ * others.
+ */
+static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim aim) {
+    for (unsigned count = 0; call; count++) {
+        const Profile *profile = profile_of(call->gear);
+        /* Its first run shows whether it waits, and must not do so on top of the starter. */
+        if (UNLIKELY(profile_traits(profile) & PROFILE_UNTRIED) && aim != AIM_DRAIN) {
+            blocked_lend_worker(thread, call);
+            return true;
+        }
+        const bool is_welcome =
+            !(profile_traits(profile) & PROFILE_MAY_WAIT) && (aim != AIM_DRAIN || profile_is_cheap(profile));
+        if (!is_welcome || count == CHECK_EVERY) {
+            active_add(thread, call);
+            return is_welcome;
+        }
+        run_call(thread, call, RUN_NESTED);
+        call = descendants_dispatch(thread, ancestor);
+    }
+    return true;
+}
+
+/* Tasks that may not run on top of the starter need another thread, when no other worker is taking them. */
+static bool lend_worker(Thread *thread) {
+    static atomic_int lenders;
+    if (!thread->worker || !active_has_work(thread->worker)) return false;
+    const bool lends = lenders++ < worker_count();
+    if (lends) blocked_lend_worker(thread, NULL);
+    lenders--;
+    return lends;
+}
+
+static bool should_give_up(const Goal *goal, uint64_t idle) {
+    if (goal->aim == AIM_DRAIN) return idle > DRAIN_PATIENCE;
+    return goal->aim == AIM_BELOW_LIMIT ? idle > GROW_AFTER : idle > goal->patience;
+}
+
+/* Gives whether the backlog came down to the goal. */
+static bool help_until(Thread *thread, Run *run, const Goal *goal) {
+    const Aim aim = goal->aim;
+    bool may_run = run_has_stack(thread);
+    if (thread->worker) atomic_store_explicit(&thread->worker->closed_until, 0, memory_order_relaxed);
+    Ancestor ancestor = ancestor_at(run->frame.children);
+    uint64_t idle_since = clock_ticks();
+    /* Counted so that an endless task, which is always ready, cannot keep the starter here. */
+    uint64_t progress_at = idle_since, latest = idle_since;
+    for (int64_t fewest = backlog_of(run, goal), now = fewest; now > goal->most;
+         now = backlog_of(run, goal)) {
+        if (now < fewest) progress_at = latest;
+        if (now < fewest && aim != AIM_BELOW_LIMIT) idle_since = progress_at;
+        if (now < fewest) fewest = now;
+        may_run &= thread->worker != NULL;
+        Call *call = may_run ? descendants_take(thread->worker, &ancestor, OLDEST_FIRST) : NULL;
+        if (may_run && !call && descendants_idle(thread, &ancestor, latest - idle_since))
+            idle_since = clock_ticks();
+        if (!call) call = descendants_dispatch(thread, &ancestor);
+        if (call) {
+            may_run = run_descendants(thread, call, &ancestor, aim);
+            latest = idle_since = clock_ticks();
+            /* The others ran out of work while the starter was busy. */
+            if (aim == AIM_BELOW_LIMIT && unfinished(run) < goal->most / 4 && worker_count() > 1)
+                return false;
+            if (latest - progress_at > PATIENCE + goal->patience && backlog_of(run, goal) >= fewest)
+                return false;
+            continue;
+        }
+        latest = clock_ticks();
+        if (should_give_up(goal, latest - idle_since) || runtime.is_stopping) return false;
+        if (aim != AIM_SAVE_MEMORY || (may_run && latest - idle_since < NAP_AFTER && worker_count() > 1))
+            continue;
+        if (lend_worker(thread))
+            latest = clock_ticks();
+        else if (sleep_activity() <= 1)
+            return backlog_of(run, goal) <= goal->most;
+        else
+            clock_nap(100);
+    }
+    return true;
+}
+
+static uint32_t drain(Thread *thread, Run *run) {
+    Throttle *throttle = &run->throttle;
+    const int64_t before = unfinished(run);
+    help_until(thread, run, &(Goal){.aim = AIM_DRAIN});
+    if (unfinished(run) <= before / 2 || !throttle->drain_interval)
+        throttle->drain_interval = THROTTLE_FIRST_CHECK;
+    else if (throttle->drain_interval < MOST_BETWEEN_DRAINS)
+        throttle->drain_interval *= 2;
+    return throttle->drain_interval;
+}
+
+static void get_ahead(Worker *worker, Run *run) {
+    const uint64_t now = clock_ticks(), took = now - run->throttle.last_check_ticks;
+    const uint64_t closed_until = atomic_load_explicit(&worker->closed_until, memory_order_relaxed);
+    run->throttle.last_check_ticks = now;
+    if (now < closed_until) return;
+    const bool is_caught_up = !closed_until && took < CHECK_EVERY * BUSY_STARTER_TICKS &&
+                              unfinished(run) < CHECK_EVERY + 2 * worker_count();
+    if (is_caught_up || closed_until)
+        atomic_store_explicit(&worker->closed_until, is_caught_up ? now + HEAD_START : 0,
+                              memory_order_relaxed);
+}
+
+/* Children that may be waiting for the starter are worth one wait in vain. */
+static uint64_t patience_at_ceiling(const Run *run) {
+    if (!claims_may_await_later_tasks()) return PATIENCE * (run->throttle.limit / CEILING);
+    return run->throttle.finished_when_given_up == 1 + run->frame.started - unfinished(run) ? 0 : PATIENCE;
+}
+
+void throttle_check(Thread *thread, Run *run) {
+    Throttle *throttle = &run->throttle;
+    ThrottleState *state = &run->frame.children->throttle;
+    if (!throttle->limit) throttle->limit = state->limit ? state->limit : FIRST_LIMIT;
+    if (throttle->has_dear_child && thread->worker) get_ahead(thread->worker, run);
+    throttle->until_check = throttle->has_dear_child ? CHECK_EVERY : drain(thread, run);
+    throttle->has_dear_child = false;
+    if (unfinished(run) <= throttle->limit) return;
+    const bool is_at_ceiling = throttle->limit >= CEILING;
+    const Goal goal = {.aim = is_at_ceiling ? AIM_SAVE_MEMORY : AIM_BELOW_LIMIT,
+                       .most = throttle->limit - throttle->limit / 8,
+                       .patience = is_at_ceiling ? patience_at_ceiling(run) : 0};
+    if (help_until(thread, run, &goal)) return;
+    if (is_at_ceiling) throttle->finished_when_given_up = 1 + run->frame.started - unfinished(run);
+    if (throttle->limit < UINT32_MAX / 2) state->limit = throttle->limit *= 2;
+}
+
+/* Children finish in about the order of their starts, so those from before the mark have freed their share
+ * when only as many are left as have been started since. Each worker may have one, however large. */
+void throttle_check_bytes(Thread *thread, Run *run) {
+    ThrottleState *state = &run->frame.children->throttle;
+    if (state->bytes >> state->doublings <= THROTTLE_BYTES) return;
+    const int64_t since_mark = run->frame.started - state->mark;
+    const Goal goal = {.aim = AIM_SAVE_MEMORY,
+                       .most = since_mark > worker_count() ? since_mark : worker_count(),
+                       .patience = PATIENCE << state->doublings};
+    state->bytes = 0;
+    state->mark = run->frame.started;
+    if (!help_until(thread, run, &goal) && state->doublings < MOST_DOUBLINGS) state->doublings++;
+}
+
+/* Over the limit, each level of a recursion runs what its child has left, so no more piles up. If that waits
+ * for something else, the count still rises, and at twice the limit the starter waits. */
+void throttle_check_calls(Thread *thread, Run *run) {
+    static atomic_uint doublings;
+    const int64_t first_limit = FIRST_CALL_LIMIT + (int64_t)worker_count() * 2 * CALL_COUNT_STEP;
+    const int64_t count = atomic_load_explicit(&call_live_count, memory_order_relaxed);
+    const unsigned doubled = doublings;
+    if (doubled && count < first_limit) doublings = 0;
+    const int64_t limit = first_limit << doubled;
+    thread->local.has_added_calls = count > limit;
+    if (count <= limit || unfinished(run) > FIRST_LIMIT / 2) return;
+    Ancestor ancestor = ancestor_at(run->frame.children);
+    for (int turn = 0; turn < FIRST_LIMIT && thread->worker && run_has_stack(thread) && unfinished(run);
+         turn++) {
+        Call *call = descendants_take(thread->worker, &ancestor, NEWEST_FIRST);
+        if (!call || !run_descendants(thread, call, &ancestor, AIM_SAVE_MEMORY)) break;
+    }
+    const Goal goal = {AIM_SAVE_MEMORY, limit + limit / 2, true,
+                       claims_may_await_later_tasks() ? NAP_AFTER : PATIENCE};
+    if (count > 2 * limit && !help_until(thread, run, &goal) && doubled < MOST_DOUBLINGS)
+        doublings = doubled + 1;
+}

@@ -1,0 +1,141 @@
+#include "scheduler/worker/wait_loop.h"
+
+#include "base/clock.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/sleep.h"
+#include "scheduler/worker/descendants.h"
+#include "scheduler/worker/worker.h"
+
+#define DIG_AFTER (20 * TICKS_PER_MICROSECOND)
+#define BLOCK_AFTER (100 * TICKS_PER_MICROSECOND)
+#define NAP_LONGER_AFTER (5000 * TICKS_PER_MICROSECOND)
+#define PATIENCE (1000000 * TICKS_PER_MICROSECOND)
+#define TURN (100000 * TICKS_PER_MICROSECOND)
+enum { SHORT_NAP = 30, LONG_NAP = 500, PICKS_IN_A_TURN = 256 };
+
+/* The waiters that keep their worker with nothing to run. `round` changes whenever that set does. */
+static struct {
+    APART SpinLock lock;
+    int count;
+    int confirmed; /* those that have looked in vain, from start to end within this round */
+    uint64_t round;
+} idlers;
+
+typedef struct Idleness {
+    uint64_t since; /* ticks; 0 while there is work */
+    bool has_dug, is_counted;
+    uint64_t round, confirmed_round;
+} Idleness;
+
+static void count_idler(Idleness *idleness, bool is_counted) {
+    if (LIKELY(idleness->is_counted == is_counted)) return;
+    idleness->is_counted = is_counted;
+    spin_lock(&idlers.lock);
+    idlers.count += is_counted ? 1 : -1;
+    idlers.confirmed = 0;
+    idleness->round = ++idlers.round;
+    spin_unlock(&idlers.lock);
+}
+
+/* After a look in vain. A waiter that has lost its core has not confirmed, so its work is not taken for none.
+ */
+static bool all_are_idle(Idleness *idleness) {
+    spin_lock(&idlers.lock);
+    const bool is_everyone = idlers.count + sleep_sleeper_count() >= worker_count();
+    if (!is_everyone && idlers.confirmed) {
+        idlers.confirmed = 0;
+        idlers.round++;
+    }
+    if (is_everyone && idleness->round == idlers.round && idleness->confirmed_round != idlers.round) {
+        idleness->confirmed_round = idlers.round;
+        idlers.confirmed++;
+    }
+    idleness->round = idlers.round;
+    const bool all_agree = idlers.confirmed == idlers.count;
+    spin_unlock(&idlers.lock);
+    return all_agree;
+}
+
+static bool should_block(Worker *worker, Idleness *idleness, uint64_t idle) {
+    if (!ready_queue_is_empty(&worker->mailbox) || crew_reserve_thread(worker)) return true;
+    if (!idleness->is_counted && worker_count() > 1) {
+        count_idler(idleness, true);
+        return false;
+    }
+    if (worker_count() == 1 || all_are_idle(idleness) || (idle > PATIENCE && active_has_any_work()))
+        return true;
+    clock_nap(idle < NAP_LONGER_AFTER ? SHORT_NAP : LONG_NAP);
+    return false;
+}
+
+static bool is_other(const Call *call, void *ancestor) { return !task_descends(call->finish, ancestor); }
+
+static bool others_are_ready(Worker *worker, Ancestor *ancestor) {
+    const int64_t top = worker->deque.top;
+    if (top < worker->deque.own_bottom && !task_descends(deque_task_at(&worker->deque, top), ancestor))
+        return true;
+    Call *call = ready_queue_take_if(&worker->mailbox, 1, is_other, ancestor);
+    if (!call) call = ready_queue_take_if(&runtime.inbox, 1, is_other, ancestor);
+    if (call) active_share(call);
+    return call;
+}
+
+/* A gear whose waits never run out of work must not starve the other tasks. Each turn that needs one more
+ * thread is longer than the last. */
+static NEVER_INLINE bool has_had_its_turn(Worker *worker, Run *run, Ancestor *ancestor) {
+    static atomic_uint forced;
+    const uint64_t now = clock_ticks();
+    if (run->state.wait_picks == PICKS_IN_A_TURN) run->turn_began = now;
+    run->state.wait_picks = PICKS_IN_A_TURN; /* only the first multiple begins a turn */
+    if (now - run->turn_began < TURN || !others_are_ready(worker, ancestor)) return false;
+    if (!crew_reserve_thread(worker)) {
+        if (now - run->turn_began < TURN * (1 + forced)) return false;
+        forced++;
+    }
+    run->turn_began = now;
+    worker_owes_fairness(worker, worker->last_fair_ticks + TURN);
+    return true;
+}
+
+/* Gives the oldest descendant when that is due, in place of `next`. */
+static Call *pick(Thread *thread, Ancestor *ancestor, Call *next) {
+    const bool is_fair_turn = worker_picks_oldest(thread->worker);
+    if (next && !is_fair_turn) return next;
+    if (next) active_add(thread, next);
+    return descendants_take(thread->worker, ancestor, is_fair_turn ? OLDEST_FIRST : NEWEST_FIRST);
+}
+
+Call *help_while_waiting(Thread *thread, Run *run) {
+    const Frame *frame = &run->frame;
+    const bool is_borrowed = !frame->outer;
+    Ancestor ancestor = ancestor_at(frame->children);
+    Idleness idleness = {0};
+    Call *call = NULL, *resumption = NULL;
+    while (task_unfinished(frame->children, frame->started) && thread->worker && !runtime.is_stopping) {
+        Worker *worker = thread->worker;
+        if (is_borrowed && !ready_queue_is_empty(&worker->mailbox)) break;
+        if (!idleness.since && ++run->state.wait_picks % PICKS_IN_A_TURN == 0 &&
+            has_had_its_turn(worker, run, &ancestor))
+            break;
+        call = pick(thread, &ancestor, call);
+        const uint64_t idle = call || !idleness.since ? 0 : clock_ticks() - idleness.since;
+        if (idle > (idleness.has_dug ? BLOCK_AFTER : DIG_AFTER)) {
+            idleness.has_dug = true;
+            call = descendants_dig(worker, &ancestor);
+            if (!call && !is_borrowed && (resumption = descendants_dig(worker, NULL))) break;
+            if (!call && idle > BLOCK_AFTER && (is_borrowed || should_block(worker, &idleness, idle))) break;
+        }
+        if (call || descendants_idle(thread, &ancestor, idle)) {
+            count_idler(&idleness, false);
+            idleness = (Idleness){0};
+        } else if (!idleness.since) {
+            idleness.since = clock_ticks();
+        }
+        thread->lent_count += call != NULL;
+        if (call) run_call(thread, call, RUN_NESTED);
+        call = descendants_dispatch(thread, &ancestor);
+    }
+    count_idler(&idleness, false);
+    if (call) active_add(thread, call);
+    return resumption;
+}

@@ -1,0 +1,207 @@
+#include "scheduler/worker/worker.h"
+
+#include "base/clock.h"
+#include "context/task/rank_hooks.h"
+#include "device/device.h"
+#include "scheduler/exec/iterate.h"
+#include "scheduler/exec/run.h"
+#include "scheduler/offload/affinity.h"
+#include "scheduler/pool/active.h"
+#include "scheduler/pool/serial.h"
+#include "scheduler/pool/sleep.h"
+#include "scheduler/worker/external_thread.h"
+
+#include <string.h>
+
+#define SEARCH_AFTER (5 * TICKS_PER_MICROSECOND) /* short gaps need not touch the shared state */
+#define SLEEP_AFTER (200 * TICKS_PER_MICROSECOND)
+#define LONGEST_GAP (1500 * TICKS_PER_MICROSECOND)
+#define FAIR_EVERY (1000 * TICKS_PER_MICROSECOND)
+enum { PICKS_BETWEEN_CLOCKS = 16 };
+
+static void *resumption_profile;
+static const gears_gear resumption = {.name = "(resume)",
+                                      .traits = GEARS_GEAR_WAITS | GEAR_IS_INTERNAL,
+                                      .values_size = sizeof(Berth *),
+                                      .profile = &resumption_profile};
+
+Call *worker_resumption(Local *local, Berth *berth, gears_place place) {
+    Call *call = call_new(local, &resumption, NULL, true);
+    call->finish = NULL;
+    call_extra(call)->place = place;
+    memcpy(call_values(call), &berth, sizeof(Berth *));
+    return call;
+}
+
+Berth *worker_berth_of(const Call *call) {
+    Berth *berth = NULL;
+    memcpy(&berth, call_values(call), sizeof(Berth *));
+    return berth;
+}
+
+bool worker_resume(Thread *thread, Call *call, Worker *worker) {
+    Berth *berth = worker_berth_of(call);
+    call_free(&thread->local, call);
+    return crew_resume(berth, worker);
+}
+
+void worker_pause(void) {
+    /* The device's threads need cores too. */
+    if (runtime.is_oversubscribed || device_is_busy())
+        sched_yield();
+    else
+        spin_pause();
+}
+
+/* One step of looking for work, for a worker that has been idle since `idle_since` ticks. It may help with
+ * a loop, and then it resets that time. */
+static Call *worker_look(Thread *thread, uint64_t *idle_since) {
+    Worker *worker = thread->worker;
+    Call *call = active_take(worker);
+    if (call) return call;
+    if (UNLIKELY(rank_hooks)) {
+        rank_hooks->poll();
+        if (thread->local.ready) return active_dispatch(thread, true);
+    }
+    if (loops_help(thread, clock_ticks() - *idle_since, NULL)) {
+        *idle_since = clock_ticks();
+        return thread->local.ready ? active_dispatch(thread, true) : NULL;
+    }
+    call = active_steal(worker, NULL);
+    if (!call) worker_pause();
+    return call;
+}
+
+/* Work that comes back soon after a worker has gone to sleep, as after a narrow part of a graph, waits for
+ * the wake-up. So the worker sits out such gaps until one proves longer. */
+static void learn_gap(Worker *worker, uint64_t gap) {
+    if (gap < LONGEST_GAP && !runtime.is_oversubscribed) worker->extra_patience = gap;
+}
+
+static Call *find_work(Thread *thread) {
+    Worker *worker = thread->worker;
+    uint64_t slept_from = 0;
+    for (uint64_t idle_since = clock_ticks();
+         !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
+        Call *call = precedence_is_anothers(worker) ? NULL : worker_look(thread, &idle_since);
+        if (!call && thread->owed) {
+            run_pay_debt(thread);
+            call = active_dispatch(thread, true);
+        }
+        if (call) {
+            if (slept_from) learn_gap(worker, clock_ticks() - slept_from);
+            return call;
+        }
+        if (borrow_grant(thread)) break;
+        /* In a serial run, the next call is let go as the last worker falls asleep. */
+        const uint64_t idle = serial_is_on() ? UINT64_MAX : clock_ticks() - idle_since;
+        if (idle > SEARCH_AFTER && !worker->is_searching) sleep_begin_search(worker);
+        if (idle > SLEEP_AFTER + worker->extra_patience &&
+            !(rank_hooks && !serial_is_on() && rank_hooks->expects_message())) {
+            if (!slept_from) slept_from = idle_since;
+            worker->extra_patience = 0;
+            if (sleep_try(thread, worker, thread)) crew_await(thread);
+            if (thread->worker != worker) break;
+            idle_since = clock_ticks();
+        }
+    }
+    return NULL;
+}
+
+bool worker_owes_fairness(Worker *worker, uint64_t now) {
+    if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
+    worker->picks |= PICKS_BETWEEN_CLOCKS - 1;
+    return true;
+}
+
+/* Newest first keeps caches warm and memory small, but would let a task that starts itself again starve the
+ * others; so now and then the oldest goes first. */
+bool worker_picks_oldest(Worker *worker) {
+    if (LIKELY(++worker->picks % PICKS_BETWEEN_CLOCKS)) return false;
+    const uint64_t now = clock_ticks();
+    if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
+    worker->last_fair_ticks = now;
+    return true;
+}
+
+/* Returns when the runtime stops, or the thread no longer has the same worker. */
+static void play_worker(Thread *thread) {
+    for (Call *call = NULL; !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
+        if (worker_picks_oldest(thread->worker)) {
+            if (call) active_add(thread, call);
+            call = active_take_oldest(thread->worker);
+        }
+        if (!call) call = active_take(thread->worker);
+        if (!call) call = find_work(thread);
+        if (!call) return;
+        if (UNLIKELY(thread->worker->is_searching)) sleep_end_search(thread->worker);
+        if (thread->owed && call->finish != thread->owed_to) {
+            run_pay_debt(thread);
+            active_drain(thread);
+        }
+        if (UNLIKELY(call->gear == &resumption)) {
+            Worker *worker = thread->worker;
+            thread_set_worker(thread, NULL);
+            if (!worker_resume(thread, call, worker)) thread_set_worker(thread, worker);
+            return;
+        }
+        run_call(thread, call, RUN_OUTERMOST);
+        call = thread->local.ready ? active_dispatch(thread, true) : NULL;
+        if (UNLIKELY(!thread->worker)) return;
+    }
+}
+
+void worker_serve(Thread *thread) {
+    while (!runtime.is_stopping) {
+        if (thread->worker) {
+            play_worker(thread);
+        } else if (thread->has_lost_worker) {
+            thread->has_lost_worker = false;
+            sleep_end_activity(thread);
+        } else {
+            crew_stand_by(thread);
+            crew_await(thread);
+        }
+    }
+    thread->worker = NULL;
+}
+
+static void run_or_refuse(Thread *thread, Call *call, bool has_stack) {
+    if (has_stack || run_may_nest(call)) {
+        run_call(thread, call, RUN_NESTED);
+    } else {
+        Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
+                                           "it may call gears_wait, and no thread can be started to hold it");
+        run_conclude(thread, call, failure);
+    }
+    active_drain(thread);
+}
+
+bool worker_stand_in(Thread *thread, Berth *berth, bool has_stack) {
+    Worker *worker = thread->worker;
+    Call *call = worker_look(thread, &(uint64_t){clock_ticks()});
+    if (call && worker->is_searching) sleep_end_search(worker);
+    const bool resumes = call && call->gear == &resumption;
+    if (call && !resumes) run_or_refuse(thread, call, has_stack);
+    worker = thread->worker;
+    if (!crew_park(berth)) {
+        if (resumes) active_add(thread, call);
+        return false;
+    }
+    thread_set_worker(thread, NULL);
+    if (!worker) {
+        thread->has_lost_worker = false;
+        sleep_end_activity(thread);
+        return true;
+    }
+    if (!call && !worker->is_searching) sleep_begin_search(worker);
+    const bool is_rid =
+        resumes ? worker_resume(thread, call, worker) : !call && sleep_try(thread, worker, NULL);
+    if (!is_rid) crew_give(worker);
+    return true;
+}
+
+void workers_stop(void) {
+    runtime.is_stopping = true;
+    crew_stop();
+}

@@ -1,0 +1,34 @@
+/* The workers' loop. */
+#ifndef GEARS_WORKER_H
+#define GEARS_WORKER_H
+
+#include "scheduler/pool/thread_pool.h"
+
+/* Plays a worker, or stands by as a spare, until the runtime stops. */
+void worker_serve(Thread *thread);
+
+/* A call that ends the wait, and gives its worker to the waiting thread. */
+Call *worker_resumption(Local *local, Berth *berth, gears_place place);
+Berth *worker_berth_of(const Call *call);
+
+/* For a parked thread that has been given a worker before its wait is over; see thread_pool.h. Without
+ * `has_stack`, a call that may wait is failed. Gives true once parked again, or false if the wait has ended
+ * meanwhile. */
+bool worker_stand_in(Thread *thread, Berth *berth, bool has_stack);
+
+/* Frees a resumption. Gives whether the worker, which may be NULL, has gone to the thread that was waiting.
+ */
+bool worker_resume(Thread *thread, Call *call, Worker *worker);
+
+/* Between two looks for work. */
+void worker_pause(void);
+
+/* Whether it is time that the worker took its oldest call. If so, its next pick will. */
+bool worker_owes_fairness(Worker *worker, uint64_t now);
+
+/* Counts a pick, and gives whether it should be of the oldest call. */
+bool worker_picks_oldest(Worker *worker);
+
+void workers_stop(void);
+
+#endif
