@@ -24,7 +24,7 @@ static const DataPages *own_pages;
 void data_use_pages(const DataPages *pages) { own_pages = pages; }
 
 /* Whether no data gear may lie in a cell, where a checker could not tell it from its neighbours. */
-static bool stands_apart(void) { return UNLIKELY(own_pages || tools_watch_the_heap()); }
+static bool needs_own_block(void) { return UNLIKELY(own_pages || tools_watch_the_heap()); }
 
 char *data_memory(const Data *data) { return data->memory; }
 size_t data_bytes(const Data *data) { return data->bytes; }
@@ -71,7 +71,7 @@ gears_type data_type(const Data *data) {
 
 Data *data_over(Local *local, uintptr_t type, void *memory, size_t bytes, Storage storage) {
     /* While there is no free cell of the first class, nothing is data_is_quick. */
-    const unsigned size_class = POOL_FIRST_DATA + stands_apart();
+    const unsigned size_class = POOL_FIRST_DATA + needs_own_block();
     if (!pool_has_cell(&local->pools, size_class)) return NULL;
     Data *data = data_record_new(local, type, bytes, size_class);
     data->memory = memory;
@@ -82,7 +82,7 @@ Data *data_over(Local *local, uintptr_t type, void *memory, size_t bytes, Storag
 
 /* A checker of the heap can see both ends only of an exact block, which then has to be cleared. */
 static char *allocate(size_t bytes, size_t alignment) {
-    if (!stands_apart() || bytes > MOST_EXACT_BYTES) return calloc(1, bytes + alignment);
+    if (!needs_own_block() || bytes > MOST_EXACT_BYTES) return calloc(1, bytes + alignment);
     void *allocation = NULL;
     return posix_memalign(&allocation, alignment, bytes ? bytes : 1) ? NULL : memset(allocation, 0, bytes);
 }
@@ -111,7 +111,7 @@ static Data *heap_data_new(Local *local, uintptr_t type, size_t bytes, size_t al
 }
 
 Data *data_new(Local *local, uintptr_t type, size_t bytes, size_t alignment) {
-    if (!stands_apart() && bytes <= MOST_CELL_BYTES && alignment <= CACHE_LINE) {
+    if (!needs_own_block() && bytes <= MOST_CELL_BYTES && alignment <= CACHE_LINE) {
         const bool is_small = bytes <= DATA_SMALL_BYTES && alignment <= DATA_SMALL_BYTES;
         unsigned size_class = POOL_FIRST_DATA + !is_small;
         while (!is_small && pool_cell_bytes(size_class) < LARGER_AT + bytes) size_class++;
@@ -195,8 +195,8 @@ void data_drop(Local *local, Data *data) {
         data_free(local, data);
         return;
     }
-    data->next_to_free = local->wraps_away;
-    local->wraps_away = data;
+    data->next_to_free = local->wraps_to_fetch;
+    local->wraps_to_fetch = data;
 }
 
 void data_free(Local *local, Data *data) {

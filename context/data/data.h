@@ -199,7 +199,7 @@ ALWAYS_INLINE void data_retain(Data *data) {
     atomic_fetch_add_explicit(&data->holds, 1, memory_order_relaxed);
 }
 bool data_try_retain(Data *data);
-/* The last one frees it, or leaves it in local->wraps_away for the scheduler to fetch and then free. */
+/* The last one frees it, or leaves it in local->wraps_to_fetch for the scheduler to fetch and then free. */
 void data_drop(Local *local, Data *data);
 void data_free(Local *local, Data *data);
 

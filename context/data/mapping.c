@@ -35,7 +35,7 @@ void mapping_close(Mapping *mapping) {
 }
 
 /* One page at a time, so that each task that reads a lost part of its own is failed too. */
-Failure *mapping_mend(void *address, bool *is_mended) {
+Failure *mapping_patch(void *address, bool *is_patched) {
     const size_t page_bytes = (size_t)getpagesize();
     char *page = (char *)address - (uintptr_t)address % page_bytes;
     spin_lock(&lock);
@@ -45,7 +45,7 @@ Failure *mapping_mend(void *address, bool *is_mended) {
     spin_unlock(&lock);
     if (!loss) return NULL;
     loss->is_handled = false;
-    *is_mended = mmap(page, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-                      0) == page;
+    *is_patched = mmap(page, page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                       0) == page;
     return loss;
 }

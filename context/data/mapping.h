@@ -18,7 +18,7 @@ Mapping *mapping_open(const char *path, int descriptor, size_t bytes);
 void mapping_close(Mapping *mapping);
 
 /* If the address is in a mapping, puts a page of zeros there and gives a reference to the failure to report.
- * `is_mended` is false if there was no memory for that page. */
-Failure *mapping_mend(void *address, bool *is_mended);
+ * `is_patched` is false if there was no memory for that page. */
+Failure *mapping_patch(void *address, bool *is_patched);
 
 #endif

@@ -11,7 +11,7 @@ static Data *poisoned; /* linked through their extras */
 /* An empty data gear can still order tasks, so it has one byte to poison. */
 static size_t bytes_of(const Range *range) { return range->bytes ? range->bytes : 1; }
 
-static void make_sound(Data *data) {
+static void clear_all(Data *data) {
     DataExtra *extra = data_find_extra(data);
     *extra->poisoned_link = extra->next_poisoned;
     if (extra->next_poisoned) data_find_extra(extra->next_poisoned)->poisoned_link = extra->poisoned_link;
@@ -51,7 +51,7 @@ void poison_remove(const Range *range) {
     if (!range_set_remove(&extra->poisoned, range->offset, bytes_of(range)) ||
         !range_set_remove(&extra->poisoned_for_reducers, range->offset, bytes_of(range)))
         memory_exhausted();
-    if (extra->poison && range_set_is_empty(&extra->poisoned)) make_sound(range->data);
+    if (extra->poison && range_set_is_empty(&extra->poisoned)) clear_all(range->data);
     pthread_mutex_unlock(&lock);
 }
 
@@ -101,19 +101,20 @@ bool poison_pending(Local *local, Data *data, Failure *failure) {
     return true;
 }
 
-void poison_forgive(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument) {
+void poison_clear(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument) {
     pthread_mutex_lock(&lock);
     for (Data *data = poisoned, *next; data; data = next) {
         next = data_find_extra(data)->next_poisoned;
-        if (failure_chief(data_find_extra(data)->poison) == failure_chief(failure_origin(failure)) &&
+        if (failure_representative(data_find_extra(data)->poison) ==
+                failure_representative(failure_origin(failure)) &&
             is_given_back(data, argument))
-            make_sound(data);
+            clear_all(data);
     }
     pthread_mutex_unlock(&lock);
 }
 
 void poison_forget(Data *data) {
     pthread_mutex_lock(&lock);
-    if (data_find_extra(data)->poison) make_sound(data);
+    if (data_find_extra(data)->poison) clear_all(data);
     pthread_mutex_unlock(&lock);
 }

@@ -24,7 +24,7 @@ bool poison_pending(Local *local, Data *data, Failure *failure);
 
 /* Visits, under a lock, the data gears that this failure poisoned. Those for which `is_given_back` holds are
  * made sound. */
-void poison_forgive(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument);
+void poison_clear(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument);
 
 /* For a data gear that is being freed. */
 void poison_forget(Data *data);

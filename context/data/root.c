@@ -49,8 +49,9 @@ bool root_withdraw(Local *local, Data *data, Event *done) {
     RootGuard guard;
     root_lock_one(local, &guard, data);
     Scope *root = &data->root;
-    const bool is_alone = root->current == done && done->kind <= EVENT_ROOMY && event_has_one_watcher(done) &&
-                          done->count == 1 && !done->edges && event_forget_if_fired(local, &root->before);
+    const bool is_alone = root->current == done && done->kind <= EVENT_PADDED &&
+                          event_has_one_watcher(done) && done->count == 1 && !done->edges &&
+                          event_forget_if_fired(local, &root->before);
     if (is_alone) scope_start(root);
     root_unlock(local, &guard);
     if (is_alone) event_free(local, done);
@@ -66,16 +67,16 @@ bool root_is_quiet(Local *local, Data *data, bool is_thorough) {
     return is_quiet;
 }
 
-static struct { APART atomic_bool is_set; } has_open_ends;
+static struct { APART atomic_bool is_set; } may_await_later;
 
-bool claims_may_await_later_tasks(void) { return has_open_ends.is_set; }
+bool claims_may_await_later_tasks(void) { return may_await_later.is_set; }
 
-void claims_note_open_end(void) {
-    if (!has_open_ends.is_set) has_open_ends.is_set = true;
+void claims_note_may_await_later(void) {
+    if (!may_await_later.is_set) may_await_later.is_set = true;
 }
 
 void root_make_pending(Local *local, Data *data) {
-    claims_note_open_end();
+    claims_note_may_await_later();
     data->root = scope_behind(event_new(local));
     data->root.current->is_gate = true;
     atomic_init(&data->gate, data->root.current);

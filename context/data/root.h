@@ -66,7 +66,7 @@ bool root_is_quiet(Local *local, Data *data, bool is_thorough);
 
 /* Whether pending or named data gears have been used. Without them a task waits only for earlier ones. */
 bool claims_may_await_later_tasks(void);
-void claims_note_open_end(void);
+void claims_note_may_await_later(void);
 
 /* For the maker, straight away. */
 void root_make_pending(Local *local, Data *data);

@@ -11,9 +11,9 @@ static bool may_join(Local *local, Scope *scope, gears_mode mode) {
 static bool hold_is_free(Local *local, Hold *hold, gears_mode mode, Purpose purpose) {
     if (!hold->data || hold->leader) return false;
     const bool is_quiet = scope_is_quiet(local, &hold->scope, false);
-    if (!is_quiet && !(purpose == TO_LEND && may_join(local, &hold->scope, mode))) return false;
+    if (!is_quiet && !(purpose == TO_BORROW && may_join(local, &hold->scope, mode))) return false;
     if (data_any_irregular() && data_flags(hold->data) & DATA_IRREGULAR) return false;
-    hold->is_wary = !is_quiet;
+    hold->needs_check = !is_quiet;
     return true;
 }
 
@@ -25,20 +25,21 @@ static bool made_is_free(Local *local, Frame *frame, Data *data) {
     return true;
 }
 
-Want loan_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
-                      Purpose purpose) {
-    Want want;
+Resolved borrow_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
+                            Purpose purpose) {
+    Resolved resolved;
     const gears_argument whole = {.address = argument->address, .parameter = argument->parameter};
-    if (argument->form >= GEARS_TAKE || resolve_argument(local, frame, &whole, mode, &want)) return (Want){0};
-    const bool is_free =
-        want.source ? hold_is_free(local, want.source, mode, purpose) : made_is_free(local, frame, want.data);
-    return is_free ? want : (Want){0};
+    if (argument->form >= GEARS_TAKE || resolve_argument(local, frame, &whole, mode, &resolved))
+        return (Resolved){0};
+    const bool is_free = resolved.source ? hold_is_free(local, resolved.source, mode, purpose)
+                                         : made_is_free(local, frame, resolved.data);
+    return is_free ? resolved : (Resolved){0};
 }
 
-static bool find_kept(Local *local, const gears_argument *argument, gears_mode mode, Want *want) {
+static bool find_kept(Local *local, const gears_argument *argument, gears_mode mode, Resolved *resolved) {
     return argument->form == GEARS_WHOLE && mode != GEARS_COMMUTE &&
-           !resolve_argument(local, local->frame, argument, mode, want) && !want->source &&
-           data_flags(want->data) & DATA_KEPT;
+           !resolve_argument(local, local->frame, argument, mode, resolved) && !resolved->source &&
+           data_flags(resolved->data) & DATA_KEPT;
 }
 
 static bool kept_is_free(Local *local, const Hold *hold) {
@@ -51,25 +52,25 @@ static void claim_kept(Local *local, Hold *hold) {
     const Grant grant = root_claim(local, &(Range){hold->data, 0, hold->bytes}, hold->mode);
     if (grant.is_watched) event_unwatch(local, grant.wait_for);
     hold->done = grant.done;
-    hold->is_lent = false;
+    hold->is_borrowed = false;
 }
 
-bool loan_with_kept(Local *local, const gears_request *request, Hold *holds) {
+bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds) {
     const gears_gear *gear = request->gear;
     RootGuard guard;
     root_guard_start(&guard);
     for (unsigned index = 0; index < gear->data_count; index++) {
         const gears_argument *argument = &request->arguments[index];
         const gears_mode mode = gear->data_parameters[index]->mode;
-        Want want;
-        const bool is_kept = find_kept(local, argument, mode, &want);
-        if (!is_kept && !loan_find(local, local->frame, argument, mode, TO_LEND, &want)) return false;
-        if (reducer_is_large(mode, want.bytes)) return false;
+        Resolved resolved;
+        const bool is_kept = find_kept(local, argument, mode, &resolved);
+        if (!is_kept && !borrow_find(local, local->frame, argument, mode, TO_BORROW, &resolved)) return false;
+        if (reducer_is_large(mode, resolved.bytes)) return false;
         for (const Hold *other = holds; other < holds + index; other++)
-            if (other->data == want.data) return false;
-        hold_lend(&holds[index], &want, mode);
+            if (other->data == resolved.data) return false;
+        hold_borrow(&holds[index], &resolved, mode);
         holds[index].is_kept = is_kept;
-        if (is_kept) root_guard_add(local, &guard, want.data);
+        if (is_kept) root_guard_add(local, &guard, resolved.data);
     }
     if (!guard.count) return false;
     const Hold *end = holds + gear->data_count;

@@ -6,57 +6,58 @@
 #include "context/frame/resolve.h"
 
 /* A par goto lends, and may do so beside earlier claims that it could run with. A goto moves the hold. */
-typedef enum Purpose { TO_LEND, TO_MOVE } Purpose;
+typedef enum Purpose { TO_BORROW, TO_MOVE } Purpose;
 
 /* Gives a want with no address if the argument needs a claim, or is wrong. It leaves a section uncut. */
-Want loan_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
-                      Purpose purpose);
+Resolved borrow_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
+                            Purpose purpose);
 
-ALWAYS_INLINE bool loan_find(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
-                             Purpose purpose, Want *want) {
+ALWAYS_INLINE bool borrow_find(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
+                               Purpose purpose, Resolved *resolved) {
     const unsigned index = argument->parameter - 1;
     bool is_plain;
     if (index < frame->hold_count) {
         Hold *hold = &frame->holds[index];
-        is_plain = frame->context.data[index].address == argument->address && !hold->is_wary &&
+        is_plain = frame->context.data[index].address == argument->address && !hold->needs_check &&
                    mode_allows(hold->mode, mode);
-        *want = want_of(hold);
+        *resolved = resolved_from_hold(hold);
     } else {
         Data *data = data_near(local, argument->address);
         is_plain = data && data_is_private_to(data, frame);
-        *want = (Want){data, (char *)argument->address, is_plain ? data->bytes : 0, NULL};
+        *resolved = (Resolved){data, (char *)argument->address, is_plain ? data->bytes : 0, NULL};
     }
     if (UNLIKELY(!is_plain)) {
-        *want = loan_find_slowly(local, frame, argument, mode, purpose);
-        if (!want->address) return false;
+        *resolved = borrow_find_slowly(local, frame, argument, mode, purpose);
+        if (!resolved->address) return false;
     }
     if (argument->form == GEARS_WHOLE) return true;
-    return argument->form == GEARS_SECTION && section_cut(argument, want) && want->bytes;
+    return argument->form == GEARS_SECTION && section_cut(argument, resolved) && resolved->bytes;
 }
 
 /* For a task that is to run at its par goto, when some of its arguments are kept data gears. Any thread may
  * claim those, so they cannot be lent; but if nothing conflicts, a claim needs no call. Fills the holds, or
  * gives false having claimed nothing. */
-bool loan_with_kept(Local *local, const gears_request *request, Hold *holds);
+bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds);
 
 /* For a gear that only computes. It hands nothing on, so it needs no holds, and its arguments may overlap. */
-ALWAYS_INLINE bool loan_views(Local *local, const gears_request *request, gears_view *views) {
+ALWAYS_INLINE bool borrow_views(Local *local, const gears_request *request, gears_view *views) {
     const gears_parameter *const *parameters = request->gear->data_parameters;
     const gears_argument *arguments = request->arguments;
     Frame *frame = local->frame;
     for (unsigned index = 0, count = request->gear->data_count; index < count; index++) {
-        Want want;
-        if (UNLIKELY(!loan_find(local, frame, &arguments[index], parameters[index]->mode, TO_LEND, &want)))
+        Resolved resolved;
+        if (UNLIKELY(
+                !borrow_find(local, frame, &arguments[index], parameters[index]->mode, TO_BORROW, &resolved)))
             return false;
-        views[index] = (gears_view){want.address, want.bytes};
+        views[index] = (gears_view){resolved.address, resolved.bytes};
     }
     return true;
 }
 
-ALWAYS_INLINE void hold_lend(Hold *hold, const Want *want, gears_mode mode) {
-    hold_start(hold, want->data, want->address, want->bytes, mode);
-    hold->lender = want->source;
-    hold->is_lent = true;
+ALWAYS_INLINE void hold_borrow(Hold *hold, const Resolved *resolved, gears_mode mode) {
+    hold_start(hold, resolved->data, resolved->address, resolved->bytes, mode);
+    hold->lender = resolved->source;
+    hold->is_borrowed = true;
 }
 
 #endif

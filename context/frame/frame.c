@@ -42,7 +42,7 @@ static void join_leaders(const Call *call, Hold *holds) {
         for (const size_t *member = pair; member < pair + 2; member++) {
             holds[*member].leader = (uint8_t)(claim->merged_in + 1);
             holds[*member].index = (uint8_t)*member;
-            holds[*member].is_wary = true;
+            holds[*member].needs_check = true;
         }
     }
 }
@@ -57,7 +57,7 @@ void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
         hold_start(hold, claim->data, claim->address, claim->bytes, gear->data_parameters[index]->mode);
         hold->done = claim->done;
         prefetch_for_write(claim->done);
-        if (UNLIKELY(is_handler || claim_is_passed(claim) || !claim->data)) hold->is_wary = true;
+        if (UNLIKELY(is_handler || claim_is_passed(claim) || !claim->data)) hold->needs_check = true;
         if (UNLIKELY(claim_is_passed(claim)))
             hold->scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
         views[index] = (gears_view){claim->address, claim->bytes};
@@ -67,7 +67,7 @@ void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
 
 /* Nothing in the lender's scope conflicts, so the claim waits for nothing. It is alone, so it needs no turns.
  */
-static void record_loan(Local *local, Hold *hold) {
+static void claim_borrowed(Local *local, Hold *hold) {
     ASSUME(hold->data);
     const Range range = range_of(hold->data, hold->address, hold->bytes);
     const gears_mode mode = hold->mode == GEARS_COMMUTE ? GEARS_INOUT : (gears_mode)hold->mode;
@@ -78,17 +78,17 @@ static void record_loan(Local *local, Hold *hold) {
     if (!lender) root_unlock(local, &guard);
     if (grant.is_watched) event_unwatch(local, grant.wait_for);
     hold->done = grant.done;
-    hold->is_lent = false;
+    hold->is_borrowed = false;
 }
 
-void frame_record_loans(Local *local, Frame *frame, const Data *data) {
+void frame_claim_borrowed(Local *local, Frame *frame, const Data *data) {
     for (bool has_found = true; frame && has_found; frame = frame->outer) {
         has_found = false;
         for (uint32_t index = 0; index < frame->hold_count; index++) {
             Hold *hold = &frame->holds[index];
-            if (!hold->is_lent || hold->data != data) continue;
-            record_loan(local, hold);
-            has_found = frame->has_recorded_loans = true;
+            if (!hold->is_borrowed || hold->data != data) continue;
+            claim_borrowed(local, hold);
+            has_found = frame->has_claims = true;
         }
     }
 }
@@ -117,18 +117,18 @@ static Event *poison_on_release(Local *local, const Frame *frame, Hold *leader, 
 }
 
 void hold_close(Local *local, Frame *frame, Hold *hold, Failure *failure) {
-    if (UNLIKELY(failure) && hold->is_lent) frame_record_loans(local, frame, hold->data);
+    if (UNLIKELY(failure) && hold->is_borrowed) frame_claim_borrowed(local, frame, hold->data);
     if (hold->is_kept && !failure && hold->done && scope_is_empty(&hold->scope) &&
         root_withdraw(local, hold->data, hold->done))
         return;
-    if (!hold->is_lent && hold->done) {
+    if (!hold->is_borrowed && hold->done) {
         Event *done = UNLIKELY(failure) ? poison_on_release(local, frame, hold, failure) : hold->done;
         if (!scope_is_empty(&hold->scope)) {
-            done = event_skip_relays(local, done);
+            done = event_skip_forwarders(local, done);
             scope_order_before(local, &hold->scope, done);
             scope_clear(local, &hold->scope);
         }
         event_signal(local, done);
     }
-    if (hold->is_makers) frame_end_maker(local, hold->data, NULL);
+    if (hold->has_makers_hold) frame_end_maker(local, hold->data, NULL);
 }

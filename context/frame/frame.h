@@ -2,7 +2,7 @@
  * only that thread touches it. A thread outside any gear has a frame too, with no gear.
  *
  * A task that runs at its par goto makes no claims: its starter is suspended, and *lends* it data gears
- * that nothing else can reach. Before one can reach another thread, frame_record_loans turns each loan of
+ * that nothing else can reach. Before one can reach another thread, frame_claim_borrowed turns each loan of
  * it into the claim that it stood for. */
 #ifndef GEARS_FRAME_H
 #define GEARS_FRAME_H
@@ -17,7 +17,7 @@ struct Hold {
     size_t bytes;
     union {
         Event *done;  /* NULL if there is no claim to release */
-        Hold *lender; /* if `is_lent`; NULL for the root scope */
+        Hold *lender; /* if `is_borrowed`; NULL for the root scope */
     };
     Scope scope;
     union {
@@ -27,10 +27,10 @@ struct Hold {
             uint8_t leader;
             uint8_t index; /* its own, if it has a leader */
             uint8_t mode;  /* a gears_mode */
-            bool is_lent;
-            bool is_makers; /* the maker's hold has come along, and ends with this one */
-            bool is_wary;   /* it cannot be lent without a closer look */
-            bool is_kept;   /* it has a claim in the root scope, made as its task ran at its par goto */
+            bool is_borrowed;
+            bool has_makers_hold; /* the maker's hold has come along, and ends with this one */
+            bool needs_check;     /* it cannot be lent without a closer look */
+            bool is_kept;         /* it has a claim in the root scope, made as its task ran at its par goto */
         };
         uint64_t all_marks;
     };
@@ -49,7 +49,7 @@ struct Frame {
     Task *finish;   /* has a count for this chain; NULL while it runs at its par goto, uncounted */
     Task *children; /* open, or NULL */
     Failure *failure;
-    bool has_recorded_loans;
+    bool has_claims;
 };
 
 ALWAYS_INLINE Hold *hold_leader(Hold *hold) {
@@ -68,30 +68,29 @@ ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t byte
 
 /* For a leader. */
 ALWAYS_INLINE Grant hold_claim(Local *local, Hold *hold, const Range *range, gears_mode mode) {
-    hold->is_wary = true;
+    hold->needs_check = true;
     return scope_claim(local, &hold->scope, range,
                        range->bytes == hold->bytes && (!hold->leader || !range->bytes), mode);
 }
 
 /* An argument, traced to its data gear. */
-typedef struct Want {
+typedef struct Resolved {
     Data *data;
     char *address;
     size_t bytes;
     Hold *source; /* NULL for the root scope */
-} Want;
+} Resolved;
 
 ALWAYS_INLINE Range range_of(Data *data, const char *address, size_t bytes) {
     return (Range){data, data ? (size_t)(address - data->memory) : 0, bytes};
 }
 
 /* Of two stretches of one data gear. An empty data gear overlaps itself. */
-ALWAYS_INLINE bool stretches_overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes) {
+ALWAYS_INLINE bool bytes_overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes) {
     return a == b || (a < b + b_bytes && b < a + a_bytes);
 }
 
-ALWAYS_INLINE bool stretch_covers(const char *outer, size_t outer_bytes, const char *inner,
-                                  size_t inner_bytes) {
+ALWAYS_INLINE bool bytes_cover(const char *outer, size_t outer_bytes, const char *inner, size_t inner_bytes) {
     return outer <= inner && inner + inner_bytes <= outer + outer_bytes;
 }
 
@@ -143,7 +142,7 @@ ALWAYS_INLINE void frame_note_let_go(const Frame *frame, size_t bytes) {
 ALWAYS_INLINE Task *frame_count_child(Local *local, Frame *frame) {
     Task *children = frame_children(local, frame);
     frame->started++;
-    if (UNLIKELY(forewarner)) forewarner->start_child(local, frame);
+    if (UNLIKELY(fail_fast)) fail_fast->start_child(local, frame);
     return children;
 }
 
@@ -154,7 +153,7 @@ ALWAYS_INLINE int64_t frame_unfinished(const Frame *frame) {
 /* Fills `holds` and `views` from a ready call's claims. */
 void frame_take_claims(const Call *call, Hold *holds, gears_view *views);
 
-void frame_record_loans(Local *local, Frame *frame, const Data *data);
+void frame_claim_borrowed(Local *local, Frame *frame, const Data *data);
 
 /* Releases a claim once all that it was handed on to has ended. With a failure, what it could write is
  * then poisoned. */
@@ -176,9 +175,9 @@ ALWAYS_INLINE void frame_end_made(Local *local, const Frame *frame, Failure *fai
 ALWAYS_INLINE void frame_close_holds(Local *local, Frame *frame, Failure *failure) {
     Hold *hold = frame->holds;
     for (uint32_t left = frame->hold_count; left; left--, hold++) {
-        const bool is_closed =
-            hold->is_lent ? !failure && (!hold->is_makers || data_try_free_quickly(local, hold->data))
-                          : !hold->done && !hold->is_makers;
+        const bool is_closed = hold->is_borrowed ? !failure && (!hold->has_makers_hold ||
+                                                                data_try_free_quickly(local, hold->data))
+                                                 : !hold->done && !hold->has_makers_hold;
         if (!is_closed) hold_close(local, frame, hold, failure);
     }
     frame_end_made(local, frame, failure);

@@ -42,7 +42,7 @@ void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const Pri
  */
 ALWAYS_INLINE void reduce_begin(Frame *frame, const Reducer *reducer, PrivateCopy *copy) {
     gears_view *view = (gears_view *)&frame->context.data[reducer->index];
-    const Hold *hold = &frame->holds[reducer->index], *lender = hold->is_lent ? hold->lender : NULL;
+    const Hold *hold = &frame->holds[reducer->index], *lender = hold->is_borrowed ? hold->lender : NULL;
     char *lenders_view = lender ? frame->outer->context.data[lender - frame->outer->holds].address : NULL;
     copy->lenders_copy =
         lender && lenders_view != lender->address ? lenders_view + (hold->address - lender->address) : NULL;

@@ -8,9 +8,9 @@
 #include "context/task/failure.h"
 
 /* Set only as a child begins, when it has one thread. Its parent's locks may then be held for ever. */
-extern HIDDEN bool refusal_is_stranded;
+extern HIDDEN bool refusal_is_unsafe_child;
 
-ALWAYS_INLINE bool refusal_is_possible(void) { return UNLIKELY(reserve_is_low() | refusal_is_stranded); }
+ALWAYS_INLINE bool refusal_is_possible(void) { return UNLIKELY(reserve_is_low() | refusal_is_unsafe_child); }
 
 Failure *refusal_find(const gears_site *site);
 
@@ -21,11 +21,11 @@ ALWAYS_INLINE Failure *refusal_of_work(const gears_site *site) {
 
 /* For a call that needs no memory. */
 ALWAYS_INLINE Failure *refusal_of_call(const gears_site *site) {
-    return UNLIKELY(refusal_is_stranded) ? refusal_find(site) : NULL;
+    return UNLIKELY(refusal_is_unsafe_child) ? refusal_find(site) : NULL;
 }
 
 /* For the end of a body that has failed, as each does in a stranded child. That child must not go on to its
  * parent's tasks, so it ends here. */
-void refusal_end_if_stranded(void);
+void refusal_end_if_unsafe_child(void);
 
 #endif

@@ -1,6 +1,6 @@
 #include "context/frame/resolve.h"
 
-static Fault resolve_among_holds(Frame *frame, const void *address, Want *want) {
+static Fault resolve_among_holds(Frame *frame, const void *address, Resolved *resolved) {
     Hold *found = NULL;
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         Hold *hold = &frame->holds[index];
@@ -9,22 +9,22 @@ static Fault resolve_among_holds(Frame *frame, const void *address, Want *want) 
         if (!found || found->mode == GEARS_IN) found = hold;
     }
     if (!found) return FAULT_NOT_HELD;
-    *want = want_of(found);
+    *resolved = resolved_from_hold(found);
     return FAULT_NONE;
 }
 
-Fault resolve_address(Local *local, Frame *frame, const void *address, Want *want) {
-    const Fault fault = resolve_among_holds(frame, address, want);
+Fault resolve_address(Local *local, Frame *frame, const void *address, Resolved *resolved) {
+    const Fault fault = resolve_among_holds(frame, address, resolved);
     if (fault != FAULT_NOT_HELD) return fault;
     Data *data = data_near(local, address);
     if (UNLIKELY(!data)) return FAULT_NOT_DATA;
-    *want = (Want){data, data->memory, data->bytes, NULL};
+    *resolved = (Resolved){data, data->memory, data->bytes, NULL};
     if (LIKELY(frame_has_made(local, frame, data))) return FAULT_NONE;
     return data_flags(data) & DATA_KEPT && data->keeps ? FAULT_NONE : FAULT_NOT_HELD;
 }
 
 Failure *resolve_failure(Fault fault, const gears_site *site, const char *subject,
-                         const gears_argument *argument, const Want *want) {
+                         const gears_argument *argument, const Resolved *resolved) {
     const void *address = argument->address;
     switch (fault) {
     case FAULT_NOT_DATA:
@@ -49,13 +49,13 @@ Failure *resolve_failure(Fault fault, const gears_site *site, const char *subjec
         return failure_new(GEARS_MISUSE, site,
                            "%s: section [%td:%td] reaches outside the %zu elements held here", subject,
                            (ptrdiff_t)argument->first, (ptrdiff_t)argument->count,
-                           want->bytes / (argument->element_size ? argument->element_size : 1));
+                           resolved->bytes / (argument->element_size ? argument->element_size : 1));
     case FAULT_REACHES_OUTSIDE:
         return failure_new(GEARS_MISUSE, site,
                            "%s: the first section ends at %td, outside the %zu elements held here", subject,
-                           (ptrdiff_t)argument->reach, want->bytes / argument->element_size);
+                           (ptrdiff_t)argument->reach, resolved->bytes / argument->element_size);
     default:
         return failure_new(GEARS_MISUSE, site, "%s: a data gear received as %s can only be handed on as that",
-                           subject, mode_name(want->source->mode));
+                           subject, mode_name(resolved->source->mode));
     }
 }

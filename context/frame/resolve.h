@@ -14,46 +14,48 @@ typedef enum Fault {
     FAULT_STRONGER_MODE
 } Fault;
 
-Fault resolve_address(Local *local, Frame *frame, const void *address, Want *want);
-/* Narrows `want` to the argument's section, or gives false if that reaches outside. */
-ALWAYS_INLINE bool section_cut(const gears_argument *argument, Want *want) {
+Fault resolve_address(Local *local, Frame *frame, const void *address, Resolved *resolved);
+/* Narrows `resolved` to the argument's section, or gives false if that reaches outside. */
+ALWAYS_INLINE bool section_cut(const gears_argument *argument, Resolved *resolved) {
     size_t offset, bytes;
     if (__builtin_mul_overflow(argument->first, argument->element_size, &offset) ||
-        __builtin_mul_overflow(argument->count, argument->element_size, &bytes) || offset > want->bytes ||
-        bytes > want->bytes - offset)
+        __builtin_mul_overflow(argument->count, argument->element_size, &bytes) || offset > resolved->bytes ||
+        bytes > resolved->bytes - offset)
         return false;
-    want->address += offset;
-    want->bytes = bytes;
+    resolved->address += offset;
+    resolved->bytes = bytes;
     return true;
 }
 
-ALWAYS_INLINE Want want_of(Hold *hold) { return (Want){hold->data, hold->address, hold->bytes, hold}; }
+ALWAYS_INLINE Resolved resolved_from_hold(Hold *hold) {
+    return (Resolved){hold->data, hold->address, hold->bytes, hold};
+}
 
 /* For a whole or a section. */
 ALWAYS_INLINE Fault resolve_argument(Local *local, Frame *frame, const gears_argument *argument,
-                                     gears_mode mode, Want *want) {
+                                     gears_mode mode, Resolved *resolved) {
     const unsigned index = argument->parameter - 1;
     Data *made;
     if (index < frame->hold_count && frame->context.data[index].address == argument->address) {
-        *want = want_of(&frame->holds[index]);
+        *resolved = resolved_from_hold(&frame->holds[index]);
     } else if ((made = data_near(local, argument->address)) && frame_has_made(local, frame, made)) {
-        *want = (Want){made, (char *)argument->address, made->bytes, NULL};
+        *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL};
     } else {
-        const Fault fault = resolve_address(local, frame, argument->address, want);
+        const Fault fault = resolve_address(local, frame, argument->address, resolved);
         if (UNLIKELY(fault)) return fault;
     }
-    if (want->source && UNLIKELY(!mode_allows(want->source->mode, mode))) return FAULT_STRONGER_MODE;
+    if (resolved->source && UNLIKELY(!mode_allows(resolved->source->mode, mode))) return FAULT_STRONGER_MODE;
     if (argument->form == GEARS_WHOLE) return FAULT_NONE;
     if (UNLIKELY(argument->form == GEARS_INNER_SECTION) && argument->element_size &&
-        argument->reach > want->bytes / argument->element_size)
+        argument->reach > resolved->bytes / argument->element_size)
         return FAULT_REACHES_OUTSIDE;
-    if (!section_cut(argument, want)) return FAULT_OUTSIDE;
-    if (!want->bytes) *want = (Want){.address = want->address};
+    if (!section_cut(argument, resolved)) return FAULT_OUTSIDE;
+    if (!resolved->bytes) *resolved = (Resolved){.address = resolved->address};
     return FAULT_NONE;
 }
 
-/* `subject` names the use: "parameter 'x' of f", or a function. `want` is as the fault left it. */
+/* `subject` names the use: "parameter 'x' of f", or a function. `resolved` is as the fault left it. */
 Failure *resolve_failure(Fault fault, const gears_site *site, const char *subject,
-                         const gears_argument *argument, const Want *want);
+                         const gears_argument *argument, const Resolved *resolved);
 
 #endif

@@ -6,46 +6,47 @@
 #include "context/frame/resolve.h"
 
 /* One data parameter of a call that is being made. */
-typedef struct Wish {
-    Want want;
+typedef struct Access {
+    Resolved resolved;
     gears_mode mode; /* for a leader, the union */
     bool is_passed;  /* for a leader, whether all are */
     bool is_absent;  /* a key or a continuation will fill this claim */
     uint8_t leader;
-    uint8_t rides_on;  /* if not 0, 1 + the index of an earlier-made claim that covers this absent one */
-    char *first, *end; /* for a leader, the span of all that it stands for */
-} Wish;
+    uint8_t covered_by; /* if not 0, 1 + the index of an earlier-made claim that covers this absent one */
+    char *first, *end;  /* for a leader, the span of all that it stands for */
+} Access;
 
-ALWAYS_INLINE void wish_start(Wish *wish, const gears_parameter *parameter) {
+ALWAYS_INLINE void access_start(Access *access, const gears_parameter *parameter) {
     /* A gear that only passes a commute claim on never takes a turn, so it keeps to program order. */
     const bool keeps_order = parameter->is_passed && parameter->mode == GEARS_COMMUTE;
-    wish->mode = keeps_order ? GEARS_INOUT : parameter->mode;
-    wish->is_passed = parameter->is_passed;
-    wish->is_absent = false;
-    wish->rides_on = 0;
+    access->mode = keeps_order ? GEARS_INOUT : parameter->mode;
+    access->is_passed = parameter->is_passed;
+    access->is_absent = false;
+    access->covered_by = 0;
 }
 
-ALWAYS_INLINE Wish wish_for(const gears_parameter *parameter) {
-    Wish wish = {0};
-    wish_start(&wish, parameter);
-    return wish;
+ALWAYS_INLINE Access access_for(const gears_parameter *parameter) {
+    Access access = {0};
+    access_start(&access, parameter);
+    return access;
 }
 
 /* Fills wishes[first] up to wishes[end], from arguments[0] on. A take or a peek is left absent. */
-Failure *wishes_resolve(Local *local, const gears_gear *gear, const gears_site *site,
-                        const gears_argument *arguments, unsigned first, unsigned end, Wish *wishes);
+Failure *accesses_resolve(Local *local, const gears_gear *gear, const gears_site *site,
+                          const gears_argument *arguments, unsigned first, unsigned end, Access *accesses);
 
 /* Sets the leaders of wishes[0] up to wishes[count]. */
-Failure *wishes_merge(const gears_gear *gear, const gears_site *site, Wish *wishes, unsigned count);
+Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *accesses, unsigned count);
 
 /* Fills the claims that are not absent, and gives how many now wait. With no call, all are only passed. */
-uint32_t claims_make(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count);
+uint32_t claims_make(Local *local, Call *call, Claim *claims, const Access *accesses, unsigned count);
 
 /* NULL, or told of each claims_make beforehand. It is set while there is no task. */
-extern HIDDEN void (*claims_observer)(Local *local, const Call *call, const Wish *wishes, unsigned count);
+extern HIDDEN void (*claims_observer)(Local *local, const Call *call, const Access *accesses, unsigned count);
 
 /* As claims_make, for claims that the running gear does not make. */
-uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Wish *wishes, unsigned count);
+uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Access *accesses,
+                                unsigned count);
 
 /* Gives whether the claim now waits. With a watch to give up, and no other watcher, the edge and the end of
  * the watch are one step. */

@@ -33,25 +33,25 @@ static const gears_continuation *continuation_at(const gears_gear *gear, const v
 }
 
 static Failure *resolve_bound(Local *local, const gears_continuation *described, const gears_site *site,
-                              Wish *wishes) {
+                              Access *accesses) {
     const gears_gear *gear = described->gear;
     const unsigned first_bound = gear_data_before(gear, described->open_count);
-    for (unsigned index = 0; index < first_bound; index++) wishes[index] = (Wish){.is_absent = true};
+    for (unsigned index = 0; index < first_bound; index++) accesses[index] = (Access){.is_absent = true};
     Failure *failure =
-        wishes_resolve(local, gear, site, described->arguments, first_bound, gear->data_count, wishes);
+        accesses_resolve(local, gear, site, described->arguments, first_bound, gear->data_count, accesses);
     for (unsigned index = first_bound; !failure && index < gear->data_count; index++)
-        if (wishes[index].is_absent)
+        if (accesses[index].is_absent)
             failure =
                 failure_new(GEARS_MISUSE, site, "parameter '%s' of %s: a take or a peek cannot be bound",
                             gear->data_parameters[index]->name, gear->name);
-    return failure ? failure : wishes_merge(gear, site, wishes, gear->data_count);
+    return failure ? failure : accesses_merge(gear, site, accesses, gear->data_count);
 }
 
 static Failure *check(Local *local, const gears_continuation *described, const gears_site *site) {
     const gears_gear *gear = described->gear;
     if (gear == &gears_no_gear) return failure_new(GEARS_MISUSE, site, "the continuation holds no code gear");
-    Wish wishes[gear->data_count + 1];
-    Failure *failure = resolve_bound(local, described, site, wishes);
+    Access accesses[gear->data_count + 1];
+    Failure *failure = resolve_bound(local, described, site, accesses);
     if (failure) return failure;
     return closures_check(local, gear, site, described->values, described->open_count, gear->parameter_count);
 }
@@ -68,10 +68,10 @@ Failure *closures_check(Local *local, const gears_gear *gear, const gears_site *
 
 static void claim_bound(Local *local, const gears_continuation *described, Claim *claims) {
     const unsigned count = described->gear->data_count;
-    Wish wishes[count];
-    failure_release(resolve_bound(local, described, NULL, wishes));
+    Access accesses[count];
+    failure_release(resolve_bound(local, described, NULL, accesses));
 
-    claims_make(local, NULL, claims, wishes, count);
+    claims_make(local, NULL, claims, accesses, count);
 }
 
 static void move_ahead(Local *local, Closure *closure, int depth);
@@ -149,55 +149,55 @@ void closures_release(Local *local, const gears_gear *gear, const void *values, 
 
 /* Turns a bound claim, and those merged with it, into ordinary arguments, if the running gear can hand
  * them all on from `source`. */
-static bool claim_afresh(const Closure *closure, unsigned leader, Hold *source, Wish *wishes) {
+static bool claim_afresh(const Closure *closure, unsigned leader, Hold *source, Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     for (unsigned index = closure->first_bound; source && index < gear->data_count; index++) {
         const Claim *claim = &closure->claims[index];
         if (claim_leader(closure->claims, index) == leader &&
-            (!mode_allows(source->mode, wishes[index].mode) ||
-             !stretch_covers(source->address, source->bytes, claim->address, claim->bytes)))
+            (!mode_allows(source->mode, accesses[index].mode) ||
+             !bytes_cover(source->address, source->bytes, claim->address, claim->bytes)))
             return false;
     }
     for (unsigned index = closure->first_bound; index < gear->data_count; index++) {
         const Claim *claim = &closure->claims[index];
         if (claim_leader(closure->claims, index) != leader) continue;
-        wishes[index].want = (Want){claim->data, claim->address, claim->bytes, source};
-        wishes[index].is_absent = false;
+        accesses[index].resolved = (Resolved){claim->data, claim->address, claim->bytes, source};
+        accesses[index].is_absent = false;
     }
     return true;
 }
 
 static Failure *reconcile(const Closure *closure, const gears_site *site, unsigned open, unsigned bound,
-                          Wish *wishes) {
+                          Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     const Claim *claim = &closure->claims[bound];
-    Wish *wish = &wishes[open];
-    const Want *want = &wish->want;
-    if (wish->is_absent || !wishes[bound].is_absent || !claim->data || want->data != claim->data ||
-        !stretches_overlap(want->address, want->bytes, claim->address, claim->bytes))
+    Access *access = &accesses[open];
+    const Resolved *resolved = &access->resolved;
+    if (access->is_absent || !accesses[bound].is_absent || !claim->data || resolved->data != claim->data ||
+        !bytes_overlap(resolved->address, resolved->bytes, claim->address, claim->bytes))
         return NULL;
     const unsigned leader = claim_leader(closure->claims, bound);
-    if (claim_afresh(closure, leader, want->source, wishes)) return NULL;
-    if (!mode_allows(wishes[bound].mode, wish->mode) ||
-        !stretch_covers(claim->address, claim->bytes, want->address, want->bytes))
+    if (claim_afresh(closure, leader, resolved->source, accesses)) return NULL;
+    if (!mode_allows(accesses[bound].mode, access->mode) ||
+        !bytes_cover(claim->address, claim->bytes, resolved->address, resolved->bytes))
         return failure_new(GEARS_MISUSE, site, "parameter '%s' of %s partly overlaps '%s', which was bound",
                            gear->data_parameters[open]->name, gear->name, gear->data_parameters[bound]->name);
-    wish->is_absent = true;
-    wish->rides_on = (uint8_t)(1 + leader);
+    access->is_absent = true;
+    access->covered_by = (uint8_t)(1 + leader);
     return NULL;
 }
 
 /* Starts the wishes for the bound parameters: absent, unless a hold of the frame can supply them. */
-static void wish_for_bound(Frame *frame, const Closure *closure, Wish *wishes) {
+static void start_bound_accesses(Frame *frame, const Closure *closure, Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++) {
-        wishes[bound] = wish_for(gear->data_parameters[bound]);
-        wishes[bound].is_absent = true;
+        accesses[bound] = access_for(gear->data_parameters[bound]);
+        accesses[bound].is_absent = true;
     }
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
         for (uint32_t index = 0; closure->claims[bound].done && index < frame->hold_count; index++) {
             Hold *hold = &frame->holds[index];
-            if (hold->data == closure->claims[bound].data && claim_afresh(closure, bound, hold, wishes))
+            if (hold->data == closure->claims[bound].data && claim_afresh(closure, bound, hold, accesses))
                 break;
         }
 }
@@ -206,16 +206,17 @@ static void wish_for_bound(Frame *frame, const Closure *closure, Wish *wishes) {
 static void move_claims_ahead(Local *local, Closure *closure, Claim *old) {
     const gears_gear *gear = closure->continuation.gear;
     const unsigned count = gear->data_count;
-    Wish wishes[count];
+    Access accesses[count];
 
-    for (unsigned index = 0; index < closure->first_bound; index++) wishes[index] = (Wish){.is_absent = true};
-    wish_for_bound(local->frame, closure, wishes);
-    failure_release(wishes_merge(gear, NULL, wishes, count));
+    for (unsigned index = 0; index < closure->first_bound; index++)
+        accesses[index] = (Access){.is_absent = true};
+    start_bound_accesses(local->frame, closure, accesses);
+    failure_release(accesses_merge(gear, NULL, accesses, count));
     memcpy(old, closure->claims, count * sizeof(Claim));
 
-    claims_make(local, NULL, closure->claims, wishes, count);
+    claims_make(local, NULL, closure->claims, accesses, count);
     for (unsigned index = closure->first_bound; index < count; index++)
-        if (wishes[index].is_absent) old[index].done = NULL;
+        if (accesses[index].is_absent) old[index].done = NULL;
 }
 
 /* It looks only so deep, or a long chain of continuations would cost its length at every par goto. */
@@ -237,7 +238,7 @@ static void move_ahead(Local *local, Closure *closure, int depth) {
     }
 }
 
-Failure *closure_complete_wishes(Frame *frame, Closure *closure, const gears_site *site, Wish *wishes) {
+Failure *closure_complete_accesses(Frame *frame, Closure *closure, const gears_site *site, Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     spin_lock(&closure->lock);
     const bool was_used = closure->is_used;
@@ -246,12 +247,12 @@ Failure *closure_complete_wishes(Frame *frame, Closure *closure, const gears_sit
     if (was_used && closure->first_bound < gear->data_count)
         return failure_new(GEARS_MISUSE, site,
                            "the continuation to %s has data gears bound, and was used before", gear->name);
-    wish_for_bound(frame, closure, wishes);
+    start_bound_accesses(frame, closure, accesses);
     Failure *failure = NULL;
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
         for (unsigned open = 0; !failure && open < closure->first_bound; open++)
-            failure = reconcile(closure, site, open, bound, wishes);
-    return failure ? failure : wishes_merge(gear, site, wishes, gear->data_count);
+            failure = reconcile(closure, site, open, bound, accesses);
+    return failure ? failure : accesses_merge(gear, site, accesses, gear->data_count);
 }
 
 static bool is_needed(const Call *call, unsigned leader) {
@@ -261,12 +262,12 @@ static bool is_needed(const Call *call, unsigned leader) {
     return false;
 }
 
-uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const Wish *wishes) {
+uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const Access *accesses) {
     const unsigned count = call->gear->data_count;
     for (unsigned index = 0; index < count; index++) {
-        const Wish *wish = &wishes[index];
+        const Access *access = &accesses[index];
         Claim *claim = &call->claims[index];
-        if (index >= closure->first_bound && wish->is_absent) {
+        if (index >= closure->first_bound && access->is_absent) {
             *claim = closure->claims[index];
             closure->claims[index].done = NULL;
         }
@@ -275,7 +276,7 @@ uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const W
     uint32_t waiting = 0;
     for (unsigned index = closure->first_bound; index < count; index++) {
         Claim *claim = &call->claims[index];
-        if (!wishes[index].is_absent || !claim->done || !is_needed(call, index)) continue;
+        if (!accesses[index].is_absent || !claim->done || !is_needed(call, index)) continue;
         if (commute_needs_turn(claim)) call->flags |= CALL_NEEDS_TURNS;
         waiting += claim_begin_waiting(local, call, claim);
     }

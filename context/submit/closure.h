@@ -41,9 +41,9 @@ size_t gear_values_before(const gears_gear *gear, unsigned end);
 /* Completes the wishes of a goto to the closure, whose open ones are resolved, and merges them. A bound
  * claim on what the running gear holds is made afresh from that hold, to keep its place in the order. One
  * that an open argument overlaps becomes one claim with it, or the call would wait for itself. */
-Failure *closure_complete_wishes(Frame *frame, Closure *closure, const gears_site *site, Wish *wishes);
+Failure *closure_complete_accesses(Frame *frame, Closure *closure, const gears_site *site, Access *accesses);
 
 /* Moves the bound claims that are still absent into the call, and gives how many now wait. */
-uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const Wish *wishes);
+uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const Access *accesses);
 
 #endif

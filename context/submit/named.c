@@ -121,7 +121,7 @@ Keys *keys_new(Local *local, Call *call, const gears_argument *arguments, unsign
     }
     Keys *keys = keys_allocate(local, call, use_count);
     if (names_rank && rank_hooks) keys->asking = rank_hooks->plan_asking(call, arguments, count, names);
-    claims_note_open_end();
+    claims_note_may_await_later();
     KeyUse *use = keys->uses;
     spin_lock(&named.lock);
     keys->by_age.serial = next_serial++;
@@ -170,42 +170,42 @@ static Failure *check_item(const Call *call, const KeyUse *use) {
 }
 
 /* The call's other claims were made long ago, so an item that overlaps one can only ride on it. */
-static Failure *ride_if_overlapping(const Call *call, const KeyUse *use, Wish *wish) {
-    const Want *want = &wish->want;
-    for (unsigned index = 0; want->data && index < call->gear->data_count; index++) {
+static Failure *cover_if_overlapping(const Call *call, const KeyUse *use, Access *access) {
+    const Resolved *resolved = &access->resolved;
+    for (unsigned index = 0; resolved->data && index < call->gear->data_count; index++) {
         const Claim *claim = &call->claims[index];
         const gears_parameter *other = call->gear->data_parameters[index];
-        if (claim->data != want->data || (other->mode == GEARS_IN && wish->mode == GEARS_IN) ||
-            !stretches_overlap(claim->address, claim->bytes, want->address, want->bytes))
+        if (claim->data != resolved->data || (other->mode == GEARS_IN && access->mode == GEARS_IN) ||
+            !bytes_overlap(claim->address, claim->bytes, resolved->address, resolved->bytes))
             continue;
-        if (!mode_allows(other->mode, wish->mode) || mode_reduces(wish->mode) ||
-            (other->is_passed && !wish->is_passed) ||
-            !stretch_covers(claim->address, claim->bytes, want->address, want->bytes))
+        if (!mode_allows(other->mode, access->mode) || mode_reduces(access->mode) ||
+            (other->is_passed && !access->is_passed) ||
+            !bytes_cover(claim->address, claim->bytes, resolved->address, resolved->bytes))
             return failure_in_gear(
                 GEARS_MISUSE, call->site, call->gear->name,
                 "what key \"%s\" holds overlaps parameter '%s', which does not claim enough for both",
                 shown_key(use->queue), other->name);
-        wish->is_absent = true;
-        wish->rides_on = (uint8_t)(1 + claim_leader(call->claims, index));
+        access->is_absent = true;
+        access->covered_by = (uint8_t)(1 + claim_leader(call->claims, index));
         break;
     }
     return NULL;
 }
 
-static Failure *wish_for_items(const Keys *keys, Wish *wishes) {
+static Failure *start_item_accesses(const Keys *keys, Access *accesses) {
     const Call *call = keys->call;
     for (unsigned index = 0; index < call->gear->data_count; index++)
-        wishes[index] = (Wish){.is_absent = true};
+        accesses[index] = (Access){.is_absent = true};
     for (const KeyUse *use = keys->uses; use < keys->uses + keys->count; use++) {
         Failure *failure = check_item(call, use);
         if (failure) return failure;
-        Wish *wish = &wishes[use->index];
-        wish_start(wish, call->gear->data_parameters[use->index]);
-        wish->want = (Want){use->item->data, use->item->address, use->item->bytes, NULL};
-        failure = ride_if_overlapping(call, use, wish);
+        Access *access = &accesses[use->index];
+        access_start(access, call->gear->data_parameters[use->index]);
+        access->resolved = (Resolved){use->item->data, use->item->address, use->item->bytes, NULL};
+        failure = cover_if_overlapping(call, use, access);
         if (failure) return failure;
     }
-    return wishes_merge(call->gear, call->site, wishes, call->gear->data_count);
+    return accesses_merge(call->gear, call->site, accesses, call->gear->data_count);
 }
 
 static void leave_queues(const Keys *keys) {
@@ -253,14 +253,14 @@ static void take_receipts(Local *local, Keys *keys) {
 static void serve(Local *local, Keys *keys, Keys **served) {
     Call *call = keys->call;
     const unsigned count = call->gear->data_count;
-    Wish wishes[count];
-    Failure *failure = wish_for_items(keys, wishes);
+    Access accesses[count];
+    Failure *failure = start_item_accesses(keys, accesses);
     if (failure) {
         keys->refusal = failure_retain(failure);
         failure_add(&call_extra(call)->failure, failure);
     } else {
         atomic_fetch_add_explicit(&call->unmet, count, memory_order_relaxed);
-        keys->to_meet = count - claims_make_unobserved(local, call, call->claims, wishes, count);
+        keys->to_meet = count - claims_make_unobserved(local, call, call->claims, accesses, count);
         if (rank_hooks) take_receipts(local, keys);
         for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++)
             if (!use->is_peek) use->taken = drop_head(local, use->queue);
@@ -278,7 +278,7 @@ static const KeyUse *find_items(Keys *keys) {
 /* The call may have long to wait for its other parameters, before it ends. */
 static void pass_on_refusal(const Keys *keys) {
     const Call *call = keys->call;
-    if (forewarner && call_extra(call)->role != ROLE_HANDLER) forewarner->warn(call->finish, keys->refusal);
+    if (fail_fast && call_extra(call)->role != ROLE_HANDLER) fail_fast->warn(call->finish, keys->refusal);
     failure_release(keys->refusal);
 }
 
@@ -305,7 +305,7 @@ static void ask_unless_cancelled(const Keys *keys) {
 }
 
 void keys_wait(Local *local, Call *call) {
-    if (--call_sure_extra(call)->unmet_before_keys) return;
+    if (--call_known_extra(call)->unmet_before_keys) return;
     Keys *keys = call_extra(call)->keys, *served = NULL;
     if (keys->asking) ask_unless_cancelled(keys);
     spin_lock(&named.lock);
@@ -396,25 +396,25 @@ static Keys *serve_parked(Local *local, Queue *queue) {
     return served;
 }
 
-static Item *item_new(Local *local, const Want *want, const Delivery *delivery) {
-    if (want->data && !delivery->brings_keep) {
-        frame_record_loans(local, local->frame, want->data);
-        root_keep(want->data);
-        root_share(want->data);
+static Item *item_new(Local *local, const Resolved *resolved, const Delivery *delivery) {
+    if (resolved->data && !delivery->brings_keep) {
+        frame_claim_borrowed(local, local->frame, resolved->data);
+        root_keep(resolved->data);
+        root_share(resolved->data);
     }
     Item *item = POOL_NEW(&local->pools, Item);
     *item = (Item){NULL,
-                   want->data,
-                   want->address,
-                   want->bytes,
+                   resolved->data,
+                   resolved->address,
+                   resolved->bytes,
                    delivery->receipt,
                    delivery->refusal,
                    delivery->is_read_only};
     return item;
 }
 
-void named_deliver(Local *local, const char *key, const Want *want, const Delivery *delivery) {
-    Item *item = item_new(local, want, delivery);
+void named_deliver(Local *local, const char *key, const Resolved *resolved, const Delivery *delivery) {
+    Item *item = item_new(local, resolved, delivery);
     spin_lock(&named.lock);
     Queue *queue = use_queue(key);
     const bool is_too_late = delivery->is_answer && queue->user_count == 1;
@@ -431,9 +431,10 @@ void named_deliver(Local *local, const char *key, const Want *want, const Delive
     finish_serving(local, served);
 }
 
-void named_put(Local *local, const char *key, const Want *want, bool replaces_head) {
-    named_deliver(local, key, want,
-                  &(Delivery){.is_read_only = want_is_read_only(want), .replaces_head = replaces_head});
+void named_put(Local *local, const char *key, const Resolved *resolved, bool replaces_head) {
+    named_deliver(
+        local, key, resolved,
+        &(Delivery){.is_read_only = resolved_is_read_only(resolved), .replaces_head = replaces_head});
 }
 
 Demand named_demand(const char *key) {

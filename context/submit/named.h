@@ -17,7 +17,7 @@ void keys_wait(Local *local, Call *call);
 
 /* A call with clauses may have to follow a task: by `after`, by a join, or as its handler. The first is
  * called before that task can know of the call. The second also meets one count. */
-ALWAYS_INLINE void call_follow_task(Call *call) { call_sure_extra(call)->unmet_before_keys++; }
+ALWAYS_INLINE void call_follow_task(Call *call) { call_known_extra(call)->unmet_before_keys++; }
 void call_task_finished(Local *local, Call *call);
 
 /* An odd number that stands for the key. */
@@ -30,12 +30,12 @@ const char *keys_lacked(const Keys *keys, unsigned *index);
  * run, and no longer waits for keys. */
 void call_cancel(Local *local, Call *call, Failure *failure);
 
-void named_put(Local *local, const char *key, const Want *want, bool replaces_head);
+void named_put(Local *local, const char *key, const Resolved *resolved, bool replaces_head);
 
 /* ---- For src/remote/ ---- */
 
-ALWAYS_INLINE bool want_is_read_only(const Want *want) {
-    return want->source && want->source->mode == GEARS_IN;
+ALWAYS_INLINE bool resolved_is_read_only(const Resolved *resolved) {
+    return resolved->source && resolved->source->mode == GEARS_IN;
 }
 
 typedef struct Delivery {
@@ -48,7 +48,7 @@ typedef struct Delivery {
     bool brings_keep; /* on a data gear whose root scope is shared */
 } Delivery;
 
-void named_deliver(Local *local, const char *key, const Want *want, const Delivery *delivery);
+void named_deliver(Local *local, const char *key, const Resolved *resolved, const Delivery *delivery);
 
 /* Before the call waits: lets one who cannot know whether it has ended withdraw it later. If it still waits
  * for keys then, it ends without running and takes nothing. */

@@ -23,7 +23,7 @@ ALWAYS_INLINE bool find_plain_data(Local *local, const gears_request *request, D
     return true;
 }
 
-bool draft_plainly(Local *local, const gears_request *request, Draft *draft) {
+bool plain_call_make(Local *local, const gears_request *request, PendingCall *pending_call) {
     const gears_gear *gear = request->gear;
     Data *found[MOST_PLAIN_CLAIMS];
     if (refusal_is_possible() || !gear || gear == &gears_no_gear || request->clauses ||
@@ -53,6 +53,6 @@ bool draft_plainly(Local *local, const gears_request *request, Draft *draft) {
     }
     spin_unlock(&local->root_lock);
     if (gear->values_size) memcpy(call_values(call), request->values, gear->values_size);
-    *draft = (Draft){call, waiting};
+    *pending_call = (PendingCall){call, waiting};
     return true;
 }

@@ -1,4 +1,4 @@
-/* A shorter way to the draft that draft_from makes, for the commonest par goto: no clauses, and whole,
+/* A shorter way to the draft that pending_call_make makes, for the commonest par goto: no clauses, and whole,
  * distinct data gears that this gear made, taken as in, out or inout. It repeats that case of claims.c,
  * without the wishes. */
 #ifndef GEARS_PLAIN_CALL_H
@@ -7,6 +7,6 @@
 #include "context/submit/request.h"
 
 /* Gives false, having changed nothing, for any other. */
-bool draft_plainly(Local *local, const gears_request *request, Draft *draft);
+bool plain_call_make(Local *local, const gears_request *request, PendingCall *pending_call);
 
 #endif

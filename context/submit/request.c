@@ -56,7 +56,7 @@ static uint32_t apply_clauses(Local *local, Call *call, const gears_clauses *cla
 }
 
 static Failure *check(Local *local, const gears_request *request, const gears_gear *gear, unsigned given,
-                      Wish *wishes) {
+                      Access *accesses) {
     const gears_site *site = request->site;
     const gears_continuation *next = request->continuation;
     if (UNLIKELY(gear == &gears_no_gear))
@@ -66,13 +66,13 @@ static Failure *check(Local *local, const gears_request *request, const gears_ge
         failure = rank_hooks ? rank_hooks->check_call(request, gear)
                              : failure_new(GEARS_MISUSE, site, "on(%d) for %s is not a place",
                                            request->clauses->place, gear->name);
-    if (!failure) failure = wishes_resolve(local, gear, site, request->arguments, 0, given, wishes);
+    if (!failure) failure = accesses_resolve(local, gear, site, request->arguments, 0, given, accesses);
     if (!failure && UNLIKELY(gear->continuation_count))
         failure = closures_check(local, gear, site, request->values, 0,
                                  next ? next->open_count : gear->parameter_count);
     if (UNLIKELY(failure)) return failure;
-    return next ? closure_complete_wishes(local->frame, closure_of(next), site, wishes)
-                : wishes_merge(gear, site, wishes, gear->data_count);
+    return next ? closure_complete_accesses(local->frame, closure_of(next), site, accesses)
+                : accesses_merge(gear, site, accesses, gear->data_count);
 }
 
 static void copy_values(const gears_request *request, Call *call) {
@@ -85,9 +85,10 @@ static void copy_values(const gears_request *request, Call *call) {
     if (bytes) memcpy(call_values(call), request->values, bytes);
 }
 
-static bool supplies_pending(const Wish *wishes, unsigned count) {
-    for (const Wish *wish = wishes; wish < wishes + count; wish++)
-        if (wish->mode == GEARS_OUT && wish->want.data && data_flags(wish->want.data) & DATA_PENDING)
+static bool supplies_pending(const Access *accesses, unsigned count) {
+    for (const Access *access = accesses; access < accesses + count; access++)
+        if (access->mode == GEARS_OUT && access->resolved.data &&
+            data_flags(access->resolved.data) & DATA_PENDING)
             return true;
     return false;
 }
@@ -95,18 +96,19 @@ static bool supplies_pending(const Wish *wishes, unsigned count) {
 /* A goto's commute claim keeps to program order where it can. Ahead of the task's children, it could hold a
  * turn that they need while it joins them. And as an ordinary claim it can be skipped over, which keeps an
  * endless chain small. */
-static void drop_needless_turns(const Frame *frame, Wish *wishes, unsigned count) {
-    for (Wish *wish = wishes; wish < wishes + count; wish++) {
+static void drop_needless_turns(const Frame *frame, Access *accesses, unsigned count) {
+    for (Access *access = accesses; access < accesses + count; access++) {
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all are filled
-        if (LIKELY(wish->mode != GEARS_COMMUTE)) continue;
-        const bool is_alone = wish->want.source && scope_is_empty(&hold_leader(wish->want.source)->scope);
-        if (is_alone || (frame->children && !supplies_pending(wishes, count))) wish->mode = GEARS_INOUT;
+        if (LIKELY(access->mode != GEARS_COMMUTE)) continue;
+        const bool is_alone =
+            access->resolved.source && scope_is_empty(&hold_leader(access->resolved.source)->scope);
+        if (is_alone || (frame->children && !supplies_pending(accesses, count))) access->mode = GEARS_INOUT;
     }
 }
 
 /* A device only rounds to nearest. */
 static void keep_rounding(const Call *call) {
-    CallExtra *extra = call_sure_extra(call);
+    CallExtra *extra = call_known_extra(call);
     if (extra->place == GEARS_ANY && !float_mode_rounds_to_nearest(extra->float_mode) &&
         !(call->gear->traits & GEARS_GEAR_DRIVES_DEVICE))
         extra->place = GEARS_CPU;
@@ -126,26 +128,26 @@ static bool keeps_order_for_handler(const gears_clauses *clauses) {
     return handler && (!claims_may_await_later_tasks() || commutes(handler));
 }
 
-static void drop_turns(Wish *wishes, unsigned count) {
-    for (Wish *wish = wishes; wish < wishes + count; wish++)
-        if (wish->mode == GEARS_COMMUTE) wish->mode = GEARS_INOUT;
+static void drop_turns(Access *accesses, unsigned count) {
+    for (Access *access = accesses; access < accesses + count; access++)
+        if (access->mode == GEARS_COMMUTE) access->mode = GEARS_INOUT;
 }
 
-static bool can_move(const Wish *wishes, unsigned count, const Wish *wish) {
-    const Hold *source = wish->want.source;
-    if (!wish->is_passed || wish->is_absent || !wish->want.data || !source) return false;
-    for (const Wish *other = wishes; other < wishes + count; other++)
-        if (other != wish && other->want.data == wish->want.data) return false;
-    return !source->leader && !scope_is_empty(&source->scope) && wish->want.bytes == source->bytes;
+static bool can_move(const Access *accesses, unsigned count, const Access *access) {
+    const Hold *source = access->resolved.source;
+    if (!access->is_passed || access->is_absent || !access->resolved.data || !source) return false;
+    for (const Access *other = accesses; other < accesses + count; other++)
+        if (other != access && other->resolved.data == access->resolved.data) return false;
+    return !source->leader && !scope_is_empty(&source->scope) && access->resolved.bytes == source->bytes;
 }
 
 /* A new claim would put the next gear's children behind all of this one's. So a hold that a goto only passes
  * on goes with its scope, and a loop written with goto is as parallel as one written with for. */
-static void move_passed_holds(Local *local, Call *call, Wish *wishes, unsigned count) {
+static void move_passed_holds(Local *local, Call *call, Access *accesses, unsigned count) {
     for (unsigned index = 0; index < count; index++) {
-        Wish *wish = &wishes[index];
-        if (LIKELY(!can_move(wishes, count, wish))) continue;
-        Hold *source = wish->want.source;
+        Access *access = &accesses[index];
+        if (LIKELY(!can_move(accesses, count, access))) continue;
+        Hold *source = access->resolved.source;
         Claim *claim = &call->claims[index];
         *claim = (Claim){
             .data = source->data, .address = source->address, .bytes = source->bytes, .done = source->done};
@@ -155,44 +157,47 @@ static void move_passed_holds(Local *local, Call *call, Wish *wishes, unsigned c
         call->flags |= CALL_HAS_MOVED;
         source->done = NULL;
         scope_start(&source->scope);
-        wish->is_absent = true;
+        access->is_absent = true;
     }
 }
 
-Failure *draft_from(Local *local, const gears_request *request, Intent intent, Draft *draft) {
+Failure *pending_call_make(Local *local, const gears_request *request, Intent intent,
+                           PendingCall *pending_call) {
     const gears_gear *gear = request_gear(request);
     const gears_continuation *next = request->continuation;
     const unsigned count = gear->data_count, given = next ? closure_of(next)->first_bound : count;
-    Wish wishes[count + 1];
+    Access accesses[count + 1];
     /* A task that has been started gets its handlers, whatever they cost. */
     const bool is_handler = intent == TO_HANDLE || intent == TO_REPAIR;
     Failure *failure = is_handler ? NULL : refusal_of_work(request->site);
-    if (LIKELY(!failure)) failure = check(local, request, gear, given, wishes);
+    if (LIKELY(!failure)) failure = check(local, request, gear, given, accesses);
     if (UNLIKELY(failure)) return failure;
     bool has_keys = false;
     for (unsigned index = 0; index < given; index++) has_keys |= request->arguments[index].form >= GEARS_TAKE;
 
-    if (intent >= TO_GO_ON) drop_needless_turns(local->frame, wishes, count);
-    if (UNLIKELY(intent == TO_REPAIR || keeps_order_for_handler(request->clauses))) drop_turns(wishes, count);
+    if (intent >= TO_GO_ON) drop_needless_turns(local->frame, accesses, count);
+    if (UNLIKELY(intent == TO_REPAIR || keeps_order_for_handler(request->clauses)))
+        drop_turns(accesses, count);
 
     Call *call =
         call_new(local, gear, request->site, is_handler || intent == TO_JOIN || has_keys || request->clauses);
     copy_values(request, call);
     if (intent >= TO_GO_ON && !next && !gear->continuation_count)
-        move_passed_holds(local, call, wishes, count);
+        move_passed_holds(local, call, accesses, count);
     if (UNLIKELY(has_keys)) call_extra(call)->keys = keys_new(local, call, request->arguments, given);
-    uint32_t waiting = claims_make(local, call, call->claims, wishes, count);
-    if (UNLIKELY(next)) waiting += closure_move_claims(local, closure_of(next), call, wishes);
+    uint32_t waiting = claims_make(local, call, call->claims, accesses, count);
+    if (UNLIKELY(next)) waiting += closure_move_claims(local, closure_of(next), call, accesses);
     if (UNLIKELY(gear->continuation_count))
         closures_retain(local, gear, call_values(call), 0, intent == TO_START && local->frame->hold_count);
     if (request->clauses) waiting += apply_clauses(local, call, request->clauses);
     if (UNLIKELY(gear->kernel) && call->has_extra) keep_rounding(call);
-    *draft = (Draft){call, waiting};
+    *pending_call = (PendingCall){call, waiting};
     return NULL;
 }
 
 /* The keys take over all the counts that are left, and nothing touches the call here once they wait. */
-void draft_submit_with_keys(Local *local, Draft draft) {
-    atomic_fetch_sub_explicit(&draft.call->unmet, CALL_UNMET_BIAS - draft.waiting - 1, memory_order_acq_rel);
-    keys_wait(local, draft.call);
+void pending_call_submit_with_keys(Local *local, PendingCall pending_call) {
+    atomic_fetch_sub_explicit(&pending_call.call->unmet, CALL_UNMET_BIAS - pending_call.waiting - 1,
+                              memory_order_acq_rel);
+    keys_wait(local, pending_call.call);
 }

@@ -7,10 +7,10 @@
 enum { PLACE_FIRST_WORKER = 16 };
 
 /* A call whose claims are made, but which cannot become ready until it is submitted. */
-typedef struct Draft {
+typedef struct PendingCall {
     Call *call;
     uint32_t waiting; /* the counts that others will meet */
-} Draft;
+} PendingCall;
 
 /* The gear that a request goes to; NULL for __exit. */
 ALWAYS_INLINE const gears_gear *request_gear(const gears_request *request) {
@@ -21,16 +21,17 @@ ALWAYS_INLINE const gears_gear *request_gear(const gears_request *request) {
 typedef enum Intent { TO_START, TO_HANDLE, TO_REPAIR, TO_GO_ON, TO_JOIN } Intent;
 
 /* For a request with a gear. On failure nothing has changed. The caller sets `finish`. */
-Failure *draft_from(Local *local, const gears_request *request, Intent intent, Draft *draft);
+Failure *pending_call_make(Local *local, const gears_request *request, Intent intent,
+                           PendingCall *pending_call);
 
-void draft_submit_with_keys(Local *local, Draft draft);
+void pending_call_submit_with_keys(Local *local, PendingCall pending_call);
 
-ALWAYS_INLINE void draft_submit(Local *local, Draft draft) {
-    const CallExtra *extra = call_extra(draft.call);
+ALWAYS_INLINE void pending_call_submit(Local *local, PendingCall pending_call) {
+    const CallExtra *extra = call_extra(pending_call.call);
     if (UNLIKELY(extra && extra->keys))
-        draft_submit_with_keys(local, draft);
+        pending_call_submit_with_keys(local, pending_call);
     else
-        call_meet(local, draft.call, CALL_UNMET_BIAS - draft.waiting);
+        call_meet(local, pending_call.call, CALL_UNMET_BIAS - pending_call.waiting);
 }
 
 #endif

@@ -7,10 +7,10 @@
 
 typedef struct Task Task;
 
-/* The bits of a Task's `ties`. */
-enum { TASK_IS_UNLINKED = 1, TASK_IS_FOREWARNED = 2 };
+/* The bits of a Task's `fail_fast_flags`. */
+enum { TASK_IS_UNLINKED = 1, TASK_HAS_EARLY_FAILURE = 2 };
 
-typedef struct Forewarner {
+typedef struct FailFastHooks {
     /* Before a failure is added to a Task, by one who has a count on it and holds no lock. */
     void (*warn)(Task *task, Failure *failure);
     /* Around any change to where an open Task's failure will go. */
@@ -21,9 +21,9 @@ typedef struct Forewarner {
     void (*end_body)(Local *local, Frame *frame);
     /* A Task below `parent` that keeps its failure to itself until it finishes. */
     Task *(*hold_back)(Local *local, Task *parent);
-} Forewarner;
+} FailFastHooks;
 
 /* NULL unless `__code main` runs on several ranks. It is set before any task starts. */
-extern HIDDEN const Forewarner *forewarner;
+extern HIDDEN const FailFastHooks *fail_fast;
 
 #endif

@@ -86,19 +86,19 @@ void failure_release(Failure *failure) {
             newest_link = failure->link;
         failure_unlock();
         /* Only a first failure gets a chief. */
-        Failure *next = failure->cause ? failure->cause : failure->chief;
+        Failure *next = failure->cause ? failure->cause : failure->representative;
         memory_free(failure);
         failure = next;
     }
 }
 
-const Failure *failure_chief(const Failure *failure) {
-    for (const Failure *chief; (chief = failure->chief);) failure = chief;
+const Failure *failure_representative(const Failure *failure) {
+    for (const Failure *representative; (representative = failure->representative);) failure = representative;
     return failure;
 }
 
 bool failure_is_handled(const Failure *failure) {
-    return failure->is_handled || failure_chief(failure)->is_handled;
+    return failure->is_handled || failure_representative(failure)->is_handled;
 }
 
 void failure_print(Failure *failure) {
@@ -120,10 +120,11 @@ static bool is_secondary(const Failure *failure) {
 }
 
 /* The cause of a cancellation goes upward by itself, unless it has been handled. */
-static void stand_for(Failure *winner, Failure *loser) {
-    Failure *chief = failure_origin(winner), *lost = failure_origin(loser);
-    if ((!loser->cause || failure_is_handled(lost)) && !lost->chief && failure_chief(chief) != lost)
-        lost->chief = failure_retain(chief);
+static void represent(Failure *winner, Failure *loser) {
+    Failure *representative = failure_origin(winner), *lost = failure_origin(loser);
+    if ((!loser->cause || failure_is_handled(lost)) && !lost->representative &&
+        failure_representative(representative) != lost)
+        lost->representative = failure_retain(representative);
 }
 
 void failure_add(Failure **place, Failure *failure) {
@@ -132,7 +133,7 @@ void failure_add(Failure **place, Failure *failure) {
     const bool replaces = !*place || (is_secondary(*place) && !is_secondary(failure));
     Failure *loser = replaces ? *place : failure;
     if (replaces) *place = failure;
-    if (loser) stand_for(*place, loser);
+    if (loser) represent(*place, loser);
     failure_unlock();
     failure_release(loser);
 }

@@ -12,10 +12,11 @@ typedef struct Failure {
     atomic_size_t references;
     atomic_bool is_handled, is_printed;
     gears_status status;
-    _Atomic(struct Failure *) chief; /* the one that went upward in its place, if any; it has a reference */
-    struct Failure *cause;           /* of a cancelled task: the first failure; it has a reference */
-    struct Failure *next, **link;    /* among all live failures */
-    const char *reason;              /* the end of `message`, without the place */
+    _Atomic(struct Failure *)
+        representative;           /* the one that went upward in its place, if any; it has a reference */
+    struct Failure *cause;        /* of a cancelled task: the first failure; it has a reference */
+    struct Failure *next, **link; /* among all live failures */
+    const char *reason;           /* the end of `message`, without the place */
     char message[];
 } Failure;
 
@@ -42,7 +43,7 @@ Failure *failure_retain(Failure *failure);
 void failure_release(Failure *failure);
 
 /* Of two failures among a task's children only one goes upward, and it stands for both. */
-const Failure *failure_chief(const Failure *failure);
+const Failure *failure_representative(const Failure *failure);
 bool failure_is_handled(const Failure *failure);
 
 /* Prints it on stderr, unless that has been done. */

@@ -23,7 +23,8 @@ typedef struct Local {
     uintptr_t near_first, near_bytes;
     Data *last_far;
 
-    Data *wraps_away; /* have no hold left, but their value may be on the device; linked by `next_to_free` */
+    Data *wraps_to_fetch; /* have no hold left, but their value may be on the device; linked by `next_to_free`
+                           */
 
     const Call *handled; /* the call whose handlers are being made */
 
@@ -35,7 +36,7 @@ typedef struct Local {
     uint64_t tasks_made;
     int unreported_calls; /* see call_live_count */
     bool has_added_calls; /* it has reported a rise, or the throttle last found too many */
-    bool wants_roomy_events;
+    bool wants_padded_events;
     SpinLock root_lock; /* guards the root scopes that only this thread uses; see root.h */
     PoolCache pools;
 } Local;

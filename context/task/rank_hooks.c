@@ -3,4 +3,4 @@
 #include "context/task/fail_fast.h"
 
 const RankHooks *rank_hooks;
-const Forewarner *forewarner;
+const FailFastHooks *fail_fast;

@@ -52,7 +52,7 @@ typedef struct RankHooks {
     bool (*is_transferring)(void);
 
     /* For a key that begins with the mark; it stands for named_put. */
-    Failure *(*put)(const char *key, const Want *want, bool replaces_head, gears_site site);
+    Failure *(*put)(const char *key, const Resolved *resolved, bool replaces_head, gears_site site);
     /* For a call with such a key. `names` has the key of each argument, or NULL, and gets those to wait on
      * here. Gives NULL if all are this rank's; otherwise the call takes from each, once it has asked. */
     Asking *(*plan_asking)(const Call *call, const gears_argument *arguments, unsigned count,

@@ -21,7 +21,7 @@ ALWAYS_INLINE Task *start(Local *local, int64_t count, Task *above) {
     task->on_finish = NULL;
     task->subject = NULL;
     task->detail = 0;
-    atomic_init(&task->ties, count == TASK_OPEN_BIAS ? TASK_IS_UNLINKED : 0);
+    atomic_init(&task->fail_fast_flags, count == TASK_OPEN_BIAS ? TASK_IS_UNLINKED : 0);
     task->throttle = (ThrottleState){0};
     task_place_below(task, above);
     /* Threads count from points that are far apart. */
@@ -69,7 +69,7 @@ __attribute__((no_sanitize_address)) bool task_descends(const Task *task, Ancest
 }
 
 void task_add_failure(Task *task, Failure *failure) {
-    if (forewarner) forewarner->warn(task, failure);
+    if (fail_fast) fail_fast->warn(task, failure);
     failure_add(&task->failure, failure);
 }
 

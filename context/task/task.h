@@ -31,10 +31,10 @@ struct Task {
         void *subject;   /* for `on_finish` */
         int64_t started; /* while open, in between two gears of the chain */
     };
-    uint64_t detail;          /* for `on_finish` */
-    _Atomic(uint8_t) ties;    /* for the forewarner */
-    _Atomic(uint32_t) depth;  /* no less than that of the one above it */
-    _Atomic(uint64_t) serial; /* 0 once freed */
+    uint64_t detail;                  /* for `on_finish` */
+    _Atomic(uint8_t) fail_fast_flags; /* for the forewarner */
+    _Atomic(uint32_t) depth;          /* no less than that of the one above it */
+    _Atomic(uint64_t) serial;         /* 0 once freed */
     _Atomic(Task *) above;
     ThrottleState throttle;
 };
@@ -74,10 +74,10 @@ void task_add_failure(Task *task, Failure *failure);
 
 /* Around a change to an open Task's `parent` or `on_finish`. */
 ALWAYS_INLINE void task_unlink(Task *task) {
-    if (UNLIKELY(forewarner)) forewarner->unlink(task);
+    if (UNLIKELY(fail_fast)) fail_fast->unlink(task);
 }
 ALWAYS_INLINE void task_link(Task *task) {
-    if (UNLIKELY(forewarner)) forewarner->link(task);
+    if (UNLIKELY(fail_fast)) fail_fast->link(task);
 }
 
 /* The caller has unlinked it and set `parent`, and `on_finish` if it wants one. */

@@ -102,31 +102,31 @@ void *gears_wrap_at(const void *memory, size_t size, gears_kind kind, size_t cou
 
 /* Gives 0, or the status of the error that it has reported. */
 static int find(Thread *thread, const char *function, const void *address, gears_site site, Notice notice,
-                Want *want) {
-    if (UNLIKELY(refusal_is_stranded)) {
+                Resolved *resolved) {
+    if (UNLIKELY(refusal_is_unsafe_child)) {
         runtime_report(thread, refusal_find(&site), notice);
         return GEARS_MISUSE;
     }
-    const Fault fault = resolve_address(&thread->local, thread->local.frame, address, want);
+    const Fault fault = resolve_address(&thread->local, thread->local.frame, address, resolved);
     if (LIKELY(!fault)) return GEARS_OK;
     const gears_argument argument = {.address = address};
-    runtime_report(thread, resolve_failure(fault, &site, function, &argument, want), notice);
+    runtime_report(thread, resolve_failure(fault, &site, function, &argument, resolved), notice);
     return GEARS_MISUSE;
 }
 
 size_t gears_bytes_at(const void *address, const char *file, int line) {
-    Want want;
-    return find(caller(), "gears_count", address, (gears_site){file, line}, NOTICE_UNSEEN, &want)
+    Resolved resolved;
+    return find(caller(), "gears_count", address, (gears_site){file, line}, NOTICE_UNSEEN, &resolved)
                ? 0
-               : want.bytes;
+               : resolved.bytes;
 }
 
 /* A hold is on a whole data gear, whichever section of it the address stands for. */
 static int find_whole(Thread *thread, const char *function, const void *address, gears_site site,
                       Data **data) {
-    Want want;
-    if (find(thread, function, address, site, NOTICE_BY_RESULT, &want)) return GEARS_MISUSE;
-    *data = want.data;
+    Resolved resolved;
+    if (find(thread, function, address, site, NOTICE_BY_RESULT, &resolved)) return GEARS_MISUSE;
+    *data = resolved.data;
     if (!*data) {
         runtime_report(
             thread,
@@ -134,7 +134,7 @@ static int find_whole(Thread *thread, const char *function, const void *address,
             NOTICE_BY_RESULT);
         return GEARS_MISUSE;
     }
-    frame_record_loans(&thread->local, thread->local.frame, *data);
+    frame_claim_borrowed(&thread->local, thread->local.frame, *data);
     return GEARS_OK;
 }
 
@@ -175,15 +175,15 @@ static bool release(Thread *thread, Data *data) {
 int gears_release_at(const void *address, const char *file, int line) {
     Thread *thread = caller();
     const gears_site site = {file, line};
-    Want want;
-    if (find(thread, "gears_release", address, site, NOTICE_BY_RESULT, &want)) return GEARS_MISUSE;
-    if (!want.data || !release(thread, want.data))
+    Resolved resolved;
+    if (find(thread, "gears_release", address, site, NOTICE_BY_RESULT, &resolved)) return GEARS_MISUSE;
+    if (!resolved.data || !release(thread, resolved.data))
         return runtime_report(thread,
                               failure_new(GEARS_MISUSE, &site,
                                           "gears_release: there is no hold to give up; the data gear was "
                                           "received here, and is not kept"),
                               NOTICE_BY_RESULT);
-    homecoming_for_wraps(thread, thread->local.frame);
+    writeback_wraps(thread, thread->local.frame);
     active_drain(thread);
     return GEARS_OK;
 }
@@ -191,29 +191,29 @@ int gears_release_at(const void *address, const char *file, int line) {
 static int put(const char *function, const char *key, const void *address, gears_site site,
                bool replaces_head) {
     Thread *thread = caller();
-    Want want;
-    if (find(thread, function, address, site, NOTICE_BY_RESULT, &want)) return GEARS_MISUSE;
+    Resolved resolved;
+    if (find(thread, function, address, site, NOTICE_BY_RESULT, &resolved)) return GEARS_MISUSE;
     if (!key)
         return runtime_report(thread,
                               failure_new(GEARS_MISUSE, &site, "%s: the key is a null pointer", function),
                               NOTICE_BY_RESULT);
-    Failure *failure = want.source && mode_reduces(want.source->mode)
+    Failure *failure = resolved.source && mode_reduces(resolved.source->mode)
                            ? failure_new(GEARS_MISUSE, &site,
                                          "%s to \"%s\": a reduce parameter cannot be put", function, key)
                            : refusal_of_work(&site);
     /* A put may be all that a thread of the program's does, so it supplies only for that moment. */
-    const bool enters = !failure && !thread->is_ours && !thread->has_tasks;
+    const bool enters = !failure && !thread->is_internal && !thread->has_tasks;
     if (enters) failure = runtime_enter(thread, &thread->has_tasks);
     if (failure) return runtime_report(thread, failure, NOTICE_BY_RESULT);
     if (UNLIKELY(*key == KEY_RANK_MARK) && rank_hooks) {
-        failure = rank_hooks->put(key, &want, replaces_head, site);
+        failure = rank_hooks->put(key, &resolved, replaces_head, site);
     } else {
-        if (trace_is_on()) trace_put(key, want.data);
-        named_put(&thread->local, key, &want, replaces_head);
+        if (trace_is_on()) trace_put(key, resolved.data);
+        named_put(&thread->local, key, &resolved, replaces_head);
     }
     active_drain(thread);
-    if (check_is_on() && !failure) check_put(thread->local.frame, &want, key, &site);
-    homecoming_for_wraps(thread, thread->local.frame);
+    if (check_is_on() && !failure) check_put(thread->local.frame, &resolved, key, &site);
+    writeback_wraps(thread, thread->local.frame);
     if (enters && !thread->local.frame->children) runtime_leave(thread, &thread->has_tasks);
     return failure ? runtime_report(thread, failure, NOTICE_BY_RESULT) : GEARS_OK;
 }

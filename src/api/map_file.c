@@ -48,7 +48,7 @@ static _Noreturn void end_program(Failure *loss) {
     static atomic_bool is_ending;
     if (atomic_exchange(&is_ending, true))
         for (;;) pause();
-    if (!refusal_is_stranded && !ftrylockfile(stdout)) fflush(stdout);
+    if (!refusal_is_unsafe_child && !ftrylockfile(stdout)) fflush(stdout);
     write_loss(loss);
     _exit(EXIT_FAILURE);
 }
@@ -71,10 +71,10 @@ static void report_loss(Failure *loss) {
 
 static void on_bus_error(int number, siginfo_t *info, void *context) {
     const int error = errno;
-    bool is_mended = false;
-    const bool is_fault = info->si_code == BUS_ADRERR && !refusal_is_stranded;
-    Failure *loss = is_fault ? mapping_mend(info->si_addr, &is_mended) : NULL;
-    if (loss && (runtime.is_standalone || !is_mended)) end_program(loss);
+    bool is_patched = false;
+    const bool is_fault = info->si_code == BUS_ADRERR && !refusal_is_unsafe_child;
+    Failure *loss = is_fault ? mapping_patch(info->si_addr, &is_patched) : NULL;
+    if (loss && (runtime.is_standalone || !is_patched)) end_program(loss);
     if (loss) report_loss(loss);
     errno = error;
     if (!loss) pass_on(number, info, context);
@@ -133,7 +133,7 @@ void *gears_map_file(const char *path) {
     if (refusal) {
         refuse(thread, path, refusal->message, 0);
         failure_release(refusal);
-        errno = refusal_is_stranded ? EPERM : ENOMEM;
+        errno = refusal_is_unsafe_child ? EPERM : ENOMEM;
         return NULL;
     }
     /* Opening a named pipe would otherwise wait for its writer. */

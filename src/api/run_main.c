@@ -31,14 +31,15 @@ static void on_main_finished(Local *local, Task *task) {
 }
 
 static Failure *serve_main(Thread *thread, const gears_request *request) {
-    Draft draft;
-    Failure *failure = draft_from(&thread->local, request, TO_START, &draft);
+    PendingCall pending_call;
+    Failure *failure = pending_call_make(&thread->local, request, TO_START, &pending_call);
     if (failure) return failure;
-    draft.call->finish = task_new(&thread->local, NULL, on_main_finished, (void *)&failure);
-    if (rank_hooks) draft.call->finish = rank_hooks->adopt_main(&thread->local, draft.call->finish);
-    runtime.main_task = draft.call->finish;
+    pending_call.call->finish = task_new(&thread->local, NULL, on_main_finished, (void *)&failure);
+    if (rank_hooks)
+        pending_call.call->finish = rank_hooks->adopt_main(&thread->local, pending_call.call->finish);
+    runtime.main_task = pending_call.call->finish;
     runtime.is_main_running = true;
-    run_call(thread, draft.call, RUN_OUTERMOST);
+    run_call(thread, pending_call.call, RUN_OUTERMOST);
     active_drain(thread);
     worker_serve(thread);
     /* Another thread may be in gears_exit, and has the last word. */

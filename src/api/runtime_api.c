@@ -42,7 +42,7 @@ void gears_c_exit(int status) { runtime_exit_as_c_does(status); }
 
 int gears_shutdown(void) {
     Thread *thread = thread_current();
-    if (refusal_is_stranded) return give_back(thread, refusal_find(NULL));
+    if (refusal_is_unsafe_child) return give_back(thread, refusal_find(NULL));
     if (thread->local.frame->context.gear || runtime.is_main_running)
         return give_back(thread, failure_new(GEARS_MISUSE, NULL, "gears_shutdown: a gear is still running"));
     const int status = gears_wait();
@@ -80,7 +80,8 @@ const char *gears_device_name(void) {
 
 void gears_supplier_begin(void) {
     Thread *thread = thread_current();
-    Failure *failure = thread->is_ours || thread->worker ? NULL : runtime_enter(thread, &thread->is_declared);
+    Failure *failure =
+        thread->is_internal || thread->worker ? NULL : runtime_enter(thread, &thread->is_declared);
     if (failure) runtime_report(thread, failure, NOTICE_UNSEEN);
 }
 
@@ -115,7 +116,7 @@ const char *gears_failure(void) {
 void gears_set_meta(const gears_gear *gear) {
     runtime.meta = gear == &gears_no_gear ? NULL : gear;
     if (runtime.meta)
-        runtime.detours |= DETOUR_META;
+        runtime.slow_paths |= SLOW_META;
     else
-        runtime.detours &= ~(unsigned)DETOUR_META;
+        runtime.slow_paths &= ~(unsigned)SLOW_META;
 }

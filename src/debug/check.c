@@ -121,42 +121,44 @@ static CheckedBody *body_of(const Frame *frame) {
 }
 
 /* Neither a reader nor a reducer gives an `out` its value. */
-static void note_delegation(CheckedBody *body, const Want *want, gears_mode mode) {
+static void note_delegation(CheckedBody *body, const Resolved *resolved, gears_mode mode) {
     const Frame *frame = body->frame;
     if (mode == GEARS_IN || mode_reduces(mode)) return;
     for (unsigned index = 0; index < frame->hold_count; index++) {
         const Hold *hold = &frame->holds[index];
-        if (hold->data == want->data &&
-            stretches_overlap(hold->address, hold->bytes, want->address, want->bytes))
+        if (hold->data == resolved->data &&
+            bytes_overlap(hold->address, hold->bytes, resolved->address, resolved->bytes))
             body->delegated |= UINT64_C(1) << index;
     }
 }
 
-static void hand_on(CheckedBody *body, const Want *want, gears_mode mode, const Handover *handover) {
-    note_delegation(body, want, mode);
+static void hand_on(CheckedBody *body, const Resolved *resolved, gears_mode mode, const Handover *handover) {
+    note_delegation(body, resolved, mode);
     /* A reader cannot write, and a reducer sees only its private copy. */
-    if (want->source && (want->source->mode == GEARS_IN || mode_reduces(want->source->mode))) return;
-    if (want->bytes && !body->is_exempt) guards_ban(body, want->data, handover);
+    if (resolved->source && (resolved->source->mode == GEARS_IN || mode_reduces(resolved->source->mode)))
+        return;
+    if (resolved->bytes && !body->is_exempt) guards_ban(body, resolved->data, handover);
 }
 
-static Span span_of(const Want *want) {
-    return (Span){(size_t)(want->address - want->data->memory), want->bytes};
+static Span span_of(const Resolved *resolved) {
+    return (Span){(size_t)(resolved->address - resolved->data->memory), resolved->bytes};
 }
 
 /* With no call, the wishes are a continuation's. */
-static gears_mode mode_of(const Call *call, unsigned index, const Wish *wish) {
-    return call ? call->gear->data_parameters[index]->mode : wish->mode;
+static gears_mode mode_of(const Call *call, unsigned index, const Access *access) {
+    return call ? call->gear->data_parameters[index]->mode : access->mode;
 }
 
-static Handover handover_to(const Call *call, unsigned index, const Wish *wish) {
-    if (!call) return (Handover){span_of(&wish->want), wish->mode == GEARS_IN, .to = "a continuation"};
+static Handover handover_to(const Call *call, unsigned index, const Access *access) {
+    if (!call)
+        return (Handover){span_of(&access->resolved), access->mode == GEARS_IN, .to = "a continuation"};
     const gears_parameter *parameter = call->gear->data_parameters[index];
-    Handover handover = {span_of(&wish->want), parameter->mode == GEARS_IN, .site = *call->site};
+    Handover handover = {span_of(&access->resolved), parameter->mode == GEARS_IN, .site = *call->site};
     text_add(&TEXT_IN(handover.to), "parameter '%s' of %s", parameter->name, call->gear->name);
     return handover;
 }
 
-static void on_claims(Local *local, const Call *call, const Wish *wishes, unsigned count) {
+static void on_claims(Local *local, const Call *call, const Access *accesses, unsigned count) {
     if (call && call->gear->traits & GEAR_IS_INTERNAL) return;
     records_lock();
     CheckedBody *body = body_of(local->frame);
@@ -168,23 +170,23 @@ static void on_claims(Local *local, const Call *call, const Wish *wishes, unsign
         body->is_exempt = true;
     }
     for (unsigned index = 0; body && index < count; index++) {
-        const Wish *wish = &wishes[index];
-        if (wish->is_absent || !wish->want.data) continue;
-        const Handover handover = handover_to(call, index, wish);
-        hand_on(body, &wish->want, mode_of(call, index, wish), &handover);
+        const Access *access = &accesses[index];
+        if (access->is_absent || !access->resolved.data) continue;
+        const Handover handover = handover_to(call, index, access);
+        hand_on(body, &access->resolved, mode_of(call, index, access), &handover);
     }
     records_unlock();
 }
 
 /* The putter may still read it, since whoever gets it may only peek. */
-void check_put(const Frame *frame, const Want *want, const char *key, const gears_site *site) {
+void check_put(const Frame *frame, const Resolved *resolved, const char *key, const gears_site *site) {
     records_lock();
     CheckedBody *body = body_of(frame);
-    if (body && want->data) {
-        Handover handover = {.span = span_of(want), .allows_reading = true, .site = *site};
+    if (body && resolved->data) {
+        Handover handover = {.span = span_of(resolved), .allows_reading = true, .site = *site};
         text_add(&TEXT_IN(handover.to), "key \"%s\"", key);
         guards_pause(body);
-        hand_on(body, want, GEARS_INOUT, &handover);
+        hand_on(body, resolved, GEARS_INOUT, &handover);
         guards_resume(body);
     }
     records_unlock();

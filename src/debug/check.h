@@ -26,7 +26,7 @@ void check_body_end(const Frame *frame, bool owes_output);
 void check_resume(void);
 
 /* The running body or thread has put this under a key. */
-void check_put(const Frame *frame, const Want *want, const char *key, const gears_site *site);
+void check_put(const Frame *frame, const Resolved *resolved, const char *key, const gears_site *site);
 
 /* Around its gears_wait, which gives it all its data gears back. */
 void check_wait_begin(void);

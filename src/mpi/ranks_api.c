@@ -47,15 +47,15 @@ static Failure *check_collective(Thread *thread, const char *function, int root,
 static int start_collective(const char *function, const void *address, gears_mode operation, int root,
                             gears_site site) {
     Thread *thread = thread_current();
-    Want want;
+    Resolved resolved;
     Failure *failure = check_collective(thread, function, root, mode_reduces(operation), &site);
     const Fault fault =
-        failure ? FAULT_NONE : resolve_address(&thread->local, thread->local.frame, address, &want);
+        failure ? FAULT_NONE : resolve_address(&thread->local, thread->local.frame, address, &resolved);
     if (fault)
-        failure = resolve_failure(fault, &site, function, &(gears_argument){.address = address}, &want);
-    if (!failure && !thread->is_ours && !thread->has_tasks)
+        failure = resolve_failure(fault, &site, function, &(gears_argument){.address = address}, &resolved);
+    if (!failure && !thread->is_internal && !thread->has_tasks)
         failure = runtime_enter(thread, &thread->has_tasks);
-    if (!failure) failure = collectives_start(operation, &want, root, site);
+    if (!failure) failure = collectives_start(operation, &resolved, root, site);
     active_drain(thread);
     if (check_is_on()) check_resume();
     return status_of(failure);

@@ -6,7 +6,7 @@
 #include "trace/trace.h"
 
 void trace_loop_begin(Call *call) {
-    const size_t *extent = call_sure_extra(call)->extent;
+    const size_t *extent = call_known_extra(call)->extent;
     Recorder *recorder = recorder_lock();
     note_of(call)->origin = slice_tail(slice_start_call(recorder, call, SLICE_LOOP, true), ARROW_LOOP);
     note_of(call)->is_past_origin = false;

@@ -52,7 +52,7 @@ void trace_goto(Call *call, const gears_request *request) { note_request(note_of
 void trace_join(void) { recorder_top(this_recorder)->will_join = true; }
 
 void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
-    const Slice *parent = arrival == ARRIVES_LENT ? running_slice(recorder_current()) : NULL;
+    const Slice *parent = arrival == ARRIVES_INLINE ? running_slice(recorder_current()) : NULL;
     const unsigned parent_lane = parent ? parent->lane : 0;
     const gears_gear *gear = frame->context.gear;
     if (arrival == ARRIVES_BY_CALL) __builtin_prefetch(note_of(call));

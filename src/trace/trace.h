@@ -66,7 +66,7 @@ void trace_goto(Call *call, const gears_request *request);
 /* The running gear's goto is a join goto. */
 void trace_join(void);
 
-typedef enum Arrival { ARRIVES_BY_CALL, ARRIVES_LENT, ARRIVES_DIRECTLY, ARRIVES_AS_META } Arrival;
+typedef enum Arrival { ARRIVES_BY_CALL, ARRIVES_INLINE, ARRIVES_DIRECTLY, ARRIVES_AS_META } Arrival;
 
 /* Around a body. `call` counts only with ARRIVES_BY_CALL. The task then goes on in `next`, or by a goto that
  * makes no call, or ends. */

@@ -1,4 +1,4 @@
-/* src/scheduler/pool/thread_pool.c, worker_stand_in and park in wait.c: however few threads can be started, every call runs,
+/* src/scheduler/pool/thread_pool.c, worker_run_while_parked and park in wait.c: however few threads can be started, every call runs,
  * every gears_wait ends, and a worker never has two threads.
  *
  * Each call is pinned, so its worker has to be played. A waiting call starts a child on either worker, and

@@ -147,7 +147,7 @@ static void *supply_once_main_waits(void *argument) {
     gears_supplier_begin();
     sem_post(&supplier->has_begun);
     semaphore_wait(&supplier->may_end);
-    while (!wait_has_blocked_threads()) sched_yield();
+    while (!blocked_threads_exist()) sched_yield();
     if (supplier->pending) start_on_data(set_to_seven, GEARS_OUT, supplier->pending, NULL);
     gears_wait();
     gears_supplier_end();

@@ -64,11 +64,11 @@ static void on_fault(int number, siginfo_t *info, void *state) {
     const int error = errno;
     const bool is_protected = info->si_code == SEGV_ACCERR;
     records_lock();
-    const bool is_ours = is_protected && handle_fault((uintptr_t)info->si_addr, state);
+    const bool is_internal = is_protected && handle_fault((uintptr_t)info->si_addr, state);
     records_unlock();
     errno = error;
-    retries = is_ours ? 0 : retries + 1;
-    if (is_ours || (is_protected && retries < MOST_RETRIES)) return;
+    retries = is_internal ? 0 : retries + 1;
+    if (is_internal || (is_protected && retries < MOST_RETRIES)) return;
     retries = 0;
     signals_pass_on(&earlier_fault, number, info, state);
 }

@@ -45,7 +45,7 @@ static void follow_blocked(Graph *graph, const Blocked *blocked) {
     for (const Frame *frame = blocked->frame; frame; frame = frame->outer) {
         for (uint32_t index = 0; index < frame->hold_count; index++) {
             const Hold *hold = &frame->holds[index];
-            point_at_event(graph, hold->is_lent ? NULL : hold->done);
+            point_at_event(graph, hold->is_borrowed ? NULL : hold->done);
             point_at_origin(graph, hold->data, NULL);
         }
         point_at_task(graph, frame->finish);

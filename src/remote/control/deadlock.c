@@ -78,6 +78,6 @@ void deadlock_report(uint64_t entered) {
         has_cancelled |= stall_cancel(local, failure);
     }
     link_max_blocking(&has_cancelled, 1);
-    if (!has_cancelled) wait_abandon_all(local, failure);
+    if (!has_cancelled) blocked_threads_abandon(local, failure);
     failure_release(failure);
 }

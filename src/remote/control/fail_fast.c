@@ -32,7 +32,7 @@ static Task *next_upward(const Task *task) {
 static const Task *walk(Task *task, Failure *failure) {
     for (Task *next; task; task = next) {
         failure_add(&task->failure, failure_retain(failure));
-        if (atomic_fetch_or(&task->ties, TASK_IS_FOREWARNED)) return NULL;
+        if (atomic_fetch_or(&task->fail_fast_flags, TASK_HAS_EARLY_FAILURE)) return NULL;
         next = is_main(task) ? NULL : next_upward(task);
         if (!next) return task;
     }
@@ -66,17 +66,20 @@ static void warn(Task *task, Failure *failure) {
 /* ---- The owners of open Tasks ---- */
 
 static bool is_linked(const Task *task) {
-    return !(atomic_load_explicit(&task->ties, memory_order_relaxed) & TASK_IS_UNLINKED);
+    return !(atomic_load_explicit(&task->fail_fast_flags, memory_order_relaxed) & TASK_IS_UNLINKED);
 }
 
 static void unlink_task(Task *task) {
-    if (!is_linked(task) || !(atomic_fetch_or(&task->ties, TASK_IS_UNLINKED) & TASK_IS_FOREWARNED)) return;
+    if (!is_linked(task) ||
+        !(atomic_fetch_or(&task->fail_fast_flags, TASK_IS_UNLINKED) & TASK_HAS_EARLY_FAILURE))
+        return;
     pthread_mutex_lock(&walking);
     pthread_mutex_unlock(&walking);
 }
 
 static void link_task(Task *task) {
-    if (!(atomic_fetch_and(&task->ties, (uint8_t)~TASK_IS_UNLINKED) & TASK_IS_FOREWARNED)) return;
+    if (!(atomic_fetch_and(&task->fail_fast_flags, (uint8_t)~TASK_IS_UNLINKED) & TASK_HAS_EARLY_FAILURE))
+        return;
     failure_lock();
     Failure *failure = failure_retain(task->failure);
     failure_unlock();
@@ -115,12 +118,12 @@ static void do_nothing(Local *local, Task *task) { (void)local, (void)task; }
 
 static Task *hold_back(Local *local, Task *parent) {
     Task *task = task_new(local, parent, do_nothing, NULL);
-    atomic_init(&task->ties, TASK_IS_UNLINKED);
+    atomic_init(&task->fail_fast_flags, TASK_IS_UNLINKED);
     return task;
 }
 
 void fail_fast_start(const Task *main) {
-    static const Forewarner hooks = {warn, unlink_task, link_task, start_child, link_children, hold_back};
+    static const FailFastHooks hooks = {warn, unlink_task, link_task, start_child, link_children, hold_back};
     on_main_finished = main->on_finish;
-    forewarner = &hooks;
+    fail_fast = &hooks;
 }

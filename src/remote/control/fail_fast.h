@@ -8,9 +8,9 @@
  * the caller's rank.
  *
  * A walk holds a count below every Task that it visits, so closed Tasks do not change under it. An open one
- * is changed only by its owner, and only while unlinked. Both sides change `ties` in one atomic step. So
- * either the walk sees that the Task is unlinked and stops, or the owner sees the mark and waits for the
- * walks' lock. */
+ * is changed only by its owner, and only while unlinked. Both sides change `fail_fast_flags` in one atomic
+ * step. So either the walk sees that the Task is unlinked and stops, or the owner sees the mark and waits for
+ * the walks' lock. */
 #ifndef GEARS_REMOTE_FAIL_FAST_H
 #define GEARS_REMOTE_FAIL_FAST_H
 

@@ -218,7 +218,7 @@ static bool nap_on(sem_t *semaphore, uint64_t ticks) {
 
 static void *run_progress_thread(void *unused) {
     Thread *thread = thread_current();
-    thread->is_ours = true;
+    thread->is_internal = true;
     while (progress.has_thread) nap_on(&progress.wake, poll_once(thread));
     return unused;
 }

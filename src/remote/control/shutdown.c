@@ -40,7 +40,7 @@ static void close_job(void) {
 static void do_nothing(void) {}
 
 Failure *shutdown_leave(void) {
-    if (!job.is_open || refusal_is_stranded) return NULL;
+    if (!job.is_open || refusal_is_unsafe_child) return NULL;
     if (!job_may_use_link())
         return failure_new(
             GEARS_MISUSE, NULL,
@@ -109,7 +109,7 @@ void shutdown_exit(int status) {
     static _Atomic(const Thread *) exiting;
     const Thread *first = NULL;
     /* A gear from another rank can get here before the joining thread has finished. */
-    if (refusal_is_stranded || !(job.is_open || job.has_joined)) return;
+    if (refusal_is_unsafe_child || !(job.is_open || job.has_joined)) return;
     if (!atomic_compare_exchange_strong(&exiting, &first, thread_current()))
         while (first != thread_current()) pause();
     if (job.is_open)
@@ -140,7 +140,7 @@ void shutdown_before_finalize(void) {
 /* A C program that just returns from main has finished its part, and waits for the other ranks. */
 void shutdown_on_process_exit(int status, void *unused) {
     (void)unused;
-    if (refusal_is_stranded) return;
+    if (refusal_is_unsafe_child) return;
     thread_in_exit = thread_current();
     if (!status && !job.main_task && !is_in_gear() && job_may_use_link()) shut_down();
     if (job.is_open || !job.is_embedded) shutdown_exit(status);

@@ -149,7 +149,7 @@ static Failure *join(const int *communicator) {
     Thread *thread = thread_current();
     Failure *failure = open_job(communicator);
     if (failure) return failure;
-    if (!thread->is_ours && !thread->has_tasks) {
+    if (!thread->is_internal && !thread->has_tasks) {
         failure = runtime_enter(thread, &thread->has_tasks);
         runtime_leave(thread, &thread->has_tasks);
     }

@@ -50,7 +50,7 @@ void termination_finish(void (*on_done)(void)) { waves.on_done = on_done; }
 bool termination_is_done(void) { return waves.is_over; }
 
 static bool is_unfinished(void) {
-    return (runtime.is_main_running && !waves.on_done) || wait_has_blocked_threads();
+    return (runtime.is_main_running && !waves.on_done) || blocked_threads_exist();
 }
 
 static bool is_idle(void) { return !sleep_activity() && (waves.on_done || is_unfinished()); }

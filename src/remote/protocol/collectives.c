@@ -21,7 +21,7 @@ typedef struct Collective {
     gears_mode operation;
     int root;
     gears_type type;
-    Want want;
+    Resolved resolved;
     Reducer reducer;
     Failure *failure;
     bool is_ready;
@@ -67,13 +67,13 @@ static Failure *disagreement(const Collective *collective) {
 
 static void move_data(RequestGroup *requests) {
     Collective *collective = CONTAINER_OF(requests, Collective, requests);
-    const Want *want = &collective->want;
+    const Resolved *resolved = &collective->resolved;
     if (!collective->failure) collective->failure = disagreement(collective);
     *requests = request_group_new(finish);
     if (!collective->failure && mode_reduces(collective->operation))
-        link_reduce(want->address, want->bytes, &collective->reducer, collective->root, requests);
+        link_reduce(resolved->address, resolved->bytes, &collective->reducer, collective->root, requests);
     else if (!collective->failure)
-        link_broadcast(want->address, want->bytes, collective->root, requests);
+        link_broadcast(resolved->address, resolved->bytes, collective->root, requests);
     request_group_seal(requests);
 }
 
@@ -87,7 +87,7 @@ static void compare(Collective *collective) {
     const gears_type *type = &collective->type;
     set_term(collective, OPERATION, collective->operation);
     set_term(collective, ROOT, (uint64_t)(collective->root + 2L));
-    set_term(collective, BYTES, collective->want.bytes + 1);
+    set_term(collective, BYTES, collective->resolved.bytes + 1);
     if (type->kind != GEARS_KIND_UNKNOWN) set_term(collective, ELEMENT, type->size << 8 | type->kind);
     if (type->kind == GEARS_KIND_OTHER && type->name)
         set_term(collective, TYPE_NAME, name_hash(0, type->name) | 1);
@@ -126,25 +126,25 @@ static gears_mode mode_for(gears_mode operation, int root) {
     return root < 0 || root == job.rank ? GEARS_INOUT : GEARS_IN;
 }
 
-static const char *why_refused(gears_mode operation, const gears_type *type, const Want *want,
+static const char *why_refused(gears_mode operation, const gears_type *type, const Resolved *resolved,
                                gears_mode mode) {
     const bool is_integer =
         type->kind == GEARS_KIND_SIGNED || type->kind == GEARS_KIND_UNSIGNED || type->kind == GEARS_KIND_BOOL;
-    if (want->source && !mode_allows(want->source->mode, mode))
+    if (resolved->source && !mode_allows(resolved->source->mode, mode))
         return "the parameter's mode does not allow it";
     if (type->has_pointers) return "the elements hold pointers, which mean nothing on another rank";
-    if (!mode_reduces(operation) || !want->data || is_integer) return NULL;
+    if (!mode_reduces(operation) || !resolved->data || is_integer) return NULL;
     if (type->kind != GEARS_KIND_FLOATING) return "the elements are not numbers";
     return operation >= GEARS_REDUCE_AND && operation <= GEARS_REDUCE_XOR
                ? "floating elements have no &, | or ^"
                : NULL;
 }
 
-Failure *collectives_start(gears_mode operation, const Want *want, int root, gears_site site) {
+Failure *collectives_start(gears_mode operation, const Resolved *resolved, int root, gears_site site) {
     Local *local = &thread_current()->local;
-    const gears_type type = want->data ? data_type(want->data) : (gears_type){.size = 1};
+    const gears_type type = resolved->data ? data_type(resolved->data) : (gears_type){.size = 1};
     const gears_mode mode = mode_for(operation, root);
-    const char *reason = why_refused(operation, &type, want, mode);
+    const char *reason = why_refused(operation, &type, resolved, mode);
     if (reason) return failure_new(GEARS_MISUSE, &site, "%s: %s", function_of(operation), reason);
     Collective *collective = memory_new(sizeof *collective);
     *collective = (Collective){.transfer.depart = depart,
@@ -152,15 +152,16 @@ Failure *collectives_start(gears_mode operation, const Want *want, int root, gea
                                .operation = operation,
                                .root = root,
                                .type = type,
-                               .want = *want};
+                               .resolved = *resolved};
     const gears_parameter *parameter = &(gears_parameter){.mode = operation, .type = type};
-    if (mode_reduces(operation) && want->bytes)
+    if (mode_reduces(operation) && resolved->bytes)
         collective->reducer = reducer_of(&(gears_gear){.data_parameters = &parameter}, 0);
-    const Draft draft = transfer_draft(&collective->transfer, transfer_gear(function_of(operation), mode),
-                                       collective->site, want, frame_count_child(local, local->frame));
-    if (trace_is_on()) trace_child(draft.call);
+    const PendingCall pending_call =
+        transfer_make_call(&collective->transfer, transfer_gear(function_of(operation), mode),
+                           collective->site, resolved, frame_count_child(local, local->frame));
+    if (trace_is_on()) trace_child(pending_call.call);
     transport_defer(&collective->joining, enqueue);
-    draft_submit(local, draft);
+    pending_call_submit(local, pending_call);
     return NULL;
 }
 

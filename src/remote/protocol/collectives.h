@@ -11,7 +11,7 @@
 #include "context/frame/frame.h"
 
 /* From any thread. `operation` is GEARS_OUT for a broadcast, and a negative root means every rank. */
-Failure *collectives_start(gears_mode operation, const Want *want, int root, gears_site site);
+Failure *collectives_start(gears_mode operation, const Resolved *resolved, int root, gears_site site);
 
 /* ---- Under the transport lock ---- */
 

@@ -16,13 +16,14 @@ void item_deliver(const char *key, Data *data, unsigned marks, Failure *failure,
         failure_release(failure);
     }
     if (trace_is_on()) trace_put(key, data);
-    named_deliver(&thread_current()->local, key, &(Want){data, data->memory, data->bytes, NULL}, &delivery);
+    named_deliver(&thread_current()->local, key, &(Resolved){data, data->memory, data->bytes, NULL},
+                  &delivery);
 }
 
 void item_write_back_wraps(void) {
     Thread *thread = thread_current();
-    if (!thread->local.wraps_away) return;
+    if (!thread->local.wraps_to_fetch) return;
     Frame frame = {0};
-    homecoming_for_wraps(thread, &frame);
+    writeback_wraps(thread, &frame);
     if (frame.children) task_close(&thread->local, frame.children, frame.started);
 }

@@ -18,8 +18,8 @@ enum {
 /* What it takes of the window: its bytes, and room for the receiver's records. */
 static inline size_t item_charge(size_t bytes, size_t key_length) { return bytes + key_length + 512; }
 
-static inline gears_type item_type(const Want *want) {
-    return want->data ? data_type(want->data) : (gears_type){.size = 1};
+static inline gears_type item_type(const Resolved *resolved) {
+    return resolved->data ? data_type(resolved->data) : (gears_type){.size = 1};
 }
 
 static inline Delivery item_delivery(unsigned marks) {

@@ -37,10 +37,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static NameTable queues;
 static atomic_size_t queued_count;
 
-static Data *copy_of(const Want *want) {
-    const gears_type type = item_type(want);
-    Data *copy = receive_buffers_new_data(marshal_intern_type(&type), want->bytes, 1, job.rank);
-    if (want->bytes) memcpy(copy->memory, want->address, want->bytes);
+static Data *copy_of(const Resolved *resolved) {
+    const gears_type type = item_type(resolved);
+    Data *copy = receive_buffers_new_data(marshal_intern_type(&type), resolved->bytes, 1, job.rank);
+    if (resolved->bytes) memcpy(copy->memory, resolved->address, resolved->bytes);
     return copy;
 }
 
@@ -70,8 +70,8 @@ static void complete(SelfQueue *queue, SelfPut *put, Data *copy, Failure *failur
     pthread_mutex_unlock(&lock);
 }
 
-void put_self_now(const char *key, const Want *want, unsigned marks) {
-    Data *copy = copy_of(want);
+void put_self_now(const char *key, const Resolved *resolved, unsigned marks) {
+    Data *copy = copy_of(resolved);
     if (!queued_count) {
         item_deliver(key, copy, marks, NULL, NULL);
         return;
@@ -85,24 +85,24 @@ void put_self_now(const char *key, const Want *want, unsigned marks) {
 static void depart(Transfer *transfer, Failure *failure) {
     SelfTransfer *self = CONTAINER_OF(transfer, SelfTransfer, transfer);
     Local *local = &thread_current()->local;
-    Data *earlier_wraps = local->wraps_away;
-    local->wraps_away = NULL;
-    const Want value = transfer_value(transfer);
+    Data *earlier_wraps = local->wraps_to_fetch;
+    local->wraps_to_fetch = NULL;
+    const Resolved value = transfer_value(transfer);
     if (!failure) failure = transfer_find_poison(transfer);
     complete(self->queue, self->put, copy_of(&value), failure ? failure_as_received(failure) : NULL);
     failure_release(failure);
     item_write_back_wraps();
-    local->wraps_away = earlier_wraps;
+    local->wraps_to_fetch = earlier_wraps;
     transfer_conclude(transfer, NULL);
     memory_free(self);
 }
 
-void put_self_when_ready(const char *key, const Want *want, unsigned marks, const gears_gear *gear,
+void put_self_when_ready(const char *key, const Resolved *resolved, unsigned marks, const gears_gear *gear,
                          const gears_site *site, Task *parent) {
     SelfTransfer *self = memory_new(sizeof *self);
     self->transfer.depart = depart;
     self->put = enqueue(key, marks, &self->queue);
-    const Draft draft = transfer_draft(&self->transfer, gear, site, want, parent);
-    if (parent && trace_is_on()) trace_child(draft.call);
-    draft_submit(&thread_current()->local, draft);
+    const PendingCall pending_call = transfer_make_call(&self->transfer, gear, site, resolved, parent);
+    if (parent && trace_is_on()) trace_child(pending_call.call);
+    pending_call_submit(&thread_current()->local, pending_call);
 }

@@ -9,10 +9,10 @@
 #include "remote/protocol/item.h"
 
 /* For a value that no task can be writing. */
-void put_self_now(const char *key, const Want *want, unsigned marks);
+void put_self_now(const char *key, const Resolved *resolved, unsigned marks);
 
-/* Waits for the value in a transfer of `gear`. `site` and `parent` are as for transfer_draft. */
-void put_self_when_ready(const char *key, const Want *want, unsigned marks, const gears_gear *gear,
+/* Waits for the value in a transfer of `gear`. `site` and `parent` are as for transfer_make_call. */
+void put_self_when_ready(const char *key, const Resolved *resolved, unsigned marks, const gears_gear *gear,
                          const gears_site *site, Task *parent);
 
 #endif

@@ -174,7 +174,9 @@ static const char *function_of(unsigned marks) {
     return marks & ITEM_REPLACES_HEAD ? "gears_update" : "gears_put";
 }
 
-static unsigned marks_of(const Want *want) { return want_is_read_only(want) ? ITEM_IS_READ_ONLY : 0; }
+static unsigned marks_of(const Resolved *resolved) {
+    return resolved_is_read_only(resolved) ? ITEM_IS_READ_ONLY : 0;
+}
 
 static bool has_usual_size(size_t key_length) { return key_length < USUAL_KEY_BYTES; }
 
@@ -203,75 +205,76 @@ static RemotePut *put_new(RankKey address, unsigned marks) {
     return put;
 }
 
-static void pack(RemotePut *put, const Want *want, const Failure *failure) {
-    const gears_type type = item_type(want);
+static void pack(RemotePut *put, const Resolved *resolved, const Failure *failure) {
+    const gears_type type = item_type(resolved);
     Message *message = &put->message;
-    put->charge = item_charge(want->bytes, put->key_length);
+    put->charge = item_charge(resolved->bytes, put->key_length);
     message_add_number(message,
-                       want->bytes << ITEM_MARK_BITS | put->marks | (failure ? ITEM_HAS_FAILURE : 0));
+                       resolved->bytes << ITEM_MARK_BITS | put->marks | (failure ? ITEM_HAS_FAILURE : 0));
     message_add_counted_text(message, put->key, put->key_length);
     message_add_type(message, &type);
     if (failure) message_add_failure(message, failure);
-    message_add_payload(message, want->address, want->bytes);
+    message_add_payload(message, resolved->address, resolved->bytes);
     message_seal(message);
 }
 
 static void depart(Transfer *transfer, Failure *failure) {
     RemotePut *put = CONTAINER_OF(transfer, RemotePut, transfer);
-    const Want value = transfer_value(transfer);
+    const Resolved value = transfer_value(transfer);
     if (!failure) failure = transfer_find_poison(transfer);
     pack(put, &value, failure);
     failure_release(failure);
     transport_defer(&put->readying, become_ready);
 }
 
-static void send_now(RemotePut *put, const Want *want, const Failure *failure) {
-    pack(put, want, failure);
+static void send_now(RemotePut *put, const Resolved *resolved, const Failure *failure) {
+    pack(put, resolved, failure);
     put->is_ready = true;
     transport_defer(&put->message.deferred, enqueue);
 }
 
-static void send_when_ready(RemotePut *put, const Want *want, const gears_site *site, Task *parent) {
+static void send_when_ready(RemotePut *put, const Resolved *resolved, const gears_site *site, Task *parent) {
     put->transfer.depart = depart;
     const gears_gear *gear = transfer_gear(function_of(put->marks), GEARS_IN);
-    const Draft draft = transfer_draft(&put->transfer, gear, site, want, parent);
-    if (parent && trace_is_on()) trace_child(draft.call);
+    const PendingCall pending_call = transfer_make_call(&put->transfer, gear, site, resolved, parent);
+    if (parent && trace_is_on()) trace_child(pending_call.call);
     transport_defer(&put->message.deferred, enqueue);
-    draft_submit(&thread_current()->local, draft);
+    pending_call_submit(&thread_current()->local, pending_call);
 }
 
-static bool is_exclusive(Local *local, const Want *want) {
-    if (!want->data) return true;
+static bool is_exclusive(Local *local, const Resolved *resolved) {
+    if (!resolved->data) return true;
     const gears_argument argument = {
-        .address = want->address,
-        .parameter = want->source ? (unsigned)(want->source - local->frame->holds) + 1 : 0};
-    Want lent;
-    return loan_find(local, local->frame, &argument, GEARS_IN, TO_LEND, &lent);
+        .address = resolved->address,
+        .parameter = resolved->source ? (unsigned)(resolved->source - local->frame->holds) + 1 : 0};
+    Resolved lent;
+    return borrow_find(local, local->frame, &argument, GEARS_IN, TO_BORROW, &lent);
 }
 
 /* A small value that no task can be writing is copied into its message, if that can leave at once. */
-static bool may_copy(Local *local, int rank, const Want *want) {
-    return want->bytes <= MESSAGE_MOST_COPIED && !job.is_funnelled &&
+static bool may_copy(Local *local, int rank, const Resolved *resolved) {
+    return resolved->bytes <= MESSAGE_MOST_COPIED && !job.is_funnelled &&
            !atomic_load_explicit(&destinations[rank].is_full, memory_order_relaxed) &&
-           is_exclusive(local, want);
+           is_exclusive(local, resolved);
 }
 
-static void put_here(const char *key, const Want *want, unsigned marks) {
+static void put_here(const char *key, const Resolved *resolved, unsigned marks) {
     const Delivery delivery = item_delivery(marks);
-    if (trace_is_on()) trace_put(key, want->data);
-    named_deliver(&thread_current()->local, key, want, &delivery);
+    if (trace_is_on()) trace_put(key, resolved->data);
+    named_deliver(&thread_current()->local, key, resolved, &delivery);
 }
 
 /* An iterated gear or a meta gear, which has no children and no scope for its parameters. */
 static bool is_in_leaf(void) { return run_current(thread_current())->state.is_leaf; }
 
-static Failure *check_put(RankKey address, const Want *want, const char *function, const gears_site *site) {
+static Failure *check_put(RankKey address, const Resolved *resolved, const char *function,
+                          const gears_site *site) {
     Failure *failure = job_check_rank(address.rank, site, function);
-    if (!failure && want->source && is_in_leaf())
+    if (!failure && resolved->source && is_in_leaf())
         failure = failure_new(GEARS_MISUSE, site,
                               "%s to \"%s\": an iterated gear cannot put its parameter to a rank; put a copy",
                               function, address.key);
-    if (!failure && want->data && data_type(want->data).has_pointers)
+    if (!failure && resolved->data && data_type(resolved->data).has_pointers)
         failure = failure_new(GEARS_MISUSE, site,
                               "%s to \"%s\": the elements hold pointers, which mean nothing on another rank",
                               function, address.key);
@@ -283,38 +286,38 @@ static Task *count_as_child(Local *local) {
     return is_in_leaf() ? NULL : frame_count_child(local, local->frame);
 }
 
-Failure *put_sender_put(const char *key, const Want *want, bool replaces_head, gears_site site) {
+Failure *put_sender_put(const char *key, const Resolved *resolved, bool replaces_head, gears_site site) {
     Local *local = &thread_current()->local;
     const RankKey address = key_parse(key);
-    const unsigned marks = marks_of(want) | (replaces_head ? ITEM_REPLACES_HEAD : 0);
+    const unsigned marks = marks_of(resolved) | (replaces_head ? ITEM_REPLACES_HEAD : 0);
     if (address.key == key) { /* a plain key that happens to begin with the mark */
-        put_here(key, want, marks);
+        put_here(key, resolved, marks);
         return NULL;
     }
-    Failure *failure = check_put(address, want, function_of(marks), &site);
+    Failure *failure = check_put(address, resolved, function_of(marks), &site);
     if (failure) return failure;
-    if (address.rank == job.rank && is_exclusive(local, want))
-        put_self_now(address.key, want, marks);
+    if (address.rank == job.rank && is_exclusive(local, resolved))
+        put_self_now(address.key, resolved, marks);
     else if (address.rank == job.rank)
-        put_self_when_ready(address.key, want, marks, transfer_gear(function_of(marks), GEARS_IN),
+        put_self_when_ready(address.key, resolved, marks, transfer_gear(function_of(marks), GEARS_IN),
                             marshal_intern_site(site), count_as_child(local));
-    else if (may_copy(local, address.rank, want))
-        send_now(put_new(address, marks), want, NULL);
+    else if (may_copy(local, address.rank, resolved))
+        send_now(put_new(address, marks), resolved, NULL);
     else
-        send_when_ready(put_new(address, marks), want, marshal_intern_site(site), count_as_child(local));
+        send_when_ready(put_new(address, marks), resolved, marshal_intern_site(site), count_as_child(local));
     return NULL;
 }
 
-void put_sender_answer(RankKey address, const Want *want, const gears_site *site) {
-    const unsigned marks = marks_of(want) | ITEM_IS_ANSWER;
+void put_sender_answer(RankKey address, const Resolved *resolved, const gears_site *site) {
+    const unsigned marks = marks_of(resolved) | ITEM_IS_ANSWER;
     if (address.rank == job.rank)
-        put_here(address.key, want, marks);
+        put_here(address.key, resolved, marks);
     else
-        send_when_ready(put_new(address, marks), want, site, NULL);
+        send_when_ready(put_new(address, marks), resolved, site, NULL);
 }
 
 void put_sender_refuse(RankKey address, Failure *failure) {
-    const Want nothing = {0};
+    const Resolved nothing = {0};
     if (address.rank == job.rank) {
         named_deliver(&thread_current()->local, address.key, &nothing,
                       &(Delivery){.refusal = failure, .is_answer = true});

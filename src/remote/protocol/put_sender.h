@@ -21,10 +21,10 @@
 /* ---- From any thread ---- */
 
 /* For gears_put and gears_update. */
-Failure *put_sender_put(const char *key, const Want *want, bool replaces_head, gears_site site);
+Failure *put_sender_put(const char *key, const Resolved *resolved, bool replaces_head, gears_site site);
 
 /* These answer a take or a peek, from any rank. The second takes over the failure. */
-void put_sender_answer(RankKey address, const Want *want, const gears_site *site);
+void put_sender_answer(RankKey address, const Resolved *resolved, const gears_site *site);
 void put_sender_refuse(RankKey address, Failure *failure);
 
 /* ---- Under the transport lock ---- */

@@ -146,14 +146,15 @@ static void depart_after_passing(Transfer *transfer, Failure *failure) {
     send_call(rpc);
 }
 
-static void claim_passed(const Want *wants, void *argument) {
+static void claim_passed(const Resolved *resolved_arguments, void *argument) {
     RpcCall *rpc = argument;
     const Call *call = rpc->call;
     rpc->transfer.depart = depart_after_passing;
     const gears_gear *gear = transfer_gear_like(call->gear, MODES_WITHOUT_PASS);
-    const Draft draft = transfer_draft(&rpc->transfer, gear, call->site, wants, NULL);
-    if (trace_is_on()) trace_child(draft.call);
-    draft_submit(&thread_current()->local, draft);
+    const PendingCall pending_call =
+        transfer_make_call(&rpc->transfer, gear, call->site, resolved_arguments, NULL);
+    if (trace_is_on()) trace_child(pending_call.call);
+    pending_call_submit(&thread_current()->local, pending_call);
 }
 
 bool rpc_client_has_pass_parameter(const gears_gear *gear) {

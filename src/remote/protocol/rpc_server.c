@@ -94,15 +94,17 @@ static void pack_result(Transfer *transfer, Failure *failure) {
 /* What the gear wrote may be on a device, so a transfer fetches it. */
 static void collect_result(DeferredOp *deferred) {
     RpcTask *rpc = CONTAINER_OF(deferred, RpcTask, result.deferred);
-    Want wants[rpc->gear->data_count + 1];
+    Resolved resolved_arguments[rpc->gear->data_count + 1];
     for (unsigned index = 0; index < rpc->gear->data_count; index++) {
         Data *data = rpc->spans[index].data;
-        wants[index] =
-            rpc->spans[index].part.is_returned ? (Want){data, data->memory, data->bytes, NULL} : (Want){0};
+        resolved_arguments[index] = rpc->spans[index].part.is_returned
+                                        ? (Resolved){data, data->memory, data->bytes, NULL}
+                                        : (Resolved){0};
     }
     rpc->transfer.depart = pack_result;
     const gears_gear *gear = transfer_gear_like(rpc->gear, MODES_ALL_IN);
-    draft_submit(&thread_current()->local, transfer_draft(&rpc->transfer, gear, rpc->site, wants, NULL));
+    pending_call_submit(&thread_current()->local,
+                        transfer_make_call(&rpc->transfer, gear, rpc->site, resolved_arguments, NULL));
 }
 
 static void on_finished(Local *local, Task *task) {
@@ -179,17 +181,17 @@ void rpc_server_deliver_call(Inbound *inbound) {
         .iterates = header->iterates, .place = header->place, .priority = header->priority};
     memcpy(clauses.extent, header->extent, sizeof clauses.extent);
     const gears_request request = {rpc->gear, rpc->site, arguments, rpc->values, &clauses, NULL};
-    Draft draft;
+    PendingCall pending_call;
     const FloatMode own_mode = float_mode_get();
     float_mode_ensure(header->float_mode);
-    Failure *failure = draft_from(local, &request, TO_START, &draft);
+    Failure *failure = pending_call_make(local, &request, TO_START, &pending_call);
     float_mode_ensure(own_mode);
     if (failure) {
         pack_result(&rpc->transfer, failure);
         return;
     }
     runtime.has_started_task = true;
-    draft.call->finish = task_new(local, NULL, on_finished, rpc);
-    if (trace_is_on()) trace_child(draft.call);
-    draft_submit(local, draft);
+    pending_call.call->finish = task_new(local, NULL, on_finished, rpc);
+    if (trace_is_on()) trace_child(pending_call.call);
+    pending_call_submit(local, pending_call);
 }

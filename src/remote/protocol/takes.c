@@ -203,9 +203,9 @@ void takes_end(Asking *asking, bool is_cancelled) {
 
 /* A taker for an `out` would supply a pending item, but here it gets only a copy. So the item is poisoned, or
  * its readers and the answer would wait for ever. The taker's write replaces the poison in its copy. */
-static void give_up_if_pending(const Asking *request, const RequestedKey *wanted, const Want *want) {
-    Data *data = want->data;
-    if (!data || !(data_flags(data) & DATA_PENDING) || want->bytes != data->bytes) return;
+static void give_up_if_pending(const Asking *request, const RequestedKey *wanted, const Resolved *resolved) {
+    Data *data = resolved->data;
+    if (!data || !(data_flags(data) & DATA_PENDING) || resolved->bytes != data->bytes) return;
     if (request->asker == job.rank || request->gear->data_parameters[wanted->index]->mode != GEARS_OUT)
         return;
     Failure *failure = failure_new(GEARS_MISUSE, request->site,
@@ -217,12 +217,12 @@ static void give_up_if_pending(const Asking *request, const RequestedKey *wanted
     failure_release(failure);
 }
 
-static void put_answers(const Want *wants, void *argument) {
+static void put_answers(const Resolved *resolved_arguments, void *argument) {
     const Asking *request = argument;
     for (const RequestedKey *wanted = request->wanted; wanted < request->wanted + request->count; wanted++) {
         if (wanted->rank != job.rank) continue;
-        give_up_if_pending(request, wanted, &wants[wanted->index]);
-        put_sender_answer(answer_address(request, wanted), &wants[wanted->index], request->site);
+        give_up_if_pending(request, wanted, &resolved_arguments[wanted->index]);
+        put_sender_answer(answer_address(request, wanted), &resolved_arguments[wanted->index], request->site);
     }
 }
 
@@ -254,7 +254,7 @@ void takes_answer(Inbound *inbound) {
     Asking *request = read_request(inbound);
     const unsigned count = request->gear->data_count;
     gears_argument arguments[count];
-    Want nothing[count];
+    Resolved nothing[count];
     memset(arguments, 0, sizeof arguments);
     memset(nothing, 0, sizeof nothing);
     for (const RequestedKey *wanted = request->wanted; wanted < request->wanted + request->count; wanted++)
@@ -264,11 +264,11 @@ void takes_answer(Inbound *inbound) {
         name_table_get(&proxies, (uint64_t)request->asker, request->wanted[0].answer_key, sizeof *proxy);
     proxy->request = request;
     proxy->transfer.depart = depart;
-    const Draft draft = transfer_draft(&proxy->transfer, transfer_gear_like(request->gear, MODES_ALL_PASS),
-                                       request->site, nothing, NULL);
-    call_extra(draft.call)->keys = keys_new(local, draft.call, arguments, count);
-    keys_give_handle(call_extra(draft.call)->keys, &proxy->keys);
-    draft_submit(local, draft);
+    const PendingCall pending_call = transfer_make_call(
+        &proxy->transfer, transfer_gear_like(request->gear, MODES_ALL_PASS), request->site, nothing, NULL);
+    call_extra(pending_call.call)->keys = keys_new(local, pending_call.call, arguments, count);
+    keys_give_handle(call_extra(pending_call.call)->keys, &proxy->keys);
+    pending_call_submit(local, pending_call);
 }
 
 void takes_cancel(Inbound *inbound) {

@@ -84,23 +84,23 @@ static void depart_if_concluded(Local *local, Task *task) {
     transfer->depart(transfer, failure_retain(task->failure));
 }
 
-Draft transfer_draft(Transfer *transfer, const gears_gear *gear, const gears_site *site, const Want *wants,
-                     Task *parent) {
+PendingCall transfer_make_call(Transfer *transfer, const gears_gear *gear, const gears_site *site,
+                               const Resolved *resolved_arguments, Task *parent) {
     Local *local = &thread_current()->local;
     const unsigned count = gear->data_count;
-    Wish wishes[count + 1];
+    Access accesses[count + 1];
     for (unsigned index = 0; index < count; index++) {
-        wishes[index] = wish_for(gear->data_parameters[index]);
-        wishes[index].want = wants[index];
+        accesses[index] = access_for(gear->data_parameters[index]);
+        accesses[index].resolved = resolved_arguments[index];
     }
-    failure_release(wishes_merge(gear, site, wishes, count));
+    failure_release(accesses_merge(gear, site, accesses, count));
     Call *call = transfer->call = call_new(local, gear, site, true);
     transfer->has_departed = false;
     memcpy(call_values(call), &transfer, sizeof(Transfer *));
     call_extra(call)->role = ROLE_HANDLER;
     call_extra(call)->place = PLACE_FIRST_RANK;
     call->finish = task_new(local, parent, depart_if_concluded, transfer);
-    return (Draft){call, claims_make(local, call, call->claims, wishes, count)};
+    return (PendingCall){call, claims_make(local, call, call->claims, accesses, count)};
 }
 
 bool call_is_transfer(const Call *call) { return call->gear->stub == never_runs; }
@@ -119,24 +119,26 @@ void transfer_conclude(Transfer *transfer, Failure *failure) {
         failure_release(failure);
 }
 
-Want transfer_value(const Transfer *transfer) {
+Resolved transfer_value(const Transfer *transfer) {
     const Claim *claim = transfer->call ? transfer->call->claims : &(Claim){0};
-    return (Want){claim->data, claim->address, claim->bytes, NULL};
+    return (Resolved){claim->data, claim->address, claim->bytes, NULL};
 }
 
 Failure *transfer_find_poison(const Transfer *transfer) {
     return transfer->call ? poison_find_in_call(transfer->call) : NULL;
 }
 
-void call_hand_on(Call *call, void (*hand_on)(const Want *wants, void *argument), void *argument) {
+void call_hand_on(Call *call, void (*hand_on)(const Resolved *resolved_arguments, void *argument),
+                  void *argument) {
     Local *local = &thread_current()->local;
     const unsigned count = call->gear->data_count;
     Hold holds[count + 1];
     gears_view views[count + 1];
-    Want wants[count + 1];
+    Resolved resolved_arguments[count + 1];
     Frame frame = {.holds = holds, .hold_count = count, .first_made = local->made_count};
     frame_take_claims(call, holds, views);
-    for (unsigned index = 0; index < count; index++) wants[index] = want_of(&holds[index]);
-    hand_on(wants, argument);
+    for (unsigned index = 0; index < count; index++)
+        resolved_arguments[index] = resolved_from_hold(&holds[index]);
+    hand_on(resolved_arguments, argument);
     frame_close_holds(local, &frame, NULL);
 }

@@ -28,10 +28,10 @@ typedef enum TransferModes {
 /* A gear with the name and the data parameters of another. Any thread may call. */
 const gears_gear *transfer_gear_like(const gears_gear *gear, TransferModes modes);
 
-/* Claims what `wants` has for each data parameter; one with no data claims nothing. `parent` has a count for
- * the transfer, or is NULL. The caller submits the result. */
-Draft transfer_draft(Transfer *transfer, const gears_gear *gear, const gears_site *site, const Want *wants,
-                     Task *parent);
+/* Claims what `resolved_arguments` has for each data parameter; one with no data claims nothing. `parent` has
+ * a count for the transfer, or is NULL. The caller submits the result. */
+PendingCall transfer_make_call(Transfer *transfer, const gears_gear *gear, const gears_site *site,
+                               const Resolved *resolved_arguments, Task *parent);
 
 bool call_is_transfer(const Call *call);
 void transfer_depart(Call *call);
@@ -40,12 +40,13 @@ void transfer_depart(Call *call);
 void transfer_conclude(Transfer *transfer, Failure *failure);
 
 /* What it has claimed of its first parameter; nothing if the call has been concluded. */
-Want transfer_value(const Transfer *transfer);
+Resolved transfer_value(const Transfer *transfer);
 
 /* A reference to the failure that poisoned some of what the call claims, or NULL. */
 Failure *transfer_find_poison(const Transfer *transfer);
 
 /* Calls `hand_on` with what a ready call holds, and then releases its claims behind whatever that claimed. */
-void call_hand_on(Call *call, void (*hand_on)(const Want *wants, void *argument), void *argument);
+void call_hand_on(Call *call, void (*hand_on)(const Resolved *resolved_arguments, void *argument),
+                  void *argument);
 
 #endif

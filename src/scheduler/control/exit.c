@@ -50,11 +50,11 @@ static bool waits_at_exit(const Thread *thread) {
     const Frame *frame = thread->local.frame;
     if (thread->is_waiting) return false;
     const bool is_main = frame->finish && frame->finish == runtime.main_task;
-    return (frame->context.gear ? is_main : !thread->is_ours) && !is_in_signal_handler(thread);
+    return (frame->context.gear ? is_main : !thread->is_internal) && !is_in_signal_handler(thread);
 }
 
 static void finish_tasks(int status) {
-    if (status & 0xff || refusal_is_stranded || !runtime.is_running || runtime.is_stopping) return;
+    if (status & 0xff || refusal_is_unsafe_child || !runtime.is_running || runtime.is_stopping) return;
     Thread *thread = thread_current();
     if (!waits_at_exit(thread)) return;
     Run *run = run_current(thread);
@@ -95,31 +95,31 @@ __attribute__((constructor)) static void watch_first_thread(void) {
 /* ---- Ending ---- */
 
 static void on_process_exit(int status, void *unused) {
-    if (refusal_is_stranded) return;
+    if (refusal_is_unsafe_child) return;
     finish_tasks_in_exit(status, unused);
     Thread *thread = this_thread;
-    if (thread && !thread->is_ours && !runtime.is_stopping && !thread->local.frame->context.gear &&
+    if (thread && !thread->is_internal && !runtime.is_stopping && !thread->local.frame->context.gear &&
         !thread->is_waiting)
         stall_report_unwaited(thread->local.frame);
     report_at_exit(tools_watch_the_heap() && !(thread && thread->main));
 }
 
-void ending_watch(void) {
+void exit_watch(void) {
     static bool has_handler;
     if (!has_handler) has_handler = !on_exit(on_process_exit, NULL);
 }
 
 _Noreturn void runtime_exit_with(Failure *failure) {
     /* What a stranded child has in its buffers is its parent's to write. */
-    if (!refusal_is_stranded) fflush(stdout);
+    if (!refusal_is_unsafe_child) fflush(stdout);
     failure_print(failure);
-    if (refusal_is_stranded) _exit(EXIT_FAILURE);
+    if (refusal_is_unsafe_child) _exit(EXIT_FAILURE);
     runtime_exit(EXIT_FAILURE);
 }
 
 _Noreturn void runtime_exit(int status) {
     static atomic_bool is_exiting;
-    if (refusal_is_stranded) exit(status);
+    if (refusal_is_unsafe_child) exit(status);
     const bool is_again = is_exiting_here;
     is_exiting_here = true;
     if (atomic_exchange(&is_exiting, true) && !is_again)

@@ -6,6 +6,6 @@
 #include "scheduler/state/runtime.h"
 
 /* Has exit print GEARS_STATS and finish the trace. Under the runtime's lock. */
-void ending_watch(void);
+void exit_watch(void);
 
 #endif

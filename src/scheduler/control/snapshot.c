@@ -28,7 +28,7 @@ static _Noreturn void report_in_copy(pid_t program) {
     limit_life();
     call_break_locks();
     Text body = TEXT_IN(lines), message = TEXT_IN(whole);
-    const size_t active = wait_report_active(&body), waiting = wait_report(&body, wait_blocked_threads());
+    const size_t active = wait_report_active(&body), waiting = wait_report(&body, blocked_threads_list());
     text_add(&message, "gears: the wait list of process %d: %zu waiting, %zu ready or running%s\n",
              (int)program, waiting, active, lines);
     text_print(&message);

@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-size_t stall_describe(Text *message) { return wait_report(message, wait_blocked_threads()); }
+size_t stall_describe(Text *message) { return wait_report(message, blocked_threads_list()); }
 
 Failure *stall_failure(size_t waiting, const char *lines) {
     return failure_new(GEARS_STALLED, NULL, "stalled: %zu %s, and nothing can wake %s%s", waiting,
@@ -54,12 +54,12 @@ static void end_stall(Local *local) {
         runtime_exit(EXIT_FAILURE);
     }
     failure_print(failure);
-    if (!stall_cancel(local, failure)) wait_abandon_all(local, failure);
+    if (!stall_cancel(local, failure)) blocked_threads_abandon(local, failure);
     failure_release(failure);
 }
 
 /* A `__code main` program is always waiting, for main. */
-static bool somebody_waits(void) { return runtime.is_main_running || wait_has_blocked_threads(); }
+static bool somebody_waits(void) { return runtime.is_main_running || blocked_threads_exist(); }
 
 void stall_check(Thread *thread) {
     if (rank_hooks && rank_hooks->watches_for_stalls()) return;

@@ -31,8 +31,7 @@ static bool is_supplier(const Thread *thread) { return thread && (thread->has_ta
 
 static bool is_alone(const Thread *thread) {
     return runtime.caller_count == (thread && thread->is_caller) &&
-           runtime.supplier_count == is_supplier(thread) && !runtime.orphan_count &&
-           !wait_has_blocked_threads();
+           runtime.supplier_count == is_supplier(thread) && !runtime.orphan_count && !blocked_threads_exist();
 }
 
 static bool await_sleepers(const Thread *thread) {
@@ -44,7 +43,7 @@ static bool await_sleepers(const Thread *thread) {
 static void prepare(void) {
     const Thread *thread = this_thread;
     has_runtime_lock = runtime_lock_unless_stopping();
-    is_quiet = has_runtime_lock && !refusal_is_stranded && !rank_hooks && has_no_tasks(thread) &&
+    is_quiet = has_runtime_lock && !refusal_is_unsafe_child && !rank_hooks && has_no_tasks(thread) &&
                is_alone(thread) && await_sleepers(thread);
     threads_lock();
     is_quiet = is_quiet && is_alone(thread);
@@ -60,8 +59,8 @@ static void unlock(void) {
 }
 
 static void carry_on(Thread *thread) {
-    blocking_forget();
-    wait_forget();
+    blocking_pool_forget();
+    blocked_threads_forget();
     serial_forget();
     runtime.has_lost_main_thread |= thread && thread->main;
     if (thread) thread->id = gettid();
@@ -70,10 +69,10 @@ static void carry_on(Thread *thread) {
     if (thread) runtime_leave(thread, &thread->has_tasks);
 }
 
-/* Each running gear fails, so that it comes to refusal_end_if_stranded. */
-static void strand(Thread *thread) {
-    refusal_is_stranded = true;
-    runtime.detours |= DETOUR_ALWAYS_QUEUE;
+/* Each running gear fails, so that it comes to refusal_end_if_unsafe_child. */
+static void mark_unsafe(Thread *thread) {
+    refusal_is_unsafe_child = true;
+    runtime.slow_paths |= SLOW_ALWAYS_QUEUE;
     if (!thread) return;
     thread->has_tasks = thread->is_declared = thread->own_run->may_start = false;
     for (Frame *frame = thread->local.frame; frame->outer; frame = frame->outer)
@@ -84,15 +83,15 @@ static void begin_child(void) {
     Thread *thread = this_thread;
     unlock();
     runtime.is_forked = true;
-    runtime.detours &= ~(unsigned)DETOUR_TRACE;
+    runtime.slow_paths &= ~(unsigned)SLOW_TRACE;
     trace_forget_after_fork();
     cost_model_reset_lock();
     threads_forget(is_quiet);
     if (!is_quiet) {
-        strand(thread);
+        mark_unsafe(thread);
         return;
     }
-    crew_forget(thread && thread->worker);
+    thread_pool_forget(thread && thread->worker);
     carry_on(thread);
 }
 

@@ -18,7 +18,7 @@ static NEVER_INLINE bool has_had_its_turn(const Run *run) {
 ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request) {
     const gears_gear *gear = request->gear;
     const RunState *state = &run->state;
-    if (UNLIKELY(!gear || request->clauses || state->must_draft || state->is_leaf || run->frame.failure))
+    if (UNLIKELY(!gear || request->clauses || state->needs_call || state->is_leaf || run->frame.failure))
         return false;
     if (UNLIKELY(gear->values_size > RUN_VALUE_BYTES || gear == &gears_no_gear)) return false;
     const Profile *next = profile_of(gear);
@@ -27,7 +27,7 @@ ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request)
     if (UNLIKELY(profile_traits(next) & PROFILE_MAY_WAIT) && (!state->is_outermost || run->frame.children))
         return false;
     return !(profile_traits(next) & PROFILE_NEEDS_CALL) &&
-           !(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL));
+           !(atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & (SLOW_META | SLOW_SERIAL));
 }
 
 /* `hold` has been lent from its source so far. */
@@ -35,13 +35,13 @@ ALWAYS_INLINE void move_hold(Local *local, Hold *hold) {
     Hold *source = hold->lender;
     if (source) {
         hold->done = source->done;
-        hold->is_lent = source->is_lent;
-        hold->is_makers = source->is_makers;
+        hold->is_borrowed = source->is_borrowed;
+        hold->has_makers_hold = source->has_makers_hold;
         source->done = NULL;
-        source->is_lent = source->is_makers = false;
+        source->is_borrowed = source->has_makers_hold = false;
     } else {
         frame_disown(local, hold->data);
-        hold->is_makers = true;
+        hold->has_makers_hold = true;
     }
 }
 
@@ -58,12 +58,12 @@ static NEVER_INLINE bool go_directly(Local *local, Run *run, const gears_request
     Hold *holds = run_spare_holds(run);
     for (unsigned index = 0; index < gear->data_count; index++) {
         const gears_mode mode = gear->data_parameters[index]->mode;
-        Want want;
-        if (UNLIKELY(!loan_find(local, &run->frame, &request->arguments[index], mode, TO_MOVE, &want)))
+        Resolved resolved;
+        if (UNLIKELY(!borrow_find(local, &run->frame, &request->arguments[index], mode, TO_MOVE, &resolved)))
             return false;
         for (unsigned other = 0; other < index; other++)
-            if (UNLIKELY(holds[other].data == want.data)) return false;
-        hold_lend(&holds[index], &want, mode);
+            if (UNLIKELY(holds[other].data == resolved.data)) return false;
+        hold_borrow(&holds[index], &resolved, mode);
     }
     for (unsigned index = 0; index < gear->data_count; index++) move_hold(local, &holds[index]);
     take_step(run, request, STEP_DIRECT);
@@ -76,7 +76,7 @@ ALWAYS_INLINE bool takes_same_holds(const Frame *frame, const gears_request *req
     for (unsigned index = 0; index < frame->hold_count; index++) {
         const gears_argument *argument = &request->arguments[index];
         const Hold *hold = &frame->holds[index];
-        if (argument->parameter != index + 1 || argument->form != GEARS_WHOLE || hold->is_wary ||
+        if (argument->parameter != index + 1 || argument->form != GEARS_WHOLE || hold->needs_check ||
             argument->address != frame->context.data[index].address ||
             hold->mode != request->gear->data_parameters[index]->mode)
             return false;
@@ -88,7 +88,7 @@ ALWAYS_INLINE bool takes_same_holds(const Frame *frame, const gears_request *req
  * the holds as they are, before they are closed. */
 ALWAYS_INLINE bool may_go_bare(const Run *run, const gears_gear *gear) {
     return profile_traits(profile_peek(gear)) & PROFILE_BARE && !run->frame.finish &&
-           !run->frame.has_recorded_loans && !run->frame.children && !run_is_observed();
+           !run->frame.has_claims && !run->frame.children && !run_is_observed();
 }
 
 static NEVER_INLINE void go_by_call(Thread *thread, Run *run, const gears_request *request, Step step) {
@@ -97,20 +97,21 @@ static NEVER_INLINE void go_by_call(Thread *thread, Run *run, const gears_reques
         UNLIKELY(run->state.is_leaf)
             ? failure_new(GEARS_MISUSE, request->site,
                           "an iterated gear, a meta gear or a __gpu(host) gear cannot go to a gear")
-            : draft_from(&thread->local, request, step == STEP_JOIN ? TO_JOIN : TO_GO_ON, &run->draft);
+            : pending_call_make(&thread->local, request, step == STEP_JOIN ? TO_JOIN : TO_GO_ON,
+                                &run->pending_call);
     if (UNLIKELY(failure)) {
         runtime_report(thread, failure, NOTICE_UNSEEN);
         return;
     }
     run->state.step = (uint8_t)step;
-    if (UNLIKELY(run->state.is_traced)) trace_goto(run->draft.call, request);
+    if (UNLIKELY(run->state.is_traced)) trace_goto(run->pending_call.call, request);
 }
 
 void gears_goto(const gears_request *request) {
     Thread *thread = this_thread;
     Run *run = run_current(thread);
     if (LIKELY(may_go_directly(run, request))) {
-        if (may_go_bare(run, request->gear) && loan_views(&thread->local, request, run->bare_views)) {
+        if (may_go_bare(run, request->gear) && borrow_views(&thread->local, request, run->bare_views)) {
             take_step(run, request, STEP_BARE);
             return;
         }
@@ -120,7 +121,7 @@ void gears_goto(const gears_request *request) {
         }
         if (go_directly(&thread->local, run, request)) return;
     }
-    go_by_call(thread, run, request, STEP_DRAFT);
+    go_by_call(thread, run, request, STEP_CALL);
 }
 
 void gears_join_goto(const gears_request *request) {
@@ -129,7 +130,7 @@ void gears_join_goto(const gears_request *request) {
     if (UNLIKELY(run->state.is_traced)) trace_join();
     const Task *children = run->frame.children;
     /* A wrap that this gear lets go of may yet need a child, to fetch it from the device. */
-    if (run->state.must_draft || data_any_irregular() ||
+    if (run->state.needs_call || data_any_irregular() ||
         (children && (task_unfinished(children, run->frame.started) || children->failure)))
         go_by_call(thread, run, request, STEP_JOIN);
     else

@@ -34,9 +34,9 @@ static bool clauses_allow_running(const gears_clauses *clauses) {
 }
 
 static NEVER_INLINE Choice choose_to_spill(Worker *worker, const Frame *frame) {
-    if (worker->stock != SPILLING) {
+    if (worker->min_depth != SPILLING) {
         if (clock_ticks() < worker->no_spill_until) return RUN_HERE;
-        worker->stock = SPILLING;
+        worker->min_depth = SPILLING;
         worker->spill_from = worker->deque.own_bottom;
         worker->spills_upward = !frame->finish;
     }
@@ -54,14 +54,14 @@ ALWAYS_INLINE Choice choose_by_traits(const Thread *thread, const Frame *frame, 
                               (!frame->children || frame->started < MOST_SIBLINGS);
     Worker *worker = thread->worker;
     if (!worker || !is_recursion) return QUEUE;
-    return LIKELY(deque_owner_size(&worker->deque) >= worker->stock) ? RUN_HERE
-                                                                     : choose_to_spill(worker, frame);
+    return LIKELY(deque_owner_size(&worker->deque) >= worker->min_depth) ? RUN_HERE
+                                                                         : choose_to_spill(worker, frame);
 }
 
 static Choice choose(const Thread *thread, const gears_request *request, const Profile *profile) {
-    const unsigned detours = atomic_load_explicit(&runtime.detours, memory_order_relaxed);
-    if (!profile || !clauses_allow_running(request->clauses) || detours & DETOUR_ALWAYS_QUEUE) return QUEUE;
-    if (detours & DETOUR_PRIORITIES && ready_queue_top(&runtime.inbox) > 0) return QUEUE;
+    const unsigned slow_paths = atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed);
+    if (!profile || !clauses_allow_running(request->clauses) || slow_paths & SLOW_ALWAYS_QUEUE) return QUEUE;
+    if (slow_paths & SLOW_PRIORITIES && ready_queue_top(&runtime.inbox) > 0) return QUEUE;
     const unsigned traits = profile_traits(profile);
     if (thread->worker && worker_count() == 1 && !(traits & PROFILE_WAITS) && run_has_stack(thread))
         return RUN_HERE;
@@ -70,20 +70,21 @@ static Choice choose(const Thread *thread, const gears_request *request, const P
 
 /* ---- Running on loan ---- */
 
-ALWAYS_INLINE bool lend_arguments(Local *local, const gears_request *request, unsigned count, Run *run) {
+ALWAYS_INLINE bool borrow_arguments(Local *local, const gears_request *request, unsigned count, Run *run) {
     const gears_gear *gear = request->gear;
     for (unsigned index = 0; index < count; index++) {
         const gears_mode mode = gear->data_parameters[index]->mode;
-        Want want;
-        if (UNLIKELY(!loan_find(local, local->frame, &request->arguments[index], mode, TO_LEND, &want)))
+        Resolved resolved;
+        if (UNLIKELY(
+                !borrow_find(local, local->frame, &request->arguments[index], mode, TO_BORROW, &resolved)))
             return false;
-        if (reducer_is_large(mode, want.bytes)) return false;
+        if (reducer_is_large(mode, resolved.bytes)) return false;
         for (const Hold *other = run->holds[0]; other < &run->holds[0][index]; other++)
-            if (other->data == want.data && (mode != GEARS_IN || other->mode != GEARS_IN) &&
-                stretches_overlap(other->address, other->bytes, want.address, want.bytes))
+            if (other->data == resolved.data && (mode != GEARS_IN || other->mode != GEARS_IN) &&
+                bytes_overlap(other->address, other->bytes, resolved.address, resolved.bytes))
                 return false;
-        hold_lend(&run->holds[0][index], &want, mode);
-        run->views[index] = (gears_view){want.address, want.bytes};
+        hold_borrow(&run->holds[0][index], &resolved, mode);
+        run->views[index] = (gears_view){resolved.address, resolved.bytes};
     }
     return true;
 }
@@ -91,10 +92,9 @@ ALWAYS_INLINE bool lend_arguments(Local *local, const gears_request *request, un
 ALWAYS_INLINE uint8_t depth_below(const Frame *frame) { return frame->depth + (frame->depth < UINT8_MAX); }
 
 /* Whether a lent task has ended with no claims, no children and no failure, as most do. */
-ALWAYS_INLINE bool has_left_no_trace(const Run *run) {
+ALWAYS_INLINE bool has_left_nothing(const Run *run) {
     const Frame *frame = &run->frame;
-    return !(run->state.step | frame->has_recorded_loans | (uintptr_t)frame->children |
-             (uintptr_t)frame->failure);
+    return !(run->state.step | frame->has_claims | (uintptr_t)frame->children | (uintptr_t)frame->failure);
 }
 
 /* Frees what such a task made, and gives false if that needs more than a glance. */
@@ -109,16 +109,16 @@ ALWAYS_INLINE bool free_made_quickly(Local *local, const Frame *frame) {
 /* The run's holds and views are filled. */
 ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *request, Profile *profile,
                             unsigned traits, Choice choice, bool has_claims) {
-    if (choice == RUN_HERE_TIMED) lent_timer_begin(&thread->timer);
+    if (choice == RUN_HERE_TIMED) inline_timer_begin(&thread->timer);
     run->frame.depth = depth_below(thread->local.frame);
     run_enter(thread, run, request->gear, request->site, request->values);
-    thread->lent_count++;
+    thread->inline_count++;
     run->profile = profile;
     run->may_start = traits & PROFILE_STARTS;
-    if (has_claims) run->frame.has_recorded_loans = true;
+    if (has_claims) run->frame.has_claims = true;
     run_gear(thread, run, profile, traits);
     run_bare_step(run);
-    if (LIKELY(has_left_no_trace(run) && free_made_quickly(&thread->local, &run->frame))) {
+    if (LIKELY(has_left_nothing(run) && free_made_quickly(&thread->local, &run->frame))) {
         run_leave(thread, run);
     } else {
         Run *parent = CONTAINER_OF(run->frame.outer, Run, frame);
@@ -130,26 +130,26 @@ ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *reque
             throttle_leftovers(thread, parent);
         }
     }
-    if (choice == RUN_HERE_TIMED) lent_timer_end(&thread->timer, profile);
+    if (choice == RUN_HERE_TIMED) inline_timer_end(&thread->timer, profile);
 }
 
-ALWAYS_INLINE bool run_on_loan(Thread *thread, const gears_request *request, Profile *profile,
-                               unsigned traits, Choice choice) {
+ALWAYS_INLINE bool run_inline(Thread *thread, const gears_request *request, Profile *profile, unsigned traits,
+                              Choice choice) {
     Run run;
     /* With a constant count the loops fold away. */
     const unsigned count = request->gear->data_count;
-    if (!(count == 1 ? lend_arguments(&thread->local, request, 1, &run)
-                     : lend_arguments(&thread->local, request, count, &run)))
+    if (!(count == 1 ? borrow_arguments(&thread->local, request, 1, &run)
+                     : borrow_arguments(&thread->local, request, count, &run)))
         return false;
     run_here(thread, &run, request, profile, traits, choice, false);
     return true;
 }
 
-/* For a task that run_on_loan has refused. */
-static NEVER_INLINE bool run_on_kept(Thread *thread, const gears_request *request, Choice choice) {
+/* For a task that run_inline has refused. */
+static NEVER_INLINE bool run_inline_with_kept(Thread *thread, const gears_request *request, Choice choice) {
     Run run;
     const Hold *holds = run.holds[0];
-    if (run_is_observed() || !loan_with_kept(&thread->local, request, run.holds[0])) return false;
+    if (run_is_observed() || !borrow_with_kept(&thread->local, request, run.holds[0])) return false;
     for (unsigned index = 0; index < request->gear->data_count; index++)
         run.views[index] = (gears_view){holds[index].address, holds[index].bytes};
     Profile *profile = profile_peek(request->gear);
@@ -172,24 +172,24 @@ static Failure *attach_clauses(Local *local, const gears_clauses *clauses, Call 
     return handlers_attach(local, clauses, call);
 }
 
-ALWAYS_INLINE Failure *draft_and_start(Thread *thread, const gears_request *request, Choice choice,
-                                       gears_task *name, bool is_traced) {
+ALWAYS_INLINE Failure *make_and_start(Thread *thread, const gears_request *request, Choice choice,
+                                      gears_task *name, bool is_traced) {
     Local *local = &thread->local;
     Run *parent = run_current(thread);
     if (UNLIKELY(!request_gear(request))) return NULL;
     if (UNLIKELY(!atomic_load_explicit(&runtime.has_started_task, memory_order_relaxed)))
         runtime.has_started_task = true;
-    Draft draft;
-    Failure *failure = !check_is_on() && draft_plainly(local, request, &draft)
+    PendingCall pending_call;
+    Failure *failure = !check_is_on() && plain_call_make(local, request, &pending_call)
                            ? NULL
-                           : draft_from(local, request, TO_START, &draft);
+                           : pending_call_make(local, request, TO_START, &pending_call);
     if (UNLIKELY(failure)) return failure;
-    Call *call = draft.call;
+    Call *call = pending_call.call;
     call->finish = frame_count_child(local, &parent->frame);
     call->depth = depth_below(&parent->frame);
     if (UNLIKELY(request->clauses)) failure = attach_clauses(local, request->clauses, call, name);
     if (is_traced) trace_par_goto(call, request, name ? *name : 0);
-    draft_submit(local, draft);
+    pending_call_submit(local, pending_call);
     if (choice != QUEUE && local->ready == call && !has_large_reducer(call)) {
         local->ready = call->next;
         active_drain(thread);
@@ -206,18 +206,18 @@ ALWAYS_INLINE Failure *draft_and_start(Thread *thread, const gears_request *requ
     else
         throttle_count(thread, parent, choice == RUN_HERE_TIMED);
     if (shows_throttle) trace_throttle_end();
-    if (choice == RUN_HERE_TIMED) lent_timer_suspect(&thread->timer);
+    if (choice == RUN_HERE_TIMED) inline_timer_suspect(&thread->timer);
     return failure;
 }
 
 static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *request, Choice choice,
                                            gears_task *name) {
-    return draft_and_start(thread, request, choice, name, false);
+    return make_and_start(thread, request, choice, name, false);
 }
 
 static NEVER_INLINE Failure *start_by_traced_call(Thread *thread, const gears_request *request, Choice choice,
                                                   gears_task *name) {
-    return draft_and_start(thread, request, choice, name, true);
+    return make_and_start(thread, request, choice, name, true);
 }
 
 static Failure *check_starter(Thread *thread, Run *parent, const gears_request *request) {
@@ -243,9 +243,9 @@ NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gea
     Profile *profile = request->gear ? profile_peek(request->gear) : NULL;
     const Choice choice = choose(thread, request, profile);
     if (choice != QUEUE && !(profile_traits(profile) & PROFILE_NEEDS_CALL) &&
-        !(runtime.detours & DETOUR_META) &&
-        (run_on_loan(thread, request, profile, profile_traits(profile), choice) ||
-         run_on_kept(thread, request, choice)))
+        !(runtime.slow_paths & SLOW_META) &&
+        (run_inline(thread, request, profile, profile_traits(profile), choice) ||
+         run_inline_with_kept(thread, request, choice)))
         return NULL;
     return (trace_is_on() ? start_by_traced_call : start_by_call)(thread, request, choice, name);
 }
@@ -260,8 +260,8 @@ static NEVER_INLINE gears_task start_in_general(const gears_request *request) {
     return name;
 }
 
-static NEVER_INLINE gears_task start_unlent(const gears_request *request, Choice choice) {
-    if (choice != QUEUE && run_on_kept(this_thread, request, choice)) return 0;
+static NEVER_INLINE gears_task start_unborrowed(const gears_request *request, Choice choice) {
+    if (choice != QUEUE && run_inline_with_kept(this_thread, request, choice)) return 0;
     gears_task name = 0;
     Failure *failure = start_by_call(this_thread, request, choice, &name);
     if (UNLIKELY(failure)) runtime_report(this_thread, failure, NOTICE_UNSEEN);
@@ -270,26 +270,26 @@ static NEVER_INLINE gears_task start_unlent(const gears_request *request, Choice
 
 static NEVER_INLINE gears_task start_bare(Thread *thread, const gears_request *request, Profile *profile) {
     gears_view views[RUN_HOLDS];
-    if (!loan_views(&thread->local, request, views)) return start_unlent(request, RUN_HERE_TIMED);
-    lent_timer_begin(&thread->timer);
-    thread->lent_count++;
+    if (!borrow_views(&thread->local, request, views)) return start_unborrowed(request, RUN_HERE_TIMED);
+    inline_timer_begin(&thread->timer);
+    thread->inline_count++;
     request->gear->stub(&(gears_context){request->gear, views, request->values});
-    lent_timer_end(&thread->timer, profile);
+    inline_timer_end(&thread->timer, profile);
     return 0;
 }
 
 static NEVER_INLINE gears_task start_framed(Thread *thread, const gears_request *request, Profile *profile,
                                             unsigned traits) {
     const Choice choice = choose_by_traits(thread, thread->local.frame, request->gear, traits);
-    if (choice != QUEUE && run_on_loan(thread, request, profile, traits, choice)) return 0;
-    return start_unlent(request, choice);
+    if (choice != QUEUE && run_inline(thread, request, profile, traits, choice)) return 0;
+    return start_unborrowed(request, choice);
 }
 
 gears_task gears_par_goto(const gears_request *request) {
     Thread *thread = this_thread;
     const gears_gear *gear = request->gear;
     if (UNLIKELY(!thread || !gear || request->clauses || !run_current(thread)->may_start ||
-                 atomic_load_explicit(&runtime.detours, memory_order_relaxed)))
+                 atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed)))
         return start_in_general(request);
     Profile *profile = profile_peek(gear);
     const unsigned traits = LIKELY(profile) ? profile_traits(profile) : PROFILE_NEEDS_CALL;

@@ -19,7 +19,7 @@ static Call *help(Thread *thread, Run *run) {
     }
     const uintptr_t floor = thread->stack_floor;
     run_mark_stack(thread);
-    Call *resumption = help_while_waiting(thread, run);
+    Call *resumption = wait_loop_run(thread, run);
     thread->stack_floor = floor;
     return resumption;
 }
@@ -31,13 +31,13 @@ static Failure *wait_once(Thread *thread, Run *run) {
     Call *resumption = NULL;
     if (thread->worker) {
         resumption = help(thread, run);
-    } else if (borrow_begin(thread, frame)) {
+    } else if (external_thread_join(thread, frame)) {
         help(thread, run);
-        borrow_end(thread);
+        external_thread_leave(thread);
     }
     Failure *failure;
     if (resumption || task_unfinished(children, frame->started)) {
-        failure = blocked_wait(thread, frame, resumption);
+        failure = blocked_threads_wait(thread, frame, resumption);
     } else {
         failure = children->failure;
         task_free(&thread->local, children);
@@ -50,7 +50,7 @@ Failure *wait_for_tasks(Thread *thread) {
     Run *run = run_current(thread);
     Frame *frame = &run->frame;
     const bool is_in_gear = frame->context.gear;
-    if (refusal_is_stranded) return refusal_find(NULL);
+    if (refusal_is_unsafe_child) return refusal_find(NULL);
     if (is_in_gear && run->state.is_leaf) return NULL;
     if (runtime_is_exiting_here()) return frame->children ? runtime_refusal() : NULL;
     if (is_in_gear) {
@@ -65,7 +65,7 @@ Failure *wait_for_tasks(Thread *thread) {
     const bool was_waiting = thread->is_waiting;
     thread->is_waiting = true;
     Failure *failure = wait_once(thread, run);
-    if ((is_in_gear || thread->has_tasks) && homecoming_after_wait(thread))
+    if ((is_in_gear || thread->has_tasks) && writeback_after_wait(thread))
         failure_add(&failure, wait_once(thread, run));
     thread->is_waiting = was_waiting;
     if (trace_is_on()) trace_wait_end();
@@ -76,7 +76,7 @@ Failure *wait_for_tasks(Thread *thread) {
             failure_add(&frame->failure, atomic_exchange(&runtime.unclaimed_failure, NULL));
         failure = failure_take(&frame->failure);
     }
-    if (failure) homecoming_after_failure(thread, failure);
+    if (failure) writeback_after_failure(thread, failure);
     if (!is_in_gear) runtime_leave(thread, &thread->has_tasks);
     if (!is_in_gear && reserve_is_low() && runtime.is_running) reserve_make_do();
     return failure;

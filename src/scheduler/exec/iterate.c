@@ -47,33 +47,33 @@ static Loop loops[SLOTS];
 static struct { APART atomic_int count; } slots_in_use;
 
 /* A worker's time inside one loop. */
-typedef struct Visit {
+typedef struct LoopFrame {
     Run run;
     Stopwatch stopwatch;
     const size_t *extent;
     PrivateCopy copies[GEARS_MOST_DATA_PARAMETERS];
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
     gears_view views[GEARS_MOST_DATA_PARAMETERS];
-} Visit;
+} LoopFrame;
 
 static size_t low_bits(uint64_t word) { return word & ((1U << COUNT_BITS) - 1); }
 static size_t chunks_of(uint64_t ticket) { return low_bits(ticket); }
 static size_t shares_of(uint64_t ticket) { return low_bits(ticket >> COUNT_BITS); }
 static uint64_t number_of(uint64_t ticket) { return ticket >> 2 * COUNT_BITS; }
 
-static void visit_begin(Thread *thread, Visit *visit, Call *call) {
-    run_enter_call(thread, &visit->run, call, visit->holds, visit->views);
-    visit->run.state.is_leaf = true;
-    visit->extent = call_sure_extra(call)->extent;
-    const Profile *profile = visit->run.profile;
+static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call) {
+    run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
+    loop_frame->run.state.is_leaf = true;
+    loop_frame->extent = call_known_extra(call)->extent;
+    const Profile *profile = loop_frame->run.profile;
     for (unsigned at = 0; at < profile->reducer_count; at++)
-        reduce_begin(&visit->run.frame, &profile->reducers[at], &visit->copies[at]);
-    if (UNLIKELY(runtime_keeps_stats())) visit->stopwatch = stopwatch_start(thread);
+        reduce_begin(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
+    if (UNLIKELY(runtime_keeps_stats())) loop_frame->stopwatch = stopwatch_start(thread);
 }
 
-static void visit_indices(Thread *thread, Visit *visit, size_t first, size_t end) {
-    Frame *frame = &visit->run.frame;
-    const size_t *extent = visit->extent;
+static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, size_t end) {
+    Frame *frame = &loop_frame->run.frame;
+    const size_t *extent = loop_frame->extent;
     while (first < end && !frame->failure) {
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
         const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
@@ -83,19 +83,19 @@ static void visit_indices(Thread *thread, Visit *visit, size_t first, size_t end
         frame_end_made(&thread->local, frame, NULL);
         first += count;
     }
-    if (UNLIKELY(frame->failure)) refusal_end_if_stranded();
+    if (UNLIKELY(frame->failure)) refusal_end_if_unsafe_child();
 }
 
-static Failure *visit_end(Thread *thread, Visit *visit) {
-    const Call *call = visit->run.state.call;
-    const Profile *profile = visit->run.profile;
+static Failure *loop_frame_end(Thread *thread, LoopFrame *loop_frame) {
+    const Call *call = loop_frame->run.state.call;
+    const Profile *profile = loop_frame->run.profile;
     for (unsigned at = 0; at < profile->reducer_count; at++)
-        reduce_end(&visit->run.frame, &profile->reducers[at], &visit->copies[at]);
+        reduce_end(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
     if (UNLIKELY(runtime_keeps_stats()))
-        stats_add(call->gear, SIDE_CPU, 0, stopwatch_stop(thread, visit->stopwatch));
+        stats_add(call->gear, SIDE_CPU, 0, stopwatch_stop(thread, loop_frame->stopwatch));
     memset(thread->index, 0, sizeof thread->index);
-    run_leave(thread, &visit->run);
-    return visit->run.frame.failure;
+    run_leave(thread, &loop_frame->run);
+    return loop_frame->run.frame.failure;
 }
 
 static bool take_chunk(Share *share, uint64_t ticket, size_t *chunk) {
@@ -143,7 +143,7 @@ static void count_down(Thread *thread, Loop *loop, size_t count) {
 static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough, size_t *indices) {
     Worker *worker = thread->worker;
     const size_t shares = shares_of(ticket), chunks = chunks_of(ticket), own = (size_t)worker->index % shares;
-    Visit visit;
+    LoopFrame loop_frame;
     size_t done = 0;
     for (size_t offset = 0; offset < (is_thorough ? shares : 1); offset++) {
         const size_t share = own + offset < shares ? own + offset : own + offset - shares;
@@ -151,20 +151,20 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
             if (!done) {
                 if (worker->is_searching) sleep_end_search(worker);
                 atomic_store_explicit(&worker->running, loop->call->finish, memory_order_relaxed);
-                run_pay_debt(thread);
+                run_flush_finished(thread);
                 active_drain(thread);
-                visit_begin(thread, &visit, loop->call);
+                loop_frame_begin(thread, &loop_frame, loop->call);
             }
             const size_t first = boundary(loop, share * chunks + chunk, shares * chunks);
             const size_t end = boundary(loop, share * chunks + chunk + 1, shares * chunks);
             if (trace_is_on()) trace_chunk_begin(loop->call);
-            visit_indices(thread, &visit, first, end);
+            loop_frame_run(thread, &loop_frame, first, end);
             if (trace_is_on()) trace_chunk_end(loop->call, first, end);
             *indices += end - first;
         }
     }
     if (is_thorough) atomic_compare_exchange_strong(&loop->ticket, &ticket, 0);
-    if (done) failure_add(&loop->failure, visit_end(thread, &visit));
+    if (done) failure_add(&loop->failure, loop_frame_end(thread, &loop_frame));
     return done;
 }
 
@@ -261,8 +261,8 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
  * thought, which it learns from a few pieces. */
 static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first, size_t end,
                                        bool may_share) {
-    Visit visit;
-    visit_begin(thread, &visit, call);
+    LoopFrame loop_frame;
+    loop_frame_begin(thread, &loop_frame, call);
     const size_t began = *first, count = end - began;
     if (trace_is_on()) trace_chunk_begin(call);
     const uint64_t start = clock_ticks();
@@ -270,27 +270,27 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
     for (size_t goal = may_share ? began + count / 64 + 1 : end; *first < end && ticks < 4 * WORTH_SHARING;
          goal += count / 4 + 1) {
         const size_t stop = goal < end - count / 8 ? goal : end;
-        visit_indices(thread, &visit, *first, stop);
+        loop_frame_run(thread, &loop_frame, *first, stop);
         *first = stop;
         ticks = clock_ticks() - start;
     }
     if (trace_is_on()) trace_chunk_end(call, began, *first);
-    learn_cost(visit.run.profile, ticks, *first - began);
-    return visit_end(thread, &visit);
+    learn_cost(loop_frame.run.profile, ticks, *first - began);
+    return loop_frame_end(thread, &loop_frame);
 }
 
 /* In one order or the other, so that a seed can show indices that depend on each other. */
 static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
-    Visit visit;
-    visit_begin(thread, &visit, call);
-    if (check_is_on()) check_body_begin(&visit.run.frame);
+    LoopFrame loop_frame;
+    loop_frame_begin(thread, &loop_frame, call);
+    if (check_is_on()) check_body_begin(&loop_frame.run.frame);
     const size_t piece = serial_reverses_loop() ? total / MOST_CHUNKS + 1 : total;
     for (size_t end = total, first; end; end = first) {
         first = end > piece ? end - piece : 0;
-        visit_indices(thread, &visit, first, end);
+        loop_frame_run(thread, &loop_frame, first, end);
     }
-    Failure *failure = visit_end(thread, &visit);
-    if (check_is_on()) check_body_end(&visit.run.frame, total);
+    Failure *failure = loop_frame_end(thread, &loop_frame);
+    if (check_is_on()) check_body_end(&loop_frame.run.frame, total);
     return failure;
 }
 
@@ -329,7 +329,7 @@ void loop_run_part(Thread *thread, Call *call, LoopPart *part) {
 }
 
 void loop_run(Thread *thread, Call *call) {
-    const size_t *extent = call_sure_extra(call)->extent, total = extent[0] * extent[1] * extent[2];
+    const size_t *extent = call_known_extra(call)->extent, total = extent[0] * extent[1] * extent[2];
     loop_announce(call);
     if (serial_is_on())
         run_conclude(thread, call, run_serially(thread, call, total));

@@ -11,7 +11,7 @@
 #include "scheduler/worker/throttle.h"
 #include "scheduler/worker/worker.h"
 
-enum { MOST_OWED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
+enum { MOST_BATCHED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
 #define QUEUED_TICKS TICKS_PER_MICROSECOND /* about what a queued task costs, from start to end */
 /* A queued task finds its data in other cores' caches, which it would not at its par goto. */
 #define MISS_TICKS (TICKS_PER_MICROSECOND / 10)
@@ -23,7 +23,7 @@ int run_find_worker(void) {
 }
 
 /* Only such a gear can come to gears_wait_or_fail, or change the floating-point mode under its starter. */
-static NEVER_INLINE void call_stub_with_care(Run *run) {
+static NEVER_INLINE void call_stub_guarded(Run *run) {
     jmp_buf unwind;
     if (!run->state.restores_float_mode) run->outer_float_mode = float_mode_get();
     run->state.restores_float_mode = run->state.can_unwind = true;
@@ -35,7 +35,7 @@ static NEVER_INLINE void call_stub_with_care(Run *run) {
 
 static void call_stub(Run *run) {
     if (run->frame.context.gear->traits & (GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN))
-        call_stub_with_care(run);
+        call_stub_guarded(run);
     else
         run->frame.context.gear->stub(&run->frame.context);
 }
@@ -50,7 +50,7 @@ static void run_stub_with_stats(Thread *thread, Run *run) {
 static Arrival arrival_of(const RunState *state) {
     if (state->is_traced) return ARRIVES_DIRECTLY;
     if (state->call) return ARRIVES_BY_CALL;
-    return state->is_leaf ? ARRIVES_AS_META : ARRIVES_LENT;
+    return state->is_leaf ? ARRIVES_AS_META : ARRIVES_INLINE;
 }
 
 void run_stub_guarded(Thread *thread, Run *run) {
@@ -64,7 +64,7 @@ void run_stub_guarded(Thread *thread, Run *run) {
     else
         call_stub(run);
     if (trace_is_on())
-        trace_gear_end(state->step >= STEP_DRAFT ? run->draft.call : NULL,
+        trace_gear_end(state->step >= STEP_CALL ? run->pending_call.call : NULL,
                        state->step == STEP_DIRECT || state->step == STEP_SAME_HOLDS);
 }
 
@@ -73,22 +73,22 @@ void run_reducing_stub(Thread *thread, Run *run, const Profile *profile) {
     run_stub_between_copies(thread, run, profile->reducers, copies, profile->reducer_count);
 }
 
-void run_pay_debt(Thread *thread) {
-    const int64_t owed = thread->owed;
-    thread->owed = 0;
-    if (owed) task_count_down(&thread->local, thread->owed_to, owed);
+void run_flush_finished(Thread *thread) {
+    const int64_t finished = thread->finished;
+    thread->finished = 0;
+    if (finished) task_count_down(&thread->local, thread->finished_in, finished);
 }
 
 /* Workers that finish siblings would all write their parent's count, so each runs up a debt instead. It is
  * paid before the worker idles or runs anything else, and a sibling delays the parent anyway. */
-static void count_finished(Thread *thread, Task *finish, bool may_owe) {
-    if (!may_owe || runtime_has_priorities()) {
+static void count_finished(Thread *thread, Task *finish, bool may_batch) {
+    if (!may_batch || runtime_has_priorities()) {
         task_count_down(&thread->local, finish, 1);
         return;
     }
-    if (thread->owed_to != finish) run_pay_debt(thread);
-    thread->owed_to = finish;
-    if (++thread->owed == MOST_OWED) run_pay_debt(thread);
+    if (thread->finished_in != finish) run_flush_finished(thread);
+    thread->finished_in = finish;
+    if (++thread->finished == MOST_BATCHED) run_flush_finished(thread);
 }
 
 /* A task that ran at its par goto is counted only when it outlasts it, or fails. */
@@ -103,7 +103,7 @@ ALWAYS_INLINE void forget_finished_children(Local *local, Frame *frame) {
     frame->children = NULL;
 }
 
-static void end_chain(Thread *thread, Frame *frame, bool may_owe) {
+static void end_chain(Thread *thread, Frame *frame, bool may_batch) {
     Local *local = &thread->local;
     forget_finished_children(local, frame);
     Task *children = frame->children;
@@ -115,7 +115,7 @@ static void end_chain(Thread *thread, Frame *frame, bool may_owe) {
     } else if (frame->finish || frame->failure) {
         Task *finish = counted_in(local, frame);
         if (UNLIKELY(frame->failure)) task_add_failure(finish, frame->failure);
-        count_finished(thread, finish, may_owe);
+        count_finished(thread, finish, may_batch);
     }
 }
 
@@ -130,7 +130,7 @@ Call *run_joiner_of(const Task *task) { return task->on_finish == meet_join ? ta
 
 static void hand_chain_on(Local *local, Run *run) {
     Frame *frame = &run->frame;
-    Call *call = run->draft.call;
+    Call *call = run->pending_call.call;
     forget_finished_children(local, frame);
     Task *children = frame->children;
     call->finish = counted_in(local, frame);
@@ -140,7 +140,7 @@ static void hand_chain_on(Local *local, Run *run) {
         children->parent = NULL;
         children->on_finish = meet_join;
         children->subject = call;
-        run->draft.waiting++;
+        run->pending_call.waiting++;
         call_follow_task(call);
         task_close(local, children, frame->started);
     } else if (children) {
@@ -150,7 +150,7 @@ static void hand_chain_on(Local *local, Run *run) {
         call->finish = children;
         call->flags |= CALL_HAS_CHILDREN;
     }
-    draft_submit(local, run->draft);
+    pending_call_submit(local, run->pending_call);
 }
 
 static void free_call(Local *local, Call *call, Failure *failure) {
@@ -161,8 +161,8 @@ static void free_call(Local *local, Call *call, Failure *failure) {
 
 static NEVER_INLINE void end_failed_body(Local *local, Run *run) {
     Frame *frame = &run->frame;
-    refusal_end_if_stranded();
-    if (run->state.step < STEP_DRAFT) return;
+    refusal_end_if_unsafe_child();
+    if (run->state.step < STEP_CALL) return;
     /* An error in a clean-up after the goto cannot stop the goto any more. */
     task_add_failure(frame_children(local, frame), frame->failure);
     frame->failure = NULL;
@@ -180,10 +180,10 @@ void run_rest(Thread *thread, Run *run) {
         else
             frame_close_holds(local, frame, frame->failure);
         if (run->state.call) free_call(local, run->state.call, frame->failure);
-        homecoming_for_wraps(thread, frame);
+        writeback_wraps(thread, frame);
         run->state.call = NULL;
         if (!keeps_holds && run->state.step != STEP_DIRECT) break;
-        if (UNLIKELY(frame->children && forewarner)) forewarner->end_body(local, frame);
+        if (UNLIKELY(frame->children && fail_fast)) fail_fast->end_body(local, frame);
         if (!keeps_holds) frame->holds = run_spare_holds(run);
         frame->hold_count = run->next_gear->data_count;
         frame->context = (gears_context){run->next_gear, run->views, run->values};
@@ -244,7 +244,7 @@ static NEVER_INLINE void run_apart_from_children(Thread *thread, Run *run) {
     run->earlier_children = run->frame.children;
     run->earlier_started = run->frame.started;
     run->frame.children = NULL;
-    run->state.is_apart = run->state.must_draft = true;
+    run->state.is_apart = run->state.needs_call = true;
     run_gear(thread, run, run->profile, profile_traits(run->profile));
     rejoin_earlier_children(&thread->local, run);
 }
@@ -267,12 +267,12 @@ ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *v
     run->state.is_outermost = nesting == RUN_OUTERMOST;
     Profile *profile = run->profile;
     const unsigned traits = profile_traits(profile);
-    run->state.must_draft = traits & PROFILE_NEEDS_CALL || thread->is_for_blocking;
+    run->state.needs_call = traits & PROFILE_NEEDS_CALL || thread->is_for_blocking;
     run->may_start = traits & PROFILE_STARTS;
     /* A gear that has only been dear is looked at now and then. */
     const bool is_timed =
         traits & PROFILE_STARTS || profile_has_credit(profile) || ++thread->untimed_runs % UNTIMED_RUNS == 0;
-    const uint64_t start = is_timed ? clock_ticks() : 0, lent_before = thread->lent_count;
+    const uint64_t start = is_timed ? clock_ticks() : 0, inline_before = thread->inline_count;
     const size_t data_count = call->gear->data_count;
     const bool is_checked = check_is_on();
     if (is_checked) check_body_begin(&run->frame);
@@ -290,10 +290,10 @@ ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *v
     run_rest(thread, run);
     if (!is_timed) return;
     const uint64_t ticks = (ends_here ? body_end : clock_ticks()) - start;
-    if (thread->lent_count - lent_before > LONG_NEST && thread->worker)
+    if (thread->inline_count - inline_before > LONG_NEST && thread->worker)
         worker_owes_fairness(thread->worker, start + ticks);
     if (profile_traits(profile) & PROFILE_STARTS)
-        profile_note_recursion(profile, ticks, 1 + thread->lent_count - lent_before, has_queued);
+        profile_note_recursion(profile, ticks, 1 + thread->inline_count - inline_before, has_queued);
     else
         profile_note_run(profile, ticks, data_count * MISS_TICKS);
 }
@@ -314,10 +314,10 @@ static NEVER_INLINE void end_spill(Worker *worker) {
     worker->no_spill_until = clock_ticks() + (rest > 0 ? (uint64_t)rest * QUEUED_TICKS : 0);
 }
 
-ALWAYS_INLINE void restock(Worker *worker) {
+ALWAYS_INLINE void reset_min_depth(Worker *worker) {
     if (!worker) return;
-    if (UNLIKELY(worker->stock == SPILLING)) end_spill(worker);
-    worker->stock = 1;
+    if (UNLIKELY(worker->min_depth == SPILLING)) end_spill(worker);
+    worker->min_depth = 1;
 }
 
 void run_call(Thread *thread, Call *call, Nesting nesting) {
@@ -329,13 +329,13 @@ void run_call(Thread *thread, Call *call, Nesting nesting) {
             return;
         }
     }
-    restock(thread->worker);
+    reset_min_depth(thread->worker);
     Run run;
     if (LIKELY(call->gear->data_count <= RUN_HOLDS))
         run_body(thread, &run, run.holds[0], run.views, call, nesting);
     else
         run_wide_body(thread, &run, call, nesting);
-    restock(thread->worker);
+    reset_min_depth(thread->worker);
 }
 
 void run_release_claims(Thread *thread, Call *call, Failure *failure) {
@@ -353,6 +353,6 @@ void run_finish_call(Thread *thread, Call *call, Failure *failure) {
     if (trace_is_on()) trace_call_end(call);
     take_over_task(&frame, call);
     free_call(&thread->local, call, failure);
-    homecoming_for_wraps(thread, &frame);
+    writeback_wraps(thread, &frame);
     end_chain(thread, &frame, false);
 }

@@ -19,7 +19,7 @@ enum {
 
 /* How a body ended: with no goto; or with one to a gear that only computes, that takes the very same holds,
  * that the holds move to, or that has a call. */
-typedef enum Step { STEP_END, STEP_BARE, STEP_SAME_HOLDS, STEP_DIRECT, STEP_DRAFT, STEP_JOIN } Step;
+typedef enum Step { STEP_END, STEP_BARE, STEP_SAME_HOLDS, STEP_DIRECT, STEP_CALL, STEP_JOIN } Step;
 typedef enum Nesting { RUN_OUTERMOST, RUN_NESTED } Nesting;
 
 /* All zeros is a task that has just been lent its data gears. */
@@ -31,7 +31,7 @@ typedef struct RunState {
     bool is_outermost;   /* nothing is suspended under it */
     bool is_leaf;        /* an index of a loop, or a meta gear: it may not hand anything on */
     bool is_throttled;   /* `throttle` is in use */
-    bool must_draft;     /* its goto cannot be direct */
+    bool needs_call;     /* its goto cannot be direct */
     bool is_traced;      /* a gear of this run has begun, with GEARS_TRACE on */
     bool is_apart;       /* see `earlier_children` */
     bool can_unwind;     /* `unwind` is set */
@@ -41,7 +41,7 @@ typedef struct RunState {
 /* See throttle.h. */
 typedef struct Throttle {
     uint32_t until_check, drain_interval, limit;
-    bool has_dear_child;
+    bool has_expensive_child;
     uint64_t last_check_ticks;
     int64_t finished_when_given_up; /* 1 + the children that had finished then, or 0 */
 } Throttle;
@@ -59,7 +59,7 @@ struct Run {
     /* The next gear, if it is reached directly: the holds move to the other half of `holds`. */
     const gears_gear *next_gear;
     const gears_site *next_site;
-    Draft draft;
+    PendingCall pending_call;
     Task *earlier_children; /* if `is_apart`: those of the gears before it in the chain */
     int64_t earlier_started;
     PrivateCopy only_copy; /* for a gear with one reducer */
@@ -116,10 +116,10 @@ ALWAYS_INLINE bool run_has_stack(const Thread *thread) {
 }
 
 /* These must see every body, so with any of them each gear has a frame. */
-enum { DETOURS_OBSERVING = DETOUR_STATS | DETOUR_TRACE };
+enum { SLOW_OBSERVING = SLOW_STATS | SLOW_TRACE };
 
 ALWAYS_INLINE bool run_is_observed(void) {
-    return UNLIKELY(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & DETOURS_OBSERVING);
+    return UNLIKELY(atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & SLOW_OBSERVING);
 }
 
 void run_stub_guarded(Thread *thread, Run *run);
@@ -182,7 +182,7 @@ ALWAYS_INLINE void run_conclude(Thread *thread, Call *call, Failure *failure) {
     run_finish_call(thread, call, failure);
 }
 
-void run_pay_debt(Thread *thread);
+void run_flush_finished(Thread *thread);
 
 /* For a run that is ending the process from its body: ends its claims, and makes the children of the whole
  * chain its own, so that gears_wait covers them. */

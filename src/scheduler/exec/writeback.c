@@ -19,30 +19,30 @@ static const gears_site site = {"(runtime)", 0};
 static const gears_parameter parameter = {
     .name = "data", .mode = GEARS_INOUT, .type = {.size = 1, .alignment = 1}};
 static const gears_parameter *const data_parameters[] = {&parameter};
-static const gears_gear bring_home = {.name = "(bring home)",
-                                      .stub = do_nothing,
-                                      .parameters = &parameter,
-                                      .data_parameters = data_parameters,
-                                      .parameter_count = 1,
-                                      .data_count = 1,
-                                      .traits = GEAR_IS_INTERNAL,
-                                      .profile = &profile};
+static const gears_gear writeback_gear = {.name = "(bring home)",
+                                          .stub = do_nothing,
+                                          .parameters = &parameter,
+                                          .data_parameters = data_parameters,
+                                          .parameter_count = 1,
+                                          .data_count = 1,
+                                          .traits = GEAR_IS_INTERNAL,
+                                          .profile = &profile};
 
-static Want whole(Data *data) { return (Want){data, data->memory, data->bytes, NULL}; }
+static Resolved whole(Data *data) { return (Resolved){data, data->memory, data->bytes, NULL}; }
 
-static void start(Thread *thread, Want want, Task *finish) {
+static void start(Thread *thread, Resolved resolved, Task *finish) {
     Local *local = &thread->local;
-    Wish wish = wish_for(&parameter);
-    wish.want = want;
-    wishes_merge(&bring_home, &site, &wish, 1);
-    Call *call = call_new(local, &bring_home, &site, true);
+    Access access = access_for(&parameter);
+    access.resolved = resolved;
+    accesses_merge(&writeback_gear, &site, &access, 1);
+    Call *call = call_new(local, &writeback_gear, &site, true);
     call_extra(call)->role = ROLE_HANDLER; /* so that poison does not cancel it */
     call->finish = finish;
     if (trace_is_on()) trace_child(call);
 
-    const uint32_t waiting = claims_make(local, call, call->claims, &wish, 1);
+    const uint32_t waiting = claims_make(local, call, call->claims, &access, 1);
 
-    draft_submit(local, (Draft){call, waiting});
+    pending_call_submit(local, (PendingCall){call, waiting});
     active_drain(thread);
 }
 
@@ -64,7 +64,7 @@ static void on_wrap_fetched(DeviceJob *job, const char *error) {
     data_free(&thread->local, fetch->use.range.data);
     /* It may have owned other wraps. */
     Frame frame = {0};
-    homecoming_for_wraps(thread, &frame);
+    writeback_wraps(thread, &frame);
     if (frame.children) frame.children->parent = fetch->finish;
     task_count_down(&thread->local, frame.children ? frame.children : fetch->finish,
                     frame.children ? TASK_OPEN_BIAS - frame.started : 1);
@@ -73,12 +73,12 @@ static void on_wrap_fetched(DeviceJob *job, const char *error) {
     sleep_end_activity(thread);
 }
 
-void homecoming_fetch_wraps(Thread *thread, Frame *frame) {
+void writeback_fetch_wraps(Thread *thread, Frame *frame) {
     Local *local = &thread->local;
     /* The call that a loop belongs to will see to them as it ends. */
     if (frame == local->frame && run_current(thread)->state.is_leaf) return;
-    for (Data *data; (data = local->wraps_away);) {
-        local->wraps_away = data->next_to_free;
+    for (Data *data; (data = local->wraps_to_fetch);) {
+        local->wraps_to_fetch = data->next_to_free;
         const DeviceUse use = {.range = {data, 0, data->bytes}, .mode = GEARS_INOUT};
         if (device_host_may_use(&use)) {
             data_free(local, data);
@@ -90,7 +90,7 @@ void homecoming_fetch_wraps(Thread *thread, Frame *frame) {
         *fetch = (WrapFetch){{.uses = &fetch->use, .use_count = 1, .done = on_wrap_fetched},
                              use,
                              frame_count_child(local, frame),
-                             cost_model_begin_fetch(&bring_home, &use, 1)};
+                             cost_model_begin_fetch(&writeback_gear, &use, 1)};
         sleep_add_activity();
         device_fetch(&fetch->job);
     }
@@ -116,7 +116,7 @@ static bool is_written_here(const Frame *frame, uint32_t index) {
 }
 
 /* Overlapping parameters share a scope, so all are chosen before any is claimed. */
-static void bring_parameters_home(Thread *thread, Frame *frame) {
+static void write_back_parameters(Thread *thread, Frame *frame) {
     uint64_t chosen = 0;
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         Hold *hold = &frame->holds[index];
@@ -126,7 +126,7 @@ static void bring_parameters_home(Thread *thread, Frame *frame) {
     }
     for (uint32_t index = 0; index < frame->hold_count; index++)
         if (chosen >> index & 1)
-            start(thread, want_of(&frame->holds[index]), frame_count_child(&thread->local, frame));
+            start(thread, resolved_from_hold(&frame->holds[index]), frame_count_child(&thread->local, frame));
 }
 
 typedef struct Residents {
@@ -143,11 +143,11 @@ static void collect(Data *data, void *argument) {
     residents->list[count] = data;
 }
 
-bool homecoming_after_wait(Thread *thread) {
+bool writeback_after_wait(Thread *thread) {
     if (!data_any_irregular()) return false;
     Local *local = &thread->local;
     Frame *frame = local->frame;
-    bring_parameters_home(thread, frame);
+    write_back_parameters(thread, frame);
     Residents residents = {0};
     device_each_resident(collect, &residents);
     for (size_t index = 0; index < residents.count; index++) {
@@ -160,18 +160,18 @@ bool homecoming_after_wait(Thread *thread) {
         }
     }
     memory_free(residents.list);
-    homecoming_for_wraps(thread, frame);
+    writeback_wraps(thread, frame);
     return frame->children;
 }
 
 static bool is_given_back(Data *data, void *local) { return is_callers(local, data); }
 
-void homecoming_after_failure(Thread *thread, Failure *failure) {
+void writeback_after_failure(Thread *thread, Failure *failure) {
     const Frame *frame = thread->local.frame;
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         const Hold *hold = &frame->holds[index];
         const Range range = range_of(hold->data, hold->address, hold->bytes);
         if (is_written_here(frame, index)) poison_remove(&range);
     }
-    poison_forgive(failure, is_given_back, &thread->local);
+    poison_clear(failure, is_given_back, &thread->local);
 }

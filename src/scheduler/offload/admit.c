@@ -25,7 +25,7 @@ static void clear_poison(const Call *call) {
     const CallExtra *extra = call_extra(call);
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         const gears_mode mode = call->gear->data_parameters[index]->mode;
-        const bool repairs = (mode == GEARS_INOUT || mode == GEARS_COMMUTE) && extra && extra->may_mend;
+        const bool repairs = (mode == GEARS_INOUT || mode == GEARS_COMMUTE) && extra && extra->may_repair;
         if (!is_used(call, index) || !(mode == GEARS_OUT || repairs)) continue;
         const Range range = range_at(call, index);
         poison_remove(&range);
@@ -131,7 +131,7 @@ bool admit(Thread *thread, Call *call) {
 
 /* Gives false if the call is left for a worker. */
 static bool follows_to_device(Thread *thread, Call *call) {
-    if (!placement_leans_to_device(call) || (call->has_extra && call_sure_extra(call)->priority))
+    if (!placement_leans_to_device(call) || (call->has_extra && call_known_extra(call)->priority))
         return false;
     if (ends_unrun(thread, call)) return true;
     Decision decision = placement_choose(call);

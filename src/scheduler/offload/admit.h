@@ -11,9 +11,9 @@ ALWAYS_INLINE bool admit_has_to_see(const CallExtra *extra) {
 }
 
 ALWAYS_INLINE bool admit_is_needed(const Call *call) {
-    return (call->has_extra && admit_has_to_see(call_sure_extra(call))) || call->flags & CALL_NEEDS_TURNS ||
+    return (call->has_extra && admit_has_to_see(call_known_extra(call))) || call->flags & CALL_NEEDS_TURNS ||
            (call->gear->kernel && call->gear->kernel->host) || data_any_irregular() ||
-           atomic_load_explicit(&runtime.detours, memory_order_relaxed) & (DETOUR_META | DETOUR_SERIAL);
+           atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & (SLOW_META | SLOW_SERIAL);
 }
 
 /* Gives whether the body should run on this thread now. Otherwise the call has been dealt with. */

@@ -8,12 +8,12 @@
 #include "scheduler/state/runtime.h"
 
 /* `worker` may be NULL. */
-void precedence_note_launch(const Worker *worker);
+void affinity_note_launch(const Worker *worker);
 
 /* Before a call whose data has come home is made ready. */
-void precedence_grant(void);
+void affinity_grant(void);
 
 /* Whether this idle worker should not look for work just now. */
-bool precedence_is_anothers(const Worker *worker);
+bool affinity_defers(const Worker *worker);
 
 #endif

@@ -91,7 +91,7 @@ static void on_fetched(DeviceJob *device, const char *error) {
         run_conclude(thread, job->call, device_failure(job->call, error));
     } else {
         cost_model_end_fetch(&job->fetch_cost);
-        precedence_grant();
+        affinity_grant();
         call_make_ready(&thread->local, job->call);
     }
     job_end(thread, job);
@@ -232,7 +232,7 @@ static void launch(Job *job) {
                           .done = on_launch_done,
                           .is_timed = job->decision.placement.is_timed || runtime_keeps_stats()};
     if (call->has_extra)
-        memcpy(device->extent, portion ? portion->extent : call_sure_extra(call)->extent,
+        memcpy(device->extent, portion ? portion->extent : call_known_extra(call)->extent,
                sizeof device->extent);
     if (portion)
         memcpy(job->uses, portion->uses, device->use_count * sizeof *job->uses);
@@ -266,7 +266,7 @@ static void on_reducers_fetched(DeviceJob *device, const char *error) {
 }
 
 /* Leaves only the reducers that the host cannot fold into yet, and gives whether there are any. */
-static bool list_reducers_away(Job *job) {
+static bool list_reducers_on_device(Job *job) {
     bool has_any = false;
     offload_list_uses(job->call, job->uses);
     for (DeviceUse *use = job->uses; use < job->uses + job->device.use_count; use++) {
@@ -281,12 +281,12 @@ static bool list_reducers_away(Job *job) {
 /* A portion's reducers are on the host already, for the sake of the rest of its loop. */
 void offload_launch(Call *call, const Decision *decision, Portion *portion) {
     if (trace_is_on() && !portion) trace_launch_begin(call);
-    precedence_note_launch(thread_current()->worker);
+    affinity_note_launch(thread_current()->worker);
     Job *job = job_new(call);
     job->decision = *decision;
     job->portion = portion;
     job->device.done = on_reducers_fetched;
-    if (!portion && list_reducers_away(job))
+    if (!portion && list_reducers_on_device(job))
         device_fetch(&job->device);
     else
         launch(job);

@@ -19,11 +19,11 @@ bool placement_needs_host(const Call *call) {
     return place == GEARS_ANY ? !call->gear->kernel : place != GEARS_GPU;
 }
 
-static bool iterates(const Call *call) { return call->has_extra && call_sure_extra(call)->iterates; }
+static bool iterates(const Call *call) { return call->has_extra && call_known_extra(call)->iterates; }
 
 static size_t size_of(const Call *call) {
     if (iterates(call)) {
-        const size_t *extent = call_sure_extra(call)->extent;
+        const size_t *extent = call_known_extra(call)->extent;
         return extent[0] * extent[1] * extent[2];
     }
     size_t bytes = 1;

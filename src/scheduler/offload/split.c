@@ -26,7 +26,7 @@ typedef struct Split {
     bool device_has_failed;
 } Split;
 
-static size_t *extent_of(const Call *call) { return call_sure_extra(call)->extent; }
+static size_t *extent_of(const Call *call) { return call_known_extra(call)->extent; }
 
 /* The last dimension that has more than one index. A loop is cut across it. */
 static int outermost(const size_t *extent) { return extent[2] > 1 ? 2 : extent[1] > 1; }
@@ -50,7 +50,7 @@ static bool is_safe_to_write(const Call *call, unsigned index) {
     for (unsigned at = 0; at < call->gear->data_count; at++) {
         const Claim *other = &call->claims[at];
         if (other->data != claim->data ||
-            !stretches_overlap(claim->address, claim->bytes, other->address, other->bytes))
+            !bytes_overlap(claim->address, claim->bytes, other->address, other->bytes))
             continue;
         if (!keeps_to_own_element(call, at) || other->address != claim->address ||
             call->gear->data_parameters[at]->type.size != call->gear->data_parameters[index]->type.size)
@@ -60,7 +60,7 @@ static bool is_safe_to_write(const Call *call, unsigned index) {
 }
 
 bool split_is_possible(const Call *call) {
-    if (!call->has_extra || !call_sure_extra(call)->iterates || !can_be_cut(call) ||
+    if (!call->has_extra || !call_known_extra(call)->iterates || !can_be_cut(call) ||
         outermost(extent_of(call)))
         return false;
     for (unsigned index = 0; index < call->gear->data_count; index++) {

@@ -12,7 +12,7 @@ enum { MOST_FROM_INBOX = 32 };
 
 static void send_to_its_thread(Call *call, gears_place place) {
     if (place == GEARS_BLOCKING) {
-        blocking_submit(call);
+        blocking_pool_submit(call);
         return;
     }
     if (!runtime.has_pinned_calls && call->finish) runtime.has_pinned_calls = true;
@@ -22,14 +22,14 @@ static void send_to_its_thread(Call *call, gears_place place) {
 }
 
 /* No gear's body runs here for such a call, so a chain of launches needs no worker. */
-static bool only_departs(const CallExtra *extra) {
+static bool only_forwards(const CallExtra *extra) {
     return place_names_rank(extra->place) || (extra->place == GEARS_GPU && !extra->priority && !runtime.meta);
 }
 
 /* Gives false for a call that any worker may take from a deque. */
 static bool send_elsewhere(Thread *thread, Call *call, const CallExtra *extra) {
-    if (extra->priority && !runtime_has_priorities()) atomic_fetch_or(&runtime.detours, DETOUR_PRIORITIES);
-    if (only_departs(extra)) {
+    if (extra->priority && !runtime_has_priorities()) atomic_fetch_or(&runtime.slow_paths, SLOW_PRIORITIES);
+    if (only_forwards(extra)) {
         run_call(thread, call, RUN_NESTED);
     } else if (extra->place >= GEARS_BLOCKING) {
         send_to_its_thread(call, extra->place);

@@ -46,7 +46,7 @@ static void serve(Thread *thread) {
 /* A worker ends it without running its body; or runs it, if it was only here for want of a worker. */
 static void refuse(Call *call, int error) {
     if (call_place(call) == GEARS_BLOCKING) {
-        CallExtra *extra = call_sure_extra(call);
+        CallExtra *extra = call_known_extra(call);
         Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
                                            "cannot start a thread for GEARS_BLOCKING: %s", strerror(error));
         failure_add(&extra->failure, failure);
@@ -72,7 +72,7 @@ static void add_thread_and_unlock(void) {
     if (has_others) thread_report_shortage(error);
 }
 
-void blocking_submit(Call *call) {
+void blocking_pool_submit(Call *call) {
     sleep_add_activity();
     pthread_mutex_lock(&pool.lock);
     ready_queue_push(&pool.queue, call);
@@ -80,17 +80,17 @@ void blocking_submit(Call *call) {
     add_thread_and_unlock();
 }
 
-void blocking_count_waiter(int change) {
+void blocking_pool_count_waiter(int change) {
     pthread_mutex_lock(&pool.lock);
     pool.count -= change;
     add_thread_and_unlock();
 }
 
-void blocking_forget(void) {
+void blocking_pool_forget(void) {
     pool = (BlockingPool){.lock = PTHREAD_MUTEX_INITIALIZER, .has_work = PTHREAD_COND_INITIALIZER};
 }
 
-void blocking_stop(void) {
+void blocking_pool_stop(void) {
     pthread_mutex_lock(&pool.lock);
     pthread_cond_broadcast(&pool.has_work);
     pthread_mutex_unlock(&pool.lock);

@@ -5,14 +5,14 @@
 #include "scheduler/state/runtime.h"
 
 /* A call that no thread can be found for goes to the workers, failed. */
-void blocking_submit(Call *call);
+void blocking_pool_submit(Call *call);
 
 /* A thread in gears_wait does not count against the limit, since it may wait for a blocking gear. */
-void blocking_count_waiter(int change);
+void blocking_pool_count_waiter(int change);
 
 /* In the child of a fork, when no blocking gear was unfinished. */
-void blocking_forget(void);
+void blocking_pool_forget(void);
 
-void blocking_stop(void);
+void blocking_pool_stop(void);
 
 #endif

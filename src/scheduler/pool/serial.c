@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ON_A_WHIM = 4, MOST_AHEAD = 4096 };
+enum { MOST_AT_RANDOM = 4, MOST_AHEAD = 4096 };
 
 static struct {
     pthread_mutex_t lock; /* guards the rest, and every fall of the count of activity */
@@ -67,12 +67,12 @@ static void release_if_quiet(Thread *thread) {
 /* ---- The watchdog ---- */
 
 static void *watch(void *unused) {
-    Standstill still = {.has_seed = serial.pool.has_seed};
+    Watchdog watchdog = {.has_seed = serial.pool.has_seed};
     pthread_mutex_lock(&serial.lock);
     while (!serial.is_stopping) {
-        const struct timespec until = standstill_next_look();
+        const struct timespec until = watchdog_next_check();
         if (pthread_cond_clockwait(&serial.stop, &serial.lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT ||
-            !standstill_is_stuck(&still, !serial_pool_is_empty(&serial.pool), serial.releases))
+            !watchdog_is_stuck(&watchdog, !serial_pool_is_empty(&serial.pool), serial.releases))
             continue;
         serial.tolerated = sleep_activity();
         pthread_mutex_unlock(&serial.lock);
@@ -143,8 +143,8 @@ static size_t draw(size_t bound) {
     return drawn;
 }
 
-static void run_on_a_whim(Thread *thread) {
-    for (int runs = 0; runs < MOST_ON_A_WHIM; runs++)
+static void run_at_random(Thread *thread) {
+    for (int runs = 0; runs < MOST_AT_RANDOM; runs++)
         if (draw(16) >= serial.pool.eagerness || !run_one(thread, suits_starter)) return;
 }
 
@@ -155,7 +155,7 @@ static void catch_up(Thread *thread) {
 
 void serial_after_start(Thread *thread) {
     if (run_has_stack(thread)) {
-        run_on_a_whim(thread);
+        run_at_random(thread);
         if (thread->local.frame->started % MOST_AHEAD == 0) catch_up(thread);
     }
     if (check_is_on()) check_resume();
@@ -179,6 +179,6 @@ Failure *serial_configure(void) {
     Failure *failure = check_configure();
     if (failure) return failure;
     if (has_seed) serial_pool_seed(&serial.pool, seed);
-    if (has_seed || check_is_on()) runtime.detours |= DETOUR_SERIAL | DETOUR_ALWAYS_QUEUE;
+    if (has_seed || check_is_on()) runtime.slow_paths |= SLOW_SERIAL | SLOW_ALWAYS_QUEUE;
     return NULL;
 }

@@ -10,7 +10,7 @@
 #include "scheduler/state/runtime.h"
 
 ALWAYS_INLINE bool serial_is_on(void) {
-    return UNLIKELY(atomic_load_explicit(&runtime.detours, memory_order_relaxed) & DETOUR_SERIAL);
+    return UNLIKELY(atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & SLOW_SERIAL);
 }
 
 /* Reads the two variables, and sets the detours. */

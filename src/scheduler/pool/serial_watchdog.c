@@ -10,7 +10,7 @@
 
 enum { LOOK_MILLISECONDS = 20, CHECK_LOOKS = 10, FIRST_IDLE_LOOKS = 50, NOTICE_LOOKS = 500 };
 
-struct timespec standstill_next_look(void) {
+struct timespec watchdog_next_check(void) {
     return clock_deadline(CLOCK_MONOTONIC, LOOK_MILLISECONDS * UINT64_C(1000000));
 }
 
@@ -25,24 +25,24 @@ static bool another_thread_can_run(void) {
     return count == 2;
 }
 
-static void count_look(Standstill *still, bool is_still) {
-    const bool is_idle = clock() - still->busy < CLOCKS_PER_SEC / 1000 * LOOK_MILLISECONDS / 10;
-    still->looks = is_still ? still->looks + 1 : 0;
+static void count_look(Watchdog *watchdog, bool is_still) {
+    const bool is_idle = clock() - watchdog->busy < CLOCKS_PER_SEC / 1000 * LOOK_MILLISECONDS / 10;
+    watchdog->looks = is_still ? watchdog->looks + 1 : 0;
     if (is_still && is_idle)
-        still->idle_looks += !another_thread_can_run();
+        watchdog->idle_looks += !another_thread_can_run();
     else
-        still->idle_looks = 0;
-    still->busy = clock();
+        watchdog->idle_looks = 0;
+    watchdog->busy = clock();
 }
 
-static void give_notice(Standstill *still, bool is_stuck) {
-    if (is_stuck && !still->has_been_stuck)
+static void give_notice(Watchdog *watchdog, bool is_stuck) {
+    if (is_stuck && !watchdog->has_been_stuck)
         fputs(
             "gears: GEARS_SEED: a gear or thread has been blocked for 1 s, so other tasks now run beside it, "
             "and this schedule may not repeat\n",
             stderr);
-    if (still->looks != NOTICE_LOOKS || still->has_given_notice) return;
-    still->has_given_notice = true;
+    if (watchdog->looks != NOTICE_LOOKS || watchdog->has_given_notice) return;
+    watchdog->has_given_notice = true;
     fputs("gears: GEARS_SEED runs one gear or thread at a time, and one has now run for 10 s. If it spins "
           "until another task has run, it will never end.\n",
           stderr);
@@ -50,12 +50,12 @@ static void give_notice(Standstill *still, bool is_stuck) {
 
 /* A seed's schedule must not depend on how long a gear computes, so only an idle process counts as stuck.
  * Once it has been, the order is lost anyway. A device waits for no call, however long it takes. */
-bool standstill_is_stuck(Standstill *still, bool holds_calls, uint64_t releases) {
-    count_look(still, holds_calls && still->releases == releases && device_is_quiet());
-    still->releases = releases;
-    const bool is_stuck = still->idle_looks >= (still->has_been_stuck ? 1 : FIRST_IDLE_LOOKS) ||
-                          (!still->has_seed && still->looks >= CHECK_LOOKS);
-    if (still->has_seed) give_notice(still, is_stuck);
-    still->has_been_stuck |= is_stuck;
+bool watchdog_is_stuck(Watchdog *watchdog, bool holds_calls, uint64_t releases) {
+    count_look(watchdog, holds_calls && watchdog->releases == releases && device_is_quiet());
+    watchdog->releases = releases;
+    const bool is_stuck = watchdog->idle_looks >= (watchdog->has_been_stuck ? 1 : FIRST_IDLE_LOOKS) ||
+                          (!watchdog->has_seed && watchdog->looks >= CHECK_LOOKS);
+    if (watchdog->has_seed) give_notice(watchdog, is_stuck);
+    watchdog->has_been_stuck |= is_stuck;
     return is_stuck;
 }

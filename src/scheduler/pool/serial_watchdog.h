@@ -8,17 +8,17 @@
 #include <time.h>
 
 /* All zeros but `has_seed` to begin with. */
-typedef struct Standstill {
+typedef struct Watchdog {
     bool has_seed, has_been_stuck, has_given_notice;
     uint64_t releases;
     unsigned looks, idle_looks;
     clock_t busy;
-} Standstill;
+} Watchdog;
 
 /* On the monotonic clock. */
-struct timespec standstill_next_look(void);
+struct timespec watchdog_next_check(void);
 
 /* One look. `releases` counts the calls that have been let go. */
-bool standstill_is_stuck(Standstill *still, bool holds_calls, uint64_t releases);
+bool watchdog_is_stuck(Watchdog *watchdog, bool holds_calls, uint64_t releases);
 
 #endif

@@ -23,8 +23,8 @@ void sleep_reset(void) {
     sleepers.count = 0;
     for (int index = worker_count(); index--;) {
         Worker *worker = runtime.workers[index];
-        worker->is_asleep = !worker->has_played;
-        if (!worker->has_played) sleepers.list[sleepers.count++] = worker;
+        worker->is_asleep = !worker->has_started;
+        if (!worker->has_started) sleepers.list[sleepers.count++] = worker;
     }
     sleep_state.word = (unsigned)sleepers.count * SLEEP_SLEEPER;
 }
@@ -37,7 +37,7 @@ static Worker *take_and_unlock(int position) {
     sleepers.activity++;
     worker->is_asleep = false;
     worker->is_searching = true;
-    if (!worker->has_played) runtime.has_started_task = worker->has_played = true;
+    if (!worker->has_started) runtime.has_started_task = worker->has_started = true;
     pthread_mutex_unlock(&sleepers.lock);
     return worker;
 }
@@ -51,7 +51,7 @@ Worker *sleep_take_sleeper(void) {
 }
 
 void sleep_wake_some(int count) {
-    for (Worker *worker; count > 0 && (worker = sleep_take_sleeper()); count--) crew_give(worker);
+    for (Worker *worker; count > 0 && (worker = sleep_take_sleeper()); count--) thread_pool_assign(worker);
 }
 
 void sleep_wake_worker(Worker *worker) {
@@ -59,7 +59,7 @@ void sleep_wake_worker(Worker *worker) {
     pthread_mutex_lock(&sleepers.lock);
     for (int position = 0; position < sleepers.count; position++)
         if (sleepers.list[position] == worker) {
-            crew_give(take_and_unlock(position));
+            thread_pool_assign(take_and_unlock(position));
             return;
         }
     pthread_mutex_unlock(&sleepers.lock);
@@ -77,7 +77,7 @@ void sleep_end_search(Worker *worker) {
     if (sleep_needs_waking(state) && active_has_work(NULL)) sleep_wake_some(WOKEN_BY_A_FINDER);
 }
 
-bool sleep_try(Thread *thread, Worker *worker, Thread *resting) {
+bool sleep_try(Thread *thread, Worker *worker, Thread *sleeping_thread) {
     pthread_mutex_lock(&sleepers.lock);
     worker->is_asleep = true;
     sleep_state.word += SLEEP_SLEEPER - SLEEP_SEARCHER;
@@ -88,7 +88,7 @@ bool sleep_try(Thread *thread, Worker *worker, Thread *resting) {
     } else {
         sleepers.list[sleepers.count++] = worker;
         thread_set_worker(thread, NULL);
-        crew_rest(resting, worker);
+        thread_pool_sleep(sleeping_thread, worker);
     }
     pthread_mutex_unlock(&sleepers.lock);
     if (stays_up) return false;

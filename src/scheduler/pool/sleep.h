@@ -47,9 +47,9 @@ ALWAYS_INLINE bool sleep_has_sleepers(void) { return sleep_state.word >= SLEEP_S
 void sleep_begin_search(Worker *worker);
 void sleep_end_search(Worker *worker);
 
-/* Puts a searching worker to sleep, unless there is work. It is searching again when it wakes. `resting` is
- * the thread, or NULL if that is parked; see thread_pool.h. */
-bool sleep_try(Thread *thread, Worker *worker, Thread *resting);
+/* Puts a searching worker to sleep, unless there is work. It is searching again when it wakes.
+ * `sleeping_thread` is the thread, or NULL if that is parked; see thread_pool.h. */
+bool sleep_try(Thread *thread, Worker *worker, Thread *sleeping_thread);
 
 void sleep_add_activity(void);
 /* Undoes that, for one who knows that it is not the last. */

@@ -15,44 +15,44 @@
 #include "scheduler/state/runtime.h"
 
 /* One gears_wait that has given up its worker. All zeros but `thread` to begin with. */
-typedef struct Berth {
+typedef struct ParkedThread {
     Thread *thread;
-    struct Berth *next, **link; /* `link` is NULL unless it is parked */
+    struct ParkedThread *next, **link; /* `link` is NULL unless it is parked */
     atomic_bool is_over;
-} Berth;
+} ParkedThread;
 
 /* Makes sure that there is a thread, so that every task can be run. */
-Failure *crew_ensure(void);
+Failure *thread_pool_ensure(void);
 
 /* The thread of `__code main` counts as one of the crew, and so does another of the program's while it has
  * borrowed a worker. */
-void crew_count_borrower(int change);
+void thread_pool_count_external(int change);
 
 /* Sets a thread aside for the worker, unless that would make more than two threads for each worker. It also
  * gives true while a worker is unplayed, which needs the caller's thread. */
-bool crew_reserve_thread(Worker *worker);
+bool thread_pool_reserve(Worker *worker);
 
 /* Finds a thread for a worker that is awake. */
-void crew_give(Worker *worker);
+void thread_pool_assign(Worker *worker);
 
-/* Each of these three is followed by crew_await. With a NULL thread, the worker sleeps without one. */
-void crew_rest(Thread *thread, Worker *worker);
-void crew_stand_by(Thread *thread);
+/* Each of these three is followed by thread_pool_await. With a NULL thread, the worker sleeps without one. */
+void thread_pool_sleep(Thread *thread, Worker *worker);
+void thread_pool_add_spare(Thread *thread);
 /* Gives false, and does not park, if the wait is over. */
-bool crew_park(Berth *berth);
+bool thread_pool_park(ParkedThread *parked);
 
 /* Sets thread->worker; to NULL if the runtime is stopping. The second follows the thread's own wait for its
  * semaphore. */
-void crew_await(Thread *thread);
-void crew_accept(Thread *thread);
+void thread_pool_await(Thread *thread);
+void thread_pool_accept(Thread *thread);
 
 /* Ends a wait. Gives whether its thread took the worker: one that is standing in has a worker already. */
-bool crew_resume(Berth *berth, Worker *worker);
+bool thread_pool_resume(ParkedThread *parked, Worker *worker);
 
 /* Wakes the threads that are resting or spare, once the runtime is stopping. */
-void crew_stop(void);
+void thread_pool_stop(void);
 
 /* When the threads have been joined, or left behind by a fork. The caller plays a worker or does not. */
-void crew_forget(bool is_playing);
+void thread_pool_forget(bool has_worker);
 
 #endif

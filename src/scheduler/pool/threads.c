@@ -116,7 +116,7 @@ static Thread *take_record(void) {
     thread->local.frame = &thread->own_run->frame;
     thread->worker = NULL;
     thread->main = NULL;
-    thread->is_ours = thread->is_for_blocking = thread->is_watched = thread->has_lost_worker = false;
+    thread->is_internal = thread->is_for_blocking = thread->is_watched = thread->has_lost_worker = false;
     thread->error[0] = '\0';
     return thread;
 }
@@ -138,7 +138,8 @@ static void end_orphans(Local *local, Task *task) {
 
 void threads_adopt_orphans(Thread *thread) {
     if (!runtime.orphan_count) return;
-    if (!thread->is_ours && !thread->has_tasks) failure_release(runtime_enter(thread, &thread->has_tasks));
+    if (!thread->is_internal && !thread->has_tasks)
+        failure_release(runtime_enter(thread, &thread->has_tasks));
     threads_lock();
     if (runtime.orphan_count && !threads.adopter)
         threads.adopter = frame_count_child(&thread->local, thread->local.frame);
@@ -146,7 +147,7 @@ void threads_adopt_orphans(Thread *thread) {
 }
 
 static void retire(void *argument) {
-    if (refusal_is_stranded) return;
+    if (refusal_is_unsafe_child) return;
     Thread *thread = argument;
     Frame *frame = &thread->own_run->frame;
     trace_thread_end();
@@ -225,7 +226,7 @@ int thread_start(void (*main)(Thread *thread), Thread **started) {
     if (reserve_is_low() && !reserve_fill()) return ENOMEM;
     threads_lock();
     Thread *thread = take_record();
-    thread->is_ours = true;
+    thread->is_internal = true;
     thread->main = main;
     const int error = pthread_create(&thread->handle, NULL, begin, thread);
     if (error) {

@@ -7,27 +7,27 @@
 
 #include "scheduler/state/profile.h"
 
-enum { LENT_BETWEEN_READINGS = 8, LENT_TIMED_EXACTLY = 32 };
+enum { RUNS_BETWEEN_READINGS = 8, RUNS_TIMED_EXACTLY = 32 };
 
-typedef struct LentTimer {
+typedef struct InlineTimer {
     unsigned unread;     /* tasks since the last reading */
     unsigned exact_left; /* tasks still to be timed one by one */
     long coarse;
     uint64_t last_ticks; /* the last reading */
-} LentTimer;
+} InlineTimer;
 
-void lent_timer_read(LentTimer *timer, Profile *profile);
+void inline_timer_read(InlineTimer *timer, Profile *profile);
 
-ALWAYS_INLINE void lent_timer_suspect(LentTimer *timer) { timer->exact_left = LENT_TIMED_EXACTLY; }
+ALWAYS_INLINE void inline_timer_suspect(InlineTimer *timer) { timer->exact_left = RUNS_TIMED_EXACTLY; }
 
-ALWAYS_INLINE void lent_timer_begin(LentTimer *timer) {
+ALWAYS_INLINE void inline_timer_begin(InlineTimer *timer) {
     if (UNLIKELY(timer->exact_left)) timer->last_ticks = clock_ticks();
 }
 
-ALWAYS_INLINE void lent_timer_end(LentTimer *timer, Profile *profile) {
-    if (UNLIKELY(++timer->unread == LENT_BETWEEN_READINGS || timer->exact_left ||
+ALWAYS_INLINE void inline_timer_end(InlineTimer *timer, Profile *profile) {
+    if (UNLIKELY(++timer->unread == RUNS_BETWEEN_READINGS || timer->exact_left ||
                  clock_coarse() != timer->coarse))
-        lent_timer_read(timer, profile);
+        inline_timer_read(timer, profile);
 }
 
 #endif

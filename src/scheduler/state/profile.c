@@ -10,7 +10,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Profile *first, **last_link = &first;
 
 enum { CREDIT_TO_TRUST = 3, MOST_CREDIT = 6 };
-#define LONGEST_WARINESS (20000 * TICKS_PER_MICROSECOND)
+#define LONGEST_DISTRUST (20000 * TICKS_PER_MICROSECOND)
 #define LONG_PART_TICKS (10 * TICKS_PER_MICROSECOND)
 
 static void change_credit(Profile *profile, int change) {
@@ -18,7 +18,7 @@ static void change_credit(Profile *profile, int change) {
     const int now = credit + change < 0 ? 0 : credit + change > MOST_CREDIT ? MOST_CREDIT : credit + change;
     if (now != credit) atomic_store_explicit(&profile->credit, (unsigned char)now, memory_order_relaxed);
     if (now >= CREDIT_TO_TRUST && !profile_is_cheap(profile) &&
-        clock_ticks() >= atomic_load_explicit(&profile->wary_until, memory_order_relaxed))
+        clock_ticks() >= atomic_load_explicit(&profile->distrust_until, memory_order_relaxed))
         profile_learn(profile, PROFILE_CHEAP);
     if (!now) profile_forget(profile, PROFILE_CHEAP);
 }
@@ -26,16 +26,18 @@ static void change_credit(Profile *profile, int change) {
 /* A gear that is only now and then dear would otherwise be trusted again just in time for the next such run.
  * Queueing its cheap runs meanwhile costs at most a few times what the dear one did. A gear that is always
  * dear has no credit, and leaves the line alone. */
-static void stay_wary(Profile *profile, uint64_t ticks) {
+static void distrust(Profile *profile, uint64_t ticks) {
     if (!profile_has_credit(profile)) return;
-    const uint64_t until = clock_ticks() + (2 * ticks < LONGEST_WARINESS ? 2 * ticks : LONGEST_WARINESS);
-    if (until > atomic_load_explicit(&profile->wary_until, memory_order_relaxed))
-        atomic_store_explicit(&profile->wary_until, until, memory_order_relaxed);
+    const uint64_t until = clock_ticks() + (2 * ticks < LONGEST_DISTRUST ? 2 * ticks : LONGEST_DISTRUST);
+    if (until > atomic_load_explicit(&profile->distrust_until, memory_order_relaxed))
+        atomic_store_explicit(&profile->distrust_until, until, memory_order_relaxed);
 }
 
 void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance) {
-    if (ticks >= DEAR_TICKS) stay_wary(profile, ticks);
-    change_credit(profile, ticks >= DEAR_TICKS ? -MOST_CREDIT : ticks < CHEAP_TICKS + allowance ? 1 : -1);
+    if (ticks >= EXPENSIVE_TICKS) distrust(profile, ticks);
+    change_credit(profile, ticks >= EXPENSIVE_TICKS          ? -MOST_CREDIT
+                           : ticks < CHEAP_TICKS + allowance ? 1
+                                                             : -1);
 }
 
 void profile_note_recursion(Profile *profile, uint64_t ticks, uint64_t task_count, bool has_queued) {

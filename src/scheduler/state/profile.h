@@ -14,7 +14,7 @@
 /* Below this a task costs less to run than to hand to another core. */
 #define CHEAP_TICKS (TICKS_PER_MICROSECOND * 2 / 5)
 /* Above this it is not just a few cache misses. */
-#define DEAR_TICKS (3 * TICKS_PER_MICROSECOND)
+#define EXPENSIVE_TICKS (3 * TICKS_PER_MICROSECOND)
 
 enum {
     PROFILE_NEEDS_CALL = 1, /* it has a continuation, too many parameters for a frame, or a place to choose */
@@ -31,8 +31,8 @@ typedef struct GearCosts GearCosts; /* the cost model's */
 
 typedef struct Profile {
     APART atomic_uchar traits;
-    atomic_uchar credit;          /* cheap runs, less others */
-    _Atomic(uint64_t) wary_until; /* ticks */
+    atomic_uchar credit;              /* cheap runs, less others */
+    _Atomic(uint64_t) distrust_until; /* ticks */
     unsigned reducer_count;
     Reducer *reducers;
     _Atomic(float) ticks_per_index; /* when iterated; 0 if not known */

@@ -59,7 +59,7 @@ static Call *take_ranked_if(ReadyQueue *queue, size_t reach, CallFilter *filter,
     }
     for (Call *call; (call = refused); call->next = NULL) {
         refused = call->next;
-        heap_push(&queue->ranked, &call_sure_extra(call)->by_priority);
+        heap_push(&queue->ranked, &call_known_extra(call)->by_priority);
     }
     return taken;
 }

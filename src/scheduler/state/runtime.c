@@ -61,15 +61,15 @@ static Failure *configure(void) {
     const int cpus = cpu_count();
     runtime.worker_count = workers ? workers : cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
     compare_with_cpus(cpus);
-    atomic_fetch_and(&runtime.detours, DETOUR_META);
-    if (keeps_stats) atomic_fetch_or(&runtime.detours, DETOUR_STATS);
-    if (!inlines) atomic_fetch_or(&runtime.detours, DETOUR_ALWAYS_QUEUE);
+    atomic_fetch_and(&runtime.slow_paths, SLOW_META);
+    if (keeps_stats) atomic_fetch_or(&runtime.slow_paths, SLOW_STATS);
+    if (!inlines) atomic_fetch_or(&runtime.slow_paths, SLOW_ALWAYS_QUEUE);
     return NULL;
 }
 
 Failure *runtime_configure(void) {
     if (runtime.is_running) return NULL;
-    if (refusal_is_stranded) return refusal_find(NULL);
+    if (refusal_is_unsafe_child) return refusal_find(NULL);
     runtime_lock();
     Failure *failure = configure();
     runtime_unlock();
@@ -91,8 +91,8 @@ static Failure *make_workers(int count) {
         if (!(runtime.workers[made_workers] = worker_new(made_workers)))
             return failure_new(GEARS_NO_MEMORY, NULL, "out of memory for %d workers", count);
     runtime.worker_count = count;
-    atomic_fetch_and(&runtime.detours, ~(unsigned)DETOUR_ONE_WORKER);
-    if (worker_count() == 1) atomic_fetch_or(&runtime.detours, DETOUR_ONE_WORKER);
+    atomic_fetch_and(&runtime.slow_paths, ~(unsigned)SLOW_ONE_WORKER);
+    if (worker_count() == 1) atomic_fetch_or(&runtime.slow_paths, SLOW_ONE_WORKER);
     sleep_reset();
     return NULL;
 }
@@ -122,7 +122,7 @@ Failure *runtime_set_workers(int count) {
     if (count < 1 || count > MOST_WORKERS)
         return failure_new(GEARS_MISUSE, NULL, "gears_set_workers: %d is not from 1 to %d", count,
                            MOST_WORKERS);
-    if (refusal_is_stranded) return refusal_find(NULL);
+    if (refusal_is_unsafe_child) return refusal_find(NULL);
     runtime_lock();
     Failure *failure = set_workers(count);
     runtime_unlock();
@@ -131,9 +131,9 @@ Failure *runtime_set_workers(int count) {
 
 static void stop_threads(void) {
     workers_stop();
-    blocking_stop();
+    blocking_pool_stop();
     threads_join();
-    crew_forget(false);
+    thread_pool_forget(false);
     serial_stop();
 }
 
@@ -152,7 +152,7 @@ void runtime_stop_if_idle(const Thread *thread) {
     if (runtime.is_main_running || (thread && thread->local.frame->context.gear)) return;
     if (!runtime.is_running || pthread_mutex_trylock(&lock)) return;
     const bool is_idle =
-        !runtime.supplier_count && !runtime.orphan_count && !wait_has_blocked_threads() && !device_is_busy();
+        !runtime.supplier_count && !runtime.orphan_count && !blocked_threads_exist() && !device_is_busy();
     if (is_idle && runtime.is_standalone) stop_threads();
     if (is_idle && !runtime.is_standalone && sleep_await_quiet(0)) failure_release(stop(false));
     runtime_unlock();
@@ -174,9 +174,9 @@ static Failure *start(void) {
         free_workers();
         return failure;
     }
-    if (trace_is_on()) atomic_fetch_or(&runtime.detours, DETOUR_TRACE);
+    if (trace_is_on()) atomic_fetch_or(&runtime.slow_paths, SLOW_TRACE);
     if (float_mode_rounds_to_nearest(float_mode_get())) call_usual_float_mode = float_mode_get();
-    ending_watch();
+    exit_watch();
     snapshot_listen();
     tools_warn_of_wrong_library();
     runtime.is_stopping = false;
@@ -185,11 +185,11 @@ static Failure *start(void) {
 }
 
 Failure *runtime_enter(Thread *thread, bool *reason) {
-    if (refusal_is_stranded) return refusal_find(NULL);
+    if (refusal_is_unsafe_child) return refusal_find(NULL);
     runtime_lock();
     Failure *failure = thread_watch(thread);
     if (!failure) failure = start();
-    if (!failure) failure = crew_ensure();
+    if (!failure) failure = thread_pool_ensure();
     if (!failure && !thread->has_tasks && !thread->is_declared) {
         runtime.supplier_count++;
         sleep_add_activity();
@@ -210,16 +210,16 @@ void runtime_leave(Thread *thread, bool *reason) {
 }
 
 Failure *runtime_start_as_worker(Thread *thread) {
-    if (refusal_is_stranded) return refusal_find(NULL);
+    if (refusal_is_unsafe_child) return refusal_find(NULL);
     runtime_lock();
     const bool was_running = runtime.is_running;
     runtime.is_standalone = true;
     Failure *failure = start();
     if (!failure && !was_running) {
-        thread->is_ours = true;
+        thread->is_internal = true;
         thread_set_worker(thread, runtime.workers[0]);
-        thread->worker->has_played = true;
-        crew_count_borrower(1);
+        thread->worker->has_started = true;
+        thread_pool_count_external(1);
         sleep_reset();
         sleep_add_activity();
     }
@@ -231,7 +231,7 @@ Failure *runtime_shutdown(Thread *thread) {
     runtime_leave(thread, &thread->is_declared);
     runtime_lock();
     /* For idle workers to fall asleep, and for the tasks of threads that ended without waiting. */
-    while (!runtime.supplier_count && (sleep_activity() || wait_has_blocked_threads())) {
+    while (!runtime.supplier_count && (sleep_activity() || blocked_threads_exist())) {
         runtime_unlock();
         clock_nap(100);
         runtime_lock();

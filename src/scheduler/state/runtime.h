@@ -23,7 +23,7 @@ typedef struct Worker {
     APART _Atomic(uint64_t) closed_until; /* ticks; thieves leave the deque alone till then, see throttle.h */
     APART int index;
     /* A recursion runs in place while the deque has this many calls; see par_goto.c. */
-    int64_t stock;
+    int64_t min_depth;
     int64_t spill_from; /* the deque's bottom as the spill began */
     bool spills_upward; /* it began in a lent task, so the calls grow larger */
     uint64_t no_spill_until;
@@ -32,15 +32,15 @@ typedef struct Worker {
     int last_victim;
     unsigned picks, fair_turn;
     uint64_t last_fair_ticks;
-    uint64_t extra_patience; /* ticks that it polls for, beyond the usual, before it sleeps */
-    uint64_t last_loop;      /* the ticket of the loop whose own share it last tried */
+    uint64_t extra_poll_ticks; /* ticks that it polls for, beyond the usual, before it sleeps */
+    uint64_t last_loop;        /* the ticket of the loop whose own share it last tried */
     atomic_size_t steals;
     /* The sleep protocol's. */
-    bool is_searching, has_played;
+    bool is_searching, has_started;
     APART atomic_bool is_asleep;
     /* The crew's. */
-    Thread *resting;
-    struct Worker *next_unplayed;
+    Thread *sleeping_thread;
+    struct Worker *next_unassigned;
 } Worker;
 
 typedef struct Run Run;
@@ -49,15 +49,15 @@ struct Thread {
     Local local;
     Worker *worker;
     uintptr_t stack_floor; /* no gear is nested in another below this address */
-    uint64_t lent_count;
-    LentTimer timer;
+    uint64_t inline_count;
+    InlineTimer timer;
     unsigned untimed_runs;
     /* Finished children not yet counted down, while their siblings follow on this worker. */
-    Task *owed_to;
-    int64_t owed;
+    Task *finished_in;
+    int64_t finished;
     size_t index[3];
     uint64_t nested_nanoseconds; /* for GEARS_STATS */
-    bool is_ours;                /* started by the runtime, or the thread of `__code main` */
+    bool is_internal;            /* started by the runtime, or the thread of `__code main` */
     bool is_for_blocking;
     bool is_waiting;      /* in gears_wait */
     bool has_lost_worker; /* it has gone on from a wait without one, and counts as activity itself */
@@ -78,19 +78,19 @@ struct Thread {
 
 /* Reasons for a par goto to take a closer look. Any of them turns its short path off. */
 enum {
-    DETOUR_META = 1,
-    DETOUR_ALWAYS_QUEUE = 2,
-    DETOUR_PRIORITIES = 4,
-    DETOUR_ONE_WORKER = 8,
-    DETOUR_STATS = 16,
-    DETOUR_TRACE = 32,
-    DETOUR_SERIAL = 64
+    SLOW_META = 1,
+    SLOW_ALWAYS_QUEUE = 2,
+    SLOW_PRIORITIES = 4,
+    SLOW_ONE_WORKER = 8,
+    SLOW_STATS = 16,
+    SLOW_TRACE = 32,
+    SLOW_SERIAL = 64
 };
 
 /* Read on every par goto, and almost never written. */
 typedef struct Runtime {
     APART atomic_int worker_count;
-    atomic_uint detours;
+    atomic_uint slow_paths;
     atomic_bool is_running, is_stopping, is_main_running, has_started_task, has_pinned_calls;
     bool is_standalone; /* a `__code main` program, in which an error may exit */
     bool is_oversubscribed, fills_every_cpu;
@@ -121,11 +121,11 @@ ALWAYS_INLINE int worker_count(void) {
 }
 
 ALWAYS_INLINE bool runtime_has_priorities(void) {
-    return atomic_load_explicit(&runtime.detours, memory_order_relaxed) & DETOUR_PRIORITIES;
+    return atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & SLOW_PRIORITIES;
 }
 
 ALWAYS_INLINE bool runtime_keeps_stats(void) {
-    return atomic_load_explicit(&runtime.detours, memory_order_relaxed) & DETOUR_STATS;
+    return atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & SLOW_STATS;
 }
 
 __attribute__((returns_nonnull)) Thread *thread_register(void);

@@ -48,17 +48,17 @@ static Waiter *first_waiter(void) {
     return waiter;
 }
 
-bool wait_has_blocked_threads(void) { return first_waiter(); }
+bool blocked_threads_exist(void) { return first_waiter(); }
 
-const Blocked *wait_blocked_threads(void) {
+const Blocked *blocked_threads_list(void) {
     for (Waiter *waiter = waiters; waiter; waiter = waiter->next)
         waiter->blocked.next = (Blocked *)waiter->next;
     return (Blocked *)waiters;
 }
 
-void wait_forget(void) { spin_unlock(&waiters_lock); }
+void blocked_threads_forget(void) { spin_unlock(&waiters_lock); }
 
-void wait_abandon_all(Local *local, Failure *failure) {
+void blocked_threads_abandon(Local *local, Failure *failure) {
     for (Waiter *waiter = first_waiter(), *next; waiter; waiter = next) {
         spin_lock(&waiters_lock);
         next = waiter->next;
@@ -78,55 +78,55 @@ static gears_place place_to_resume(const Thread *thread) {
 }
 
 /* The resumption of the thread that is to get the worker, or NULL for any thread. */
-static void park(Thread *thread, Worker *worker, Berth *berth, Call *successor, Needs *needs) {
+static void park(Thread *thread, Worker *worker, ParkedThread *parked, Call *successor, Needs *needs) {
     /* Its own resumption, if that is ready already. */
     if (thread->local.ready) ready_queue_push(&worker->mailbox, thread->local.ready);
     thread->local.ready = NULL;
-    if (!successor || !worker_resume(thread, successor, worker)) crew_give(worker);
+    if (!successor || !worker_resume(thread, successor, worker)) thread_pool_assign(worker);
     do {
         starvation_await(thread, needs);
-        crew_accept(thread);
-    } while (!berth->is_over && worker_stand_in(thread, berth, thread_has_half_its_stack()));
+        thread_pool_accept(thread);
+    } while (!parked->is_over && worker_run_while_parked(thread, parked, thread_has_half_its_stack()));
     if (thread->worker && thread->worker->is_searching) sleep_end_search(thread->worker);
 }
 
-static Worker *leave_worker(Thread *thread, Berth *berth) {
+static Worker *leave_worker(Thread *thread, ParkedThread *parked) {
     Worker *worker = thread->worker;
-    run_pay_debt(thread);
+    run_flush_finished(thread);
     active_drain(thread);
     thread_set_worker(thread, NULL);
-    if (worker) crew_park(berth);
+    if (worker) thread_pool_park(parked);
     return worker;
 }
 
-void blocked_lend_worker(Thread *thread, Call *call) {
-    Berth berth = {.thread = thread};
-    Call *resumption = worker_resumption(&thread->local, &berth, place_to_resume(thread));
-    Worker *worker = leave_worker(thread, &berth);
+void blocked_threads_yield(Thread *thread, Call *call) {
+    ParkedThread parked = {.thread = thread};
+    Call *resumption = worker_resumption(&thread->local, &parked, place_to_resume(thread));
+    Worker *worker = leave_worker(thread, &parked);
     if (call) {
         ready_queue_push(&worker->mailbox, call);
         call_make_ready(&thread->local, resumption);
     } else {
         active_share(resumption);
     }
-    park(thread, worker, &berth, NULL, &(Needs){.berth = &berth});
+    park(thread, worker, &parked, NULL, &(Needs){.parked = &parked});
 }
 
 static void sleep_in_wait(Thread *thread, Needs *needs) {
-    if (thread->is_for_blocking) blocking_count_waiter(1);
+    if (thread->is_for_blocking) blocking_pool_count_waiter(1);
     sleep_end_activity(thread);
     if (!rank_hooks || !rank_hooks->wait(&thread->wake)) starvation_await(thread, needs);
-    if (thread->is_for_blocking) blocking_count_waiter(-1);
+    if (thread->is_for_blocking) blocking_pool_count_waiter(-1);
 }
 
-Failure *blocked_wait(Thread *thread, Frame *frame, Call *resumption) {
+Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption) {
     Task *children = frame->children;
     Waiter waiter = {.blocked.frame = frame, .thread = thread, .children = children};
-    Berth berth = {.thread = thread};
-    Needs needs = {.berth = &berth, .descendants = ancestor_at(children)};
+    ParkedThread parked = {.thread = thread};
+    Needs needs = {.parked = &parked, .descendants = ancestor_at(children)};
     if (thread->worker)
-        waiter.resumption = worker_resumption(&thread->local, &berth, place_to_resume(thread));
-    Worker *worker = leave_worker(thread, &berth);
+        waiter.resumption = worker_resumption(&thread->local, &parked, place_to_resume(thread));
+    Worker *worker = leave_worker(thread, &parked);
     spin_lock(&waiters_lock);
     LIST_PUSH(&waiters, &waiter);
     spin_unlock(&waiters_lock);
@@ -136,7 +136,7 @@ Failure *blocked_wait(Thread *thread, Frame *frame, Call *resumption) {
     children->subject = &waiter;
     task_close(&thread->local, children, frame->started);
     if (worker)
-        park(thread, worker, &berth, resumption, &needs);
+        park(thread, worker, &parked, resumption, &needs);
     else
         sleep_in_wait(thread, &needs);
     return waiter.failure; // NOLINT(clang-analyzer-core.StackAddressEscape): wake has unlinked it

@@ -8,21 +8,21 @@
 
 /* Blocks until the frame's children have finished, and gives their failure. With another thread's resumption,
  * the worker goes to that thread. */
-Failure *blocked_wait(Thread *thread, Frame *frame, Call *resumption);
+Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption);
 
 /* Lends the worker to another thread. It comes back once that has run `call` or the call has blocked; or with
  * no call, once it has run out of work or has had its turn. */
-void blocked_lend_worker(Thread *thread, Call *call);
+void blocked_threads_yield(Thread *thread, Call *call);
 
-bool wait_has_blocked_threads(void);
+bool blocked_threads_exist(void);
 
 /* Nothing else may be running. */
-const Blocked *wait_blocked_threads(void);
+const Blocked *blocked_threads_list(void);
 
 /* In the child of a fork, when no thread was blocked. */
-void wait_forget(void);
+void blocked_threads_forget(void);
 
 /* For a stall that cancelling cannot end: gives up on their tasks, and wakes them with the failure. */
-void wait_abandon_all(Local *local, Failure *failure);
+void blocked_threads_abandon(Local *local, Failure *failure);
 
 #endif

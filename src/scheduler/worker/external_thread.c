@@ -16,8 +16,8 @@
 static struct { APART _Atomic(Thread *) asker; } request;
 
 /* A pinned task may rely on its worker's thread, and a rank's first thread has messages to see to. */
-static bool may_borrow(const Thread *thread) {
-    return !thread->is_ours && !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks &&
+static bool may_join_workers(const Thread *thread) {
+    return !thread->is_internal && !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks &&
            !serial_is_on() && thread_has_workers_stack();
 }
 
@@ -36,8 +36,8 @@ static Worker *ask(Thread *thread, const Frame *frame, uint64_t start) {
     return thread->given;
 }
 
-bool borrow_begin(Thread *thread, const Frame *frame) {
-    const bool is_allowed = may_borrow(thread);
+bool external_thread_join(Thread *thread, const Frame *frame) {
+    const bool is_allowed = may_join_workers(thread);
     Worker *worker = NULL;
     const uint64_t start = clock_ticks();
     while (!has_waited(frame, start, ASK_AFTER) && !(is_allowed && (worker = sleep_take_sleeper())))
@@ -47,13 +47,13 @@ bool borrow_begin(Thread *thread, const Frame *frame) {
     if (!worker) return false;
     thread_set_worker(thread, worker);
     if (worker->is_searching) sleep_end_search(worker);
-    crew_count_borrower(1);
+    thread_pool_count_external(1);
     /* The worker stands for the thread's activity, so a wait within a task hides no stall. */
     sleep_take_back_activity();
     return true;
 }
 
-void borrow_end(Thread *thread) {
+void external_thread_leave(Thread *thread) {
     Worker *worker = thread->worker;
     thread->has_lost_worker = false;
     if (worker) {
@@ -61,13 +61,13 @@ void borrow_end(Thread *thread) {
         sleep_begin_search(worker);
         if (!sleep_try(thread, worker, NULL)) {
             thread_set_worker(thread, NULL);
-            crew_give(worker);
+            thread_pool_assign(worker);
         }
     }
-    crew_count_borrower(-1);
+    thread_pool_count_external(-1);
 }
 
-bool borrow_grant(Thread *thread) {
+bool external_thread_grant(Thread *thread) {
     if (LIKELY(!atomic_load_explicit(&request.asker, memory_order_relaxed))) return false;
     Thread *asker = atomic_exchange(&request.asker, NULL);
     if (!asker) return false;

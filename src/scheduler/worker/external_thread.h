@@ -6,10 +6,10 @@
 #include "scheduler/state/runtime.h"
 
 /* Waits a moment for the frame's children. Gives true as soon as the thread has a worker to run them with. */
-bool borrow_begin(Thread *thread, const Frame *frame);
-void borrow_end(Thread *thread);
+bool external_thread_join(Thread *thread, const Frame *frame);
+void external_thread_leave(Thread *thread);
 
 /* For an idle worker: gives it to a thread that is asking for one, and says whether it did. */
-bool borrow_grant(Thread *thread);
+bool external_thread_grant(Thread *thread);
 
 #endif

@@ -71,7 +71,7 @@ static bool is_starved(Needs *needs) {
 /* ---- Acting ---- */
 
 static bool is_own_resumption(const Call *call, void *needs) {
-    return !call->finish && worker_berth_of(call) == ((const Needs *)needs)->berth;
+    return !call->finish && worker_parked_thread_of(call) == ((const Needs *)needs)->parked;
 }
 
 static bool is_descendant(const Call *call, void *needs) {
@@ -109,11 +109,11 @@ static bool relieve(Thread *thread, Needs *needs, bool is_last_resort) {
     }
     bool has_found = false;
     for (; (call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_descendant, needs)); has_found = true)
-        blocking_submit(call);
+        blocking_pool_submit(call);
     if (has_found || !is_last_resort) return has_found;
     call = take_from_mailboxes(is_descendant, needs);
     if (!call) call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_task, NULL);
-    if (call) blocking_submit(call);
+    if (call) blocking_pool_submit(call);
     return call;
 }
 

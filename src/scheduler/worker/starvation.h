@@ -8,8 +8,8 @@
 
 /* What a blocked thread needs a worker for. */
 typedef struct Needs {
-    const Berth *berth;   /* its resumption */
-    Ancestor descendants; /* all zeros if it waits for no task */
+    const ParkedThread *parked; /* its resumption */
+    Ancestor descendants;       /* all zeros if it waits for no task */
 } Needs;
 
 /* Waits for the thread's semaphore. */

@@ -41,7 +41,7 @@ static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim 
         const Profile *profile = profile_of(call->gear);
         /* Its first run shows whether it waits, and must not do so on top of the starter. */
         if (UNLIKELY(profile_traits(profile) & PROFILE_UNTRIED) && aim != AIM_DRAIN) {
-            blocked_lend_worker(thread, call);
+            blocked_threads_yield(thread, call);
             return true;
         }
         const bool is_welcome =
@@ -57,11 +57,11 @@ static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim 
 }
 
 /* Tasks that may not run on top of the starter need another thread, when no other worker is taking them. */
-static bool lend_worker(Thread *thread) {
+static bool yield_worker(Thread *thread) {
     static atomic_int lenders;
     if (!thread->worker || !active_has_work(thread->worker)) return false;
     const bool lends = lenders++ < worker_count();
-    if (lends) blocked_lend_worker(thread, NULL);
+    if (lends) blocked_threads_yield(thread, NULL);
     lenders--;
     return lends;
 }
@@ -104,7 +104,7 @@ static bool help_until(Thread *thread, Run *run, const Goal *goal) {
         if (should_give_up(goal, latest - idle_since) || runtime.is_stopping) return false;
         if (aim != AIM_SAVE_MEMORY || (may_run && latest - idle_since < NAP_AFTER && worker_count() > 1))
             continue;
-        if (lend_worker(thread))
+        if (yield_worker(thread))
             latest = clock_ticks();
         else if (sleep_activity() <= 1)
             return backlog_of(run, goal) <= goal->most;
@@ -147,9 +147,9 @@ void throttle_check(Thread *thread, Run *run) {
     Throttle *throttle = &run->throttle;
     ThrottleState *state = &run->frame.children->throttle;
     if (!throttle->limit) throttle->limit = state->limit ? state->limit : FIRST_LIMIT;
-    if (throttle->has_dear_child && thread->worker) get_ahead(thread->worker, run);
-    throttle->until_check = throttle->has_dear_child ? CHECK_EVERY : drain(thread, run);
-    throttle->has_dear_child = false;
+    if (throttle->has_expensive_child && thread->worker) get_ahead(thread->worker, run);
+    throttle->until_check = throttle->has_expensive_child ? CHECK_EVERY : drain(thread, run);
+    throttle->has_expensive_child = false;
     if (unfinished(run) <= throttle->limit) return;
     const bool is_at_ceiling = throttle->limit >= CEILING;
     const Goal goal = {.aim = is_at_ceiling ? AIM_SAVE_MEMORY : AIM_BELOW_LIMIT,

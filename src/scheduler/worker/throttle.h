@@ -34,7 +34,7 @@ ALWAYS_INLINE void throttle_count(Thread *thread, Run *run, bool is_cheap) {
         *throttle = (Throttle){.until_check = THROTTLE_FIRST_CHECK -
                                               (uint32_t)(run->frame.started - 1) % THROTTLE_FIRST_CHECK};
     run->state.is_throttled = true;
-    throttle->has_dear_child |= !is_cheap;
+    throttle->has_expensive_child |= !is_cheap;
     if (UNLIKELY(!--throttle->until_check)) throttle_check(thread, run);
     if (UNLIKELY(run->frame.children->throttle.bytes > THROTTLE_BYTES)) throttle_check_bytes(thread, run);
 }

@@ -57,7 +57,7 @@ static bool all_are_idle(Idleness *idleness) {
 }
 
 static bool should_block(Worker *worker, Idleness *idleness, uint64_t idle) {
-    if (!ready_queue_is_empty(&worker->mailbox) || crew_reserve_thread(worker)) return true;
+    if (!ready_queue_is_empty(&worker->mailbox) || thread_pool_reserve(worker)) return true;
     if (!idleness->is_counted && worker_count() > 1) {
         count_idler(idleness, true);
         return false;
@@ -88,7 +88,7 @@ static NEVER_INLINE bool has_had_its_turn(Worker *worker, Run *run, Ancestor *an
     if (run->state.wait_picks == PICKS_IN_A_TURN) run->turn_began = now;
     run->state.wait_picks = PICKS_IN_A_TURN; /* only the first multiple begins a turn */
     if (now - run->turn_began < TURN || !others_are_ready(worker, ancestor)) return false;
-    if (!crew_reserve_thread(worker)) {
+    if (!thread_pool_reserve(worker)) {
         if (now - run->turn_began < TURN * (1 + forced)) return false;
         forced++;
     }
@@ -105,15 +105,15 @@ static Call *pick(Thread *thread, Ancestor *ancestor, Call *next) {
     return descendants_take(thread->worker, ancestor, is_fair_turn ? OLDEST_FIRST : NEWEST_FIRST);
 }
 
-Call *help_while_waiting(Thread *thread, Run *run) {
+Call *wait_loop_run(Thread *thread, Run *run) {
     const Frame *frame = &run->frame;
-    const bool is_borrowed = !frame->outer;
+    const bool is_external = !frame->outer;
     Ancestor ancestor = ancestor_at(frame->children);
     Idleness idleness = {0};
     Call *call = NULL, *resumption = NULL;
     while (task_unfinished(frame->children, frame->started) && thread->worker && !runtime.is_stopping) {
         Worker *worker = thread->worker;
-        if (is_borrowed && !ready_queue_is_empty(&worker->mailbox)) break;
+        if (is_external && !ready_queue_is_empty(&worker->mailbox)) break;
         if (!idleness.since && ++run->state.wait_picks % PICKS_IN_A_TURN == 0 &&
             has_had_its_turn(worker, run, &ancestor))
             break;
@@ -122,8 +122,8 @@ Call *help_while_waiting(Thread *thread, Run *run) {
         if (idle > (idleness.has_dug ? BLOCK_AFTER : DIG_AFTER)) {
             idleness.has_dug = true;
             call = descendants_dig(worker, &ancestor);
-            if (!call && !is_borrowed && (resumption = descendants_dig(worker, NULL))) break;
-            if (!call && idle > BLOCK_AFTER && (is_borrowed || should_block(worker, &idleness, idle))) break;
+            if (!call && !is_external && (resumption = descendants_dig(worker, NULL))) break;
+            if (!call && idle > BLOCK_AFTER && (is_external || should_block(worker, &idleness, idle))) break;
         }
         if (call || descendants_idle(thread, &ancestor, idle)) {
             count_idler(&idleness, false);
@@ -131,7 +131,7 @@ Call *help_while_waiting(Thread *thread, Run *run) {
         } else if (!idleness.since) {
             idleness.since = clock_ticks();
         }
-        thread->lent_count += call != NULL;
+        thread->inline_count += call != NULL;
         if (call) run_call(thread, call, RUN_NESTED);
         call = descendants_dispatch(thread, &ancestor);
     }

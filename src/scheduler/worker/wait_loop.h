@@ -10,6 +10,6 @@
 
 /* Returns when the run's children have finished, or the thread had better block. In that case it may give
  * another thread's resumption, which the worker should go to. A borrowed worker never waits for a thread. */
-Call *help_while_waiting(Thread *thread, Run *run);
+Call *wait_loop_run(Thread *thread, Run *run);
 
 #endif

@@ -22,27 +22,27 @@ enum { PICKS_BETWEEN_CLOCKS = 16 };
 static void *resumption_profile;
 static const gears_gear resumption = {.name = "(resume)",
                                       .traits = GEARS_GEAR_WAITS | GEAR_IS_INTERNAL,
-                                      .values_size = sizeof(Berth *),
+                                      .values_size = sizeof(ParkedThread *),
                                       .profile = &resumption_profile};
 
-Call *worker_resumption(Local *local, Berth *berth, gears_place place) {
+Call *worker_resumption(Local *local, ParkedThread *parked, gears_place place) {
     Call *call = call_new(local, &resumption, NULL, true);
     call->finish = NULL;
     call_extra(call)->place = place;
-    memcpy(call_values(call), &berth, sizeof(Berth *));
+    memcpy(call_values(call), &parked, sizeof(ParkedThread *));
     return call;
 }
 
-Berth *worker_berth_of(const Call *call) {
-    Berth *berth = NULL;
-    memcpy(&berth, call_values(call), sizeof(Berth *));
-    return berth;
+ParkedThread *worker_parked_thread_of(const Call *call) {
+    ParkedThread *parked = NULL;
+    memcpy(&parked, call_values(call), sizeof(ParkedThread *));
+    return parked;
 }
 
 bool worker_resume(Thread *thread, Call *call, Worker *worker) {
-    Berth *berth = worker_berth_of(call);
+    ParkedThread *parked = worker_parked_thread_of(call);
     call_free(&thread->local, call);
-    return crew_resume(berth, worker);
+    return thread_pool_resume(parked, worker);
 }
 
 void worker_pause(void) {
@@ -75,7 +75,7 @@ static Call *worker_look(Thread *thread, uint64_t *idle_since) {
 /* Work that comes back soon after a worker has gone to sleep, as after a narrow part of a graph, waits for
  * the wake-up. So the worker sits out such gaps until one proves longer. */
 static void learn_gap(Worker *worker, uint64_t gap) {
-    if (gap < LONGEST_GAP && !runtime.is_oversubscribed) worker->extra_patience = gap;
+    if (gap < LONGEST_GAP && !runtime.is_oversubscribed) worker->extra_poll_ticks = gap;
 }
 
 static Call *find_work(Thread *thread) {
@@ -83,24 +83,24 @@ static Call *find_work(Thread *thread) {
     uint64_t slept_from = 0;
     for (uint64_t idle_since = clock_ticks();
          !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
-        Call *call = precedence_is_anothers(worker) ? NULL : worker_look(thread, &idle_since);
-        if (!call && thread->owed) {
-            run_pay_debt(thread);
+        Call *call = affinity_defers(worker) ? NULL : worker_look(thread, &idle_since);
+        if (!call && thread->finished) {
+            run_flush_finished(thread);
             call = active_dispatch(thread, true);
         }
         if (call) {
             if (slept_from) learn_gap(worker, clock_ticks() - slept_from);
             return call;
         }
-        if (borrow_grant(thread)) break;
+        if (external_thread_grant(thread)) break;
         /* In a serial run, the next call is let go as the last worker falls asleep. */
         const uint64_t idle = serial_is_on() ? UINT64_MAX : clock_ticks() - idle_since;
         if (idle > SEARCH_AFTER && !worker->is_searching) sleep_begin_search(worker);
-        if (idle > SLEEP_AFTER + worker->extra_patience &&
+        if (idle > SLEEP_AFTER + worker->extra_poll_ticks &&
             !(rank_hooks && !serial_is_on() && rank_hooks->expects_message())) {
             if (!slept_from) slept_from = idle_since;
-            worker->extra_patience = 0;
-            if (sleep_try(thread, worker, thread)) crew_await(thread);
+            worker->extra_poll_ticks = 0;
+            if (sleep_try(thread, worker, thread)) thread_pool_await(thread);
             if (thread->worker != worker) break;
             idle_since = clock_ticks();
         }
@@ -125,7 +125,7 @@ bool worker_picks_oldest(Worker *worker) {
 }
 
 /* Returns when the runtime stops, or the thread no longer has the same worker. */
-static void play_worker(Thread *thread) {
+static void run_worker(Thread *thread) {
     for (Call *call = NULL; !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
         if (worker_picks_oldest(thread->worker)) {
             if (call) active_add(thread, call);
@@ -135,8 +135,8 @@ static void play_worker(Thread *thread) {
         if (!call) call = find_work(thread);
         if (!call) return;
         if (UNLIKELY(thread->worker->is_searching)) sleep_end_search(thread->worker);
-        if (thread->owed && call->finish != thread->owed_to) {
-            run_pay_debt(thread);
+        if (thread->finished && call->finish != thread->finished_in) {
+            run_flush_finished(thread);
             active_drain(thread);
         }
         if (UNLIKELY(call->gear == &resumption)) {
@@ -154,13 +154,13 @@ static void play_worker(Thread *thread) {
 void worker_serve(Thread *thread) {
     while (!runtime.is_stopping) {
         if (thread->worker) {
-            play_worker(thread);
+            run_worker(thread);
         } else if (thread->has_lost_worker) {
             thread->has_lost_worker = false;
             sleep_end_activity(thread);
         } else {
-            crew_stand_by(thread);
-            crew_await(thread);
+            thread_pool_add_spare(thread);
+            thread_pool_await(thread);
         }
     }
     thread->worker = NULL;
@@ -177,14 +177,14 @@ static void run_or_refuse(Thread *thread, Call *call, bool has_stack) {
     active_drain(thread);
 }
 
-bool worker_stand_in(Thread *thread, Berth *berth, bool has_stack) {
+bool worker_run_while_parked(Thread *thread, ParkedThread *parked, bool has_stack) {
     Worker *worker = thread->worker;
     Call *call = worker_look(thread, &(uint64_t){clock_ticks()});
     if (call && worker->is_searching) sleep_end_search(worker);
     const bool resumes = call && call->gear == &resumption;
     if (call && !resumes) run_or_refuse(thread, call, has_stack);
     worker = thread->worker;
-    if (!crew_park(berth)) {
+    if (!thread_pool_park(parked)) {
         if (resumes) active_add(thread, call);
         return false;
     }
@@ -197,11 +197,11 @@ bool worker_stand_in(Thread *thread, Berth *berth, bool has_stack) {
     if (!call && !worker->is_searching) sleep_begin_search(worker);
     const bool is_rid =
         resumes ? worker_resume(thread, call, worker) : !call && sleep_try(thread, worker, NULL);
-    if (!is_rid) crew_give(worker);
+    if (!is_rid) thread_pool_assign(worker);
     return true;
 }
 
 void workers_stop(void) {
     runtime.is_stopping = true;
-    crew_stop();
+    thread_pool_stop();
 }

@@ -8,13 +8,13 @@
 void worker_serve(Thread *thread);
 
 /* A call that ends the wait, and gives its worker to the waiting thread. */
-Call *worker_resumption(Local *local, Berth *berth, gears_place place);
-Berth *worker_berth_of(const Call *call);
+Call *worker_resumption(Local *local, ParkedThread *parked, gears_place place);
+ParkedThread *worker_parked_thread_of(const Call *call);
 
 /* For a parked thread that has been given a worker before its wait is over; see thread_pool.h. Without
  * `has_stack`, a call that may wait is failed. Gives true once parked again, or false if the wait has ended
  * meanwhile. */
-bool worker_stand_in(Thread *thread, Berth *berth, bool has_stack);
+bool worker_run_while_parked(Thread *thread, ParkedThread *parked, bool has_stack);
 
 /* Frees a resumption. Gives whether the worker, which may be NULL, has gone to the thread that was waiting.
  */
