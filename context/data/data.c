@@ -46,22 +46,19 @@ void data_set_irregular(Data *data, uint32_t flag, bool is_set) {
 
 DataExtra *data_extra(Data *data) {
     for (char *attached = data->attached;;) {
-        if (attached && !is_lone_history(attached)) return (void *)attached;
+        if (attached && !is_lone_id(attached)) return (void *)attached;
         DataExtra *fresh = memory_new(sizeof *fresh);
-        if (attached) atomic_init(&fresh->history, (struct History *)(void *)(attached - 1));
+        if (attached) atomic_init(&fresh->id, (uintptr_t)attached / 2);
         if (atomic_compare_exchange_strong(&data->attached, &attached, (char *)fresh)) return fresh;
         memory_free(fresh);
     }
 }
 
-void (*data_drop_history)(struct History *history);
-
-bool data_attach_history(Data *data, struct History *history) {
+void data_set_id(Data *data, uintptr_t id) {
     char *attached = NULL;
-    if (atomic_compare_exchange_strong(&data->attached, &attached, (char *)history + 1)) return true;
-    struct History *none = NULL;
-    return !is_lone_history(attached) &&
-           atomic_compare_exchange_strong(&((DataExtra *)(void *)attached)->history, &none, history);
+    if (!atomic_compare_exchange_strong(&data->attached, &attached, (char *)(2 * id + 1)) &&
+        !is_lone_id(attached))
+        atomic_compare_exchange_strong(&((DataExtra *)(void *)attached)->id, &(uintptr_t){0}, id);
 }
 
 gears_type data_type(const Data *data) {
@@ -157,15 +154,9 @@ static void free_extra(Local *local, Data *data, DataExtra *extra) {
     memory_free(extra);
 }
 
-static void free_attached(Local *local, Data *data) {
-    struct History *history = data_history(data);
-    if (history) data_drop_history(history);
+static void free_data(Local *local, Data *data) {
     DataExtra *extra = data_find_extra(data);
     if (extra) free_extra(local, data, extra);
-}
-
-static void free_data(Local *local, Data *data) {
-    if (data->attached) free_attached(local, data);
     scope_clear(local, &data->root);
     if (data->storage != STORAGE_CELL) address_map_remove(data);
     if (data->storage == STORAGE_HEAP) {

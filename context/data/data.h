@@ -37,7 +37,7 @@ typedef struct Attachment {
 /* What few data gears need. */
 typedef struct DataExtra {
     _Atomic(Copies *) copies;
-    _Atomic(struct History *) history;
+    _Atomic(uintptr_t) id;
     _Atomic(Attachment *) watch;
     RangeSet poisoned;
     RangeSet poisoned_for_reducers; /* the part of that which no reducer left */
@@ -64,7 +64,7 @@ struct Data {
 
     _Atomic(uint32_t) holds, keeps;
     uintptr_t type;           /* see data_type */
-    _Atomic(char *) attached; /* its DataExtra; or, in place of one that held only that, its history + 1 */
+    _Atomic(char *) attached; /* its DataExtra; or, in place of one that held only that, twice its id + 1 */
     union {
         _Atomic(Event *) gate; /* has a count for the first task to write all of a pending data gear */
         Data *next_to_free;
@@ -157,26 +157,24 @@ typedef struct DataPages {
 } DataPages;
 void data_use_pages(const DataPages *pages);
 
-ALWAYS_INLINE bool is_lone_history(const char *attached) { return (uintptr_t)attached & 1; }
+ALWAYS_INLINE bool is_lone_id(const char *attached) { return (uintptr_t)attached & 1; }
 
 /* The first makes one if there is none, and the second gives NULL. */
 DataExtra *data_extra(Data *data);
 ALWAYS_INLINE DataExtra *data_find_extra(const Data *data) {
     char *attached = data->attached;
-    return is_lone_history(attached) ? NULL : (void *)attached;
+    return is_lone_id(attached) ? NULL : (void *)attached;
 }
 
-/* What the trace knows of it, or NULL. */
-ALWAYS_INLINE struct History *data_history(const Data *data) {
+/* A number by which the trace knows it, or 0. */
+ALWAYS_INLINE uintptr_t data_id(const Data *data) {
     char *attached = data->attached;
-    if (is_lone_history(attached)) return (void *)(attached - 1);
-    return attached ? ((DataExtra *)(void *)attached)->history : NULL;
+    if (is_lone_id(attached)) return (uintptr_t)attached / 2;
+    return attached ? ((DataExtra *)(void *)attached)->id : 0;
 }
 
-/* Gives false if it has one already. The trace sets the hook first, which is called as a data gear is freed.
- */
-bool data_attach_history(Data *data, struct History *history);
-extern HIDDEN void (*data_drop_history)(struct History *history);
+/* It keeps the first that it is given. */
+void data_set_id(Data *data, uintptr_t id);
 
 /* Finds the data gear that starts exactly here. */
 Data *data_at(const void *address);

@@ -106,14 +106,11 @@ static Failure *start(const char *path, int worker_count) {
     return flusher_start(flush, close_file);
 }
 
-static void forget_id(struct History *id) { (void)id; }
-
 Failure *trace_start(int worker_count, int (*find_worker)(void)) {
     const char *path = getenv("GEARS_TRACE");
     pthread_mutex_lock(&lock);
     if (is_disabled || (path && !*path)) path = NULL;
     recorder_find_worker = find_worker;
-    if (!data_drop_history) data_drop_history = forget_id;
     Failure *failure = start(path, worker_count);
     trace_on = path && !failure;
     call_note_bytes = trace_on ? sizeof(TraceNote) + 7 : 0;

@@ -7,9 +7,9 @@
 static uint64_t key_hash(const char *key) { return (uint32_t)name_hash(0, key) + UINT64_C(1); }
 
 /* An address would not do, since a later data gear may get the same one. */
-static uint64_t data_id(Events *events, Data *data) {
-    if (!data_history(data)) data_attach_history(data, (struct History *)(2 * events_new_id(events)));
-    return (uintptr_t)data_history(data) / 2;
+static uint64_t id_of(Events *events, Data *data) {
+    if (!data_id(data)) data_set_id(data, events_new_id(events));
+    return data_id(data);
 }
 
 void note_request(TraceNote *note, const gears_request *request) {
@@ -46,7 +46,7 @@ ALWAYS_INLINE void add_use(Events *events, Facts *facts, const gears_parameter *
     const bool is_shared = parameter->mode == GEARS_IN || mode_reduces(parameter->mode);
     const uint64_t position = ((uintptr_t)address - (uintptr_t)data) % (UINT64_C(1) << 52);
     facts->uses[facts->use_count++] =
-        (DataUse){data_id(events, data), is_shared ? parameter->mode : 0, position, bytes};
+        (DataUse){id_of(events, data), is_shared ? parameter->mode : 0, position, bytes};
 }
 
 void note_holds(Events *events, Facts *facts, const Frame *frame) {
@@ -71,9 +71,9 @@ static void write_awaited(Events *events, const Call *call, const Awaited *await
         events_instant(events, "after", slice->lane, time, (EventArg[]){{"task", NULL, awaited->value}, {0}},
                        NULL);
     else if (data)
-        events_instant(
-            events, awaited->form == GEARS_PEEK ? "peek" : "take", slice->lane, time,
-            (EventArg[]){{"data", NULL, data_id(events, data)}, {"hash", NULL, awaited->value}, {0}}, NULL);
+        events_instant(events, awaited->form == GEARS_PEEK ? "peek" : "take", slice->lane, time,
+                       (EventArg[]){{"data", NULL, id_of(events, data)}, {"hash", NULL, awaited->value}, {0}},
+                       NULL);
 }
 
 void note_describe(Events *events, const Call *call, Slice *slice) {
@@ -92,7 +92,7 @@ void note_describe(Events *events, const Call *call, Slice *slice) {
 
 void note_put(Events *events, const char *key, Data *data, unsigned lane, uint64_t time) {
     const EventArg args[] = {{"key", key, 0},
-                             {data ? "data" : NULL, NULL, data ? data_id(events, data) : 0},
+                             {data ? "data" : NULL, NULL, data ? id_of(events, data) : 0},
                              {"hash", NULL, key_hash(key)},
                              {0}};
     events_instant(events, "put", lane, time, args, NULL);
