@@ -19,11 +19,12 @@ use Gears::Front::Pragmas;
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
-my @FACTS        = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory);
-my %FACT_OF_CALL = ((map { ("gears_$_" => 'waits') } qw(wait shutdown)), gears_index => 'asks_index');
-my %KEEPS        = map { ("gears_${_}_at" => 1) } qw(keep own put update);
-my $NEVER_WAITS  = qr/\Agears_(?:(?:new|wrap|release)_at|map_file|error|failure|(?:current_)?worker\w*)\z/;
-my $TOO_HEAVY    = 1e9;
+my @FACTS = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory);
+my %FACT_OF_CALL =
+    ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
+my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);
+my $NEVER_WAITS = qr/\Agears_(?:(?:new|wrap|release)_at|map_file|error|failure|(?:current_)?worker\w*)\z/;
+my $TOO_HEAVY   = 1e9;
 
 # Other system headers, such as those that -isystem finds, may be of a library that uses Gears.
 my $OF_THE_PLATFORM = qr{/usr/include/|/lib\w*/(?:gcc|clang|llvm)};

@@ -18,7 +18,7 @@ use Gears::Front::Semantics::Types   qw(basic);
 use Gears::Front::Unit;
 
 my %IS_GEARS_WORD = map { $_ => 1 } qw(__code __gpu __exit gears_count gears_fail gears_meta);
-my %IS_SUSPECT    = (%IS_GEARS_WORD, new => 1, goto => 1);
+my %IS_SUSPECT    = (%IS_GEARS_WORD, new => 1, goto => 1, gears_wait => 1);
 
 sub new ($class, $unit, $options = {}) {
     my $char = {%{basic($options->{unsigned_char} ? 'unsigned char' : 'signed char')}, name => 'char'};
@@ -42,10 +42,13 @@ sub _can_wait ($self, $item) {
     return 1 == grep { $_->{text} eq '__code' } @{$item->{tokens}}[0 .. $item->{body}];
 }
 
-# Plain-looking C may assign one pointer to a gear to another, which must then be checked.
+# Plain-looking C may assign one pointer to a gear to another, which must then be checked; or it may throw
+# away the result of gears_wait.
 sub parse_bodies ($self, @items) {
-    my @plain = grep { !$_->{uses_gears} && $self->{has_gear_pointers} && !$_->{tokens}[0]{system} } @items;
-    my @own   = grep { $_->{uses_gears} } @items;
+    my @plain = grep {
+        !$_->{uses_gears} && ($_->{names_wait} || $self->{has_gear_pointers}) && !$_->{tokens}[0]{system}
+    } @items;
+    my @own = grep { $_->{uses_gears} } @items;
     $self->parse_body($_) for @own, @plain;
     return;
 }
@@ -57,9 +60,10 @@ sub _uses_gears ($self, $item) {
     my $tokens = $item->{tokens};
     for my $at (0 .. $#$tokens - 1) {
         my $text = $tokens->[$at]{text};
-        return 1 if $IS_GEARS_WORD{$text} || $gears->{$text};
-        return 1 if $text eq 'new'  && $tokens->[$at + 1]{kind} eq 'name';
-        return 1 if $text eq 'goto' && !is_c_goto($tokens, $at);
+        return 1                if $IS_GEARS_WORD{$text} || $gears->{$text};
+        return 1                if $text eq 'new'  && $tokens->[$at + 1]{kind} eq 'name';
+        return 1                if $text eq 'goto' && !is_c_goto($tokens, $at);
+        $item->{names_wait} = 1 if $text eq 'gears_wait' && $item->{body};
     }
     return 0;
 }

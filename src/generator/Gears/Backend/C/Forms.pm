@@ -13,6 +13,7 @@ use Gears::Front::Text             qw(add_prefix add_suffix fragment marker repl
 my %RULE = (
     erased        => sub ($,     $) { '' },
     exit          => sub ($,     $) { '((void *)0)' },
+    wait          => sub ($,     $) { 'gears_wait_or_fail' },
     function_name => sub ($,     $form) { "gears_name_$form->{gear}{name}" },
     transfer      => sub ($file, $form) {
         '{ ' . Gears::Backend::C::Request::expression($file, $form->{call}, 0) . '; return; }';

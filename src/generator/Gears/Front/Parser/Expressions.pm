@@ -58,12 +58,17 @@ sub parenthesised ($p) {
 }
 
 # Marks an expression whose value is thrown away, and the parts of it that would give that value.
+# A gears_wait among them must not lose a failure, so its name becomes a form.
 sub discarded ($p, $node) {
     my $kind = $node->{kind};
     $node->{is_discarded} = 1;
     if    ($kind eq 'conditional') { $p->discarded($_) for $node->{then} // (), $node->{else} }
     elsif ($kind eq 'comma' || $kind eq 'binary' && $PRECEDENCE{$node->{operator}} <= $PRECEDENCE{'&&'}) {
         $p->discarded($node->{right});
+    }
+    elsif ($kind eq 'call' && ($node->{name} // '') eq 'gears_wait') {
+        my $token = $node->{callee}{token};
+        push @{$p->{item}{forms}}, {kind => 'wait', token => $token, tokens => [$token]};
     }
     return $node;
 }
