@@ -142,7 +142,7 @@ ALWAYS_INLINE void frame_note_let_go(const Frame *frame, size_t bytes) {
 ALWAYS_INLINE Task *frame_count_child(Local *local, Frame *frame) {
     Task *children = frame_children(local, frame);
     frame->started++;
-    if (UNLIKELY(fail_fast)) fail_fast->start_child(local, frame);
+    OBSERVE(child_counted, (local, frame));
     return children;
 }
 

@@ -4,8 +4,6 @@
 
 #include <stdio.h>
 
-void (*claims_observer)(Local *local, const Call *call, const Access *accesses, unsigned count);
-
 static NEVER_INLINE Failure *argument_failure(Fault fault, const gears_gear *gear, unsigned index,
                                               const gears_site *site, const gears_argument *argument,
                                               const Resolved *resolved) {
@@ -168,7 +166,7 @@ uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const A
 }
 
 uint32_t claims_make(Local *local, Call *call, Claim *claims, const Access *accesses, unsigned count) {
-    if (UNLIKELY(claims_observer)) claims_observer(local, call, accesses, count);
+    OBSERVE(claims, (local, call, accesses, count));
     return claims_make_unobserved(local, call, claims, accesses, count);
 }
 

@@ -41,9 +41,6 @@ Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *
 /* Fills the claims that are not absent, and gives how many now wait. With no call, all are only passed. */
 uint32_t claims_make(Local *local, Call *call, Claim *claims, const Access *accesses, unsigned count);
 
-/* NULL, or told of each claims_make beforehand. It is set while there is no task. */
-extern HIDDEN void (*claims_observer)(Local *local, const Call *call, const Access *accesses, unsigned count);
-
 /* As claims_make, for claims that the running gear does not make. */
 uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Access *accesses,
                                 unsigned count);

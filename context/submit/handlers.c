@@ -6,7 +6,7 @@ static void start_finally(Local *local, Task *task) {
     Call *call = task->subject;
     CallExtra *extra = call_extra(call);
     if (!extra->handles) extra->handles = failure_retain(task->failure);
-    if (fail_fast && task->failure) call->finish = fail_fast->hold_back(local, call->finish);
+    if (task->failure) OBSERVE(finally_carries_failure, (local, call));
     failure_add(&call->finish->failure, task->failure);
     task->failure = NULL;
     call_task_finished(local, call);

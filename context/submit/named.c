@@ -278,7 +278,7 @@ static const KeyUse *find_items(Keys *keys) {
 /* The call may have long to wait for its other parameters, before it ends. */
 static void pass_on_refusal(const Keys *keys) {
     const Call *call = keys->call;
-    if (fail_fast && call_extra(call)->role != ROLE_HANDLER) fail_fast->warn(call->finish, keys->refusal);
+    if (call_extra(call)->role != ROLE_HANDLER) OBSERVE(task_fails, (call->finish, keys->refusal));
     failure_release(keys->refusal);
 }
 

@@ -13,16 +13,16 @@ typedef struct Slot {
     uint32_t next_free;  /* 1 + its index, or 0 */
 } Slot;
 
-typedef struct Shard {
+typedef struct NameShard {
     APART SpinLock lock;
     Slot *slots;
     uint32_t count, capacity, first_free;
-} Shard;
+} NameShard;
 
-static Shard shards[1 << SHARD_BITS];
+static NameShard shards[1 << SHARD_BITS];
 
-static Shard *lock_shard(gears_task name) {
-    Shard *shard = &shards[(uint32_t)name >> SLOT_BITS];
+static NameShard *lock_shard(gears_task name) {
+    NameShard *shard = &shards[(uint32_t)name >> SLOT_BITS];
     spin_lock(&shard->lock);
     return shard;
 }
@@ -34,7 +34,7 @@ static void cancel(Local *local, Call *call, Failure *failure) {
 }
 
 static void finish(Local *local, Task *task) {
-    Shard *shard = lock_shard(task->detail);
+    NameShard *shard = lock_shard(task->detail);
     Slot *slot = &shard->slots[index_of(task->detail)];
     Edge *waiting = slot->waiting;
     slot->waiting = NULL;
@@ -53,7 +53,7 @@ static void finish(Local *local, Task *task) {
     }
 }
 
-static uint32_t take_slot(Shard *shard) {
+static uint32_t take_slot(NameShard *shard) {
     if (shard->first_free) {
         const uint32_t index = shard->first_free - 1;
         shard->first_free = shard->slots[index].next_free;
@@ -70,7 +70,7 @@ static uint32_t take_slot(Shard *shard) {
 
 Task *task_named(Local *local, Task *parent, gears_task *name) {
     const gears_task shard_bits = scatter((uintptr_t)local) >> (64 - SHARD_BITS) << SLOT_BITS;
-    Shard *shard = lock_shard(shard_bits);
+    NameShard *shard = lock_shard(shard_bits);
     const uint32_t index = take_slot(shard);
     *name = (gears_task)shard->slots[index].generation << 32 | shard_bits | index;
     spin_unlock(&shard->lock);
@@ -81,7 +81,7 @@ Task *task_named(Local *local, Task *parent, gears_task *name) {
 
 void task_names_drop_messages(void) {
     static Failure *stand_in;
-    for (Shard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
+    for (NameShard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
         spin_lock(&shard->lock);
         for (Slot *slot = shard->slots; shard->count && slot < shard->slots + shard->count; slot++) {
             if (!slot->failure || slot->failure == stand_in || !failure_is_handled(slot->failure)) continue;
@@ -96,7 +96,7 @@ void task_names_drop_messages(void) {
 
 bool task_name_is_valid(gears_task name) {
     if (!name) return true;
-    Shard *shard = lock_shard(name);
+    NameShard *shard = lock_shard(name);
     const bool is_valid =
         name >> 32 && index_of(name) < shard->count && name >> 32 <= shard->slots[index_of(name)].generation;
     spin_unlock(&shard->lock);
@@ -105,7 +105,7 @@ bool task_name_is_valid(gears_task name) {
 
 bool task_wait_after(Local *local, Call *call, gears_task name) {
     if (!name) return false;
-    Shard *shard = lock_shard(name);
+    NameShard *shard = lock_shard(name);
     Slot *slot = &shard->slots[index_of(name)];
     const bool is_current = slot->generation == name >> 32;
     Failure *failure = is_current ? slot->failure : NULL;

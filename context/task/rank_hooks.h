@@ -2,7 +2,7 @@
 #ifndef GEARS_RANK_HOOKS_H
 #define GEARS_RANK_HOOKS_H
 
-#include "context/frame/frame.h"
+#include "context/task/task.h"
 
 #include <semaphore.h>
 

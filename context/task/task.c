@@ -69,7 +69,7 @@ __attribute__((no_sanitize_address)) bool task_descends(const Task *task, Ancest
 }
 
 void task_add_failure(Task *task, Failure *failure) {
-    if (fail_fast) fail_fast->warn(task, failure);
+    OBSERVE(task_fails, (task, failure));
     failure_add(&task->failure, failure);
 }
 

@@ -9,7 +9,10 @@
 #ifndef GEARS_TASK_H
 #define GEARS_TASK_H
 
-#include "context/task/fail_fast.h"
+#include "context/task/observer.h"
+
+/* The bits of `fail_fast_flags`; see src/remote/control/fail_fast.h. */
+enum { TASK_IS_UNLINKED = 1, TASK_HAS_EARLY_FAILURE = 2 };
 
 #define TASK_OPEN_BIAS (INT64_C(1) << 62)
 
@@ -31,10 +34,10 @@ struct Task {
         void *subject;   /* for `on_finish` */
         int64_t started; /* while open, in between two gears of the chain */
     };
-    uint64_t detail;                  /* for `on_finish` */
-    _Atomic(uint8_t) fail_fast_flags; /* for the forewarner */
-    _Atomic(uint32_t) depth;          /* no less than that of the one above it */
-    _Atomic(uint64_t) serial;         /* 0 once freed */
+    uint64_t detail; /* for `on_finish` */
+    _Atomic(uint8_t) fail_fast_flags;
+    _Atomic(uint32_t) depth;  /* no less than that of the one above it */
+    _Atomic(uint64_t) serial; /* 0 once freed */
     _Atomic(Task *) above;
     ThrottleState throttle;
 };
@@ -73,12 +76,8 @@ void task_count_down(Local *local, Task *task, int64_t count);
 void task_add_failure(Task *task, Failure *failure);
 
 /* Around a change to an open Task's `parent` or `on_finish`. */
-ALWAYS_INLINE void task_unlink(Task *task) {
-    if (UNLIKELY(fail_fast)) fail_fast->unlink(task);
-}
-ALWAYS_INLINE void task_link(Task *task) {
-    if (UNLIKELY(fail_fast)) fail_fast->link(task);
-}
+ALWAYS_INLINE void task_unlink(Task *task) { OBSERVE(task_unlink, (task)); }
+ALWAYS_INLINE void task_link(Task *task) { OBSERVE(task_link, (task)); }
 
 /* The caller has unlinked it and set `parent`, and `on_finish` if it wants one. */
 ALWAYS_INLINE void task_close(Local *local, Task *task, int64_t started) {

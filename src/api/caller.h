@@ -2,7 +2,7 @@
 #ifndef GEARS_CALLER_H
 #define GEARS_CALLER_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* For a call that may take the runtime's locks outside any task, which a fork has to know of. */
 ALWAYS_INLINE Thread *caller(void) {

@@ -6,10 +6,10 @@
 #include "context/frame/refusal.h"
 #include "context/submit/named.h"
 #include "context/task/rank_hooks.h"
-#include "debug/check.h"
+#include "scheduler/control/lifecycle.h"
+#include "scheduler/control/report.h"
 #include "scheduler/exec/writeback.h"
 #include "scheduler/pool/active.h"
-#include "trace/trace.h"
 
 static NEVER_INLINE Failure *size_failure(const char *what, size_t size, size_t count,
                                           const gears_site *site) {
@@ -183,8 +183,11 @@ int gears_release_at(const void *address, const char *file, int line) {
                                           "gears_release: there is no hold to give up; the data gear was "
                                           "received here, and is not kept"),
                               NOTICE_BY_RESULT);
+    const bool enters = thread->local.wraps_to_fetch && !thread->local.frame->outer && !thread->has_tasks;
+    if (enters) failure_release(runtime_enter(thread, &thread->has_tasks));
     writeback_wraps(thread, thread->local.frame);
     active_drain(thread);
+    if (enters && !thread->local.frame->children) runtime_leave(thread, &thread->has_tasks);
     return GEARS_OK;
 }
 
@@ -208,11 +211,11 @@ static int put(const char *function, const char *key, const void *address, gears
     if (UNLIKELY(*key == KEY_RANK_MARK) && rank_hooks) {
         failure = rank_hooks->put(key, &resolved, replaces_head, site);
     } else {
-        if (trace_is_on()) trace_put(key, resolved.data);
+        OBSERVE(put_here, (key, resolved.data));
         named_put(&thread->local, key, &resolved, replaces_head);
     }
     active_drain(thread);
-    if (check_is_on() && !failure) check_put(thread->local.frame, &resolved, key, &site);
+    if (!failure) OBSERVE(put_end, (thread->local.frame, &resolved, key, &site));
     writeback_wraps(thread, thread->local.frame);
     if (enters && !thread->local.frame->children) runtime_leave(thread, &thread->has_tasks);
     return failure ? runtime_report(thread, failure, NOTICE_BY_RESULT) : GEARS_OK;

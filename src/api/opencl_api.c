@@ -4,7 +4,8 @@
 #include "base/numbers.h"
 #include "device/cl/ndrange.h"
 #include "device/launch/host_gear.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/control/report.h"
+#include "scheduler/state/thread.h"
 
 /* NULL if the gear has failed, or if there is none, which is then reported. */
 static HostGear *enter(const char *call) {

@@ -1,5 +1,6 @@
 #include "api/options.h"
 
+#include "scheduler/control/report.h"
 #include "scheduler/entry/par_goto.h"
 
 Failure *options_start(Thread *thread, gears_request request, gears_clauses clauses,

@@ -4,7 +4,7 @@
 
 #include "gears.h"
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* Starts a named task. `options` may be NULL. The rest of `clauses` is kept. */
 Failure *options_start(Thread *thread, gears_request request, gears_clauses clauses,

@@ -2,7 +2,7 @@
 
 #include "api/intern.h"
 #include "base/memory.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "api/options.h"
 #include "api/plain_gear.h"
 #include "context/frame/refusal.h"
+#include "scheduler/control/report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,10 +2,13 @@
 #include "gears.h"
 
 #include "context/task/rank_hooks.h"
+#include "scheduler/control/exit.h"
+#include "scheduler/control/lifecycle.h"
 #include "scheduler/entry/par_goto.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
+#include "scheduler/worker/dispatch.h"
 #include "scheduler/worker/worker.h"
 #include "trace/trace.h"
 
@@ -39,7 +42,7 @@ static Failure *serve_main(Thread *thread, const gears_request *request) {
         pending_call.call->finish = rank_hooks->adopt_main(&thread->local, pending_call.call->finish);
     runtime.main_task = pending_call.call->finish;
     runtime.is_main_running = true;
-    run_call(thread, pending_call.call, RUN_OUTERMOST);
+    dispatch_call(thread, pending_call.call, RUN_OUTERMOST);
     active_drain(thread);
     worker_serve(thread);
     /* Another thread may be in gears_exit, and has the last word. */

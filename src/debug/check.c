@@ -158,7 +158,7 @@ static Handover handover_to(const Call *call, unsigned index, const Access *acce
     return handover;
 }
 
-static void on_claims(Local *local, const Call *call, const Access *accesses, unsigned count) {
+void check_claims(Local *local, const Call *call, const Access *accesses, unsigned count) {
     if (call && call->gear->traits & GEAR_IS_INTERNAL) return;
     records_lock();
     CheckedBody *body = body_of(local->frame);
@@ -201,7 +201,6 @@ Failure *check_configure(void) {
     if (!is_wanted) return NULL;
     traps_install();
     quarantine_begin();
-    claims_observer = on_claims;
     check_on = true;
     return NULL;
 }

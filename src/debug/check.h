@@ -22,6 +22,9 @@ void check_before_use(const Call *call);
 void check_body_begin(const Frame *frame);
 void check_body_end(const Frame *frame, bool owes_output);
 
+/* Before the running body or thread makes these claims. */
+void check_claims(Local *local, const Call *call, const Access *accesses, unsigned count);
+
 /* Making claims pauses the checks on the running body or thread. This turns them on again. */
 void check_resume(void);
 

@@ -9,6 +9,8 @@
 #include "remote/protocol/places.h"
 #include "remote/wire/job.h"
 #include "remote/wire/keys.h"
+#include "scheduler/control/lifecycle.h"
+#include "scheduler/control/report.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 

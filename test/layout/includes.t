@@ -15,22 +15,17 @@ use Test::More;
 # A folder may include only from itself and from those before it.
 my @FOLDERS = qw(
     src/base src/base/containers
-    context
+    context context/task context/deps context/data context/frame context/submit
     src/trace
     src/device src/device/cl src/device/memory src/device/queue src/device/launch
     src/debug/system src/debug/check src/debug/stall src/debug
-    src/scheduler
+    src/scheduler/model src/scheduler/state src/scheduler/pool src/scheduler/exec src/scheduler/offload
+    src/scheduler/worker src/scheduler/observers src/scheduler/control src/scheduler/entry
     src/remote/wire src/remote/protocol src/remote/control
     src/mpi
     src/api
     src/tools
     src/tools/gears-trace
-);
-
-# Not yet held to the limits and to unique type names. Their subfolders need not be listed above.
-my @EXEMPT = qw(
-    context
-    src/scheduler
 );
 
 # These see the public headers, and their own folder, alone.
@@ -49,8 +44,7 @@ sub module_of ($path) { return $path =~ s/\.\w+\z//r }
 
 sub position_of ($path) {
     my %position = map { $FOLDERS[$_] => $_ } 0 .. $#FOLDERS;
-    my $exempt   = first { is_under($path, $_) } @EXEMPT;
-    return $position{dirname($path)} // $position{$exempt // ''};
+    return $position{dirname($path)};
 }
 
 sub is_allowed ($from, $to) {
@@ -114,10 +108,9 @@ for my $from (@files) {
     push @wrong, map { "$from includes $_" } grep { !is_allowed($from, $_) } @included;
     next if is_under($from, @USERS);
     push @{$edges{module_of($from)}}, map { module_of($_) } @included;
-    next if is_under($from, @EXEMPT);
     $modules{dirname($from)}{module_of($from)} = 1;
 }
-for my $file (grep { !is_under($_, @USERS, 'src/tools', @EXEMPT) } @files) {
+for my $file (grep { !is_under($_, @USERS, 'src/tools') } @files) {
     push @{$definers{$_}}, $file for types_in(read_file($file));
 }
 
@@ -136,7 +129,7 @@ is_empty [grep { keys %{$modules{$_}} > $MOST_MODULES } sort keys %modules],
 
 my @cycles = cycles_in(\%edges);
 note 'the largest cycle has ', scalar @{$cycles[0]}, " modules: @{$cycles[0]}" if @cycles;
-is_empty [map { "@$_" } grep { @$_ > $LONGEST_CYCLE && !is_under($_->[0], @EXEMPT) } @cycles],
+is_empty [map { "@$_" } grep { @$_ > $LONGEST_CYCLE } @cycles],
     "no cycle has over $LONGEST_CYCLE modules";
 
 cmp_ok scalar keys %definers, '>', 100, 'the types are found';

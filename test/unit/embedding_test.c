@@ -2,7 +2,7 @@
 #include "api_fixture.h"
 
 #include "scheduler/entry/wait.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 #include <sched.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "remote/control/affinity.h"
 
 #include "base/clock.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* A yield that takes longer has let another thread run. */
 #define UNCONTENDED_YIELD (20 * TICKS_PER_MICROSECOND)

@@ -8,7 +8,7 @@
 #include "remote/wire/job.h"
 #include "scheduler/control/stall.h"
 #include "scheduler/entry/wait.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 #include <stdio.h>
 #include <stdlib.h>

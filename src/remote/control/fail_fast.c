@@ -116,14 +116,18 @@ static void start_child(Local *local, Frame *frame) {
 /* A Task with an `on_finish` is never bypassed on the way to its parent. */
 static void do_nothing(Local *local, Task *task) { (void)local, (void)task; }
 
-static Task *hold_back(Local *local, Task *parent) {
-    Task *task = task_new(local, parent, do_nothing, NULL);
-    atomic_init(&task->fail_fast_flags, TASK_IS_UNLINKED);
-    return task;
+static void hold_back(Local *local, Call *call) {
+    call->finish = task_new(local, call->finish, do_nothing, NULL);
+    atomic_init(&call->finish->fail_fast_flags, TASK_IS_UNLINKED);
 }
 
 void fail_fast_start(const Task *main) {
-    static const FailFastHooks hooks = {warn, unlink_task, link_task, start_child, link_children, hold_back};
+    static const Observer observer = {.task_fails = warn,
+                                      .task_unlink = unlink_task,
+                                      .task_link = link_task,
+                                      .child_counted = start_child,
+                                      .chain_goes_on = link_children,
+                                      .finally_carries_failure = hold_back};
     on_main_finished = main->on_finish;
-    fail_fast = &hooks;
+    observers_add(&observer);
 }

@@ -6,6 +6,7 @@
 #include "remote/control/termination.h"
 #include "remote/protocol/put_receiver.h"
 #include "remote/wire/job.h"
+#include "scheduler/control/exit.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 

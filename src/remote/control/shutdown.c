@@ -8,6 +8,7 @@
 #include "remote/protocol/rpc_client.h"
 #include "remote/wire/job.h"
 #include "remote/wire/receive_buffers.h"
+#include "scheduler/control/lifecycle.h"
 #include "scheduler/entry/wait.h"
 
 #include <stdio.h>

@@ -21,7 +21,8 @@
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/control/lifecycle.h"
+#include "scheduler/state/thread.h"
 #include "trace/trace.h"
 
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/transport.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 #include "trace/trace.h"
 
 /* Each term goes with its complement, so that the maximum of both shows whether all ranks gave the same. */

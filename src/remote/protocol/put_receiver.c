@@ -8,7 +8,7 @@
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 enum { CREDITS_A_WINDOW = 4, SPARE_PULLS = 2, REST_AFTER_SWEEP = 8 };
 

@@ -7,7 +7,7 @@
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 #include "trace/trace.h"
 
 #include <stdlib.h>

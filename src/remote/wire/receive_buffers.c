@@ -2,7 +2,7 @@
 
 #include "context/frame/frame.h"
 #include "remote/wire/job.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -4,15 +4,13 @@
 #include "context/frame/refusal.h"
 #include "context/task/rank_hooks.h"
 #include "device/device.h"
-#include "scheduler/control/stall.h"
-#include "scheduler/entry/wait.h"
-#include "scheduler/exec/run.h"
+#include "scheduler/control/lifecycle.h"
 #include "scheduler/observers/stats.h"
-#include "scheduler/pool/active.h"
 #include "scheduler/pool/threads.h"
+#include "scheduler/state/hooks.h"
 #include "trace/trace.h"
 
-#include <signal.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -24,7 +22,7 @@ static atomic_bool waits_in_exit; /* the C library may then block any other call
 static void report_at_exit(bool may_stop) {
     static atomic_bool has_reported;
     if (atomic_exchange(&has_reported, true)) return;
-    if (runtime_keeps_stats() && !runtime.is_forked) stats_print();
+    if (!runtime.is_forked) stats_print();
     /* Valgrind calls the memory of a thread that is still there a leak. */
     if (may_stop && !is_exiting_here) runtime_stop_if_idle(this_thread);
     threads_detach();
@@ -33,48 +31,15 @@ static void report_at_exit(bool may_stop) {
 
 /* ---- Waiting for tasks first ---- */
 
-/* A handler runs with its own signal blocked. It may have interrupted the runtime, so it cannot wait. */
-static bool is_in_signal_handler(const Thread *thread) {
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction action;
-        if (sigismember(&blocked, number) == 1 && !sigismember(&thread->usual_signal_mask, number) &&
-            !sigaction(number, NULL, &action) && action.sa_handler != SIG_IGN)
-            return action.sa_handler != SIG_DFL || action.sa_flags & SA_RESETHAND;
-    }
-    return false;
-}
-
-static bool waits_at_exit(const Thread *thread) {
-    const Frame *frame = thread->local.frame;
-    if (thread->is_waiting) return false;
-    const bool is_main = frame->finish && frame->finish == runtime.main_task;
-    return (frame->context.gear ? is_main : !thread->is_internal) && !is_in_signal_handler(thread);
-}
-
-static void finish_tasks(int status) {
-    if (status & 0xff || refusal_is_unsafe_child || !runtime.is_running || runtime.is_stopping) return;
-    Thread *thread = thread_current();
-    if (!waits_at_exit(thread)) return;
-    Run *run = run_current(thread);
-    if (run->frame.context.gear) run_prepare_last_wait(thread, run);
-    active_drain(thread);
-    threads_adopt_orphans(thread);
-    Failure *failure = wait_for_tasks(thread);
-    if (failure) runtime_exit_with(failure);
-    if (runtime.has_orphans_failure) runtime_exit(EXIT_FAILURE);
-}
-
 static void finish_tasks_in_exit(int status, void *unused) {
     (void)unused;
     waits_in_exit = is_in_exit_here = true;
-    finish_tasks(status);
+    scheduler_hooks.wait_at_exit(status);
     waits_in_exit = false;
 }
 
 _Noreturn void runtime_exit_as_c_does(int status) {
-    finish_tasks(status);
+    scheduler_hooks.wait_at_exit(status);
     if (waits_in_exit) runtime_exit(status);
     exit(status);
 }
@@ -94,13 +59,22 @@ __attribute__((constructor)) static void watch_first_thread(void) {
 
 /* ---- Ending ---- */
 
+static void report_unwaited(const Frame *frame) {
+    const int64_t unfinished = frame_unfinished(frame);
+    if (unfinished)
+        fprintf(stderr, "gears: the program is ending with %" PRId64 " of its tasks unfinished\n",
+                unfinished);
+    else if (frame->children && frame->children->failure)
+        failure_print(frame->children->failure);
+}
+
 static void on_process_exit(int status, void *unused) {
     if (refusal_is_unsafe_child) return;
     finish_tasks_in_exit(status, unused);
     Thread *thread = this_thread;
     if (thread && !thread->is_internal && !runtime.is_stopping && !thread->local.frame->context.gear &&
         !thread->is_waiting)
-        stall_report_unwaited(thread->local.frame);
+        report_unwaited(thread->local.frame);
     report_at_exit(tools_watch_the_heap() && !(thread && thread->main));
 }
 
@@ -138,28 +112,3 @@ _Noreturn void runtime_exit(int status) {
 }
 
 bool runtime_is_exiting_here(void) { return is_exiting_here; }
-
-int thread_note_error(Thread *thread, const Failure *failure) {
-    snprintf(thread->error, sizeof thread->error, "%s", failure->message);
-    return (int)failure->status;
-}
-
-/* For a start that is refused because of an error that has been reported already. */
-static int repeat_error(Thread *thread, Failure *failure) {
-    const int status = thread_note_error(thread, failure);
-    failure_release(failure);
-    return status;
-}
-
-int runtime_report(Thread *thread, Failure *failure, Notice notice) {
-    const Frame *frame = thread->local.frame;
-    if (failure == frame->failure) return repeat_error(thread, failure);
-    if (runtime.is_standalone) runtime_exit_with(failure);
-    if (notice == NOTICE_UNSEEN && !frame->context.gear) failure_print(failure);
-    const int status = thread_note_error(thread, failure);
-    if (frame->context.gear || notice == NOTICE_UNSEEN)
-        run_fail(run_current(thread), failure);
-    else
-        failure_release(failure);
-    return status;
-}

@@ -1,6 +1,6 @@
 #include "scheduler/control/snapshot.h"
 
-#include "scheduler/entry/wait.h"
+#include "scheduler/worker/blocked_threads.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -3,11 +3,11 @@
 #include "context/data/poison.h"
 #include "context/submit/named.h"
 #include "context/task/rank_hooks.h"
-#include "scheduler/entry/wait.h"
+#include "scheduler/control/exit.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
+#include "scheduler/worker/blocked_threads.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -73,13 +73,4 @@ void stall_check(Thread *thread) {
         runtime_unlock();
         if (!is_stalled || !sleep_end_activity_quietly()) return;
     }
-}
-
-void stall_report_unwaited(const Frame *frame) {
-    const int64_t unfinished = frame_unfinished(frame);
-    if (unfinished)
-        fprintf(stderr, "gears: the program is ending with %" PRId64 " of its tasks unfinished\n",
-                unfinished);
-    else if (frame->children && frame->children->failure)
-        failure_print(frame->children->failure);
 }

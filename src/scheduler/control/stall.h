@@ -3,7 +3,7 @@
 #define GEARS_STALL_H
 
 #include "debug/stall/wait_report.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* The lines of a report on this process, as wait_report gives them. Nothing else may be running. */
 size_t stall_describe(Text *message);
@@ -16,8 +16,5 @@ bool stall_cancel(Local *local, Failure *failure);
 /* For whoever ended the last activity. A stalled `__code main` program prints a report and exits. An
  * embedding program gets the report too, and its waiting tasks are cancelled, so gears_wait returns. */
 void stall_check(Thread *thread);
-
-/* Says so if a thread that is ending the process has tasks that it never waited for. */
-void stall_report_unwaited(const Frame *frame);
 
 #endif

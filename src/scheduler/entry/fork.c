@@ -2,16 +2,17 @@
 
 #include "context/frame/refusal.h"
 #include "context/task/rank_hooks.h"
-#include "scheduler/entry/wait.h"
+#include "scheduler/control/lifecycle.h"
 #include "scheduler/exec/cost_model.h"
-#include "scheduler/exec/run.h"
+#include "scheduler/observers/tool_setup.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/blocking_pool.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
 #include "scheduler/pool/thread_pool.h"
 #include "scheduler/pool/threads.h"
-#include "trace/trace.h"
+#include "scheduler/state/run_state.h"
+#include "scheduler/worker/blocked_threads.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static void prepare(void) {
     has_runtime_lock = runtime_lock_unless_stopping();
     is_quiet = has_runtime_lock && !refusal_is_unsafe_child && !rank_hooks && has_no_tasks(thread) &&
                is_alone(thread) && await_sleepers(thread);
-    threads_lock();
+    thread_records_lock();
     is_quiet = is_quiet && is_alone(thread);
     failure_lock();
     reserve_lock();
@@ -54,7 +55,7 @@ static void prepare(void) {
 static void unlock(void) {
     reserve_unlock();
     failure_unlock();
-    threads_unlock();
+    thread_records_unlock();
     if (has_runtime_lock) runtime_unlock();
 }
 
@@ -83,14 +84,14 @@ static void begin_child(void) {
     Thread *thread = this_thread;
     unlock();
     runtime.is_forked = true;
-    runtime.slow_paths &= ~(unsigned)SLOW_TRACE;
-    trace_forget_after_fork();
+    tool_setup_forget_trace();
     cost_model_reset_lock();
-    threads_forget(is_quiet);
+    threads_forget();
     if (!is_quiet) {
         mark_unsafe(thread);
         return;
     }
+    thread_records_forget();
     thread_pool_forget(thread && thread->worker);
     carry_on(thread);
 }

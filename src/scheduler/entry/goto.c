@@ -1,7 +1,7 @@
 /* goto and join goto. If the next gear's data gears are ready, the holds simply move on to it. */
 #include "context/frame/borrow.h"
-#include "scheduler/exec/run.h"
-#include "scheduler/worker/worker.h"
+#include "scheduler/control/report.h"
+#include "scheduler/state/run_state.h"
 
 #include <string.h>
 
@@ -26,8 +26,7 @@ ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request)
         return false;
     if (UNLIKELY(profile_traits(next) & PROFILE_MAY_WAIT) && (!state->is_outermost || run->frame.children))
         return false;
-    return !(profile_traits(next) & PROFILE_NEEDS_CALL) &&
-           !(atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & (SLOW_META | SLOW_SERIAL));
+    return !(profile_traits(next) & PROFILE_NEEDS_CALL) && !runtime_takes_slow_path(SLOW_META | SLOW_SERIAL);
 }
 
 /* `hold` has been lent from its source so far. */
@@ -104,7 +103,7 @@ static NEVER_INLINE void go_by_call(Thread *thread, Run *run, const gears_reques
         return;
     }
     run->state.step = (uint8_t)step;
-    if (UNLIKELY(run->state.is_traced)) trace_goto(run->pending_call.call, request);
+    OBSERVE(go_to, (run->pending_call.call, request));
 }
 
 void gears_goto(const gears_request *request) {
@@ -127,7 +126,7 @@ void gears_goto(const gears_request *request) {
 void gears_join_goto(const gears_request *request) {
     Thread *thread = this_thread;
     Run *run = run_current(thread);
-    if (UNLIKELY(run->state.is_traced)) trace_join();
+    OBSERVE(join, ());
     const Task *children = run->frame.children;
     /* A wrap that this gear lets go of may yet need a child, to fetch it from the device. */
     if (run->state.needs_call || data_any_irregular() ||

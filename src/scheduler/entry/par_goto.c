@@ -14,11 +14,13 @@
 #include "context/submit/handlers.h"
 #include "context/submit/plain_call.h"
 #include "context/submit/task_names.h"
-#include "debug/check.h"
+#include "scheduler/control/lifecycle.h"
+#include "scheduler/control/report.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/state/race_finding.h"
+#include "scheduler/worker/dispatch.h"
 #include "scheduler/worker/throttle.h"
 
 enum { DEEP = 4, MOST_SIBLINGS = 64 };
@@ -116,7 +118,7 @@ ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *reque
     run->profile = profile;
     run->may_start = traits & PROFILE_STARTS;
     if (has_claims) run->frame.has_claims = true;
-    run_gear(thread, run, profile, traits);
+    run_gear(run, profile, traits);
     run_bare_step(run);
     if (LIKELY(has_left_nothing(run) && free_made_quickly(&thread->local, &run->frame))) {
         run_leave(thread, run);
@@ -172,15 +174,15 @@ static Failure *attach_clauses(Local *local, const gears_clauses *clauses, Call 
     return handlers_attach(local, clauses, call);
 }
 
-ALWAYS_INLINE Failure *make_and_start(Thread *thread, const gears_request *request, Choice choice,
-                                      gears_task *name, bool is_traced) {
+static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *request, Choice choice,
+                                           gears_task *name) {
     Local *local = &thread->local;
     Run *parent = run_current(thread);
     if (UNLIKELY(!request_gear(request))) return NULL;
     if (UNLIKELY(!atomic_load_explicit(&runtime.has_started_task, memory_order_relaxed)))
         runtime.has_started_task = true;
     PendingCall pending_call;
-    Failure *failure = !check_is_on() && plain_call_make(local, request, &pending_call)
+    Failure *failure = !serial_is_on() && plain_call_make(local, request, &pending_call)
                            ? NULL
                            : pending_call_make(local, request, TO_START, &pending_call);
     if (UNLIKELY(failure)) return failure;
@@ -188,36 +190,21 @@ ALWAYS_INLINE Failure *make_and_start(Thread *thread, const gears_request *reque
     call->finish = frame_count_child(local, &parent->frame);
     call->depth = depth_below(&parent->frame);
     if (UNLIKELY(request->clauses)) failure = attach_clauses(local, request->clauses, call, name);
-    if (is_traced) trace_par_goto(call, request, name ? *name : 0);
+    OBSERVE(par_goto, (call, request, name ? *name : 0));
     pending_call_submit(local, pending_call);
     if (choice != QUEUE && local->ready == call && !has_large_reducer(call)) {
         local->ready = call->next;
         active_drain(thread);
-        run_call(thread, call, RUN_NESTED);
+        dispatch_call(thread, call, RUN_NESTED);
         active_drain(thread);
         throttle_leftovers(thread, parent);
     }
     active_drain(thread);
     if (RACE_FINDING) race_finding_linger(thread);
-    const bool shows_throttle = is_traced && parent->state.is_throttled && parent->throttle.until_check == 1;
-    if (shows_throttle) trace_throttle_begin();
-    if (serial_is_on())
-        serial_after_start(thread);
-    else
-        throttle_count(thread, parent, choice == RUN_HERE_TIMED);
-    if (shows_throttle) trace_throttle_end();
+    throttle_count(thread, parent, choice == RUN_HERE_TIMED);
+    OBSERVE(par_goto_end, ());
     if (choice == RUN_HERE_TIMED) inline_timer_suspect(&thread->timer);
     return failure;
-}
-
-static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *request, Choice choice,
-                                           gears_task *name) {
-    return make_and_start(thread, request, choice, name, false);
-}
-
-static NEVER_INLINE Failure *start_by_traced_call(Thread *thread, const gears_request *request, Choice choice,
-                                                  gears_task *name) {
-    return make_and_start(thread, request, choice, name, true);
 }
 
 static Failure *check_starter(Thread *thread, Run *parent, const gears_request *request) {
@@ -247,7 +234,7 @@ NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gea
         (run_inline(thread, request, profile, profile_traits(profile), choice) ||
          run_inline_with_kept(thread, request, choice)))
         return NULL;
-    return (trace_is_on() ? start_by_traced_call : start_by_call)(thread, request, choice, name);
+    return start_by_call(thread, request, choice, name);
 }
 
 /* ---- The entry from generated code, which tries the commonest case first ---- */

@@ -2,7 +2,7 @@
 #ifndef GEARS_PAR_GOTO_H
 #define GEARS_PAR_GOTO_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* As gears_par_goto, but it leaves the error to the caller. */
 Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name);

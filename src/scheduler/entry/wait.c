@@ -1,14 +1,14 @@
 #include "scheduler/entry/wait.h"
 
 #include "context/frame/refusal.h"
-#include "debug/check.h"
+#include "scheduler/control/exit.h"
+#include "scheduler/control/lifecycle.h"
 #include "scheduler/exec/writeback.h"
 #include "scheduler/pool/serial.h"
-#include "scheduler/pool/threads.h"
+#include "scheduler/state/thread_status.h"
 #include "scheduler/worker/external_thread.h"
-#include "scheduler/worker/throttle.h"
+#include "scheduler/worker/serial_nesting.h"
 #include "scheduler/worker/wait_loop.h"
-#include "trace/trace.h"
 
 /* Waits nest until half of the stack is used, so each has room again for tasks that run at their par goto. */
 static Call *help(Thread *thread, Run *run) {
@@ -59,17 +59,15 @@ Failure *wait_for_tasks(Thread *thread) {
     } else if (!thread->has_tasks && data_any_irregular()) {
         failure_release(runtime_enter(thread, &thread->has_tasks));
     }
-    if (run->state.is_throttled) throttle_end(thread, run);
-    if (check_is_on()) check_wait_begin();
-    if (trace_is_on()) trace_wait_begin();
+    if (run->state.is_throttled) run_end_throttle(thread, run);
+    OBSERVE(wait_begin, ());
     const bool was_waiting = thread->is_waiting;
     thread->is_waiting = true;
     Failure *failure = wait_once(thread, run);
     if ((is_in_gear || thread->has_tasks) && writeback_after_wait(thread))
         failure_add(&failure, wait_once(thread, run));
     thread->is_waiting = was_waiting;
-    if (trace_is_on()) trace_wait_end();
-    if (check_is_on()) check_wait_end();
+    OBSERVE(wait_end, ());
     if (!is_in_gear) {
         failure_add(&frame->failure, failure);
         if (runtime.unclaimed_failure)

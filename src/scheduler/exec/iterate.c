@@ -8,12 +8,10 @@
 #include "base/numbers.h"
 #include "context/frame/reduce.h"
 #include "context/frame/refusal.h"
-#include "debug/check.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
-#include "trace/trace.h"
 
 #include <string.h>
 
@@ -49,7 +47,6 @@ static struct { APART atomic_int count; } slots_in_use;
 /* A worker's time inside one loop. */
 typedef struct LoopFrame {
     Run run;
-    Stopwatch stopwatch;
     const size_t *extent;
     PrivateCopy copies[GEARS_MOST_DATA_PARAMETERS];
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
@@ -65,10 +62,10 @@ static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call) 
     run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
     loop_frame->run.state.is_leaf = true;
     loop_frame->extent = call_known_extra(call)->extent;
+    OBSERVE(loop_enter, (&loop_frame->run.frame));
     const Profile *profile = loop_frame->run.profile;
     for (unsigned at = 0; at < profile->reducer_count; at++)
         reduce_begin(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
-    if (UNLIKELY(runtime_keeps_stats())) loop_frame->stopwatch = stopwatch_start(thread);
 }
 
 static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, size_t end) {
@@ -87,12 +84,10 @@ static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, 
 }
 
 static Failure *loop_frame_end(Thread *thread, LoopFrame *loop_frame) {
-    const Call *call = loop_frame->run.state.call;
     const Profile *profile = loop_frame->run.profile;
     for (unsigned at = 0; at < profile->reducer_count; at++)
         reduce_end(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
-    if (UNLIKELY(runtime_keeps_stats()))
-        stats_add(call->gear, SIDE_CPU, 0, stopwatch_stop(thread, loop_frame->stopwatch));
+    OBSERVE(loop_leave, (&loop_frame->run.frame));
     memset(thread->index, 0, sizeof thread->index);
     run_leave(thread, &loop_frame->run);
     return loop_frame->run.frame.failure;
@@ -157,9 +152,9 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
             }
             const size_t first = boundary(loop, share * chunks + chunk, shares * chunks);
             const size_t end = boundary(loop, share * chunks + chunk + 1, shares * chunks);
-            if (trace_is_on()) trace_chunk_begin(loop->call);
+            OBSERVE(chunk_begin, (loop->call));
             loop_frame_run(thread, &loop_frame, first, end);
-            if (trace_is_on()) trace_chunk_end(loop->call, first, end);
+            OBSERVE(chunk_end, (loop->call, first, end));
             *indices += end - first;
         }
     }
@@ -264,7 +259,7 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
     LoopFrame loop_frame;
     loop_frame_begin(thread, &loop_frame, call);
     const size_t began = *first, count = end - began;
-    if (trace_is_on()) trace_chunk_begin(call);
+    OBSERVE(chunk_begin, (call));
     const uint64_t start = clock_ticks();
     uint64_t ticks = 0;
     for (size_t goal = may_share ? began + count / 64 + 1 : end; *first < end && ticks < 4 * WORTH_SHARING;
@@ -274,7 +269,7 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
         *first = stop;
         ticks = clock_ticks() - start;
     }
-    if (trace_is_on()) trace_chunk_end(call, began, *first);
+    OBSERVE(chunk_end, (call, began, *first));
     learn_cost(loop_frame.run.profile, ticks, *first - began);
     return loop_frame_end(thread, &loop_frame);
 }
@@ -283,15 +278,12 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
 static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
     LoopFrame loop_frame;
     loop_frame_begin(thread, &loop_frame, call);
-    if (check_is_on()) check_body_begin(&loop_frame.run.frame);
     const size_t piece = serial_reverses_loop() ? total / MOST_CHUNKS + 1 : total;
     for (size_t end = total, first; end; end = first) {
         first = end > piece ? end - piece : 0;
         loop_frame_run(thread, &loop_frame, first, end);
     }
-    Failure *failure = loop_frame_end(thread, &loop_frame);
-    if (check_is_on()) check_body_end(&loop_frame.run.frame, total);
-    return failure;
+    return loop_frame_end(thread, &loop_frame);
 }
 
 static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t began, const size_t end) {
@@ -319,10 +311,7 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
     finish(thread, call, part, failure);
 }
 
-void loop_announce(Call *call) {
-    if (trace_is_on()) trace_loop_begin(call);
-    if (UNLIKELY(runtime_keeps_stats())) stats_add(call->gear, SIDE_CPU, 1, 0);
-}
+void loop_announce(Call *call) { OBSERVE(loop_begin, (call)); }
 
 void loop_run_part(Thread *thread, Call *call, LoopPart *part) {
     run_indices(thread, call, part, part->first, part->end);

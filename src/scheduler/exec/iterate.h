@@ -6,7 +6,7 @@
 #ifndef GEARS_ITERATE_H
 #define GEARS_ITERATE_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* For a call that has been admitted to the host. */
 void loop_run(Thread *thread, Call *call);

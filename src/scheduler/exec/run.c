@@ -3,74 +3,33 @@
 #include "context/frame/refusal.h"
 #include "context/submit/closure.h"
 #include "context/submit/named.h"
-#include "debug/check.h"
-#include "scheduler/exec/iterate.h"
 #include "scheduler/exec/writeback.h"
-#include "scheduler/offload/admit.h"
 #include "scheduler/pool/sleep.h"
-#include "scheduler/worker/throttle.h"
-#include "scheduler/worker/worker.h"
 
 enum { MOST_BATCHED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
 #define QUEUED_TICKS TICKS_PER_MICROSECOND /* about what a queued task costs, from start to end */
 /* A queued task finds its data in other cores' caches, which it would not at its par goto. */
 #define MISS_TICKS (TICKS_PER_MICROSECOND / 10)
 
-int run_find_worker(void) {
-    const Thread *thread = this_thread;
-    if (thread && thread->worker) return thread->worker->index;
-    return thread && thread->is_for_blocking ? TRACE_BLOCKING : TRACE_NO_WORKER;
-}
-
-/* Only such a gear can come to gears_wait_or_fail, or change the floating-point mode under its starter. */
-static NEVER_INLINE void call_stub_guarded(Run *run) {
+/* Only a guarded gear can come to gears_wait_or_fail, or change the floating-point mode under its starter. */
+static void call_stub_guarded(const gears_context *context) {
+    Run *run = CONTAINER_OF(context, Run, frame.context);
     jmp_buf unwind;
     if (!run->state.restores_float_mode) run->outer_float_mode = float_mode_get();
     run->state.restores_float_mode = run->state.can_unwind = true;
     run->unwind = &unwind;
-    if (!_setjmp(unwind)) run->frame.context.gear->stub(&run->frame.context);
+    if (!_setjmp(unwind)) context->gear->stub(context);
     run->state.can_unwind = false;
     run->unwind = NULL;
 }
 
-static void call_stub(Run *run) {
-    if (run->frame.context.gear->traits & (GEARS_GEAR_WAITS | GEARS_GEAR_CALLS_UNKNOWN))
-        call_stub_guarded(run);
-    else
-        run->frame.context.gear->stub(&run->frame.context);
-}
-
-static void run_stub_with_stats(Thread *thread, Run *run) {
-    const gears_gear *gear = run->frame.context.gear;
-    const Stopwatch stopwatch = stopwatch_start(thread);
-    call_stub(run);
-    stats_add(gear, SIDE_CPU, 1, stopwatch_stop(thread, stopwatch));
-}
-
-static Arrival arrival_of(const RunState *state) {
-    if (state->is_traced) return ARRIVES_DIRECTLY;
-    if (state->call) return ARRIVES_BY_CALL;
-    return state->is_leaf ? ARRIVES_AS_META : ARRIVES_INLINE;
-}
-
-void run_stub_guarded(Thread *thread, Run *run) {
-    RunState *state = &run->state;
-    if (trace_is_on()) {
-        trace_gear_begin(&run->frame, arrival_of(state), state->call);
-        state->is_traced = true;
-    }
-    if (runtime_keeps_stats())
-        run_stub_with_stats(thread, run);
-    else
-        call_stub(run);
-    if (trace_is_on())
-        trace_gear_end(state->step >= STEP_CALL ? run->pending_call.call : NULL,
-                       state->step == STEP_DIRECT || state->step == STEP_SAME_HOLDS);
-}
-
-void run_reducing_stub(Thread *thread, Run *run, const Profile *profile) {
-    PrivateCopy copies[profile->reducer_count];
-    run_stub_between_copies(thread, run, profile->reducers, copies, profile->reducer_count);
+void run_gear_in_general(Run *run, const Profile *profile) {
+    PrivateCopy copies[profile->reducer_count + 1];
+    OBSERVE(body_begin, (&run->frame));
+    run_between_copies(run, profile->reducers, copies, profile->reducer_count,
+                       profile_traits(profile) & PROFILE_GUARDED ? call_stub_guarded
+                                                                 : run->frame.context.gear->stub);
+    OBSERVE(body_end, (&run->frame));
 }
 
 void run_flush_finished(Thread *thread) {
@@ -183,7 +142,7 @@ void run_rest(Thread *thread, Run *run) {
         writeback_wraps(thread, frame);
         run->state.call = NULL;
         if (!keeps_holds && run->state.step != STEP_DIRECT) break;
-        if (UNLIKELY(frame->children && fail_fast)) fail_fast->end_body(local, frame);
+        if (frame->children) OBSERVE(chain_goes_on, (local, frame));
         if (!keeps_holds) frame->holds = run_spare_holds(run);
         frame->hold_count = run->next_gear->data_count;
         frame->context = (gears_context){run->next_gear, run->views, run->values};
@@ -192,10 +151,10 @@ void run_rest(Thread *thread, Run *run) {
         for (uint32_t index = 0; index < frame->hold_count; index++)
             run->views[index] = (gears_view){frame->holds[index].address, frame->holds[index].bytes};
         const Profile *profile = profile_peek(run->next_gear);
-        run_gear(thread, run, profile, profile_traits(profile));
+        run_gear(run, profile, profile_traits(profile));
     }
     run_leave(thread, run);
-    if (UNLIKELY(run->state.is_throttled)) throttle_end(thread, run);
+    if (UNLIKELY(run->state.is_throttled)) run_end_throttle(thread, run);
     if (run->state.step != STEP_END)
         hand_chain_on(local, run);
     else if (frame->finish || frame->children || frame->failure)
@@ -245,7 +204,7 @@ static NEVER_INLINE void run_apart_from_children(Thread *thread, Run *run) {
     run->earlier_started = run->frame.started;
     run->frame.children = NULL;
     run->state.is_apart = run->state.needs_call = true;
-    run_gear(thread, run, run->profile, profile_traits(run->profile));
+    run_gear(run, run->profile, profile_traits(run->profile));
     rejoin_earlier_children(&thread->local, run);
 }
 
@@ -260,42 +219,54 @@ void run_prepare_last_wait(Thread *thread, Run *run) {
     frame->hold_count = 0;
 }
 
-ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *views, Call *call,
-                            Nesting nesting) {
-    run_enter_call(thread, run, call, holds, views);
+/* One timed run, from which a gear's profile learns whether it is cheap. */
+typedef struct Sample {
+    uint64_t start; /* ticks; 0 if this run is not timed */
+    uint64_t inline_before;
+} Sample;
+
+/* A gear that has only been expensive is timed now and then. */
+ALWAYS_INLINE Sample begin_body(Thread *thread, Run *run, Call *call, Nesting nesting) {
+    const unsigned traits = profile_traits(run->profile);
     take_over_task(&run->frame, call);
     run->state.is_outermost = nesting == RUN_OUTERMOST;
-    Profile *profile = run->profile;
-    const unsigned traits = profile_traits(profile);
     run->state.needs_call = traits & PROFILE_NEEDS_CALL || thread->is_for_blocking;
     run->may_start = traits & PROFILE_STARTS;
-    /* A gear that has only been dear is looked at now and then. */
-    const bool is_timed =
-        traits & PROFILE_STARTS || profile_has_credit(profile) || ++thread->untimed_runs % UNTIMED_RUNS == 0;
-    const uint64_t start = is_timed ? clock_ticks() : 0, inline_before = thread->inline_count;
+    const bool is_timed = traits & PROFILE_STARTS || profile_has_credit(run->profile) ||
+                          ++thread->untimed_runs % UNTIMED_RUNS == 0;
+    return (Sample){is_timed ? clock_ticks() : 0, thread->inline_count};
+}
+
+ALWAYS_INLINE void end_body(Thread *thread, Run *run, const Call *call, Sample sample) {
+    Profile *profile = run->profile;
     const size_t data_count = call->gear->data_count;
-    const bool is_checked = check_is_on();
-    if (is_checked) check_body_begin(&run->frame);
-    if (UNLIKELY(traits & PROFILE_MAY_WAIT && run->frame.children))
-        run_apart_from_children(thread, run);
-    else
-        run_gear(thread, run, profile, traits);
-    if (UNLIKELY(traits & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
-    if (is_checked) check_body_end(&run->frame, true);
+    if (UNLIKELY(profile_traits(profile) & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
     for (const Claim *claim = call->claims; claim < call->claims + data_count; claim++)
         if (claim->done) event_prefetch_edge(claim->done);
     /* The end of a task waits for other cores' lines, which is no part of the gear's cost. */
     const bool ends_here = run->state.step == STEP_END, has_queued = run->frame.children;
-    const uint64_t body_end = is_timed && ends_here ? clock_ticks() : 0;
+    const uint64_t body_end = sample.start && ends_here ? clock_ticks() : 0;
     run_rest(thread, run);
-    if (!is_timed) return;
-    const uint64_t ticks = (ends_here ? body_end : clock_ticks()) - start;
-    if (thread->inline_count - inline_before > LONG_NEST && thread->worker)
-        worker_owes_fairness(thread->worker, start + ticks);
+    if (!sample.start) return;
+    const uint64_t end = ends_here ? body_end : clock_ticks(),
+                   nested = thread->inline_count - sample.inline_before;
+    if (nested > LONG_NEST && thread->worker) worker_owes_fairness(thread->worker, end);
     if (profile_traits(profile) & PROFILE_STARTS)
-        profile_note_recursion(profile, ticks, 1 + thread->inline_count - inline_before, has_queued);
+        profile_note_recursion(profile, end - sample.start, 1 + nested, has_queued);
     else
-        profile_note_run(profile, ticks, data_count * MISS_TICKS);
+        profile_note_run(profile, end - sample.start, data_count * MISS_TICKS);
+}
+
+ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *views, Call *call,
+                            Nesting nesting) {
+    run_enter_call(thread, run, call, holds, views);
+    const Sample sample = begin_body(thread, run, call, nesting);
+    const unsigned traits = profile_traits(run->profile);
+    if (UNLIKELY(traits & PROFILE_MAY_WAIT && run->frame.children))
+        run_apart_from_children(thread, run);
+    else
+        run_gear(run, run->profile, traits);
+    end_body(thread, run, call, sample);
 }
 
 static NEVER_INLINE void run_wide_body(Thread *thread, Run *run, Call *call, Nesting nesting) {
@@ -320,15 +291,7 @@ ALWAYS_INLINE void reset_min_depth(Worker *worker) {
     worker->min_depth = 1;
 }
 
-void run_call(Thread *thread, Call *call, Nesting nesting) {
-    if (thread->worker) atomic_store_explicit(&thread->worker->running, call->finish, memory_order_relaxed);
-    if (UNLIKELY(admit_is_needed(call))) {
-        if (!admit(thread, call)) return;
-        if (call_extra(call) && call_extra(call)->iterates) {
-            loop_run(thread, call);
-            return;
-        }
-    }
+void run_chain(Thread *thread, Call *call, Nesting nesting) {
     reset_min_depth(thread->worker);
     Run run;
     if (LIKELY(call->gear->data_count <= RUN_HOLDS))
@@ -339,7 +302,7 @@ void run_call(Thread *thread, Call *call, Nesting nesting) {
 }
 
 void run_release_claims(Thread *thread, Call *call, Failure *failure) {
-    if (trace_is_on()) trace_call_release(call);
+    OBSERVE(call_release, (call));
     Hold holds[call->gear->data_count + 1];
     gears_view views[call->gear->data_count + 1];
     Frame frame = {
@@ -350,7 +313,7 @@ void run_release_claims(Thread *thread, Call *call, Failure *failure) {
 
 void run_finish_call(Thread *thread, Call *call, Failure *failure) {
     Frame frame = {.outer = thread->local.frame, .failure = failure};
-    if (trace_is_on()) trace_call_end(call);
+    OBSERVE(call_end, (call));
     take_over_task(&frame, call);
     free_call(&thread->local, call, failure);
     writeback_wraps(thread, &frame);

@@ -7,7 +7,6 @@
 #include "scheduler/exec/cost_model.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
-#include "trace/trace.h"
 
 #include <stdlib.h>
 
@@ -38,7 +37,7 @@ static void start(Thread *thread, Resolved resolved, Task *finish) {
     Call *call = call_new(local, &writeback_gear, &site, true);
     call_extra(call)->role = ROLE_HANDLER; /* so that poison does not cancel it */
     call->finish = finish;
-    if (trace_is_on()) trace_child(call);
+    OBSERVE(runtime_child, (call));
 
     const uint32_t waiting = claims_make(local, call, call->claims, &access, 1);
 
@@ -84,8 +83,6 @@ void writeback_fetch_wraps(Thread *thread, Frame *frame) {
             data_free(local, data);
             continue;
         }
-        if (frame == &thread->own_run->frame && !thread->has_tasks)
-            failure_release(runtime_enter(thread, &thread->has_tasks));
         WrapFetch *fetch = memory_new(sizeof *fetch);
         *fetch = (WrapFetch){{.uses = &fetch->use, .use_count = 1, .done = on_wrap_fetched},
                              use,

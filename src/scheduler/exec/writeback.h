@@ -2,12 +2,13 @@
 #ifndef GEARS_WRITEBACK_H
 #define GEARS_WRITEBACK_H
 
-#include "scheduler/exec/run.h"
+#include "scheduler/state/run_state.h"
 
 void writeback_fetch_wraps(Thread *thread, Frame *frame);
 
 /* After anything that may have dropped the last hold on a wrap. Its value is fetched into the program's
- * memory by a child of `frame`, so whoever waits for the wrap's last task waits for that too. */
+ * memory by a child of `frame`, so whoever waits for the wrap's last task waits for that too. A thread of the
+ * program's must be a supplier. */
 ALWAYS_INLINE void writeback_wraps(Thread *thread, Frame *frame) {
     if (UNLIKELY(thread->local.wraps_to_fetch)) writeback_fetch_wraps(thread, frame);
 }

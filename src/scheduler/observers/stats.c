@@ -1,31 +1,57 @@
 #include "scheduler/observers/stats.h"
 
+#include "base/environment.h"
 #include "context/task/rank_hooks.h"
 #include "device/device.h"
+#include "scheduler/state/run_state.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 static atomic_size_t past_steals;
+static bool is_on;
 
-Stopwatch stopwatch_start(Thread *thread) {
-    const Stopwatch stopwatch = {clock_nanoseconds(), thread->nested_nanoseconds};
-    thread->nested_nanoseconds = 0;
-    return stopwatch;
+bool stats_configure(Text *error) {
+    is_on = false;
+    return environment_switch("GEARS_STATS", &is_on, error);
 }
 
-uint64_t stopwatch_stop(Thread *thread, Stopwatch stopwatch) {
-    const uint64_t whole = clock_nanoseconds() - stopwatch.start, own = whole - thread->nested_nanoseconds;
-    thread->nested_nanoseconds = stopwatch.outer_nested + whole;
-    return own;
-}
-
-void stats_add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanoseconds) {
+static void add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanoseconds) {
     if (gear->traits & GEAR_IS_INTERNAL) return;
     Profile *profile = profile_of(gear);
     atomic_fetch_add_explicit(&profile->runs[side], runs, memory_order_relaxed);
     atomic_fetch_add_explicit(&profile->nanoseconds[side], nanoseconds, memory_order_relaxed);
+}
+
+/* A body's time leaves out the gears that run within it. */
+static void start_timing(Frame *frame) {
+    Run *run = CONTAINER_OF(frame, Run, frame);
+    run->began_nanoseconds = clock_nanoseconds();
+    run->outer_nested_nanoseconds = this_thread->nested_nanoseconds;
+    this_thread->nested_nanoseconds = 0;
+}
+
+static void stop_timing(const Frame *frame, uint64_t runs) {
+    const Run *run = CONTAINER_OF(frame, Run, frame);
+    const uint64_t whole = clock_nanoseconds() - run->began_nanoseconds;
+    add(frame->context.gear, SIDE_CPU, runs, whole - this_thread->nested_nanoseconds);
+    this_thread->nested_nanoseconds = run->outer_nested_nanoseconds + whole;
+}
+
+static void end_body(Frame *frame) { stop_timing(frame, 1); }
+static void begin_loop(Call *call) { add(call->gear, SIDE_CPU, 1, 0); }
+static void leave_loop(Frame *frame) { stop_timing(frame, 0); }
+static void add_kernel(const gears_gear *gear, uint64_t nanoseconds) { add(gear, SIDE_GPU, 1, nanoseconds); }
+
+const Observer *stats_observer(void) {
+    static const Observer observer = {.body_begin = start_timing,
+                                      .body_end = end_body,
+                                      .loop_begin = begin_loop,
+                                      .loop_enter = start_timing,
+                                      .loop_leave = leave_loop,
+                                      .kernel_ran = add_kernel};
+    return is_on ? &observer : NULL;
 }
 
 void stats_add_steals(size_t steals) { past_steals += steals; }
@@ -53,6 +79,7 @@ static void print_gears(void) {
 }
 
 void stats_print(void) {
+    if (!is_on) return;
     print_gears();
     size_t steals = past_steals;
     for (int index = 0; runtime.is_running && index < worker_count(); index++)

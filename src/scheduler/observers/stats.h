@@ -2,18 +2,18 @@
 #ifndef GEARS_STATS_H
 #define GEARS_STATS_H
 
-#include "scheduler/state/profile.h"
-#include "scheduler/state/runtime.h"
+#include "base/text.h"
+#include "context/task/observer.h"
 
-/* Times a stretch of a gear's body, less the gears that run within it. */
-typedef struct Stopwatch {
-    uint64_t start, outer_nested;
-} Stopwatch;
-Stopwatch stopwatch_start(Thread *thread);
-uint64_t stopwatch_stop(Thread *thread, Stopwatch stopwatch);
+/* Reads the variable. Gives false, with a message, if its value is wrong. */
+bool stats_configure(Text *error);
 
-void stats_add(const gears_gear *gear, Side side, uint64_t runs, uint64_t nanoseconds);
+/* NULL unless the variable is set. */
+const Observer *stats_observer(void);
+
 void stats_add_steals(size_t steals);
+
+/* Prints nothing unless the variable is set. */
 void stats_print(void);
 
 #endif

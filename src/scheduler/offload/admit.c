@@ -3,7 +3,6 @@
 #include "context/data/poison.h"
 #include "context/deps/commute.h"
 #include "context/task/rank_hooks.h"
-#include "debug/check.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/offload.h"
 #include "scheduler/offload/placement.h"
@@ -63,7 +62,7 @@ static Failure *run_meta(Thread *thread, const Call *call, bool is_on_host) {
     run.state.is_leaf = true;
     run.may_start = false;
     run.profile = profile_of(meta);
-    run_stub(thread, &run);
+    run_gear(&run, run.profile, profile_traits(run.profile));
     frame_close_holds(&thread->local, &run.frame, NULL);
     run_leave(thread, &run);
     return run.frame.failure;
@@ -123,7 +122,7 @@ static bool ends_unrun(Thread *thread, Call *call) {
 
 bool admit(Thread *thread, Call *call) {
     if (call->flags & CALL_NEEDS_TURNS && !commute_take_turns(&thread->local, call)) return false;
-    if (check_is_on()) check_before_use(call);
+    OBSERVE(call_ready, (call));
     if (ends_unrun(thread, call)) return false;
     Decision decision = placement_choose(call);
     return admit_as_placed(thread, call, &decision);

@@ -3,7 +3,7 @@
 #ifndef GEARS_ADMIT_H
 #define GEARS_ADMIT_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* A call that has only waited for keys, for `after` or for a join needs nothing more. */
 ALWAYS_INLINE bool admit_has_to_see(const CallExtra *extra) {
@@ -13,7 +13,7 @@ ALWAYS_INLINE bool admit_has_to_see(const CallExtra *extra) {
 ALWAYS_INLINE bool admit_is_needed(const Call *call) {
     return (call->has_extra && admit_has_to_see(call_known_extra(call))) || call->flags & CALL_NEEDS_TURNS ||
            (call->gear->kernel && call->gear->kernel->host) || data_any_irregular() ||
-           atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & (SLOW_META | SLOW_SERIAL);
+           runtime_takes_slow_path(SLOW_META | SLOW_SERIAL);
 }
 
 /* Gives whether the body should run on this thread now. Otherwise the call has been dealt with. */

@@ -5,7 +5,7 @@
 #ifndef GEARS_AFFINITY_H
 #define GEARS_AFFINITY_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* `worker` may be NULL. */
 void affinity_note_launch(const Worker *worker);

@@ -9,7 +9,6 @@
 #include "scheduler/offload/affinity.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
-#include "trace/trace.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -182,12 +181,12 @@ static void on_launch_done(DeviceJob *device, const char *error) {
     Job *job = CONTAINER_OF(device, Job, device);
     Thread *thread = thread_current();
     Call *call = job->call;
-    if (trace_is_on() && !job->portion) trace_launch_end(call);
+    if (!job->portion) OBSERVE(launch_end, (call));
     cost_model_end_launch(&job->decision, !error, device->nanoseconds);
     const bool falls_back = error && may_fall_back(job);
     Failure *failure = job->failure ? job->failure : device_failure(call, falls_back ? NULL : error);
     settle_uses(&thread->local, job, failure, !error);
-    if (!error && runtime_keeps_stats()) stats_add(call->gear, SIDE_GPU, 1, device->nanoseconds);
+    if (!error) OBSERVE(kernel_ran, (call->gear, device->nanoseconds));
     if (job->portion) {
         job->portion->done(thread, job->portion, failure, falls_back);
     } else if (falls_back) {
@@ -230,7 +229,7 @@ static void launch(Job *job) {
                           .traced = call,
                           .issued = on_issued,
                           .done = on_launch_done,
-                          .is_timed = job->decision.placement.is_timed || runtime_keeps_stats()};
+                          .is_timed = job->decision.placement.is_timed || run_is_observed()};
     if (call->has_extra)
         memcpy(device->extent, portion ? portion->extent : call_known_extra(call)->extent,
                sizeof device->extent);
@@ -260,7 +259,7 @@ static void on_reducers_fetched(DeviceJob *device, const char *error) {
         launch(job);
         return;
     }
-    if (trace_is_on()) trace_launch_end(job->call);
+    OBSERVE(launch_end, (job->call));
     cost_model_cancel(&job->decision);
     on_fetched(device, error);
 }
@@ -280,7 +279,7 @@ static bool list_reducers_on_device(Job *job) {
 
 /* A portion's reducers are on the host already, for the sake of the rest of its loop. */
 void offload_launch(Call *call, const Decision *decision, Portion *portion) {
-    if (trace_is_on() && !portion) trace_launch_begin(call);
+    if (!portion) OBSERVE(launch_begin, (call));
     affinity_note_launch(thread_current()->worker);
     Job *job = job_new(call);
     job->decision = *decision;

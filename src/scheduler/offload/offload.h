@@ -3,7 +3,7 @@
 #define GEARS_OFFLOAD_H
 
 #include "scheduler/exec/cost_model.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* One for each data parameter. */
 void offload_list_uses(const Call *call, DeviceUse *uses);

@@ -3,7 +3,7 @@
 #define GEARS_PLACEMENT_H
 
 #include "scheduler/exec/cost_model.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* Whether the call's place, or its gear, leaves no choice but the device. */
 bool placement_needs_device(const Call *call);

@@ -7,7 +7,7 @@
 #define GEARS_SPLIT_H
 
 #include "scheduler/exec/cost_model.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* Whether each index writes only its own elements, so that the two sides can work at once. */
 bool split_is_possible(const Call *call);

@@ -2,11 +2,10 @@
 
 #include "base/numbers.h"
 #include "context/task/rank_hooks.h"
-#include "scheduler/exec/iterate.h"
-#include "scheduler/exec/run.h"
 #include "scheduler/pool/blocking_pool.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
+#include "scheduler/state/hooks.h"
 
 enum { MOST_FROM_INBOX = 32 };
 
@@ -30,7 +29,7 @@ static bool only_forwards(const CallExtra *extra) {
 static bool send_elsewhere(Thread *thread, Call *call, const CallExtra *extra) {
     if (extra->priority && !runtime_has_priorities()) atomic_fetch_or(&runtime.slow_paths, SLOW_PRIORITIES);
     if (only_forwards(extra)) {
-        run_call(thread, call, RUN_NESTED);
+        scheduler_hooks.dispatch(thread, call, RUN_NESTED);
     } else if (extra->place >= GEARS_BLOCKING) {
         send_to_its_thread(call, extra->place);
     } else if (extra->priority) {
@@ -173,7 +172,7 @@ bool active_has_work(const Worker *worker) {
     if (worker && !ready_queue_is_empty(&worker->mailbox)) return true;
     for (int index = 0; index < worker_count(); index++)
         if (!deque_is_empty(&runtime.workers[index]->deque)) return true;
-    return !ready_queue_is_empty(&runtime.inbox) || loops_are_open();
+    return !ready_queue_is_empty(&runtime.inbox) || scheduler_hooks.has_open_loop();
 }
 
 bool active_has_any_work(void) {

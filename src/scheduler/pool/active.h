@@ -2,7 +2,7 @@
 #ifndef GEARS_ACTIVE_H
 #define GEARS_ACTIVE_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* Sends each call in thread->local.ready on its way. With `keeps_one`, gives back one that this worker
  * should run next, if there is one. */

@@ -1,9 +1,9 @@
 #include "scheduler/pool/blocking_pool.h"
 
-#include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 #include "scheduler/pool/threads.h"
+#include "scheduler/state/hooks.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -34,7 +34,7 @@ static Call *next_call(void) {
 static void serve(Thread *thread) {
     thread->is_for_blocking = true;
     for (Call *call; (call = next_call());) {
-        run_call(thread, call, RUN_OUTERMOST);
+        scheduler_hooks.dispatch(thread, call, RUN_OUTERMOST);
         pthread_mutex_lock(&pool.lock);
         pool.idle++;
         pthread_mutex_unlock(&pool.lock);

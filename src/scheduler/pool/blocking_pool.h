@@ -2,7 +2,7 @@
 #ifndef GEARS_BLOCKING_POOL_H
 #define GEARS_BLOCKING_POOL_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* A call that no thread can be found for goes to the workers, failed. */
 void blocking_pool_submit(Call *call);

@@ -2,9 +2,6 @@
 
 #include "base/clock.h"
 #include "base/environment.h"
-#include "debug/check.h"
-#include "device/device.h"
-#include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial_pool.h"
 #include "scheduler/pool/serial_watchdog.h"
@@ -14,8 +11,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_AT_RANDOM = 4, MOST_AHEAD = 4096 };
 
 static struct {
     pthread_mutex_t lock; /* guards the rest, and every fall of the count of activity */
@@ -109,31 +104,13 @@ void serial_forget(void) {
     serial.has_watchdog = false;
 }
 
-/* ---- Running calls on top of a gear ---- */
+/* ---- Choices ---- */
 
-static bool may_run_anywhere(const Call *call) { return call_place(call) <= GEARS_GPU; }
-
-static bool suits_waiter(const Call *call, const void *argument) {
-    const Thread *thread = argument;
-    Ancestor ancestor = ancestor_at(thread->local.frame->children);
-    return may_run_anywhere(call) && task_descends(call->finish, &ancestor);
-}
-
-static bool suits_starter(const Call *call, const void *argument) {
-    const Thread *thread = argument;
-    return suits_waiter(call, argument) && run_may_nest(call) &&
-           (thread->worker || call->finish == thread->local.frame->children);
-}
-
-static bool run_one(Thread *thread, SerialFilter *filter) {
+Call *serial_take(SerialFilter *filter, const void *argument) {
     pthread_mutex_lock(&serial.lock);
-    Call *call = runtime.is_stopping ? NULL : serial_pool_take(&serial.pool, filter, thread);
+    Call *call = runtime.is_stopping ? NULL : serial_pool_take(&serial.pool, filter, argument);
     pthread_mutex_unlock(&serial.lock);
-    if (!call) return false;
-    run_call(thread, call, RUN_NESTED);
-    active_drain(thread);
-    while (!device_is_quiet()) clock_nap(20);
-    return true;
+    return call;
 }
 
 static size_t draw(size_t bound) {
@@ -143,42 +120,18 @@ static size_t draw(size_t bound) {
     return drawn;
 }
 
-static void run_at_random(Thread *thread) {
-    for (int runs = 0; runs < MOST_AT_RANDOM; runs++)
-        if (draw(16) >= serial.pool.eagerness || !run_one(thread, suits_starter)) return;
-}
-
-static void catch_up(Thread *thread) {
-    for (int runs = 0; runs < 4 * MOST_AHEAD; runs++)
-        if (!frame_unfinished(thread->local.frame) || !run_one(thread, suits_starter)) return;
-}
-
-void serial_after_start(Thread *thread) {
-    if (run_has_stack(thread)) {
-        run_at_random(thread);
-        if (thread->local.frame->started % MOST_AHEAD == 0) catch_up(thread);
-    }
-    if (check_is_on()) check_resume();
-}
-
-void serial_help(Thread *thread) {
-    while (frame_unfinished(thread->local.frame) && run_one(thread, suits_waiter)) {
-    }
-}
-
+bool serial_runs_one_now(void) { return draw(16) < serial.pool.eagerness; }
 bool serial_reverses_loop(void) { return draw(2); }
 
 /* ---- Settings ---- */
 
-Failure *serial_configure(void) {
+Failure *serial_configure(bool is_checked) {
     const bool has_seed = environment_text("GEARS_SEED") != NULL;
     uint64_t seed = 0;
     char error[ENVIRONMENT_ERROR_BYTES];
     if (!environment_number("GEARS_SEED", 0, UINT64_MAX, &seed, &TEXT_IN(error)))
         return failure_new(GEARS_MISUSE, NULL, "%s", error);
-    Failure *failure = check_configure();
-    if (failure) return failure;
     if (has_seed) serial_pool_seed(&serial.pool, seed);
-    if (has_seed || check_is_on()) runtime.slow_paths |= SLOW_SERIAL | SLOW_ALWAYS_QUEUE;
+    if (has_seed || is_checked) runtime.slow_paths |= SLOW_SERIAL | SLOW_ALWAYS_QUEUE;
     return NULL;
 }

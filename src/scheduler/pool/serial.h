@@ -7,14 +7,13 @@
 #ifndef GEARS_SERIAL_H
 #define GEARS_SERIAL_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/pool/serial_pool.h"
+#include "scheduler/state/thread.h"
 
-ALWAYS_INLINE bool serial_is_on(void) {
-    return UNLIKELY(atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed) & SLOW_SERIAL);
-}
+ALWAYS_INLINE bool serial_is_on(void) { return runtime_takes_slow_path(SLOW_SERIAL); }
 
-/* Reads the two variables, and sets the detours. */
-Failure *serial_configure(void);
+/* Reads GEARS_SEED, and makes the run serial if it has a seed or is checked. */
+Failure *serial_configure(bool is_checked);
 
 /* Ends the watchdog. No task is left. */
 void serial_stop(void);
@@ -28,11 +27,11 @@ void serial_hold(Thread *thread);
 /* Takes one off the count, after letting a call go if it was the last. Gives what is left. */
 size_t serial_end_activity(atomic_size_t *activity);
 
-/* After a par goto, in place of the throttle: runs some calls here, or none. */
-void serial_after_start(Thread *thread);
+/* A held call that the filter accepts, for the caller to run; or NULL. */
+Call *serial_take(SerialFilter *filter, const void *argument);
 
-/* For gears_wait: runs calls here until the running gear's children have finished, or it had better block. */
-void serial_help(Thread *thread);
+/* For a par goto: whether to run a call before it returns. */
+bool serial_runs_one_now(void);
 
 /* For a loop: whether to run its indices backward. */
 bool serial_reverses_loop(void);

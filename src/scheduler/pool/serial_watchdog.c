@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "device/device.h"
-#include "scheduler/worker/starvation.h"
+#include "scheduler/state/thread_status.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 #include "scheduler/pool/sleep.h"
 
 #include "base/clock.h"
-#include "scheduler/control/stall.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/thread_pool.h"
+#include "scheduler/state/hooks.h"
 
 #include <pthread.h>
 
@@ -101,7 +101,7 @@ void sleep_add_activity(void) { sleepers.activity++; }
 void sleep_take_back_activity(void) { sleepers.activity--; }
 
 void sleep_end_activity(Thread *thread) {
-    if (sleep_end_activity_quietly() && !runtime.is_stopping) stall_check(thread);
+    if (sleep_end_activity_quietly() && !runtime.is_stopping) scheduler_hooks.check_for_stall(thread);
 }
 
 size_t sleep_activity(void) { return sleepers.activity; }

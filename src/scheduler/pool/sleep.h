@@ -15,7 +15,7 @@
 #ifndef GEARS_SLEEP_H
 #define GEARS_SLEEP_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 enum { SLEEP_SEARCHER = 1, SLEEP_SLEEPER = 1 << 16 };
 

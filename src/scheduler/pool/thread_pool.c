@@ -2,7 +2,7 @@
 
 #include "base/containers/list.h"
 #include "scheduler/pool/threads.h"
-#include "scheduler/worker/worker.h"
+#include "scheduler/state/hooks.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static void assign_and_unlock(void) {
 
 static void run_thread(Thread *thread) {
     thread_pool_await(thread);
-    worker_serve(thread);
+    scheduler_hooks.serve(thread);
 }
 
 /* The lock is held throughout, since the threads that come meanwhile need to know the result. */

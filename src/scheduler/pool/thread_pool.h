@@ -12,7 +12,7 @@
 #ifndef GEARS_THREAD_POOL_H
 #define GEARS_THREAD_POOL_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* One gears_wait that has given up its worker. All zeros but `thread` to begin with. */
 typedef struct ParkedThread {

@@ -1,7 +1,6 @@
 #include "scheduler/state/profile.h"
 
 #include "base/memory.h"
-#include "scheduler/exec/run.h"
 
 #include <pthread.h>
 
@@ -64,6 +63,7 @@ static unsigned traits_of(const gears_gear *gear, const Profile *profile) {
     if (gear->traits & GEARS_GEAR_WAITS) traits |= PROFILE_WAITS;
     if (gear->traits & GEARS_GEAR_CALLS_UNKNOWN) traits |= PROFILE_UNTRIED;
     if (gear->traits & GEARS_GEAR_STARTS) traits |= PROFILE_STARTS;
+    if (traits & PROFILE_MAY_WAIT || profile->reducer_count > 1) traits |= PROFILE_GUARDED;
     return traits;
 }
 

@@ -16,14 +16,17 @@
 /* Above this it is not just a few cache misses. */
 #define EXPENSIVE_TICKS (3 * TICKS_PER_MICROSECOND)
 
+enum { RUN_HOLDS = 8 }; /* the data parameters that a gear may have and still run without a call */
+
 enum {
     PROFILE_NEEDS_CALL = 1, /* it has a continuation, too many parameters for a frame, or a place to choose */
     PROFILE_WAITS = 2,      /* it may call gears_wait, so nothing may be left suspended under it */
     PROFILE_STARTS = 4,
     PROFILE_REDUCES = 8,
     PROFILE_CHEAP = 16,
-    PROFILE_BARE = 32,    /* it only computes, and has no reducer, so when lent it needs no frame */
-    PROFILE_UNTRIED = 64, /* it calls into other files, and no run has yet shown whether it waits there */
+    PROFILE_BARE = 32,     /* it only computes, and has no reducer, so when lent it needs no frame */
+    PROFILE_UNTRIED = 64,  /* it calls into other files, and no run has yet shown whether it waits there */
+    PROFILE_GUARDED = 128, /* it may wait, calls into other files or has several reducers; see run_gear */
     PROFILE_MAY_WAIT = PROFILE_WAITS | PROFILE_UNTRIED
 };
 

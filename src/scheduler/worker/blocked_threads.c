@@ -6,7 +6,7 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/blocking_pool.h"
 #include "scheduler/pool/sleep.h"
-#include "scheduler/pool/threads.h"
+#include "scheduler/state/thread_status.h"
 #include "scheduler/worker/starvation.h"
 #include "scheduler/worker/worker.h"
 

@@ -4,7 +4,7 @@
 #define GEARS_BLOCKED_THREADS_H
 
 #include "debug/stall/wait_report.h"
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* Blocks until the frame's children have finished, and gives their failure. With another thread's resumption,
  * the worker goes to that thread. */

@@ -6,7 +6,7 @@
 #ifndef GEARS_DESCENDANTS_H
 #define GEARS_DESCENDANTS_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 typedef enum SearchOrder { NEWEST_FIRST, OLDEST_FIRST } SearchOrder;
 

@@ -5,7 +5,7 @@
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
 #include "scheduler/pool/thread_pool.h"
-#include "scheduler/pool/threads.h"
+#include "scheduler/state/thread_status.h"
 
 #define ASK_AFTER                                                                                            \
     (20 * TICKS_PER_MICROSECOND) /* a shorter wait costs less than a worker's thread's sleep                 \

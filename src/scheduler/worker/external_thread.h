@@ -3,7 +3,7 @@
 #ifndef GEARS_EXTERNAL_THREAD_H
 #define GEARS_EXTERNAL_THREAD_H
 
-#include "scheduler/state/runtime.h"
+#include "scheduler/state/thread.h"
 
 /* Waits a moment for the frame's children. Gives true as soon as the thread has a worker to run them with. */
 bool external_thread_join(Thread *thread, const Frame *frame);

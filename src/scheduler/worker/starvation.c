@@ -5,15 +5,10 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/blocking_pool.h"
 #include "scheduler/pool/sleep.h"
+#include "scheduler/state/thread_status.h"
 #include "scheduler/worker/worker.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define MILLISECOND UINT64_C(1000000)
 #define FIRST_LOOK (2 * MILLISECOND)
@@ -23,36 +18,6 @@ enum { CONFIRM_MICROSECONDS = 500 };
 
 /* ---- Judging ---- */
 
-static bool read_thread_file(pid_t id, const char *name, char *line, size_t size) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/self/task/%d/%s", (int)id, name);
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    const ssize_t length = read(file, line, size - 1);
-    close(file);
-    if (length > 0) line[length] = '\0';
-    return length > 0;
-}
-
-/* The state follows the thread's name, which is in brackets and has up to 15 letters. */
-static char state_of(pid_t id) {
-    char line[48];
-    const char *name_end = read_thread_file(id, "stat", line, sizeof line) ? strrchr(line, ')') : NULL;
-    return (char)(name_end && name_end[1] ? name_end[2] : '?');
-}
-
-bool thread_is_runnable(pid_t id) {
-    const char state = state_of(id);
-    return state == 'R' || state == 'D';
-}
-
-/* A task that only sleeps or reads will go on by itself. Not every kernel shows the system call. */
-static bool is_blocked_on_lock(pid_t id) {
-    char line[16];
-    if (read_thread_file(id, "syscall", line, sizeof line)) return strtol(line, NULL, 10) == SYS_futex;
-    return state_of(id) == 'S';
-}
-
 /* If one of its own tasks is blocked, more threads would not help it. */
 static bool is_starved(Needs *needs) {
     bool is_any_awake = false;
@@ -61,7 +26,7 @@ static bool is_starved(Needs *needs) {
         if (worker->is_asleep) continue;
         const pid_t id = worker->thread_id;
         if (!id || (needs->descendants.serial && task_descends(worker->running, &needs->descendants)) ||
-            !is_blocked_on_lock(id))
+            !thread_is_blocked_on_lock(id))
             return false;
         is_any_awake = true;
     }

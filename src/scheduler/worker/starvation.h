@@ -15,7 +15,4 @@ typedef struct Needs {
 /* Waits for the thread's semaphore. */
 void starvation_await(Thread *thread, Needs *needs);
 
-/* What the kernel says of another thread of this process. */
-bool thread_is_runnable(pid_t id);
-
 #endif

@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "scheduler/pool/active.h"
+#include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
 #include "scheduler/worker/blocked_threads.h"
 #include "scheduler/worker/descendants.h"
+#include "scheduler/worker/dispatch.h"
 
 enum { FIRST_LIMIT = 1024, CEILING = 1 << 15, CHECK_EVERY = 32, MOST_BETWEEN_DRAINS = 4096 };
 enum { FIRST_CALL_LIMIT = 4096, MOST_DOUBLINGS = 20 };
@@ -50,7 +52,7 @@ static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim 
             active_add(thread, call);
             return is_welcome;
         }
-        run_call(thread, call, RUN_NESTED);
+        dispatch_call(thread, call, RUN_NESTED);
         call = descendants_dispatch(thread, ancestor);
     }
     return true;
@@ -72,7 +74,7 @@ static bool should_give_up(const Goal *goal, uint64_t idle) {
 }
 
 /* Gives whether the backlog came down to the goal. */
-static bool help_until(Thread *thread, Run *run, const Goal *goal) {
+static bool work_towards(Thread *thread, Run *run, const Goal *goal) {
     const Aim aim = goal->aim;
     bool may_run = run_has_stack(thread);
     if (thread->worker) atomic_store_explicit(&thread->worker->closed_until, 0, memory_order_relaxed);
@@ -112,6 +114,15 @@ static bool help_until(Thread *thread, Run *run, const Goal *goal) {
             clock_nap(100);
     }
     return true;
+}
+
+/* A serial run decides for itself what runs at a par goto. */
+static bool help_until(Thread *thread, Run *run, const Goal *goal) {
+    if (serial_is_on() || backlog_of(run, goal) <= goal->most) return true;
+    OBSERVE(throttle_begin, ());
+    const bool is_reached = work_towards(thread, run, goal);
+    OBSERVE(throttle_end, ());
+    return is_reached;
 }
 
 static uint32_t drain(Thread *thread, Run *run) {

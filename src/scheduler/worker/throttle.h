@@ -16,7 +16,7 @@
 #ifndef GEARS_THROTTLE_H
 #define GEARS_THROTTLE_H
 
-#include "scheduler/exec/run.h"
+#include "scheduler/state/run_state.h"
 
 enum { THROTTLE_FIRST_CHECK = 16 };
 
@@ -42,13 +42,6 @@ ALWAYS_INLINE void throttle_count(Thread *thread, Run *run, bool is_cheap) {
 /* After a child that has run at its par goto, and may have left calls behind. */
 ALWAYS_INLINE void throttle_leftovers(Thread *thread, Run *run) {
     if (UNLIKELY(thread->local.has_added_calls)) throttle_check_calls(thread, run);
-}
-
-/* When the starter stops starting. */
-ALWAYS_INLINE void throttle_end(Thread *thread, Run *run) {
-    if (run->throttle.limit && thread->worker)
-        atomic_store_explicit(&thread->worker->closed_until, 0, memory_order_relaxed);
-    run->state.is_throttled = false;
 }
 
 #endif

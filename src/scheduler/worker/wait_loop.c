@@ -4,6 +4,7 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 #include "scheduler/worker/descendants.h"
+#include "scheduler/worker/dispatch.h"
 #include "scheduler/worker/worker.h"
 
 #define DIG_AFTER (20 * TICKS_PER_MICROSECOND)
@@ -132,7 +133,7 @@ Call *wait_loop_run(Thread *thread, Run *run) {
             idleness.since = clock_ticks();
         }
         thread->inline_count += call != NULL;
-        if (call) run_call(thread, call, RUN_NESTED);
+        if (call) dispatch_call(thread, call, RUN_NESTED);
         call = descendants_dispatch(thread, &ancestor);
     }
     count_idler(&idleness, false);

@@ -6,7 +6,7 @@
 #ifndef GEARS_WAIT_LOOP_H
 #define GEARS_WAIT_LOOP_H
 
-#include "scheduler/exec/run.h"
+#include "scheduler/state/run_state.h"
 
 /* Returns when the run's children have finished, or the thread had better block. In that case it may give
  * another thread's resumption, which the worker should go to. A borrowed worker never waits for a thread. */

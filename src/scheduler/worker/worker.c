@@ -9,6 +9,7 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
+#include "scheduler/worker/dispatch.h"
 #include "scheduler/worker/external_thread.h"
 
 #include <string.h>
@@ -16,8 +17,6 @@
 #define SEARCH_AFTER (5 * TICKS_PER_MICROSECOND) /* short gaps need not touch the shared state */
 #define SLEEP_AFTER (200 * TICKS_PER_MICROSECOND)
 #define LONGEST_GAP (1500 * TICKS_PER_MICROSECOND)
-#define FAIR_EVERY (1000 * TICKS_PER_MICROSECOND)
-enum { PICKS_BETWEEN_CLOCKS = 16 };
 
 static void *resumption_profile;
 static const gears_gear resumption = {.name = "(resume)",
@@ -108,22 +107,6 @@ static Call *find_work(Thread *thread) {
     return NULL;
 }
 
-bool worker_owes_fairness(Worker *worker, uint64_t now) {
-    if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
-    worker->picks |= PICKS_BETWEEN_CLOCKS - 1;
-    return true;
-}
-
-/* Newest first keeps caches warm and memory small, but would let a task that starts itself again starve the
- * others; so now and then the oldest goes first. */
-bool worker_picks_oldest(Worker *worker) {
-    if (LIKELY(++worker->picks % PICKS_BETWEEN_CLOCKS)) return false;
-    const uint64_t now = clock_ticks();
-    if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
-    worker->last_fair_ticks = now;
-    return true;
-}
-
 /* Returns when the runtime stops, or the thread no longer has the same worker. */
 static void run_worker(Thread *thread) {
     for (Call *call = NULL; !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
@@ -145,7 +128,7 @@ static void run_worker(Thread *thread) {
             if (!worker_resume(thread, call, worker)) thread_set_worker(thread, worker);
             return;
         }
-        run_call(thread, call, RUN_OUTERMOST);
+        dispatch_call(thread, call, RUN_OUTERMOST);
         call = thread->local.ready ? active_dispatch(thread, true) : NULL;
         if (UNLIKELY(!thread->worker)) return;
     }
@@ -168,7 +151,7 @@ void worker_serve(Thread *thread) {
 
 static void run_or_refuse(Thread *thread, Call *call, bool has_stack) {
     if (has_stack || run_may_nest(call)) {
-        run_call(thread, call, RUN_NESTED);
+        dispatch_call(thread, call, RUN_NESTED);
     } else {
         Failure *failure = failure_in_gear(GEARS_NO_MEMORY, call->site, call->gear->name,
                                            "it may call gears_wait, and no thread can be started to hold it");

@@ -23,12 +23,6 @@ bool worker_resume(Thread *thread, Call *call, Worker *worker);
 /* Between two looks for work. */
 void worker_pause(void);
 
-/* Whether it is time that the worker took its oldest call. If so, its next pick will. */
-bool worker_owes_fairness(Worker *worker, uint64_t now);
-
-/* Counts a pick, and gives whether it should be of the oldest call. */
-bool worker_picks_oldest(Worker *worker);
-
 void workers_stop(void);
 
 #endif

@@ -1,0 +1,17 @@
+/* What the system says of the process's threads. */
+#ifndef GEARS_THREAD_STATUS_H
+#define GEARS_THREAD_STATUS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Whether the caller has used less than half of its stack. */
+bool thread_has_half_its_stack(void);
+
+/* Whether it has about as much left as a worker starts with. */
+bool thread_has_workers_stack(void);
+
+bool thread_is_runnable(pid_t id);
+bool thread_is_blocked_on_lock(pid_t id);
+
+#endif
