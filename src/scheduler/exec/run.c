@@ -182,6 +182,8 @@ void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_vie
         run->state.restores_float_mode = true;
         float_mode_set(call_float_mode(call));
     }
+    /* A worker with nothing suspended need not restore the mode, since each call sets its own. */
+    if (run->frame.outer->outer || !thread->is_internal) run->state.restores_float_mode = true;
     if (!run->frame.outer->outer) run_mark_stack(thread);
 }
 
