@@ -119,15 +119,14 @@ typedef enum gears_form {
 typedef struct gears_argument {
     const void *address; /* for a take or a peek, the key */
     gears_form form;
-    /* If the argument is spelt as a data parameter of the running gear, 1 + its index in `data`; else 0.
-     * It counts only if the address agrees, so a shadowed name does no harm. */
+    /* If the argument names a data parameter of the running gear, 1 + its index in `data`; otherwise 0. It is
+     * used only if the address agrees, so a shadowed name does no harm. */
     unsigned parameter;
     size_t first, count, element_size; /* of a section */
-    size_t reach;                      /* of an inner section: where the one that it is cut from ends */
+    size_t reach;                      /* of an inner section: where the section around it ends */
 } gears_argument;
 
-/* Generated code sets only the fields that count, as clearing an array of these would cost more than the
- * call. */
+/* Generated code sets only the fields that are read: clearing them all would cost more than the call. */
 static __inline__ void gears_set_argument(gears_argument *argument, const void *address, gears_form form,
                                           unsigned parameter) {
     argument->address = address;
@@ -135,8 +134,8 @@ static __inline__ void gears_set_argument(gears_argument *argument, const void *
     argument->parameter = parameter;
 }
 
-/* A continuation parameter is a `const gears_continuation *`, and __exit is NULL. A caller describes a
- * new one in storage that lasts for the call; the runtime gives the callee a lasting copy. */
+/* A continuation parameter is a `const gears_continuation *`, and __exit is NULL. A caller describes a new
+ * one in temporary storage; the runtime gives the callee a heap copy, with `is_lasting` set. */
 typedef struct gears_continuation {
     const gears_gear *gear;
     unsigned open_count;             /* leading parameters, left for the goto */
@@ -177,7 +176,7 @@ GEARS_API gears_task gears_par_goto(const gears_request *request);
 GEARS_API void gears_goto(const gears_request *request);
 GEARS_API void gears_join_goto(const gears_request *request);
 
-/* Runs `__code main` and gives the program's exit status. */
+/* Runs `__code main` and returns the program's exit status. */
 GEARS_API int gears_run_main(const gears_request *request);
 
 /* `new`. NULL means that the error is reported and the running gear has failed, so its body returns. */

@@ -59,7 +59,7 @@ typedef struct gears_type {
 
 typedef struct gears_gear gears_gear;
 
-/* One argument of the gear that a meta gear is about to go on to. */
+/* One argument of the gear that a meta gear is about to continue to. */
 typedef struct gears_step_argument {
     const char *name;
     gears_mode mode;

@@ -74,7 +74,7 @@ Data *address_map_find(const void *address) {
     return data;
 }
 
-/* An empty wrap still has its address to itself. */
+/* An empty wrap still reserves its address. */
 static size_t bytes_to_reserve(size_t bytes) { return bytes ? bytes : 1; }
 
 bool address_map_reserve(const void *memory, size_t bytes) {

@@ -1,4 +1,4 @@
-/* Finds the data gears whose memory is not in a slab. Any thread may call. */
+/* A hash table from address to data gear, for those whose memory is not in a slab. Thread-safe. */
 #ifndef GEARS_ADDRESS_MAP_H
 #define GEARS_ADDRESS_MAP_H
 
@@ -9,7 +9,7 @@ void address_map_remove(Data *data);
 Data *address_map_find(const void *address);
 
 /* Two wraps of the same bytes would not be ordered with each other, so a wrap first reserves its bytes.
- * Gives false if any are reserved already. Removing the wrap ends the reservation. */
+ * Returns false if any are reserved already. Removing the wrap ends the reservation. */
 bool address_map_reserve(const void *memory, size_t bytes);
 void address_map_unreserve(const void *memory, size_t bytes);
 

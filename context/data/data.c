@@ -23,7 +23,7 @@ static const DataPages *own_pages;
 
 void data_use_pages(const DataPages *pages) { own_pages = pages; }
 
-/* Whether no data gear may lie in a cell, where a checker could not tell it from its neighbours. */
+/* A memory checker cannot tell a slab cell from its neighbours, so under one no data gear is in a cell. */
 static bool needs_own_block(void) { return UNLIKELY(own_pages || tools_watch_the_heap()); }
 
 char *data_memory(const Data *data) { return data->memory; }
@@ -67,7 +67,7 @@ gears_type data_type(const Data *data) {
 }
 
 Data *data_over(Local *local, uintptr_t type, void *memory, size_t bytes, Storage storage) {
-    /* While there is no free cell of the first class, nothing is data_is_quick. */
+    /* Under a checker the first class gets no free cell, which keeps data_is_quick false. */
     const unsigned size_class = POOL_FIRST_DATA + needs_own_block();
     if (!pool_has_cell(&local->pools, size_class)) return NULL;
     Data *data = data_record_new(local, type, bytes, size_class);
@@ -77,7 +77,7 @@ Data *data_over(Local *local, uintptr_t type, void *memory, size_t bytes, Storag
     return data;
 }
 
-/* A checker of the heap can see both ends only of an exact block, which then has to be cleared. */
+/* A heap checker sees overruns at both ends only if the block has the exact size; calloc cannot align it. */
 static char *allocate(size_t bytes, size_t alignment) {
     if (!needs_own_block() || bytes > MOST_EXACT_BYTES) return calloc(1, bytes + alignment);
     void *allocation = NULL;

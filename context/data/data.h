@@ -1,8 +1,8 @@
 /* Data gears: their records, their memory, and finding one from its address.
  *
- * A data gear is freed when its last hold is dropped. The maker has one, all keeps together have one, and
- * each is dropped only after the claims made under it have been released; so claims need no count.
- * Outside a gear, the maker's hold is simply a keep. */
+ * A data gear is reference-counted by `holds`. The gear that made it has one hold, and all gears_keep calls
+ * together have one. Each is dropped only after the claims made under it have been released, so claims need
+ * no count. Outside a gear, the maker's hold is a keep. */
 #ifndef GEARS_DATA_H
 #define GEARS_DATA_H
 
@@ -15,7 +15,7 @@ enum {
     DATA_SHARED = 2,      /* a thread other than its maker's may have claimed it */
     DATA_PENDING = 4,     /* `gate` may be set */
     DATA_POISONED = 8,    /* a failed task should have written some of it */
-    DATA_HAS_COPIES = 16, /* the device layer knows where it is valid */
+    DATA_HAS_COPIES = 16, /* it has device copies, so the host's may be stale */
     DATA_LOCKED = 32,     /* the lock of its root scope; see root.h */
     DATA_IRREGULAR = DATA_POISONED | DATA_HAS_COPIES
 };
@@ -29,18 +29,18 @@ typedef enum Storage {
     STORAGE_RECEIVED
 } Storage;
 
-/* The head of what the checker knows of a data gear. */
+/* The header of the checker's record of a data gear. */
 typedef struct Attachment {
     void (*destroy)(struct Attachment *attachment);
 } Attachment;
 
-/* What few data gears need. */
+/* The fields that few data gears need. */
 typedef struct DataExtra {
     _Atomic(Copies *) copies;
     _Atomic(uintptr_t) id;
     _Atomic(Attachment *) watch;
     RangeSet poisoned;
-    RangeSet poisoned_for_reducers; /* the part of that which no reducer left */
+    RangeSet poisoned_for_reducers; /* the part of `poisoned` that does not come from reducers */
     Failure *poison;
     Data *next_poisoned, **poisoned_link;
     SpinLock owned_lock;
@@ -49,13 +49,13 @@ typedef struct DataExtra {
     _Atomic(struct PlacementState *) placed_by; /* if GEARS_ANY last had it written on the device */
 } DataExtra;
 
-/* The first line is for those who make claims, so a small value, in the second, does not share it. */
+/* Making a claim writes the first cache line, so a small value is stored in the second. */
 struct Data {
     Local *maker;
     size_t bytes;
     char *memory; /* NULL once freed */
     Scope root;
-    /* The frame that made it, while it has no flags and no claims; it may then be lent. Otherwise NULL. */
+    /* The frame that made it, while it has no flags and no claims and so can be borrowed. Otherwise NULL. */
     _Atomic(const Frame *) private_to;
     _Atomic(uint32_t) made_index; /* in the maker's list, while the maker's gear runs */
     _Atomic(uint8_t) flags;
@@ -64,20 +64,20 @@ struct Data {
 
     _Atomic(uint32_t) holds, keeps;
     uintptr_t type;           /* see data_type */
-    _Atomic(char *) attached; /* its DataExtra; or, in place of one that held only that, twice its id + 1 */
+    _Atomic(char *) attached; /* its DataExtra; or 2 * id + 1, if the id is all that it needs */
     union {
         _Atomic(Event *) gate; /* has a count for the first task to write all of a pending data gear */
         Data *next_to_free;
         _Atomic(uintptr_t) taken_from; /* see data_note_take */
     };
-    /* Where the memory is not in the cell. */
+    /* Only if the memory is not in the slab cell. */
     void *allocation;
     Data *next_in_bucket;
 };
 
 enum { DATA_SMALL_BYTES = 32, DATA_SMALL_AT = 96, DATA_SMALL_CELL = 128 };
 
-/* A type that has static storage is kept by address, and any other by its size and kind. */
+/* A type with static storage is recorded by address, and any other by its size and kind. */
 ALWAYS_INLINE uintptr_t type_by_address(const gears_type *type) { return (uintptr_t)type; }
 ALWAYS_INLINE uintptr_t type_by_value(size_t size, gears_kind kind) {
     return size << 4 | (uintptr_t)kind << 1 | 1;
@@ -103,8 +103,8 @@ ALWAYS_INLINE bool data_any_irregular(void) {
     return atomic_load_explicit(&data_irregular_count, memory_order_acquire);
 }
 
-/* A stall report guesses that a data gear will go back to the key that it was taken from. A key's mark is
- * odd, unlike whatever else is kept in that place. */
+/* Lets a stall report guess that a data gear will be put back to the key that it was taken from. A key's mark
+ * is odd, unlike the pointers in the same union. */
 ALWAYS_INLINE void data_note_take(Data *data, uintptr_t mark) {
     if (!(data_flags(data) & DATA_PENDING))
         atomic_store_explicit(&data->taken_from, mark, memory_order_relaxed);
@@ -133,7 +133,7 @@ ALWAYS_INLINE Data *data_record_new(Local *local, uintptr_t type, size_t bytes, 
     return data;
 }
 
-/* Whether data_small_new may be used, which calls nothing. */
+/* Whether data_small_new, which makes no function call, may be used. */
 ALWAYS_INLINE bool data_is_quick(const Local *local, size_t bytes, size_t alignment) {
     return bytes <= DATA_SMALL_BYTES && alignment <= DATA_SMALL_BYTES &&
            local->pools.lists[POOL_FIRST_DATA].head;
@@ -145,12 +145,12 @@ ALWAYS_INLINE Data *data_small_new(Local *local, uintptr_t type, size_t bytes) {
     return data;
 }
 
-/* These give NULL if memory runs out. The maker has the one hold, and gives it to frame_adopt. */
+/* These return NULL if memory runs out. The maker has the one hold, and gives it to frame_adopt. */
 Data *data_new(Local *local, uintptr_t type, size_t bytes, size_t alignment);
 Data *data_over(Local *local, uintptr_t type, void *memory, size_t bytes, Storage storage);
 
-/* From here on each data gear gets pages of its own, while `take` gives them. They are zero-filled.
- * `retire` gets them back, and also hears of each mapped file once it is unmapped. */
+/* A page allocator for the checker. Once it is set, each data gear gets zero-filled pages of its own, while
+ * `take` has any. `retire` gets them back, and is also called for each mapped file once it is unmapped. */
 typedef struct DataPages {
     void *(*take)(size_t bytes, size_t alignment);
     void (*retire)(const Data *data);
@@ -159,7 +159,7 @@ void data_use_pages(const DataPages *pages);
 
 ALWAYS_INLINE bool is_lone_id(const char *attached) { return (uintptr_t)attached & 1; }
 
-/* The first makes one if there is none, and the second gives NULL. */
+/* The first makes one if there is none, and the second returns NULL. */
 DataExtra *data_extra(Data *data);
 ALWAYS_INLINE DataExtra *data_find_extra(const Data *data) {
     char *attached = data->attached;
@@ -173,14 +173,14 @@ ALWAYS_INLINE uintptr_t data_id(const Data *data) {
     return attached ? ((DataExtra *)(void *)attached)->id : 0;
 }
 
-/* It keeps the first that it is given. */
+/* Only the first id is kept. */
 void data_set_id(Data *data, uintptr_t id);
 
 /* Finds the data gear that starts exactly here. */
 Data *data_at(const void *address);
 
-/* The same, but first tries the slab of small cells that this thread last looked in, and its last find
- * elsewhere, if that was its own and is still private. */
+/* As data_at, with a cache: the slab of small cells that this thread last looked in, and the last data gear
+ * that it found elsewhere, if that is still private to the running gear. */
 Data *data_far(Local *local, const void *address);
 ALWAYS_INLINE Data *data_near(Local *local, const void *address) {
     const uintptr_t offset = (uintptr_t)address - local->near_first;
@@ -192,12 +192,12 @@ ALWAYS_INLINE Data *data_near(Local *local, const void *address) {
     return LIKELY(is_found) ? data : data_far(local, address);
 }
 
-/* For one who knows that it has a hold. */
+/* The caller has a hold. */
 ALWAYS_INLINE void data_retain(Data *data) {
     atomic_fetch_add_explicit(&data->holds, 1, memory_order_relaxed);
 }
 bool data_try_retain(Data *data);
-/* The last one frees it, or leaves it in local->wraps_to_fetch for the scheduler to fetch and then free. */
+/* The last drop frees it, or leaves it in local->wraps_to_fetch for the scheduler to write back and free. */
 void data_drop(Local *local, Data *data);
 void data_free(Local *local, Data *data);
 

@@ -34,7 +34,7 @@ void mapping_close(Mapping *mapping) {
     memory_free(mapping);
 }
 
-/* One page at a time, so that each task that reads a lost part of its own is failed too. */
+/* One page at a time, so that a task that reads another lost page fails too. */
 Failure *mapping_patch(void *address, bool *is_patched) {
     const size_t page_bytes = (size_t)getpagesize();
     char *page = (char *)address - (uintptr_t)address % page_bytes;

@@ -1,6 +1,6 @@
-/* Files that are mapped as data gears. If one shrinks, a touch of its lost pages raises SIGBUS; this finds
- * the file behind such an address. Any thread may call. None touches a mapping while it holds the list's
- * lock, so the handler of that signal may take it. */
+/* Files that are mapped as data gears. If one shrinks, an access to its lost pages raises SIGBUS; this finds
+ * the file from the address. Thread-safe. No thread touches a mapping while it holds the list's lock, so the
+ * signal handler may take it. */
 #ifndef GEARS_MAPPING_H
 #define GEARS_MAPPING_H
 
@@ -9,7 +9,7 @@
 typedef struct Mapping {
     char *memory;
     size_t bytes;
-    Failure *loss; /* made beforehand, as a signal handler cannot allocate; "handled" until it happens */
+    Failure *loss; /* preallocated for the signal handler; marked handled until it happens */
     struct Mapping *next, **link;
 } Mapping;
 
@@ -17,8 +17,8 @@ typedef struct Mapping {
 Mapping *mapping_open(const char *path, int descriptor, size_t bytes);
 void mapping_close(Mapping *mapping);
 
-/* If the address is in a mapping, puts a page of zeros there and gives a reference to the failure to report.
- * `is_patched` is false if there was no memory for that page. */
+/* If the address is in a mapping, puts a page of zeros there and returns a reference to the failure to
+ * report. `is_patched` is false if there was no memory for that page. */
 Failure *mapping_patch(void *address, bool *is_patched);
 
 #endif

@@ -88,7 +88,7 @@ Event *root_take_gate(Data *data) {
     if (!(data_flags(data) & DATA_PENDING)) return NULL;
     Event *gate = atomic_exchange(&data->gate, NULL);
     atomic_fetch_and(&data->flags, (uint8_t)~DATA_PENDING);
-    return (uintptr_t)gate & 1 ? NULL : gate; /* a latecomer may find what data_note_take left */
+    return (uintptr_t)gate & 1 ? NULL : gate; /* a late caller may find data_note_take's mark */
 }
 
 void root_keep(Data *data) {
@@ -115,7 +115,7 @@ void root_end_hold(Local *local, Data *data) {
     drop->range.data = data;
     RootGuard guard;
     root_lock_one(local, &guard, data);
-    /* A hold cannot wait for a value that nobody has asked for. A later claim has a hold of its own. */
+    /* With no claim there is nothing to wait for, not even a gate. A later claim has a hold of its own. */
     if (data->is_handed_on) scope_order_before(local, &data->root, &drop->event);
     root_unlock(local, &guard);
     event_signal(local, &drop->event);

@@ -1,11 +1,12 @@
-/* The root scope of a data gear, which its maker claims in, and, once it is kept, anyone; and its holds.
+/* The root scope of a data gear, and the holds that keep it alive. The maker claims in the root scope, and so
+ * does anyone once the data gear is kept.
  *
  * While only its maker can claim a data gear, the `root_lock` of the maker's thread guards its root scope. It
  * is marked kept or shared under that lock, and from then on has a lock of its own. A call takes the locks of
- * all its data gears, so that its claims are made in one step.
+ * all its data gears, so that its claims are made atomically.
  *
- * The order is the thread's lock, or that of the named queues, and then the data gears' by address. Nothing
- * is signalled under any of them. */
+ * Lock order: the thread's lock or that of the named queues, and then the data gears' by address. No event is
+ * signalled under any of them. */
 #ifndef GEARS_ROOT_H
 #define GEARS_ROOT_H
 
@@ -45,7 +46,7 @@ ALWAYS_INLINE void root_lock_one(Local *local, RootGuard *guard, Data *data) {
     root_lock(local, guard);
 }
 
-/* These two are under the guard. */
+/* The caller of these two has locked the root scope. */
 ALWAYS_INLINE void root_note_handed_on(Data *data) {
     if (data->is_handed_on) return;
     data->is_handed_on = true;
@@ -57,8 +58,8 @@ ALWAYS_INLINE Grant root_claim(Local *local, const Range *range, gears_mode mode
     return scope_claim(local, &data->root, range, range->bytes == data->bytes, mode);
 }
 
-/* Takes back the claim that `done` stands for, if nothing else has come to the scope, and gives whether it
- * did. Unlike a release, that leaves no event behind. */
+/* Undoes the claim whose event is `done`, if it is the only one in the scope, and returns whether it did.
+ * Unlike a release, that leaves no event behind. */
 bool root_withdraw(Local *local, Data *data, Event *done);
 
 /* Whether every claim has been released; see scope_is_quiet. */
@@ -68,16 +69,17 @@ bool root_is_quiet(Local *local, Data *data, bool is_thorough);
 bool claims_may_await_later_tasks(void);
 void claims_note_may_await_later(void);
 
-/* For the maker, straight away. */
+/* Called by the maker, right after it has made the data gear. */
 void root_make_pending(Local *local, Data *data);
 
-/* The count on a pending data gear's gate, for the first to ask; otherwise NULL. */
+/* A pending data gear's gate is the event that its claims wait for. The first caller gets it, with its count;
+ * the others get NULL. */
 Event *root_take_gate(Data *data);
 
 /* The caller holds or has claimed it. */
 void root_keep(Data *data);
 
-/* Gives up a keep, or gives false if there is none. */
+/* Drops a keep. Returns false if there is none. */
 bool root_release(Local *local, Data *data);
 
 /* Drops a hold, once the claims made so far have been released. */

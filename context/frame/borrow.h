@@ -1,14 +1,14 @@
-/* Finding the arguments that need no claim, because nothing else can reach their data gears. This is the
- * hottest path there is, so the usual cases are inline, and test one field each. */
+/* Finds the arguments that a task can borrow: they need no claim, because nothing else can reach their data
+ * gears. This is the hottest path, so the usual cases are inlined, and test one field each. */
 #ifndef GEARS_BORROW_H
 #define GEARS_BORROW_H
 
 #include "context/frame/resolve.h"
 
-/* A par goto lends, and may do so beside earlier claims that it could run with. A goto moves the hold. */
+/* A par goto borrows, even beside earlier claims that it does not conflict with. A goto moves the hold. */
 typedef enum Purpose { TO_BORROW, TO_MOVE } Purpose;
 
-/* Gives a want with no address if the argument needs a claim, or is wrong. It leaves a section uncut. */
+/* The result has no address if the argument needs a claim, or is invalid. The caller cuts out any section. */
 Resolved borrow_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
                             Purpose purpose);
 
@@ -34,12 +34,12 @@ ALWAYS_INLINE bool borrow_find(Local *local, Frame *frame, const gears_argument 
     return argument->form == GEARS_SECTION && section_cut(argument, resolved) && resolved->bytes;
 }
 
-/* For a task that is to run at its par goto, when some of its arguments are kept data gears. Any thread may
- * claim those, so they cannot be lent; but if nothing conflicts, a claim needs no call. Fills the holds, or
- * gives false having claimed nothing. */
+/* For an inline task some of whose arguments are kept data gears. Any thread may claim those, so they cannot
+ * be borrowed; but if nothing conflicts, they can be claimed without a Call. Fills the holds, or returns
+ * false having claimed nothing. */
 bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds);
 
-/* For a gear that only computes. It hands nothing on, so it needs no holds, and its arguments may overlap. */
+/* For a gear that never calls the runtime. It needs no holds, and its arguments may overlap. */
 ALWAYS_INLINE bool borrow_views(Local *local, const gears_request *request, gears_view *views) {
     const gears_parameter *const *parameters = request->gear->data_parameters;
     const gears_argument *arguments = request->arguments;

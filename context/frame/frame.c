@@ -26,7 +26,7 @@ void frame_adopt(Local *local, Data *data) {
     frame_adopt_quickly(local, data);
 }
 
-/* A task that runs at its par goto is counted nowhere yet, but descends from its starter all the same. */
+/* An inline task is counted in no Task yet, but must still descend from its starter. */
 void frame_open_children(Local *local, Frame *frame) {
     Task *above = frame->finish || !frame->outer ? frame->finish : frame_children(local, frame->outer);
     frame->children = task_open(local, above);
@@ -65,8 +65,7 @@ void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
     if (UNLIKELY(call->flags & CALL_HAS_MERGED)) join_leaders(call, holds);
 }
 
-/* Nothing in the lender's scope conflicts, so the claim waits for nothing. It is alone, so it needs no turns.
- */
+/* Nothing in the lender's scope conflicts, so the claim waits for nothing and needs no turn. */
 static void claim_borrowed(Local *local, Hold *hold) {
     ASSUME(hold->data);
     const Range range = range_of(hold->data, hold->address, hold->bytes);
@@ -103,7 +102,7 @@ void frame_end_maker(Local *local, Data *data, Failure *failure) {
     root_end_hold(local, data);
 }
 
-/* Gives the event to release in place of the leader's own. */
+/* Returns the event to release in place of the leader's own. */
 static Event *poison_on_release(Local *local, const Frame *frame, Hold *leader, Failure *failure) {
     Event *done = leader->done;
     for (uint32_t index = 0; index < frame->hold_count; index++) {

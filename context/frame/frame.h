@@ -1,9 +1,9 @@
-/* A frame is the context of a running gear, with what the gear holds. It lives on its thread's stack, and
- * only that thread touches it. A thread outside any gear has a frame too, with no gear.
+/* A frame is the context of a running gear, with a Hold for each of its data parameters. It lives on its
+ * thread's stack, and only that thread touches it. A thread outside any gear has a frame too, with no gear.
  *
- * A task that runs at its par goto makes no claims: its starter is suspended, and *lends* it data gears
- * that nothing else can reach. Before one can reach another thread, frame_claim_borrowed turns each loan of
- * it into the claim that it stood for. */
+ * An *inline* task, one that runs at its par goto, makes no claims: its starter is suspended, so it *borrows*
+ * the data gears that nothing else can reach. Before one of those can reach another thread,
+ * frame_claim_borrowed turns each borrow of it into a real claim. */
 #ifndef GEARS_FRAME_H
 #define GEARS_FRAME_H
 
@@ -22,15 +22,14 @@ struct Hold {
     Scope scope;
     union {
         struct {
-            /* Overlapping parameters share the claim and the scope of one of them. For those, 1 + its index.
-             */
+            /* Overlapping parameters share the claim and scope of one, the leader: 1 + its index, or 0. */
             uint8_t leader;
             uint8_t index; /* its own, if it has a leader */
             uint8_t mode;  /* a gears_mode */
             bool is_borrowed;
-            bool has_makers_hold; /* the maker's hold has come along, and ends with this one */
-            bool needs_check;     /* it cannot be lent without a closer look */
-            bool is_kept;         /* it has a claim in the root scope, made as its task ran at its par goto */
+            bool has_makers_hold; /* a goto moved the maker's hold here; it ends with this one */
+            bool needs_check;     /* borrowing it takes the slow path */
+            bool is_kept;         /* an inline task's claim in the root scope of a kept data gear */
         };
         uint64_t all_marks;
     };
@@ -46,7 +45,7 @@ struct Frame {
     int64_t started;     /* if there are `children` */
     uint8_t depth;
     /* The rest starts out zero. */
-    Task *finish;   /* has a count for this chain; NULL while it runs at its par goto, uncounted */
+    Task *finish;   /* counts this chain; NULL while it runs inline */
     Task *children; /* open, or NULL */
     Failure *failure;
     bool has_claims;
@@ -56,7 +55,7 @@ ALWAYS_INLINE Hold *hold_leader(Hold *hold) {
     return UNLIKELY(hold->leader) ? hold - hold->index + hold->leader - 1 : hold;
 }
 
-/* All but `done`. Field by field, because gcc would clear the whole hold first, with a slow `rep stos`. */
+/* Sets all but `done`. Field by field, because gcc would first clear the hold with a slow `rep stos`. */
 ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t bytes, gears_mode mode) {
     hold->data = data;
     hold->address = address;
@@ -66,14 +65,14 @@ ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t byte
     hold->mode = (uint8_t)mode;
 }
 
-/* For a leader. */
+/* `hold` is a leader. */
 ALWAYS_INLINE Grant hold_claim(Local *local, Hold *hold, const Range *range, gears_mode mode) {
     hold->needs_check = true;
     return scope_claim(local, &hold->scope, range,
                        range->bytes == hold->bytes && (!hold->leader || !range->bytes), mode);
 }
 
-/* An argument, traced to its data gear. */
+/* An argument, resolved to its data gear. */
 typedef struct Resolved {
     Data *data;
     char *address;
@@ -85,7 +84,7 @@ ALWAYS_INLINE Range range_of(Data *data, const char *address, size_t bytes) {
     return (Range){data, data ? (size_t)(address - data->memory) : 0, bytes};
 }
 
-/* Of two stretches of one data gear. An empty data gear overlaps itself. */
+/* For two ranges of one data gear. An empty data gear overlaps itself. */
 ALWAYS_INLINE bool bytes_overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes) {
     return a == b || (a < b + b_bytes && b < a + a_bytes);
 }
@@ -133,12 +132,12 @@ ALWAYS_INLINE Task *frame_children(Local *local, Frame *frame) {
     return frame->children;
 }
 
-/* For the throttle: a hold has ended here, and the frame's children may be all that keeps the memory. */
+/* For the throttle: a hold has ended here, so the frame's children may be all that keeps the memory alive. */
 ALWAYS_INLINE void frame_note_let_go(const Frame *frame, size_t bytes) {
     if (frame->children) frame->children->throttle.bytes += bytes;
 }
 
-/* The same, with a count for one more child. */
+/* As frame_children, and counts one more child. */
 ALWAYS_INLINE Task *frame_count_child(Local *local, Frame *frame) {
     Task *children = frame_children(local, frame);
     frame->started++;
@@ -171,7 +170,7 @@ ALWAYS_INLINE void frame_end_made(Local *local, const Frame *frame, Failure *fai
     }
 }
 
-/* As the body ends. A hold that is still lent has never left this thread. */
+/* Called as the body ends. A hold that is still borrowed has never left this thread. */
 ALWAYS_INLINE void frame_close_holds(Local *local, Frame *frame, Failure *failure) {
     Hold *hold = frame->holds;
     for (uint32_t left = frame->hold_count; left; left--, hold++) {

@@ -25,8 +25,8 @@ Reducer reducer_of(const gears_gear *gear, unsigned index) {
     return reducer;
 }
 
-/* Whole lines, so that two workers' copies never share one. They are aligned here, since aligned_alloc cannot
- * reuse the block that it last freed, and large copies would pile up in the heap. */
+/* Whole cache lines, so that two workers' copies never share one. They are aligned here, since aligned_alloc
+ * cannot reuse the block that it last freed, and large copies would pile up in the heap. */
 void *reducer_copy_new(const Reducer *reducer, size_t bytes) {
     const size_t rounded = (bytes / CACHE_LINE + 1) * CACHE_LINE;
     char *block = malloc(rounded + CACHE_LINE);
@@ -70,10 +70,10 @@ static bool is_identity(const Reducer *reducer, const char *copy, size_t bytes) 
     return !memcmp(copy, reducer->identity, head) && !memcmp(copy, copy + head, bytes - head);
 }
 
-/* A large copy goes in by blocks, so that several workers fold at once, and what is untouched is skipped. */
+/* A large copy is folded by blocks, so that several workers fold at once and untouched blocks are skipped. */
 void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy, size_t bytes) {
     if (!bytes) return;
-    /* One number that many tasks reduce into would make a queue of any lock. */
+    /* A lock on one number that many tasks reduce into would be heavily contended. */
     if (data->bytes == reducer->element_size && (bytes == 4 || bytes == 8)) {
         if (is_identity(reducer, copy, bytes)) return;
         if (bytes == 4)

@@ -1,10 +1,10 @@
-/* A reducer's private copy, and folding it in. */
+/* A `reduce` parameter's private copy, and folding it into the data gear. */
 #ifndef GEARS_REDUCE_H
 #define GEARS_REDUCE_H
 
 #include "context/frame/frame.h"
 
-/* A task with a large copy never runs on top of its starter, so that there is about one for each worker. */
+/* A task with a large copy never runs nested in its starter, so each worker has about one such copy. */
 enum { REDUCE_SMALL_BYTES = 32, REDUCE_LARGE_BYTES = 1 << 18 };
 
 ALWAYS_INLINE bool reducer_is_large(gears_mode mode, size_t bytes) {
@@ -23,7 +23,7 @@ typedef struct Reducer {
 
 Reducer reducer_of(const gears_gear *gear, unsigned index);
 
-/* `bytes` of the identity; or NULL if memory runs out. The second accepts NULL. */
+/* Returns `bytes` filled with the identity, or NULL if memory runs out. The second accepts NULL. */
 void *reducer_copy_new(const Reducer *reducer, size_t bytes);
 void reducer_copy_free(void *copy);
 
@@ -38,8 +38,7 @@ typedef struct PrivateCopy {
 void reduce_begin_large(Frame *frame, const Reducer *reducer, gears_view *view);
 void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const PrivateCopy *copy);
 
-/* Points the reducer's view at a private copy, before the body runs. If memory runs out it fails the frame.
- */
+/* Points the reducer's view at a private copy, before the body runs. Fails the frame if memory runs out. */
 ALWAYS_INLINE void reduce_begin(Frame *frame, const Reducer *reducer, PrivateCopy *copy) {
     gears_view *view = (gears_view *)&frame->context.data[reducer->index];
     const Hold *hold = &frame->holds[reducer->index], *lender = hold->is_borrowed ? hold->lender : NULL;

@@ -1,4 +1,4 @@
-/* Tracing a pointer to what the running gear holds or made at that address. */
+/* Resolves a pointer to the data gear that the running gear holds or made at that address. */
 #ifndef GEARS_RESOLVE_H
 #define GEARS_RESOLVE_H
 
@@ -15,7 +15,7 @@ typedef enum Fault {
 } Fault;
 
 Fault resolve_address(Local *local, Frame *frame, const void *address, Resolved *resolved);
-/* Narrows `resolved` to the argument's section, or gives false if that reaches outside. */
+/* Narrows `resolved` to the argument's section, or returns false if that reaches outside. */
 ALWAYS_INLINE bool section_cut(const gears_argument *argument, Resolved *resolved) {
     size_t offset, bytes;
     if (__builtin_mul_overflow(argument->first, argument->element_size, &offset) ||
@@ -31,7 +31,7 @@ ALWAYS_INLINE Resolved resolved_from_hold(Hold *hold) {
     return (Resolved){hold->data, hold->address, hold->bytes, hold};
 }
 
-/* For a whole or a section. */
+/* For a whole data gear or a section, but not a take or a peek. */
 ALWAYS_INLINE Fault resolve_argument(Local *local, Frame *frame, const gears_argument *argument,
                                      gears_mode mode, Resolved *resolved) {
     const unsigned index = argument->parameter - 1;

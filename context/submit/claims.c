@@ -68,7 +68,7 @@ static NEVER_INLINE Failure *merge_overlaps(const gears_gear *gear, const gears_
                     GEARS_MISUSE, site, "parameters '%s' and '%s' of %s overlap, and one is a reduce",
                     gear->data_parameters[earlier]->name, gear->data_parameters[later]->name, gear->name);
             absorb(accesses, count, earlier, later);
-            /* The wider claim may now meet one that was passed over. */
+            /* The wider claim may now overlap one that was skipped. */
             later = 0;
         }
     return NULL;
@@ -88,8 +88,8 @@ Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *
     return has_repeats ? merge_overlaps(gear, site, accesses, count) : NULL;
 }
 
-/* The handlers of a task that supplies a pending data gear go ahead of its waiters with it. They need no
- * order of their own there, as each waits for the one before to finish. */
+/* The handlers of a task that supplies a pending data gear share its gate, so they run before the tasks that
+ * wait for the value. They need no order among themselves here, as each waits for the one before. */
 static NEVER_INLINE Event *share_gate(const Call *handled, const Access *access) {
     for (unsigned index = 0; access->mode != GEARS_COMMUTE && index < handled->gear->data_count; index++) {
         const Claim *claim = &handled->claims[index];

@@ -187,7 +187,7 @@ static Failure *reconcile(const Closure *closure, const gears_site *site, unsign
     return NULL;
 }
 
-/* Starts the wishes for the bound parameters: absent, unless a hold of the frame can supply them. */
+/* Starts the accesses of the bound parameters: absent, unless a hold of the frame can supply them. */
 static void start_bound_accesses(Frame *frame, const Closure *closure, Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++) {
@@ -219,7 +219,7 @@ static void move_claims_ahead(Local *local, Closure *closure, Claim *old) {
         if (accesses[index].is_absent) old[index].done = NULL;
 }
 
-/* It looks only so deep, or a long chain of continuations would cost its length at every par goto. */
+/* The depth is limited, or a long chain of continuations would cost its length at every par goto. */
 static void move_ahead(Local *local, Closure *closure, int depth) {
     const gears_gear *gear = closure->continuation.gear;
     if (closure->first_bound < gear->data_count) {

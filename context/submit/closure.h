@@ -1,5 +1,6 @@
-/* Continuations that outlast the goto that describes them. One with bound data gears has claims on them,
- * which it only passes on, until a goto moves them into a call. Any thread may hold a reference. */
+/* Closures: heap copies of continuations, which outlive the goto that describes them. A closure has a `pass`
+ * claim on each bound data gear, until a goto moves the claims into a call. Any thread may hold a
+ * reference. */
 #ifndef GEARS_CLOSURE_H
 #define GEARS_CLOSURE_H
 
@@ -10,7 +11,7 @@ typedef struct Closure {
     atomic_size_t references;
     SpinLock lock; /* guards `is_used`, and the claims until that is set */
     bool is_used;
-    /* Of a task that had it. If it is never used, what it would write is poisoned. */
+    /* Of a task that held it. If the closure is never used, what it would write is poisoned. */
     _Atomic(Failure *) failure;
     unsigned first_bound; /* among the data parameters */
     struct Closure *next_to_free;
@@ -21,15 +22,15 @@ typedef struct Closure {
 Failure *closures_check(Local *local, const gears_gear *gear, const gears_site *site, const void *values,
                         unsigned first, unsigned end);
 
-/* Replaces each continuation among `values`, all checked, by a reference to a lasting one. The claims of
- * those that were lasting already stand behind all of the running gear's; with `moves_ahead`, for a par goto,
- * those on what that gear holds move up to where the par goto is written. */
+/* Replaces each continuation among `values`, all checked, by a reference to a closure. An existing closure's
+ * claims come after all of the running gear's. With `moves_ahead`, for a par goto, those on data that the
+ * gear holds move to the par goto's place in the order. */
 void closures_retain(Local *local, const gears_gear *gear, void *values, unsigned first, bool moves_ahead);
 
 /* `failure` is that of the gear that had them, or NULL. */
 void closures_release(Local *local, const gears_gear *gear, const void *values, Failure *failure);
 
-/* The closure behind a continuation, or NULL if it is still only described. */
+/* NULL if the continuation is still a temporary description. */
 ALWAYS_INLINE Closure *closure_of(const gears_continuation *continuation) {
     return continuation->is_lasting ? (Closure *)continuation : NULL;
 }
@@ -38,12 +39,12 @@ ALWAYS_INLINE Closure *closure_of(const gears_continuation *continuation) {
 unsigned gear_data_before(const gears_gear *gear, unsigned end);
 size_t gear_values_before(const gears_gear *gear, unsigned end);
 
-/* Completes the wishes of a goto to the closure, whose open ones are resolved, and merges them. A bound
- * claim on what the running gear holds is made afresh from that hold, to keep its place in the order. One
- * that an open argument overlaps becomes one claim with it, or the call would wait for itself. */
+/* Completes and merges the accesses of a goto to the closure, whose open ones are resolved. A bound claim on
+ * data that the running gear holds is made again from that hold, to keep its place in the order. One that an
+ * open argument overlaps is merged with it, or the call would wait for itself. */
 Failure *closure_complete_accesses(Frame *frame, Closure *closure, const gears_site *site, Access *accesses);
 
-/* Moves the bound claims that are still absent into the call, and gives how many now wait. */
+/* Moves the bound claims that are still absent into the call, and returns how many now wait. */
 uint32_t closure_move_claims(Local *local, Closure *closure, Call *call, const Access *accesses);
 
 #endif

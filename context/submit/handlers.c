@@ -38,7 +38,7 @@ static void put_behind(Local *local, PendingCall pending_call, Call *call,
     task_place_below(call->finish, above);
 }
 
-/* Keys are taken before it is known whether the handler will run. */
+/* A take is refused, since it would happen before it is known whether the handler runs. */
 static Failure *make_on_failure(Local *local, const gears_request *request, PendingCall *pending_call) {
     for (unsigned index = 0; request->gear && index < request->gear->data_count; index++)
         if (request->arguments[index].form >= GEARS_TAKE)

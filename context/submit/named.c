@@ -30,8 +30,8 @@ typedef struct KeyUse {
     unsigned index;
     bool is_peek;
     Item *item;     /* what it would get, while the call is being served */
-    Data *taken;    /* its keep is released after the lock */
-    Event *receipt; /* likewise signalled */
+    Data *taken;    /* its keep is released after unlocking */
+    Event *receipt; /* signalled after the lock */
 } KeyUse;
 
 struct Keys {
@@ -48,7 +48,7 @@ struct Keys {
     KeyUse uses[];
 };
 
-/* Those of up to so many keys come from the pool. */
+/* Keys with up to this many uses come from the pool. */
 enum { MOST_POOLED_USES = 3 };
 typedef struct PooledKeys {
     char bytes[sizeof(Keys) + MOST_POOLED_USES * sizeof(KeyUse)];
@@ -76,7 +76,7 @@ static Queue *use_queue(const char *key) {
 }
 
 static void leave_queue(Queue *queue) {
-    static Queue *lingering; /* the last to fall empty is often the next to be used */
+    static Queue *lingering; /* the last queue to fall empty is kept, as it is often used next */
     if (--queue->user_count || queue->head || queue == lingering) return;
     Queue *older = lingering;
     lingering = queue;
@@ -169,7 +169,7 @@ static Failure *check_item(const Call *call, const KeyUse *use) {
     return NULL;
 }
 
-/* The call's other claims were made long ago, so an item that overlaps one can only ride on it. */
+/* The call's other claims are already made, so an item that overlaps one must be covered by it. */
 static Failure *cover_if_overlapping(const Call *call, const KeyUse *use, Access *access) {
     const Resolved *resolved = &access->resolved;
     for (unsigned index = 0; resolved->data && index < call->gear->data_count; index++) {
@@ -217,7 +217,7 @@ static void part_from_call(Keys *keys) {
     if (keys->handle) *keys->handle = NULL;
 }
 
-/* Nobody else could take what has come for a call that is refused or cancelled. */
+/* No other call could take the answers to one that is refused or cancelled. */
 static void drop_answers(Local *local, Keys *keys) {
     for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++) {
         if (!use->queue->head) continue;
@@ -235,7 +235,7 @@ static void stop_waiting(Local *local, Keys *keys, Keys **served) {
     *served = keys;
 }
 
-/* An item's memory counts against its sender until the first call that got it has done with it. */
+/* An item's memory counts against its sender until the first call that got it has finished with it. */
 static void take_receipts(Local *local, Keys *keys) {
     for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++) {
         Item *item = use->item;
@@ -268,14 +268,14 @@ static void serve(Local *local, Keys *keys, Keys **served) {
     stop_waiting(local, keys, served);
 }
 
-/* Gives the first use that lacks one, or NULL. */
+/* Returns the first use that has no item, or NULL. */
 static const KeyUse *find_items(Keys *keys) {
     for (KeyUse *use = keys->uses; use < keys->uses + keys->count; use++)
         if (!(use->item = item_for(keys, use))) return use;
     return NULL;
 }
 
-/* The call may have long to wait for its other parameters, before it ends. */
+/* Reported now, since the call may wait long for its other parameters before it ends. */
 static void pass_on_refusal(const Keys *keys) {
     const Call *call = keys->call;
     if (call_extra(call)->role != ROLE_HANDLER) OBSERVE(task_fails, (call->finish, keys->refusal));
@@ -320,13 +320,13 @@ void keys_wait(Local *local, Call *call) {
     finish_serving(local, served);
 }
 
-/* Without keys nobody gives up the last of `unmet_before_keys`. */
+/* In a call without keys, `unmet_before_keys` never reaches zero, so keys_wait does nothing. */
 void call_task_finished(Local *local, Call *call) {
     keys_wait(local, call);
     call_meet(local, call, 1);
 }
 
-/* Its place in a heap is left for the next put to that key. */
+/* Its heap node is left for the next put to that key to free. */
 static void abandon(Keys *keys) {
     part_from_call(keys);
     keys->call = NULL;

@@ -1,8 +1,8 @@
-/* Named data gears: a queue for each key, and the calls that wait for them. All is under one
- * lock, and each queued data gear has a keep.
+/* Named data gears: a queue for each key, and the calls that wait to take or peek from them. One lock guards
+ * it all, and each queued data gear has a keep.
  *
- * A waiting call is parked on one key that it lacks. So a put can only satisfy those parked on its key, and
- * it tries them oldest first, parking each again on whatever it still lacks. */
+ * A waiting call is parked on one key that it lacks. So a put can only satisfy the calls parked on its key.
+ * It tries them oldest first, and parks each again on whatever it still lacks. */
 #ifndef GEARS_NAMED_H
 #define GEARS_NAMED_H
 
@@ -15,12 +15,12 @@ Keys *keys_new(Local *local, Call *call, const gears_argument *arguments, unsign
  * When they are there, this makes their claims and meets one count. */
 void keys_wait(Local *local, Call *call);
 
-/* A call with clauses may have to follow a task: by `after`, by a join, or as its handler. The first is
- * called before that task can know of the call. The second also meets one count. */
+/* A call with clauses may have to follow a task: by `after`, by a join, or as its handler. Call the first
+ * before that task can reach the call, and the second, which meets one count, when it has finished. */
 ALWAYS_INLINE void call_follow_task(Call *call) { call_known_extra(call)->unmet_before_keys++; }
 void call_task_finished(Local *local, Call *call);
 
-/* An odd number that stands for the key. */
+/* An odd hash of the key. */
 uintptr_t key_mark(const char *key);
 
 /* A key that the waiting call lacks, and the index of its data parameter; NULL if it is not parked. */
@@ -39,19 +39,19 @@ ALWAYS_INLINE bool resolved_is_read_only(const Resolved *resolved) {
 }
 
 typedef struct Delivery {
-    /* Signalled once the item is dropped, or the first call to get it has done with it; or NULL. */
+    /* Signalled once the item is dropped, or the first call to get it has finished with it; or NULL. */
     Event *receipt;
     Failure *refusal; /* what its call gets in place of an answer; or NULL */
     bool is_answer;   /* one call alone uses the key; if that no longer waits, the item is dropped */
     bool is_read_only;
     bool replaces_head;
-    bool brings_keep; /* on a data gear whose root scope is shared */
+    bool brings_keep; /* the item takes over a keep, on a data gear that is already marked shared */
 } Delivery;
 
 void named_deliver(Local *local, const char *key, const Resolved *resolved, const Delivery *delivery);
 
-/* Before the call waits: lets one who cannot know whether it has ended withdraw it later. If it still waits
- * for keys then, it ends without running and takes nothing. */
+/* The first is called before the call waits. It sets *handle, which is cleared when the call stops waiting
+ * for keys. Until then the second makes the call end without running or taking anything. */
 void keys_give_handle(Keys *keys, Keys **handle);
 void keys_withdraw(Local *local, Keys **handle);
 

@@ -93,9 +93,9 @@ static bool supplies_pending(const Access *accesses, unsigned count) {
     return false;
 }
 
-/* A goto's commute claim keeps to program order where it can. Ahead of the task's children, it could hold a
- * turn that they need while it joins them. And as an ordinary claim it can be skipped over, which keeps an
- * endless chain small. */
+/* A goto's commute claim becomes inout where it can. If it ran before the task's children, it could hold a
+ * turn that they need while it joins them. Also, event_skip_forwarders can skip an ordinary claim, which
+ * keeps an endless chain small. */
 static void drop_needless_turns(const Frame *frame, Access *accesses, unsigned count) {
     for (Access *access = accesses; access < accesses + count; access++) {
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): all are filled
@@ -121,8 +121,8 @@ static bool commutes(const gears_gear *gear) {
 }
 
 /* A task with on_failure keeps to program order among commute tasks, so that its failure cancels no earlier
- * one, and its handler repairs the data before a later one runs. Where an earlier one may be waiting for it,
- * it stays free unless the handler commutes too. */
+ * one, and its handler repairs the data before a later one runs. If an earlier one may be waiting for it, it
+ * still commutes, unless the handler has a commute parameter too. */
 static bool keeps_order_for_handler(const gears_clauses *clauses) {
     const gears_gear *handler = clauses && clauses->on_failure ? request_gear(clauses->on_failure) : NULL;
     return handler && (!claims_may_await_later_tasks() || commutes(handler));
@@ -141,8 +141,8 @@ static bool can_move(const Access *accesses, unsigned count, const Access *acces
     return !source->leader && !scope_is_empty(&source->scope) && access->resolved.bytes == source->bytes;
 }
 
-/* A new claim would put the next gear's children behind all of this one's. So a hold that a goto only passes
- * on goes with its scope, and a loop written with goto is as parallel as one written with for. */
+/* A new claim would put the next gear's children after all of this one's. So a hold that a goto only passes
+ * on moves with its scope, and a loop written with goto is as parallel as one written with for. */
 static void move_passed_holds(Local *local, Call *call, Access *accesses, unsigned count) {
     for (unsigned index = 0; index < count; index++) {
         Access *access = &accesses[index];
@@ -167,7 +167,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
     const gears_continuation *next = request->continuation;
     const unsigned count = gear->data_count, given = next ? closure_of(next)->first_bound : count;
     Access accesses[count + 1];
-    /* A task that has been started gets its handlers, whatever they cost. */
+    /* A task that has been started gets its handlers, even if memory is short. */
     const bool is_handler = intent == TO_HANDLE || intent == TO_REPAIR;
     Failure *failure = is_handler ? NULL : refusal_of_work(request->site);
     if (LIKELY(!failure)) failure = check(local, request, gear, given, accesses);
@@ -195,7 +195,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
     return NULL;
 }
 
-/* The keys take over all the counts that are left, and nothing touches the call here once they wait. */
+/* All the creator's remaining counts become the keys' one. The call may be gone once keys_wait returns. */
 void pending_call_submit_with_keys(Local *local, PendingCall pending_call) {
     atomic_fetch_sub_explicit(&pending_call.call->unmet, CALL_UNMET_BIAS - pending_call.waiting - 1,
                               memory_order_acq_rel);

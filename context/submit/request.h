@@ -1,4 +1,4 @@
-/* Turning a goto or a par goto into a call on the wait list. */
+/* Turns a goto or a par goto into a call on the wait list. */
 #ifndef GEARS_REQUEST_H
 #define GEARS_REQUEST_H
 
@@ -9,7 +9,7 @@ enum { PLACE_FIRST_WORKER = 16 };
 /* A call whose claims are made, but which cannot become ready until it is submitted. */
 typedef struct PendingCall {
     Call *call;
-    uint32_t waiting; /* the counts that others will meet */
+    uint32_t waiting; /* the dependences that other threads will meet */
 } PendingCall;
 
 /* The gear that a request goes to; NULL for __exit. */

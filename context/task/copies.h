@@ -14,9 +14,9 @@ typedef struct Range {
     size_t offset, bytes;
 } Range;
 
-/* The head of the device layer's record of where a data gear is valid. */
+/* The header of the device layer's record of where a data gear is valid. */
 typedef struct Copies {
-    /* Called on any thread as the data gear is freed. No job that names it is then unfinished. */
+    /* Called on any thread as the data gear is freed, after every device job that uses it has finished. */
     void (*destroy)(struct Copies *copies);
 } Copies;
 
@@ -24,7 +24,7 @@ char *data_memory(const Data *data);
 size_t data_bytes(const Data *data);
 Copies *data_copies(const Data *data);
 
-/* From here on, every use on the host asks the device layer first. Called at most once a data gear. */
+/* From here on, every use on the host asks the device layer first. At most once for each data gear. */
 void data_attach_copies(Data *data, Copies *copies);
 
 static inline bool mode_reduces(gears_mode mode) { return mode >= GEARS_REDUCE_ADD; }

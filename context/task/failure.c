@@ -85,7 +85,7 @@ void failure_release(Failure *failure) {
         else
             newest_link = failure->link;
         failure_unlock();
-        /* Only a first failure gets a chief. */
+        /* Only an original failure has a representative. */
         Failure *next = failure->cause ? failure->cause : failure->representative;
         memory_free(failure);
         failure = next;
@@ -114,12 +114,12 @@ void failure_print_all_unhandled(void) {
     failure_unlock();
 }
 
-/* A first failure says more than a cancellation or a stall. */
+/* An original failure is more informative than a cancellation or a stall. */
 static bool is_secondary(const Failure *failure) {
     return failure->cause || failure->status == GEARS_STALLED;
 }
 
-/* The cause of a cancellation goes upward by itself, unless it has been handled. */
+/* The cause of a cancellation propagates by itself, unless it has been handled. */
 static void represent(Failure *winner, Failure *loser) {
     Failure *representative = failure_origin(winner), *lost = failure_origin(loser);
     if ((!loser->cause || failure_is_handled(lost)) && !lost->representative &&

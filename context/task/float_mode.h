@@ -27,7 +27,7 @@ static inline void float_mode_set(FloatMode mode) {
     __asm__ volatile("stmxcsr %0" : "=m"(sse));
     sse = (sse & ~(uint32_t)SSE_CONTROL_BITS) | (mode & SSE_CONTROL_BITS);
     const uint16_t x87 = (uint16_t)(mode >> X87_SHIFT);
-    /* An x87 flag that is already up would trap as soon as it is unmasked. */
+    /* An x87 flag that is already set would trap as soon as it is unmasked. */
     __asm__ volatile("ldmxcsr %0; fnclex; fldcw %1" : : "m"(sse), "m"(x87) : "memory");
 }
 

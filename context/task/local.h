@@ -1,5 +1,5 @@
-/* What the context layer keeps for each thread. That layer starts no thread and runs no gear: it leaves
- * the calls that became ready here, for the scheduler. */
+/* The context layer's state for each thread. That layer starts no thread and runs no gear: it leaves the
+ * calls that became ready here, for the scheduler. */
 #ifndef GEARS_LOCAL_H
 #define GEARS_LOCAL_H
 
@@ -15,20 +15,19 @@ typedef struct Local {
     Frame *frame; /* the running gear's, or the thread's own */
     Call *ready;  /* linked by `next` */
 
-    /* The temporary data gears of the running gears, outermost first. */
+    /* The data gears that this thread's running gears have made, outermost gear first. */
     Data **made;
     uint32_t made_count, made_capacity;
 
-    /* For data_near. */
+    /* The cache of data_near. */
     uintptr_t near_first, near_bytes;
     Data *last_far;
 
-    Data *wraps_to_fetch; /* have no hold left, but their value may be on the device; linked by `next_to_free`
-                           */
+    Data *wraps_to_fetch; /* released wraps that may need a writeback; linked by `next_to_free` */
 
     const Call *handled; /* the call whose handlers are being made */
 
-    /* Work lists, which keep every cascade iterative. */
+    /* Work lists, so that cascades of signals and frees need no recursion. */
     Edge *edges_to_follow;
     Data *data_to_free;
     bool is_following_edges, is_freeing_data;

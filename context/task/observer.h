@@ -1,7 +1,7 @@
-/* The one interface by which tools follow a run: the trace, the checker, GEARS_STATS, seeds, and the early
- * end of a failed job of several ranks. The runtime reports each event with OBSERVE, which costs one test
- * while there is no observer. An observer leaves out the events that it does not need, and gets the others on
- * whichever thread they happen. */
+/* The one interface by which tools follow a run: the trace, the checker, GEARS_STATS, seeds, and fail fast in
+ * a job of several ranks. The runtime reports each event with OBSERVE, which costs one test while there is no
+ * observer. An observer leaves NULL the callbacks that it does not need. The others are called on the thread
+ * where the event happens. */
 #ifndef GEARS_OBSERVER_H
 #define GEARS_OBSERVER_H
 
@@ -52,8 +52,7 @@ typedef struct Observer {
     void (*throttle_end)(void);
     void (*thread_end)(void);
 
-    /* Where a failure goes. It is about to be added to a Task, by one who has a count there and holds no
-     * lock. */
+    /* A failure is about to be added to a Task, by a thread that has a count on it and holds no lock. */
     void (*task_fails)(Task *task, Failure *failure);
     /* Around a change to where an open Task's failure will go. */
     void (*task_unlink)(Task *task);
@@ -67,7 +66,7 @@ typedef struct Observer {
 
 enum { MOST_OBSERVERS = 5 };
 
-/* They are told in this order, up to the first NULL. The list changes only while there is no task. */
+/* Called in this order, up to the first NULL. The list changes only while there is no task. */
 extern HIDDEN _Atomic(const Observer *) observers[MOST_OBSERVERS + 1];
 
 void observers_add(const Observer *observer);

@@ -12,7 +12,7 @@ void task_place_below(Task *task, Task *above) {
     atomic_store_explicit(&task->above, above, memory_order_release);
 }
 
-/* Field by field, since a walk may be reading the others. */
+/* Field by field, since task_descends may be reading the atomic ones. */
 ALWAYS_INLINE Task *start(Local *local, int64_t count, Task *above) {
     Task *task = pool_take(&local->pools, POOL_TASK_CLASS);
     atomic_init(&task->count, count);
@@ -24,7 +24,7 @@ ALWAYS_INLINE Task *start(Local *local, int64_t count, Task *above) {
     atomic_init(&task->fail_fast_flags, count == TASK_OPEN_BIAS ? TASK_IS_UNLINKED : 0);
     task->throttle = (ThrottleState){0};
     task_place_below(task, above);
-    /* Threads count from points that are far apart. */
+    /* Each thread's serials start from a hash, so that they are far from every other thread's. */
     atomic_store_explicit(&task->serial, scatter((uintptr_t)local) + ++local->tasks_made,
                           memory_order_release);
     return task;
@@ -45,8 +45,8 @@ void task_free(Local *local, Task *task) {
     pool_give(&local->pools, POOL_TASK_CLASS, task);
 }
 
-/* A Task is freed only when none that is alive has it above. So if `at` is unchanged after the serial of the
- * next has been read, that serial was above it. If not, the walk starts again. */
+/* A Task is freed only when no live Task has it as `above`. So if `at` is unchanged after the next one's
+ * serial has been read, that serial was above it. Otherwise the walk starts again. */
 __attribute__((no_sanitize_address)) bool task_descends(const Task *task, Ancestor *ancestor) {
     if (!task) return false;
     const Task *at = task;

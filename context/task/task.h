@@ -1,11 +1,12 @@
-/* Counting tasks until they are finished.
+/* Join counters: a Task counts unfinished tasks.
  *
- * A chain of gears holds one count on some Task, and gives it up when the chain and all that it started
- * have ended. A chain gets a Task of its own only when it queues a child. That one is open at first: the
- * chain tallies its children privately, against a bias, so starting one writes no shared line.
+ * A chain (gears linked by goto) holds one count on some Task, and drops it when the chain and all that it
+ * started have ended. A chain gets a Task of its own only when it queues a child. That Task is *open* at
+ * first: its count starts at a large bias and the chain counts its children privately, so starting one writes
+ * no shared cache line.
  *
- * Tasks form a tree by `above`, which tells a waiter its own descendants. Any thread may walk up it from a
- * Task that may have been freed: its memory is only ever reused for a Task, with a new `serial`. */
+ * Tasks form a tree by `above`, which tells a waiter its own descendants. Any thread may walk up it, even
+ * from a freed Task: its memory is only ever reused for a Task, with a new `serial`. */
 #ifndef GEARS_TASK_H
 #define GEARS_TASK_H
 
@@ -20,19 +21,19 @@ enum { TASK_IS_UNLINKED = 1, TASK_HAS_EARLY_FAILURE = 2 };
 typedef struct ThrottleState {
     uint32_t limit;     /* on the unfinished ones; 0 until it is first needed */
     uint32_t doublings; /* of the limit on bytes */
-    size_t bytes;       /* of the data gears that the chain has let go of since the mark */
-    int64_t mark;       /* the number started then */
+    size_t bytes;       /* of the data gears that the chain has released since the mark */
+    int64_t mark;       /* the number of children started at the mark */
 } ThrottleState;
 
 struct Task {
-    /* Each fall is acquire-release, so whoever sees the last one sees all that the tasks did. */
+    /* Each decrement is acquire-release, so the thread that makes the last sees all that the tasks did. */
     _Atomic(int64_t) count;
     Failure *failure;
-    Task *parent; /* gets what is left of the failure, and a count, when this finishes; may be NULL */
+    Task *parent; /* is counted down, and gets any unhandled failure, when this finishes; may be NULL */
     void (*on_finish)(Local *local, Task *task);
     union {
         void *subject;   /* for `on_finish` */
-        int64_t started; /* while open, in between two gears of the chain */
+        int64_t started; /* while open, between two gears of the chain */
     };
     uint64_t detail; /* for `on_finish` */
     _Atomic(uint8_t) fail_fast_flags;
@@ -42,7 +43,7 @@ struct Task {
     ThrottleState throttle;
 };
 
-/* A Task whose descendants are looked for. It need not stay alive. */
+/* Identifies a Task in a search for its descendants. The Task need not stay alive. */
 typedef struct Ancestor {
     uint64_t serial;
     uint64_t known_serial; /* of the last descendant found, to end a walk early */
@@ -53,19 +54,19 @@ ALWAYS_INLINE Ancestor ancestor_at(const Task *task) {
     return (Ancestor){task->serial, task->serial, task->depth};
 }
 
-/* Whether what counts in `task`, which may be NULL, descends from the ancestor. A yes is right if `task`
- * stays alive meanwhile. One that is over a thousand Tasks further down gets a no. */
+/* Whether the tasks counted in `task`, which may be NULL, descend from the ancestor. True is reliable if
+ * `task` stays alive meanwhile. The result is false for a Task over about a thousand levels down. */
 bool task_descends(const Task *task, Ancestor *ancestor);
 
-/* With one count, which stands for one on `parent`. */
+/* The new Task has one count, and takes over the caller's count on `parent`. */
 Task *task_new(Local *local, Task *parent, void (*on_finish)(Local *local, Task *task), void *subject);
 Task *task_open(Local *local, Task *above);
 void task_free(Local *local, Task *task);
 
-/* For one that has no parent, before anything counts in it. `above` must outlive it. */
+/* For a Task with no parent, before it counts anything. `above` must outlive it. */
 void task_place_below(Task *task, Task *above);
 
-/* Of `started` children of an open Task. */
+/* How many of an open Task's `started` children are unfinished. */
 ALWAYS_INLINE int64_t task_unfinished(const Task *task, int64_t started) {
     return started - (TASK_OPEN_BIAS - atomic_load_explicit(&task->count, memory_order_acquire));
 }
@@ -86,9 +87,8 @@ ALWAYS_INLINE void task_close(Local *local, Task *task, int64_t started) {
     task_count_down(local, task, TASK_OPEN_BIAS - started);
 }
 
-/* Sets the parent of an open Task, skipping the closed ones that wait only for the caller, so that a task
- * that starts its successor for ever stays small. The caller's count on `parent` passes to the one that is
- * set. */
+/* Sets the parent of an open Task, freeing the closed ancestors that wait only for the caller, so that a task
+ * that starts its successor for ever stays small. The caller's count on `parent` moves to the one set. */
 void task_set_parent(Local *local, Task *task, Task *parent);
 
 #endif
