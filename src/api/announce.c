@@ -1,4 +1,4 @@
-/* What happens as an object that includes gears.h is loaded. */
+/* Checks the ABI of each object that includes gears.h as it is loaded, and keeps it from being unloaded. */
 #include "gears.h"
 
 #include <dlfcn.h>

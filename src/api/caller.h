@@ -4,7 +4,8 @@
 
 #include "scheduler/state/thread.h"
 
-/* For a call that may take the runtime's locks outside any task, which a fork has to know of. */
+/* For an API call that may take the runtime's locks outside any task: counts the thread, so that a fork knows
+ * of it. */
 ALWAYS_INLINE Thread *caller(void) {
     Thread *thread = thread_current();
     if (UNLIKELY(!thread->local.frame->context.gear && !thread->is_caller)) thread_count_caller(thread);

@@ -100,7 +100,7 @@ void *gears_wrap_at(const void *memory, size_t size, gears_kind kind, size_t cou
     return data->memory;
 }
 
-/* Gives 0, or the status of the error that it has reported. */
+/* Returns 0, or the status of the error that it has reported. */
 static int find(Thread *thread, const char *function, const void *address, gears_site site, Notice notice,
                 Resolved *resolved) {
     if (UNLIKELY(refusal_is_unsafe_child)) {
@@ -204,7 +204,7 @@ static int put(const char *function, const char *key, const void *address, gears
                            ? failure_new(GEARS_MISUSE, &site,
                                          "%s to \"%s\": a reduce parameter cannot be put", function, key)
                            : refusal_of_work(&site);
-    /* A put may be all that a thread of the program's does, so it supplies only for that moment. */
+    /* A put may be all that a program's thread does, so it counts as a supplier only during the put. */
     const bool enters = !failure && !thread->is_internal && !thread->has_tasks;
     if (enters) failure = runtime_enter(thread, &thread->has_tasks);
     if (failure) return runtime_report(thread, failure, NOTICE_BY_RESULT);

@@ -1,5 +1,5 @@
-/* Sets of records that last as long as the process. Any thread may call, and none takes a lock: a bucket is
- * a list that only grows at its head, by a CAS that publishes the record. */
+/* Lock-free hash sets of records that last as long as the process. A bucket is a list that only grows at its
+ * head, by a CAS that publishes the record. */
 #ifndef GEARS_INTERN_H
 #define GEARS_INTERN_H
 

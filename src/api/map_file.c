@@ -53,8 +53,9 @@ static _Noreturn void end_program(Failure *loss) {
     _exit(EXIT_FAILURE);
 }
 
-/* Fails the running task. Outside one it is printed, and kept for this thread's gears_wait or, if this is
- * some helper's thread, for anybody's. The mapping has a reference too, so nothing is freed here. */
+/* Fails the running task. Outside a task the failure is printed, and kept for this thread's gears_wait or, if
+ * the thread has not used the API, for any thread's. The mapping has a reference too, so nothing is freed
+ * here. */
 static void report_loss(Failure *loss) {
     Frame *frame = this_thread ? this_thread->local.frame : NULL;
     if (!frame || !frame->context.gear) write_loss(loss);

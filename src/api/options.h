@@ -1,4 +1,4 @@
-/* gears_options, as clauses. */
+/* Converts gears_options to the clauses of a par goto. */
 #ifndef GEARS_OPTIONS_H
 #define GEARS_OPTIONS_H
 

@@ -1,4 +1,4 @@
-/* Plain C functions, described as the generator describes code gears. Any thread may call. */
+/* Plain C functions, described as the generator describes code gears. Thread-safe. */
 #ifndef GEARS_PLAIN_GEAR_H
 #define GEARS_PLAIN_GEAR_H
 

@@ -1,5 +1,4 @@
-/* Wraps a user's OpenCL function in the kernel gears_each, as gears_kernel in gears_context.h describes it.
- */
+/* Wraps a user's OpenCL function in the kernel gears_each; see gears_kernel in gears_context.h. */
 #include "api/plain_gear.h"
 
 #include "base/numbers.h"

@@ -34,7 +34,7 @@ static void note_mistake(gears_plan *plan, gears_status status, const char *mist
     plan->mistake = mistake;
 }
 
-/* Gives `is_right`. */
+/* Returns `is_right`. */
 static bool require(gears_plan *plan, bool is_right, const char *mistake) {
     if (!is_right) note_mistake(plan, GEARS_MISUSE, mistake);
     return is_right;
@@ -42,7 +42,7 @@ static bool require(gears_plan *plan, bool is_right, const char *mistake) {
 
 static bool is_sound(const gears_plan *plan) { return plan && !plan->status; }
 
-/* Leaves the memory as it was if it cannot. */
+/* Returns the old memory if realloc fails. */
 static void *resized(gears_plan *plan, void *memory, size_t bytes) {
     void *moved = realloc(memory, bytes);
     if (!moved) note_mistake(plan, GEARS_NO_MEMORY, "out of memory");

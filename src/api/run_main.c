@@ -45,7 +45,7 @@ static Failure *serve_main(Thread *thread, const gears_request *request) {
     dispatch_call(thread, pending_call.call, RUN_OUTERMOST);
     active_drain(thread);
     worker_serve(thread);
-    /* Another thread may be in gears_exit, and has the last word. */
+    /* Another thread may be in gears_exit. This call then blocks, so that thread sets the status. */
     if (runtime.is_main_running) runtime_exit(EXIT_FAILURE);
     return failure;
 }

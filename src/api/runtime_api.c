@@ -12,7 +12,7 @@
 #include "scheduler/entry/wait.h"
 #include "scheduler/exec/run.h"
 
-/* For a failure that the caller is told of by the result, and which harms no task. */
+/* For a failure that is reported only by the return value, and fails no task. */
 static int give_back(Thread *thread, Failure *failure) {
     if (!failure) return GEARS_OK;
     const int status = thread_note_error(thread, failure);

@@ -15,7 +15,7 @@ extern "C" {
 
 /* ---- The runtime. It starts on first use. ---- */
 
-/* Blocks until the tasks of this gear or thread are finished. Gives 0 or a gears_status. */
+/* Blocks until the tasks of this gear or thread are finished. Returns 0 or a gears_status. */
 GEARS_API int gears_wait(void);
 
 /* Waits as gears_wait does, then stops every thread of the runtime. The next use starts it again. */
@@ -54,7 +54,7 @@ GEARS_API __attribute__((format(printf, 1, 2))) void gears_fail(const char *form
 /* In an on_failure or finally gear, the message of the failure; otherwise NULL. */
 GEARS_API const char *gears_failure(void);
 
-/* ---- Data gears. Calls that give an int give 0 or a gears_status. ---- */
+/* ---- Data gears. Calls that return an int return 0 or a gears_status. ---- */
 
 #define gears_new(type, count)                                                                               \
     ((type *)gears_new_at(sizeof(type), __alignof__(type), GEARS_KIND_OF((type *)0), count, 0, GEARS_HERE))
@@ -116,7 +116,7 @@ GEARS_API void gears_plan_finally(gears_plan *plan, gears_callback *callback, vo
  * with a pointer and a count for each data gear, and the last only if the plan has parameters. */
 GEARS_API void gears_plan_opencl(gears_plan *plan, const char *source, const char *function);
 
-/* Starts the task, and frees the plan whatever the result. `task` may be NULL. Gives 0 or a gears_status. */
+/* Starts the task, and always frees the plan. `task` may be NULL. Returns 0 or a gears_status. */
 GEARS_API int gears_plan_start(gears_plan *plan, gears_task *task);
 
 /* For a plan that will not be started. */
@@ -134,9 +134,9 @@ typedef struct gears_options {
     size_t after_count;
 } gears_options;
 
-/* ---- What the macros above, and those headers, stand on ---- */
+/* ---- Used by the macros above, and by those headers ---- */
 
-/* Stands for a gears_wait() whose value a .gear file discards. It returns only if no task failed. */
+/* Replaces a gears_wait() whose value a .gear file discards. It returns only if no task failed. */
 GEARS_API int gears_wait_or_fail(void);
 
 /* In a .gear file exit goes through here, so that exit(0) waits for tasks before any exit handler runs. */
@@ -153,7 +153,7 @@ GEARS_API gears_task gears_start(const gears_gear *gear, const gears_site *site,
  * The runtime's threads and records point into the shared object that holds `code`, so dlclose leaves that
  * loaded. */
 GEARS_API __attribute__((weak)) void gears_announce(int abi, const char *file, void (*code)(void));
-#ifndef gears_base_file /* gears-cc says, since clang's is "<built-in>" in a header that -include brings */
+#ifndef gears_base_file /* gears-cc defines it, since clang's is "<built-in>" in an -include header */
 #define gears_base_file __BASE_FILE__
 #endif
 __attribute__((constructor)) static void gears_on_load(void) {

@@ -16,7 +16,7 @@ struct _cl_mem;
 struct _cl_command_queue;
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-/* A stretch of a cl_mem, in bytes. `memory` may be NULL if `bytes` is 0. */
+/* A range of a cl_mem, in bytes. `memory` may be NULL if `bytes` is 0. */
 typedef struct gears_opencl_region {
     struct _cl_mem *memory;
     size_t offset, bytes;
@@ -25,7 +25,7 @@ typedef struct gears_opencl_region {
 /* Where a data parameter is. The pointer itself must not be read or written through. */
 GEARS_API gears_opencl_region gears_opencl_buffer(const void *parameter);
 
-/* Device memory with any contents, which lasts until the gear's commands have ended. Its offset is 0. */
+/* Uninitialised device memory, which lasts until the gear's commands have ended. Its offset is 0. */
 GEARS_API gears_opencl_region gears_opencl_scratch(size_t bytes);
 
 /* The cl_command_queue. The gear need not wait for what it puts there. */
@@ -57,7 +57,7 @@ typedef struct gears_opencl_argument {
  * fall back on another kernel. */
 GEARS_API size_t gears_opencl_largest_group(const gears_opencl_kernel *kernel);
 
-/* Each of these queues one command, and gives 0 or a gears_status. */
+/* Each of these queues one command, and returns 0 or a gears_status. */
 GEARS_API int gears_opencl_launch(const gears_opencl_kernel *kernel, size_t groups, size_t group_size,
                                   const gears_opencl_argument *arguments, size_t argument_count);
 GEARS_API int gears_opencl_clear(gears_opencl_region buffer);

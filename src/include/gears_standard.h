@@ -31,7 +31,7 @@ GEARS_STANDARD_GEARS(f64, double)
 
 #else
 
-/* ---- For C and C++. The pointer's type picks the gear. Each starts a task and gives its gears_task; an
+/* ---- For C and C++. The pointer's type picks the gear. Each starts a task and returns its gears_task; an
  * error comes out of the next gears_wait. `options` is NULL or a `const gears_options *`. ---- */
 
 #define gears_sort(keys, options) GEARS_STANDARD_START(sort, keys, keys, (keys), options)
@@ -42,7 +42,7 @@ GEARS_STANDARD_GEARS(f64, double)
 #define gears_reduce(from, result, operation, options)                                                       \
     GEARS_STANDARD_START(reduce, from, result, (from), (result), operation, options)
 
-/* ---- What those macros stand on ---- */
+/* ---- Used by those macros ---- */
 
 #ifdef __cplusplus
 #define GEARS_STANDARD_ASSERT static_assert

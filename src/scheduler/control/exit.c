@@ -23,7 +23,7 @@ static void report_at_exit(bool may_stop) {
     static atomic_bool has_reported;
     if (atomic_exchange(&has_reported, true)) return;
     if (!runtime.is_forked) stats_print();
-    /* Valgrind calls the memory of a thread that is still there a leak. */
+    /* Valgrind reports the memory of a thread that is still running as a leak. */
     if (may_stop && !is_exiting_here) runtime_stop_if_idle(this_thread);
     threads_detach();
     trace_finish();
@@ -84,7 +84,7 @@ void exit_watch(void) {
 }
 
 _Noreturn void runtime_exit_with(Failure *failure) {
-    /* What a stranded child has in its buffers is its parent's to write. */
+    /* The buffered output of an unsafe child is its parent's to write. */
     if (!refusal_is_unsafe_child) fflush(stdout);
     failure_print(failure);
     if (refusal_is_unsafe_child) _exit(EXIT_FAILURE);

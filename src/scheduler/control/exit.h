@@ -4,7 +4,7 @@
 
 #include "scheduler/state/thread.h"
 
-/* Has exit wait for tasks, print GEARS_STATS and finish the trace. Under the runtime's lock. */
+/* Makes exit wait for tasks, print GEARS_STATS and finish the trace. The caller holds the runtime's lock. */
 void exit_watch(void);
 
 _Noreturn void runtime_exit(int status);

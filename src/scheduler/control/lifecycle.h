@@ -8,7 +8,8 @@
 Failure *runtime_configure(void);
 Failure *runtime_set_workers(int count);
 
-/* Starts the runtime if need be, and counts a thread of the program's as a possible supplier. */
+/* Starts the runtime if need be, and counts a program's thread as a supplier (see sleep.h). `reason` is the
+ * thread's `has_tasks` or `is_declared`, which the first sets and the second clears. */
 Failure *runtime_enter(Thread *thread, bool *reason);
 void runtime_leave(Thread *thread, bool *reason);
 

@@ -36,8 +36,8 @@ static _Noreturn void report_in_copy(pid_t program) {
     __builtin_unreachable();
 }
 
-/* Unlike fork, this runs no handlers and sends no SIGCHLD. The copy may catch a record half made, and crash.
- */
+/* Unlike fork, clone runs no handlers and sends no SIGCHLD. The copy may see a half-built record and
+ * crash. */
 static bool try_to_print(void) {
     const pid_t program = getpid(), copy = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
     if (!copy) report_in_copy(program);

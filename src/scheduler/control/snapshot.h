@@ -1,5 +1,5 @@
-/* The wait list of a running program. It is read in a frozen copy of the process, so no task has to stop, and
- * no worker takes a lock for it. */
+/* Prints the wait list of a running program. It is read in a forked copy of the process, so no task has to
+ * stop, and no worker takes a lock for it. */
 #ifndef GEARS_SNAPSHOT_H
 #define GEARS_SNAPSHOT_H
 

@@ -47,7 +47,7 @@ static void end_stall(Local *local) {
     char lines[WAIT_REPORT_BYTES] = "";
     const size_t waiting = stall_describe(&TEXT_IN(lines));
     Failure *failure = stall_failure(waiting, lines);
-    /* A failure that has not come up yet is the likeliest cause. */
+    /* A failure that has not propagated yet is the likeliest cause. */
     if (runtime.is_standalone) {
         fflush(stdout);
         failure_print_all_unhandled();

@@ -1,11 +1,11 @@
-/* GEARS_STATS: the tallies, and their report. Any thread may call. */
+/* GEARS_STATS: counts each gear's runs and time, and prints them at exit. Thread-safe. */
 #ifndef GEARS_STATS_H
 #define GEARS_STATS_H
 
 #include "base/text.h"
 #include "context/task/observer.h"
 
-/* Reads the variable. Gives false, with a message, if its value is wrong. */
+/* Reads the variable. Returns false, with a message, if its value is wrong. */
 bool stats_configure(Text *error);
 
 /* NULL unless the variable is set. */

@@ -17,7 +17,7 @@ static void begin_checked(Frame *frame) {
     if (!is_meta(frame)) check_body_begin(frame);
 }
 
-/* A loop with no index owes no output. */
+/* A loop with no index need not write its outputs. */
 static void end_checked(Frame *frame) {
     if (is_meta(frame)) return;
     const CallExtra *extra = call_extra(CONTAINER_OF(frame, Run, frame)->state.call);

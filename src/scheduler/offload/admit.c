@@ -19,7 +19,7 @@ static Range range_at(const Call *call, unsigned index) {
     return range_of(claim->data, claim->address, claim->bytes);
 }
 
-/* An `out` replaces what a failed task left, and a handler that writes has had its chance to mend it. */
+/* An `out` replaces what a failed task left, and an on_failure handler that writes is taken to repair it. */
 static void clear_poison(const Call *call) {
     const CallExtra *extra = call_extra(call);
     for (unsigned index = 0; index < call->gear->data_count; index++) {
@@ -128,7 +128,7 @@ bool admit(Thread *thread, Call *call) {
     return admit_as_placed(thread, call, &decision);
 }
 
-/* Gives false if the call is left for a worker. */
+/* Returns false if the call is left for a worker. */
 static bool follows_to_device(Thread *thread, Call *call) {
     if (!placement_leans_to_device(call) || (call->has_extra && call_known_extra(call)->priority))
         return false;
@@ -139,7 +139,7 @@ static bool follows_to_device(Thread *thread, Call *call) {
     return false;
 }
 
-/* A worker would only send for its data, and that would often wake a second one to share a serial chain. */
+/* A worker would only start the fetch, which would often wake a second worker for a serial chain. */
 static bool sends_for_data(Thread *thread, Call *call) {
     return placement_needs_host(call) && !serial_is_on() && offload_has_copies(call) &&
            (ends_unrun(thread, call) || offload_fetches_first(call));

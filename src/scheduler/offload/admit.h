@@ -1,5 +1,5 @@
-/* What may stand between a ready call and its body: commute turns, cancellation, the device, and the meta
- * gear. */
+/* Admission: the steps between a ready call and its body. They are commute turns, cancellation, placement on
+ * the host or the device, and the meta gear. */
 #ifndef GEARS_ADMIT_H
 #define GEARS_ADMIT_H
 
@@ -16,7 +16,7 @@ ALWAYS_INLINE bool admit_is_needed(const Call *call) {
            runtime_takes_slow_path(SLOW_META | SLOW_SERIAL);
 }
 
-/* Gives whether the body should run on this thread now. Otherwise the call has been dealt with. */
+/* Returns whether the body should run on this thread now. Otherwise the call has been dealt with. */
 bool admit(Thread *thread, Call *call);
 
 /* On the device's thread: launches the ready GEARS_ANY calls that belong there, so that a chain of them needs

@@ -19,7 +19,7 @@ typedef struct Job {
     Decision decision;
     Portion *portion;
     FetchCost fetch_cost; /* of a fetch */
-    Failure *failure;     /* of a device form that is driven from the host */
+    Failure *failure;     /* of a __gpu(host) gear */
     bool is_issued, has_released;
     DeviceUse uses[];
 } Job;
@@ -105,7 +105,7 @@ static void start_fetch(Call *call, const DeviceUse *uses) {
     device_fetch(&job->device);
 }
 
-/* An `out` ends the device's copy, which an overlapping parameter may still need; so it comes last. */
+/* An `out` invalidates the device's copy, which an overlapping parameter may still need; so it comes last. */
 bool offload_host_may_use(const DeviceUse *uses, unsigned count) {
     for (int pass = 0; pass < 2; pass++)
         for (const DeviceUse *use = uses; use < uses + count; use++)
@@ -198,7 +198,7 @@ static void on_launch_done(DeviceJob *device, const char *error) {
     job_end(thread, job);
 }
 
-/* The call still has its claims, so the frame only looks at them. */
+/* The call keeps its claims, so the frame's holds are not closed. */
 static const char *drive(DeviceJob *device) {
     Job *job = CONTAINER_OF(device, Job, device);
     Thread *thread = thread_current();
@@ -264,7 +264,7 @@ static void on_reducers_fetched(DeviceJob *device, const char *error) {
     on_fetched(device, error);
 }
 
-/* Leaves only the reducers that the host cannot fold into yet, and gives whether there are any. */
+/* Leaves only the reducers that the host cannot fold into yet, and returns whether there are any. */
 static bool list_reducers_on_device(Job *job) {
     bool has_any = false;
     offload_list_uses(job->call, job->uses);
@@ -277,7 +277,7 @@ static bool list_reducers_on_device(Job *job) {
     return has_any;
 }
 
-/* A portion's reducers are on the host already, for the sake of the rest of its loop. */
+/* A portion's reducers are already on the host, which runs the rest of its loop. */
 void offload_launch(Call *call, const Decision *decision, Portion *portion) {
     if (!portion) OBSERVE(launch_begin, (call));
     affinity_note_launch(thread_current()->worker);

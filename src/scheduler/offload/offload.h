@@ -1,4 +1,4 @@
-/* Handing calls to the device layer: to run there, or to get their data gears back first. */
+/* Passes calls to the device layer: to launch them there, or to fetch their data gears to the host first. */
 #ifndef GEARS_OFFLOAD_H
 #define GEARS_OFFLOAD_H
 
@@ -9,10 +9,10 @@
 void offload_list_uses(const Call *call, DeviceUse *uses);
 bool offload_has_copies(const Call *call);
 
-/* What the uses and the device say of a call; its size is left to the caller. */
+/* The cost model's query for a call with these uses. The caller sets its size. */
 Query offload_query(const gears_gear *gear, const DeviceUse *uses);
 
-/* The first indices of a loop whose task somebody else will end. */
+/* The first indices of a loop, for the device. The caller ends the loop's task, after `done`. */
 typedef struct Portion Portion;
 struct Portion {
     size_t extent[3];
@@ -20,18 +20,18 @@ struct Portion {
     void (*done)(Thread *thread, Portion *portion, Failure *failure, bool falls_back);
 };
 
-/* Without a portion, its claims are released as soon as the kernel is queued, so that the next launch can
- * follow it at once; the task is finished when the kernel has run. */
+/* Without a portion, the call's claims are released as soon as the kernel is queued, so that the next launch
+ * can follow it at once; the task is finished when the kernel has run. */
 void offload_launch(Call *call, const Decision *decision, Portion *portion);
 
 /* Makes a call ready again, for the host, after the device has failed to start it. */
 void offload_fall_back(Thread *thread, Call *call);
 
-/* If the host may use these now, notes that it does and gives true. */
+/* If the host may use these now, notes that it does and returns true. */
 bool offload_host_may_use(const DeviceUse *uses, unsigned count);
 bool offload_host_may_run(const Call *call);
 
-/* Gives false if the host may run the call now. Otherwise it returns to the active list when it may. */
+/* Returns false if the host may run the call now. Otherwise it returns to the active list when it may. */
 bool offload_fetches_first(Call *call);
 
 #endif

@@ -11,13 +11,13 @@ bool placement_needs_device(const Call *call);
 /* Whether its place, or its having no kernel, leaves no choice but the host. */
 bool placement_needs_host(const Call *call);
 
-/* A decision that has a gear must be started or cancelled. */
+/* If the decision's `gear` is set, the caller must start or cancel it. */
 Decision placement_choose(Call *call);
 
 /* Whether the last GEARS_ANY call of this gear and size went to the device, and so this one is likely to. */
 bool placement_leans_to_device(const Call *call);
 
-/* For the host, its data has been fetched already. Gives true if the body is left for the caller to run. */
+/* A call for the host has had its data fetched. Returns true if the caller is to run the body. */
 bool placement_start(Thread *thread, Call *call, Decision *decision);
 
 #endif

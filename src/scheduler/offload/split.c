@@ -31,7 +31,7 @@ static size_t *extent_of(const Call *call) { return call_known_extra(call)->exte
 /* The last dimension that has more than one index. A loop is cut across it. */
 static int outermost(const size_t *extent) { return extent[2] > 1 ? 2 : extent[1] > 1; }
 
-/* Where the sides may round differently, all of one loop runs on one of them. */
+/* If the host and the device may round differently, a loop runs wholly on one of them. */
 static bool can_be_cut(const Call *call) {
     const size_t *extent = extent_of(call);
     return call->gear->kernel->is_exact && extent[0] * extent[1] * extent[2] >= FEWEST_INDICES &&
@@ -178,7 +178,7 @@ static Placement decide_rest(const Split *split, double time_an_index) {
     return placement;
 }
 
-/* One slow batch may only have waited for a page or a core, so nothing is decided before the second. */
+/* One slow batch may be due to a page fault or preemption, so nothing is decided before the second. */
 static void go_on(Thread *thread, Split *split) {
     const size_t left = split->host.first;
     const double before = split->time_an_index, time = (double)(clock_nanoseconds() - split->part_start + 1);

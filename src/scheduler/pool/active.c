@@ -20,12 +20,12 @@ static void send_to_its_thread(Call *call, gears_place place) {
     sleep_wake_worker(worker);
 }
 
-/* No gear's body runs here for such a call, so a chain of launches needs no worker. */
+/* Such a call is only passed on to a rank or the device, so a chain of launches needs no worker. */
 static bool only_forwards(const CallExtra *extra) {
     return place_names_rank(extra->place) || (extra->place == GEARS_GPU && !extra->priority && !runtime.meta);
 }
 
-/* Gives false for a call that any worker may take from a deque. */
+/* Returns false for a call that any worker may take from a deque. */
 static bool send_elsewhere(Thread *thread, Call *call, const CallExtra *extra) {
     if (extra->priority && !runtime_has_priorities()) atomic_fetch_or(&runtime.slow_paths, SLOW_PRIORITIES);
     if (only_forwards(extra)) {
@@ -56,8 +56,7 @@ void active_share(Call *call) {
     sleep_notify();
 }
 
-/* A waiter looks for its children in its deque, so there the oldest call makes way for one that comes alone.
- */
+/* A waiter looks for its children in its deque, so a single new call evicts the oldest to the inbox. */
 static NEVER_INLINE void overflow(Worker *worker, Call *call) {
     if (!worker) ready_queue_push(&runtime.inbox, call);
     while (worker && !deque_owner_stage(&worker->deque, call, call->finish)) {
@@ -108,7 +107,7 @@ static Call *take_from_inbox(Worker *worker) {
     return first;
 }
 
-/* In a crowded deque the newest call may be the one that is filling it. */
+/* In a deque over half full, the newest call may be the one that is filling it, so the oldest goes first. */
 ALWAYS_INLINE Call *take_own(Worker *worker) {
     Call *oldest =
         UNLIKELY(deque_owner_size(&worker->deque) > DEQUE_SLOTS / 2) ? deque_steal(&worker->deque) : NULL;

@@ -1,11 +1,13 @@
-/* The active list: where ready calls go, and how a worker picks its next one. */
+/* The active list: the queues of ready calls, and how a worker picks its next one. Each worker has a
+ * work-stealing deque, and a mailbox for the calls pinned to it. One shared inbox takes calls that have a
+ * priority or come from other threads. */
 #ifndef GEARS_ACTIVE_H
 #define GEARS_ACTIVE_H
 
 #include "scheduler/state/thread.h"
 
-/* Sends each call in thread->local.ready on its way. With `keeps_one`, gives back one that this worker
- * should run next, if there is one. */
+/* Queues each call in thread->local.ready. With `keeps_one`, returns one for this worker to run next instead
+ * of queueing it, if there is one. */
 Call *active_dispatch(Thread *thread, bool keeps_one);
 
 ALWAYS_INLINE void active_drain(Thread *thread) {
@@ -17,16 +19,16 @@ ALWAYS_INLINE void active_add(Thread *thread, Call *call) {
     active_dispatch(thread, false);
 }
 
-/* Sends one call on its way through the synchronized queues, and runs nothing here. */
+/* Queues one call, never on a deque, and runs nothing on this thread. */
 void active_share(Call *call);
 
-/* The worker's own work and the shared queue's, by priority and then newest first. */
+/* Takes from the worker's own queues and the inbox, by priority and then newest first. */
 Call *active_take(Worker *worker);
 
 /* The same, but oldest first, from each queue in turn, so that none is starved. */
 Call *active_take_oldest(Worker *worker);
 
-/* With an ancestor, only one of its descendants. */
+/* With an ancestor, steals only one of its descendants. */
 Call *active_steal(Worker *worker, Ancestor *ancestor);
 
 /* Whether a call with a priority above the default is ready for this worker. */

@@ -43,7 +43,7 @@ static void serve(Thread *thread) {
     }
 }
 
-/* A worker ends it without running its body; or runs it, if it was only here for want of a worker. */
+/* A worker ends it without running its body; or runs it, if it is not a GEARS_BLOCKING call. */
 static void refuse(Call *call, int error) {
     if (call_place(call) == GEARS_BLOCKING) {
         CallExtra *extra = call_known_extra(call);

@@ -1,10 +1,10 @@
-/* GEARS_BLOCKING: threads apart from the workers, started as they are needed and then reused. */
+/* The threads for GEARS_BLOCKING gears. They are not workers; they are started on demand and reused. */
 #ifndef GEARS_BLOCKING_POOL_H
 #define GEARS_BLOCKING_POOL_H
 
 #include "scheduler/state/thread.h"
 
-/* A call that no thread can be found for goes to the workers, failed. */
+/* If there is no thread for the call, it fails, and a worker ends it. */
 void blocking_pool_submit(Call *call);
 
 /* A thread in gears_wait does not count against the limit, since it may wait for a blocking gear. */

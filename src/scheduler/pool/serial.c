@@ -13,7 +13,7 @@
 #include <string.h>
 
 static struct {
-    pthread_mutex_t lock; /* guards the rest, and every fall of the count of activity */
+    pthread_mutex_t lock; /* guards the rest, and every decrement of the count of activity */
     pthread_cond_t stop;
     SerialPool pool;
     size_t tolerated;
@@ -38,8 +38,8 @@ static Call *take_if_quiet(size_t activity) {
     return call;
 }
 
-/* The caller's activity lasts while a call is let go, so nobody else lets one go meanwhile. One that is
- * refused a thread comes back as ready. */
+/* The caller's activity lasts while it releases a call, so no other thread releases one meanwhile. A call for
+ * which no thread can be started comes back as ready. */
 size_t serial_end_activity(atomic_size_t *activity) {
     pthread_mutex_lock(&serial.lock);
     for (Call *call; (call = take_if_quiet(*activity - 1));) {

@@ -1,9 +1,9 @@
-/* Serial runs, for GEARS_SEED and GEARS_CHECK. Ready calls are held in one pool in place of the active list,
- * and one is let go each time that the last activity ends (see sleep.h). Nothing then depends on timing: not
- * on workers, the device, or a thread of the program's that has yet to wait.
+/* Deterministic serial runs, for GEARS_SEED and GEARS_CHECK. Ready calls are held in one pool instead of the
+ * active list, and one is released each time that the last activity ends (see sleep.h). Nothing then depends
+ * on timing: not that of workers, the device, or a program's thread that has yet to wait.
  *
  * An activity may itself wait for a held call, as a gear that reads a pipe does. So after a while a watchdog
- * *tolerates* the activities that are left, and calls are let go beside them. */
+ * *tolerates* the activities that are left: calls are released although those have not ended. */
 #ifndef GEARS_SERIAL_H
 #define GEARS_SERIAL_H
 
@@ -24,7 +24,7 @@ void serial_forget(void);
 /* Takes all of thread->local.ready. */
 void serial_hold(Thread *thread);
 
-/* Takes one off the count, after letting a call go if it was the last. Gives what is left. */
+/* Decrements the count, after releasing a call if this was the last activity. Returns what is left. */
 size_t serial_end_activity(atomic_size_t *activity);
 
 /* A held call that the filter accepts, for the caller to run; or NULL. */

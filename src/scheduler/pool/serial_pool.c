@@ -70,7 +70,8 @@ static Call *take_at(SerialPool *pool, size_t index) {
 
 static Call *take_unranked(SerialPool *pool, SerialFilter *filter, const void *argument) {
     if (!filter || !pool->has_seed) put_first_sibling_on_top(pool);
-    /* A task that starts itself again must not starve the others. To go past a filter may cost a thread. */
+    /* A task that restarts itself must not starve the others. Overriding a filter may cost a thread, so it is
+     * done less often. */
     if (pool->picks % OLDEST_EVERY == OLDEST_EVERY - 1 && (!filter || filter(pool->calls[0], argument)))
         return take_at(pool, 0);
     if (pool->picks % INSIST_EVERY == INSIST_EVERY - 1) return NULL;

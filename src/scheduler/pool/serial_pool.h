@@ -1,4 +1,4 @@
-/* The ready calls of a serial run, and the choice among them. The caller has a lock. */
+/* The ready calls of a serial run, and the seeded choice among them. The caller holds a lock. */
 #ifndef GEARS_SERIAL_POOL_H
 #define GEARS_SERIAL_POOL_H
 
@@ -9,10 +9,10 @@ typedef struct SerialPool {
     ReadyQueue ranked;      /* calls with a priority */
     Call **calls;           /* the others, as a stack, so that a recursion stays small */
     size_t count, capacity; /* from `calls` on */
-    size_t spent;           /* the room before it, which the oldest have left */
+    size_t spent;           /* the unused slots before `calls`, left by taking the oldest */
     size_t first_fresh;     /* those from here on have come since the last choice */
     uint64_t picks;
-    /* A seed chooses a temperament, as faults hide from any single one. */
+    /* A seed also chooses the window and the eagerness, since no single setting finds every bug. */
     bool has_seed;
     uint64_t random;
     size_t window;      /* a choice is among this many of the newest calls */
@@ -32,11 +32,10 @@ ALWAYS_INLINE bool serial_pool_is_empty(const SerialPool *pool) {
     return !pool->count && ready_queue_is_empty(&pool->ranked);
 }
 
-/* Gives NULL if there is no call. With a filter it may also give NULL when
- * the next choice should be a call that the filter refuses. */
+/* NULL if there is no call; with a filter, also when the next choice should be a call that it refuses. */
 Call *serial_pool_take(SerialPool *pool, SerialFilter *filter, const void *argument);
 
-/* It is empty. */
+/* The pool must be empty. */
 void serial_pool_free(SerialPool *pool);
 
 #endif

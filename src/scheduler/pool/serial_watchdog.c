@@ -14,7 +14,7 @@ struct timespec watchdog_next_check(void) {
     return clock_deadline(CLOCK_MONOTONIC, LOOK_MILLISECONDS * UINT64_C(1000000));
 }
 
-/* On a crowded machine, a thread that computes may get next to no time. The caller is one that can run. */
+/* On a loaded machine, a thread that computes may get almost no CPU time. The count includes the caller. */
 static bool another_thread_can_run(void) {
     DIR *threads = opendir("/proc/self/task");
     if (!threads) return false;
@@ -49,7 +49,7 @@ static void give_notice(Watchdog *watchdog, bool is_stuck) {
 }
 
 /* A seed's schedule must not depend on how long a gear computes, so only an idle process counts as stuck.
- * Once it has been, the order is lost anyway. A device waits for no call, however long it takes. */
+ * After the first time, the order is lost anyway. A device job never waits for a held call. */
 bool watchdog_is_stuck(Watchdog *watchdog, bool holds_calls, uint64_t releases) {
     count_look(watchdog, holds_calls && watchdog->releases == releases && device_is_quiet());
     watchdog->releases = releases;

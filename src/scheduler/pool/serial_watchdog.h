@@ -1,5 +1,4 @@
-/* Judges, look by look, whether a serial run is stuck: whether what runs is waiting for a call that is held.
- */
+/* Decides, by periodic checks, whether a serial run is stuck: what runs is waiting for a held call. */
 #ifndef GEARS_SERIAL_WATCHDOG_H
 #define GEARS_SERIAL_WATCHDOG_H
 
@@ -18,7 +17,7 @@ typedef struct Watchdog {
 /* On the monotonic clock. */
 struct timespec watchdog_next_check(void);
 
-/* One look. `releases` counts the calls that have been let go. */
+/* One check. `releases` counts the calls that have been released. */
 bool watchdog_is_stuck(Watchdog *watchdog, bool holds_calls, uint64_t releases);
 
 #endif

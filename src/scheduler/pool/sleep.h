@@ -1,17 +1,18 @@
-/* Idle workers sleep, and no work is ever left with all of them asleep.
+/* The sleep protocol: idle workers sleep, and no work is ever left with all of them asleep.
  *
- * A worker is *searching* from when it is woken, or has been idle a moment, until it finds work. Whoever
- * publishes work then reads `sleep_state`, and wakes a sleeper only if nobody is searching.
+ * A worker is *searching* from when it is woken, or has been idle a moment, until it finds work. A thread
+ * that publishes work then reads `sleep_state`, and wakes a sleeper only if no worker is searching.
  *
- * Why no wake-up is lost. Publishing and reading the state are sequentially consistent. So are a worker's
- * two steps when it stops searching: change the state, then look at every queue. Either the publisher sees
- * the change, and wakes somebody, or the worker sees the work. If it was about to sleep it stays up; if it
- * had found other work, and was the last searcher, it wakes others in its place. A pinned call needs its
- * own worker, and the same argument holds with `is_asleep` for the state and the mailbox for the queues.
+ * Why no wake-up is lost. Publishing and reading the state are sequentially consistent. So are a worker's two
+ * steps when it stops searching: change the state, then look at every queue. Either the publisher sees the
+ * change, and wakes a worker, or the worker sees the work. If it was about to sleep it stays up; if it had
+ * found other work, and was the last searcher, it wakes others in its place. A pinned call needs its own
+ * worker, and the same argument holds with `is_asleep` for the state and the mailbox for the queues.
  *
- * *Activity* counts all that could still make a call ready: workers that are awake, suppliers, blocking
- * gears and device jobs. Each is counted by somebody who is already counted, or under the runtime's lock.
- * So at zero nothing will ever happen again, and whoever brought it there looks for a stall. */
+ * *Activity* counts all that could still make a call ready: workers that are awake, suppliers (the program's
+ * own threads that may yet start a task or put data), blocking gears and device jobs. The count is raised
+ * only by an activity that is already counted, or under the runtime's lock. So at zero nothing will ever
+ * happen again, and the thread that brought it there checks for a stall. */
 #ifndef GEARS_SLEEP_H
 #define GEARS_SLEEP_H
 
@@ -25,10 +26,11 @@ typedef struct SleepState {
 
 extern HIDDEN SleepState sleep_state;
 
-/* Lists as asleep the workers that have not been played. No other worker is yet asleep or searching. */
+/* Lists the workers that have never started as asleep. No other worker is yet asleep or searching. */
 void sleep_reset(void);
 
-/* Wakes a worker for the caller to play or to find a thread for. It is searching. NULL if none sleeps. */
+/* Marks a sleeping worker as searching, for the caller to run or to find a thread for. NULL if none
+ * sleeps. */
 Worker *sleep_take_sleeper(void);
 
 void sleep_wake_some(int count);
@@ -48,19 +50,19 @@ void sleep_begin_search(Worker *worker);
 void sleep_end_search(Worker *worker);
 
 /* Puts a searching worker to sleep, unless there is work. It is searching again when it wakes.
- * `sleeping_thread` is the thread, or NULL if that is parked; see thread_pool.h. */
+ * `sleeping_thread` is the caller's thread, or NULL if that is parked; see thread_pool.h. */
 bool sleep_try(Thread *thread, Worker *worker, Thread *sleeping_thread);
 
 void sleep_add_activity(void);
-/* Undoes that, for one who knows that it is not the last. */
+/* Undoes that. The caller knows that it is not the last activity. */
 void sleep_take_back_activity(void);
 void sleep_end_activity(Thread *thread);
 size_t sleep_activity(void);
 
-/* Gives idle workers a second to fall asleep, and says whether only the caller's own activity is left. */
+/* Waits up to a second for idle workers to sleep. Returns whether only the caller's activity is left. */
 bool sleep_await_quiet(size_t own_activity);
 
-/* Gives whether none is left, and leaves the check for a stall to the caller. */
+/* Returns whether none is left, and leaves the check for a stall to the caller. */
 bool sleep_end_activity_quietly(void);
 
 #endif

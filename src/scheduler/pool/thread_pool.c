@@ -69,7 +69,7 @@ static void run_thread(Thread *thread) {
     scheduler_hooks.serve(thread);
 }
 
-/* The lock is held throughout, since the threads that come meanwhile need to know the result. */
+/* The lock is held throughout, since concurrent callers need the result. */
 Failure *thread_pool_ensure(void) {
     pthread_mutex_lock(&threads.lock);
     Thread *thread = NULL;

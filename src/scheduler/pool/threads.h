@@ -1,13 +1,13 @@
-/* Starting and ending the runtime's own threads. Any thread may call. */
+/* Starting and ending the runtime's own threads. Thread-safe. */
 #ifndef GEARS_THREADS_H
 #define GEARS_THREADS_H
 
 #include "scheduler/state/thread.h"
 
-/* Starts a thread that threads_join will wait for, and gives 0 and its record; or gives an errno value. */
+/* Starts a thread that threads_join will wait for, and sets its record. Returns 0 or an errno value. */
 int thread_start(void (*main)(Thread *thread), Thread **started);
 
-/* Says, once in a process, that the runtime carries on without a thread. */
+/* Warns, once in a process, that a thread could not be started. */
 void thread_report_shortage(int error);
 
 void threads_join(void);

@@ -50,7 +50,7 @@ ALWAYS_INLINE int64_t deque_owner_size(const Deque *deque) {
 
 ALWAYS_INLINE bool deque_is_empty(const Deque *deque) { return deque->top >= deque->bottom; }
 
-/* Puts a call in place, unseen until deque_owner_publish. Gives false if the deque is full. */
+/* Puts a call in place, unseen until deque_owner_publish. Returns false if the deque is full. */
 ALWAYS_INLINE bool deque_owner_stage(Deque *deque, Call *call, const Task *task) {
     if (UNLIKELY(deque->own_bottom - deque->top_seen >= DEQUE_SLOTS)) {
         deque->top_seen = deque->top;

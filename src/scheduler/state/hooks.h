@@ -1,5 +1,5 @@
-/* The scheduler's calls against the order of its folders: what a new thread runs, and what happens when the
- * process goes idle, forks or exits. entry/hooks.c fills the table. */
+/* The callbacks from lower scheduler folders into higher ones: what a new thread runs, and what happens when
+ * the process goes idle, forks or exits. entry/hooks.c fills the table. */
 #ifndef GEARS_HOOKS_H
 #define GEARS_HOOKS_H
 

@@ -1,7 +1,7 @@
 #include "scheduler/state/inline_timer.h"
 
-#define SURELY_EXPENSIVE (50 * TICKS_PER_MICROSECOND) /* more than an interrupt, or a starter's usual work   \
-                                                       */
+/* More than an interrupt, or a starter's usual work. */
+#define SURELY_EXPENSIVE (50 * TICKS_PER_MICROSECOND)
 
 void inline_timer_read(InlineTimer *timer, Profile *profile) {
     const uint64_t now = clock_ticks(), ticks = now - timer->last_ticks;

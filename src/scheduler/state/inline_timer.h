@@ -1,7 +1,8 @@
-/* Noticing at once that a cheap gear has turned dear, for less than a clock reading a task.
+/* Detects quickly that a gear that runs inline has become expensive, without reading the precise clock for
+ * every task.
  *
- * The fine clock is read after every few tasks, or as soon as the coarse one has moved, and covers the
- * starter's own work too. Only when that is too long are the next tasks timed one by one. */
+ * That clock is read every few tasks, or as soon as the coarse one has moved, so the interval includes the
+ * starter's own work. Only when it is too long are the next tasks timed one by one. */
 #ifndef GEARS_INLINE_TIMER_H
 #define GEARS_INLINE_TIMER_H
 

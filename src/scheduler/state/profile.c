@@ -22,9 +22,9 @@ static void change_credit(Profile *profile, int change) {
     if (!now) profile_forget(profile, PROFILE_CHEAP);
 }
 
-/* A gear that is only now and then dear would otherwise be trusted again just in time for the next such run.
- * Queueing its cheap runs meanwhile costs at most a few times what the dear one did. A gear that is always
- * dear has no credit, and leaves the line alone. */
+/* Back-off: a gear that is only sometimes expensive would otherwise be marked cheap again just in time for
+ * its next expensive run. Queueing its cheap runs meanwhile costs at most a few times what that run did. A
+ * gear that is always expensive has no credit, so the shared cache line is not written. */
 static void distrust(Profile *profile, uint64_t ticks) {
     if (!profile_has_credit(profile)) return;
     const uint64_t until = clock_ticks() + (2 * ticks < LONGEST_DISTRUST ? 2 * ticks : LONGEST_DISTRUST);

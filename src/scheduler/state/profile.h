@@ -1,5 +1,6 @@
-/* What the runtime has learnt of each gear. Every field is only a hint or a tally, so
- * relaxed races are harmless; a hint is written only when it changes, as every worker reads its line. */
+/* What the runtime has measured of each gear, which decides whether it runs inline. Every field is only a
+ * hint or a counter, so relaxed races are harmless. A hint is written only when it changes, since every
+ * worker reads its cache line. */
 #ifndef GEARS_PROFILE_H
 #define GEARS_PROFILE_H
 
@@ -16,15 +17,15 @@
 /* Above this it is not just a few cache misses. */
 #define EXPENSIVE_TICKS (3 * TICKS_PER_MICROSECOND)
 
-enum { RUN_HOLDS = 8 }; /* the data parameters that a gear may have and still run without a call */
+enum { RUN_HOLDS = 8 }; /* the most data parameters of a gear that runs without a Call */
 
 enum {
     PROFILE_NEEDS_CALL = 1, /* it has a continuation, too many parameters for a frame, or a place to choose */
-    PROFILE_WAITS = 2,      /* it may call gears_wait, so nothing may be left suspended under it */
+    PROFILE_WAITS = 2,      /* it may call gears_wait, so no task may be suspended below it on the stack */
     PROFILE_STARTS = 4,
     PROFILE_REDUCES = 8,
     PROFILE_CHEAP = 16,
-    PROFILE_BARE = 32,     /* it only computes, and has no reducer, so when lent it needs no frame */
+    PROFILE_BARE = 32,     /* it only computes, and has no reducer, so inline it needs no frame */
     PROFILE_UNTRIED = 64,  /* it calls into other files, and no run has yet shown whether it waits there */
     PROFILE_GUARDED = 128, /* it may wait, calls into other files or has several reducers; see run_gear */
     PROFILE_MAY_WAIT = PROFILE_WAITS | PROFILE_UNTRIED
@@ -34,7 +35,7 @@ typedef struct GearCosts GearCosts; /* the cost model's */
 
 typedef struct Profile {
     APART atomic_uchar traits;
-    atomic_uchar credit;              /* cheap runs, less others */
+    atomic_uchar credit;              /* a saturating count: up for a cheap run, down for another */
     _Atomic(uint64_t) distrust_until; /* ticks */
     unsigned reducer_count;
     Reducer *reducers;
@@ -77,11 +78,11 @@ ALWAYS_INLINE bool profile_has_credit(const Profile *profile) {
     return atomic_load_explicit(&profile->credit, memory_order_relaxed);
 }
 
-/* A few cheap runs make a gear cheap. A few others, or one dear one, make it spread again. */
+/* A few cheap runs mark a gear cheap. A few others, or one expensive run, unmark it, so that it is queued. */
 void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance);
 
-/* For a gear that starts tasks, cheap means that none of them keeps a worker from its next par goto for
- * long. A run that queued its children says nothing of the leaves, so it can only count against that. */
+/* For a gear that starts tasks, cheap means that none of them delays a worker's next par goto for long. A run
+ * that queued its children says nothing of the leaves, so it can only lower the credit. */
 void profile_note_recursion(Profile *profile, uint64_t ticks, uint64_t task_count, bool has_queued);
 
 /* In the order in which they were made. */

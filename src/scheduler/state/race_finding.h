@@ -1,6 +1,6 @@
-/* For libgears-tsan.a. ThreadSanitizer sees a race only between two threads that nothing has put in order,
- * and a task that starts late is in order with all that its starter did. So tasks do not run at their par
- * goto, and at first a starter waits a moment for another thread to take each one. */
+/* For libgears-tsan.a. ThreadSanitizer sees a race only between two threads that have not synchronised, and a
+ * task that starts late is ordered after all that its starter did. So no task runs inline, and for the first
+ * few tasks the starter waits a moment for another thread to take each one. */
 #ifndef GEARS_RACE_FINDING_H
 #define GEARS_RACE_FINDING_H
 
@@ -13,7 +13,7 @@ enum { RACE_FINDING = 1 };
 enum { RACE_FINDING = 0 };
 #endif
 
-/* Its loads are relaxed, or they would make the order that it is there to avoid. */
+/* Its loads are relaxed, or they would add the synchronisation that it is there to avoid. */
 static inline void race_finding_linger(const Thread *thread) {
     static atomic_int turns_left = 64;
     const Worker *worker = thread->worker;

@@ -1,5 +1,5 @@
-/* The synchronized part of the active list, for pinned, prioritised and outside work: highest priority
- * first, then first in, first out. Any thread may call. All zeros is empty. */
+/* A locked queue of ready calls, for a worker's mailbox or the inbox (see active.h): highest priority first,
+ * then first in, first out. Thread-safe. All zeros is empty. */
 #ifndef GEARS_READY_QUEUE_H
 #define GEARS_READY_QUEUE_H
 
@@ -7,7 +7,7 @@
 
 typedef struct ReadyQueue {
     APART SpinLock lock;
-    atomic_size_t count; /* its rise is sequentially consistent, for the sleep protocol */
+    atomic_size_t count; /* incremented with sequential consistency, for the sleep protocol */
     atomic_int top_priority;
     Call *first, *last; /* of priority 0 */
     HeapNode *ranked;   /* the rest */

@@ -1,5 +1,5 @@
-/* A Run is the state of a task's chain while it runs on one thread: the frame of its current gear, and what
- * the scheduler keeps beside that. It lives on the thread's stack. */
+/* A Run is the state of a task's chain of gears while it runs on one thread: the frame of its current gear,
+ * and the scheduler's own fields. It lives on the thread's stack. */
 #ifndef GEARS_RUN_STATE_H
 #define GEARS_RUN_STATE_H
 
@@ -9,21 +9,21 @@
 
 enum {
     RUN_VALUE_BYTES = 128,
-    NESTING_STACK_BYTES = 96 * 1024, /* for tasks run at their par goto, so that 256 KiB of stack is enough */
+    NESTING_STACK_BYTES = 96 * 1024, /* for inline tasks, so that 256 KiB of stack is enough */
 };
 
-/* How a body ended: with no goto; or with one to a gear that only computes, that takes the very same holds,
- * that the holds move to, or that has a call. */
+/* How a body ended. END: with no goto. BARE: a goto to a gear that only computes. SAME_HOLDS: to one that
+ * takes the same holds. DIRECT: to one that the holds move to. CALL and JOIN: to one that needs a Call. */
 typedef enum Step { STEP_END, STEP_BARE, STEP_SAME_HOLDS, STEP_DIRECT, STEP_CALL, STEP_JOIN } Step;
 typedef enum Nesting { RUN_OUTERMOST, RUN_NESTED } Nesting;
 
-/* All zeros is a task that has just been lent its data gears. */
+/* All zeros is an inline task that has just borrowed its data gears. */
 typedef struct RunState {
     Call *call;          /* NULL for a gear that was reached without one */
     uint16_t gotos;      /* direct ones, so far */
     uint16_t wait_picks; /* see wait_loop.c */
     uint8_t step;        /* a Step */
-    bool is_outermost;   /* nothing is suspended under it */
+    bool is_outermost;   /* no task is suspended below it on the stack */
     bool is_leaf;        /* an index of a loop, or a meta gear: it may not hand anything on */
     bool is_throttled;   /* `throttle` is in use */
     bool needs_call;     /* its goto cannot be direct */
@@ -45,7 +45,7 @@ struct Run {
     Frame frame;
     RunState state;
     Profile *profile; /* of the chain's first gear here */
-    bool may_start;   /* a par goto need not check who its starter is */
+    bool may_start;   /* a par goto can skip the checks on its starter */
     Throttle throttle;
     FloatMode outer_float_mode;
     jmp_buf *unwind;                                      /* ends the running body */
@@ -93,7 +93,7 @@ ALWAYS_INLINE void run_enter(Thread *thread, Run *run, const gears_gear *gear, c
     thread->local.frame = frame;
 }
 
-/* Starts the budget of stack for gears that run within others. */
+/* Starts the stack budget for nested gears. */
 ALWAYS_INLINE void run_mark_stack(Thread *thread) {
     thread->stack_floor =
         thread->is_for_blocking ? UINTPTR_MAX : (uintptr_t)__builtin_frame_address(0) - NESTING_STACK_BYTES;
@@ -110,7 +110,7 @@ ALWAYS_INLINE bool run_has_stack(const Thread *thread) {
 
 ALWAYS_INLINE bool run_is_observed(void) { return runtime_takes_slow_path(SLOW_OBSERVED); }
 
-/* When the starter stops starting. */
+/* Called when a throttled gear stops starting tasks. */
 ALWAYS_INLINE void run_end_throttle(Thread *thread, Run *run) {
     if (run->throttle.limit && thread->worker)
         atomic_store_explicit(&thread->worker->closed_until, 0, memory_order_relaxed);

@@ -15,34 +15,34 @@ typedef struct Thread Thread;
 
 #define SPILLING INT64_MAX /* as a worker's `min_depth` */
 
-/* A role that one thread plays at a time. A thread that blocks in a gear hands it to another. */
+/* A worker's queues and state. One thread runs it at a time, and hands it on when it blocks in a gear. */
 typedef struct Worker {
     Deque deque;
     ReadyQueue mailbox;                   /* calls pinned to it */
-    APART _Atomic(uint64_t) closed_until; /* ticks; thieves leave the deque alone till then, see throttle.h */
+    APART _Atomic(uint64_t) closed_until; /* ticks; no steals until then, see throttle.h */
     APART int index;
-    /* A recursion runs in place while the deque has this many calls; see par_goto.c. */
+    /* A recursion runs inline while the deque has this many calls; see par_goto.c. */
     int64_t min_depth;
     int64_t spill_from; /* the deque's bottom as the spill began */
-    bool spills_upward; /* it began in a lent task, so the calls grow larger */
+    bool spills_upward; /* it began in an inline task, so later calls are larger */
     uint64_t no_spill_until;
     _Atomic(const Task *) running; /* of the call that it last began */
-    _Atomic(pid_t) thread_id;      /* of the thread that plays it; 0 between two */
+    _Atomic(pid_t) thread_id;      /* of the thread that runs it; 0 during a handover */
     int last_victim;
     unsigned picks, fair_turn;
     uint64_t last_fair_ticks;
     uint64_t extra_poll_ticks; /* ticks that it polls for, beyond the usual, before it sleeps */
     uint64_t last_loop;        /* the ticket of the loop whose own share it last tried */
     atomic_size_t steals;
-    /* The sleep protocol's. */
+    /* See sleep.h. */
     bool is_searching, has_started;
     APART atomic_bool is_asleep;
-    /* The crew's. */
+    /* See thread_pool.h. */
     Thread *sleeping_thread;
     struct Worker *next_unassigned;
 } Worker;
 
-/* Reasons for a par goto to take a closer look. Any of them turns its short path off. */
+/* Slow-path flags: any of them turns off the fast path of a par goto. */
 enum {
     SLOW_META = 1,
     SLOW_ALWAYS_QUEUE = 2,
@@ -61,10 +61,9 @@ typedef struct Runtime {
     bool is_oversubscribed, fills_every_cpu;
     _Atomic(const gears_gear *) meta;
     bool is_forked, has_lost_main_thread; /* in a child */
-    const Task *main_task;                /* what the chain of `__code main` counts in */
+    const Task *main_task;                /* the Task that counts the chain of `__code main` */
     ReadyQueue inbox;
-    /* The program's threads that are suppliers, that are callers, and that have ended with tasks unfinished.
-     */
+    /* The program's threads that are suppliers, that have called the API, and that ended with tasks left. */
     APART atomic_int supplier_count, caller_count, orphan_count;
     atomic_bool has_orphans_failure;
     _Atomic(Failure *) unclaimed_failure; /* for the next gears_wait outside a gear */
@@ -88,7 +87,7 @@ ALWAYS_INLINE bool runtime_has_priorities(void) { return runtime_takes_slow_path
 #define FAIR_EVERY (1000 * TICKS_PER_MICROSECOND)
 enum { PICKS_BETWEEN_CLOCKS = 16 };
 
-/* Counts a pick, and gives whether it should be of the oldest call. */
+/* Counts a pick, and returns whether it should be of the oldest call. */
 ALWAYS_INLINE bool worker_picks_oldest(Worker *worker) {
     if (LIKELY(++worker->picks % PICKS_BETWEEN_CLOCKS)) return false;
     const uint64_t now = clock_ticks();

@@ -42,7 +42,7 @@ void thread_record_give(Thread *thread) {
     threads.unused = thread;
 }
 
-/* Such a thread was refused any task, so it has left little behind. */
+/* Reclaims the records of unwatched threads that have ended. They were refused tasks, so little is left. */
 static void take_back_unwatched(void) {
     for (Thread *thread = threads.all; thread; thread = thread->next_record) {
         if (!thread->unwatched_id || !tgkill(getpid(), thread->unwatched_id, 0)) continue;

@@ -18,7 +18,7 @@ struct Thread {
     uint64_t inline_count;
     InlineTimer timer;
     unsigned untimed_runs;
-    /* Finished children not yet counted down, while their siblings follow on this worker. */
+    /* A batched count of finished children, subtracted once the worker moves on from their siblings. */
     Task *finished_in;
     int64_t finished;
     size_t index[3];
@@ -26,12 +26,12 @@ struct Thread {
     bool is_internal;            /* started by the runtime, or the thread of `__code main` */
     bool is_for_blocking;
     bool is_waiting;      /* in gears_wait */
-    bool has_lost_worker; /* it has gone on from a wait without one, and counts as activity itself */
+    bool has_lost_worker; /* it has resumed from a wait without one, and counts as activity itself */
     pid_t id;
-    bool has_tasks, is_declared; /* either makes a thread of the program's a possible supplier */
+    bool has_tasks, is_declared; /* either makes a program's thread a supplier; see sleep.h */
     bool is_caller;              /* it has called the API outside any gear */
-    bool is_watched;             /* the runtime will hear of its end */
-    pid_t unwatched_id;          /* the kernel's, if that was tried in vain */
+    bool is_watched;             /* a destructor will run when it ends */
+    pid_t unwatched_id;          /* its kernel id, if that destructor could not be set */
     sem_t wake;
     _Atomic(Worker *) given; /* see thread_pool.h */
     Thread *next, *next_record, *next_started;
@@ -56,13 +56,13 @@ static inline void thread_set_worker(Thread *thread, Worker *worker) {
     if (worker) worker->thread_id = thread->id;
 }
 
-/* Makes sure that the runtime will hear of this thread's end. */
+/* Makes sure that the runtime's destructor will run when this thread ends. */
 Failure *thread_watch(Thread *thread);
 
-/* Sets gears_error, and gives the failure's status. */
+/* Sets gears_error, and returns the failure's status. */
 int thread_note_error(Thread *thread, const Failure *failure);
 
-/* The lock guards the lists of records, and a record is taken and given under it. */
+/* The lock guards the lists of records. Hold it to take or give a record. */
 void thread_records_lock(void);
 bool thread_records_try_lock(void);
 void thread_records_unlock(void);

@@ -29,7 +29,7 @@ static const StackBounds *stack_bounds(void) {
     return &bounds;
 }
 
-/* On a stack of the program's own making, such as a coroutine's, nothing is known to be left. */
+/* On a stack that the program made, such as a coroutine's, none is known to be left. */
 static size_t stack_left(const StackBounds *bounds) {
     const size_t left = (uintptr_t)__builtin_frame_address(0) - bounds->lowest;
     return left < bounds->bytes ? left : 0;
@@ -68,7 +68,7 @@ bool thread_is_runnable(pid_t id) {
     return state == 'R' || state == 'D';
 }
 
-/* A task that only sleeps or reads will go on by itself. Not every kernel shows the system call. */
+/* A task that only sleeps or reads will resume by itself. Not every kernel shows the system call. */
 bool thread_is_blocked_on_lock(pid_t id) {
     char line[16];
     if (read_thread_file(id, "syscall", line, sizeof line)) return strtol(line, NULL, 10) == SYS_futex;

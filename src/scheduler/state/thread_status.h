@@ -1,4 +1,4 @@
-/* What the system says of the process's threads. */
+/* Asks the operating system about a thread's stack and scheduling state. */
 #ifndef GEARS_THREAD_STATUS_H
 #define GEARS_THREAD_STATUS_H
 
