@@ -1,4 +1,4 @@
-/* Claim release: context/event.[ch], phase_claim in scope.h, claim_wait_on, call_meet and hold_close.
+/* Claim release: context/deps/event.[ch], phase_claim in scope.h, claim_wait_on, call_meet and hold_close.
  *
  * A gear starts tasks that read or write one data gear, and gives up its hold. One of them may hand its claim on
  * to a child. Each task must run once, after all that it conflicts with; the data gear must be freed last; and
@@ -40,7 +40,7 @@ Scope root;
 bool is_maker; /* or else the starter received the data gear, and clears its scope as its body ends */
 byte unmet[TASKS + 1], ready[TASKS + 1], done[TASKS + 1], mode[TASKS + 1];
 
-/* What the checks know. */
+/* Used only by the assertions. */
 bool has_run[TASKS + 1], is_freed;
 byte parent = TASKS; /* the task that hands on, or TASKS for none */
 
@@ -125,7 +125,7 @@ inline signal(first) {
     skip
 }
 
-/* Gives in `waits` whether it is added. */
+/* Sets `waits` to whether the edge is added. */
 inline add_edge(to, field, target, marks) {
     d_step { LIVE(to); waits = !event[to].has_fired }
     if
@@ -193,7 +193,7 @@ inline start(scope, call, new) {
     d_step { earlier = NONE; at = 0; waits = false; is_watched = false }
 }
 
-inline skip_relays(from) {
+inline skip_forwarders(from) {
     do
     :: d_step {
             LIVE(from); calls = event[from].calls; events = event[from].events;
@@ -228,7 +228,7 @@ proctype task(byte me) {
         run task(CHILD);
         start(own, CHILD, CHILDS_EVENT);
         has_run[me] = true;
-        skip_relays(done[me]);
+        skip_forwarders(done[me]);
         if :: HAS(STEP_ORDER_THE_CHILD_BEFORE_RELEASE) -> order(own.current, done[me]) :: else fi;
         unwatch(own.current)
     :: else -> has_run[me] = true

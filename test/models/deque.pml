@@ -12,6 +12,9 @@
 #define STEP_CHECK_FOR_ROOM 6
 #define STEP_FENCE_IN_REVERSE 7
 #define STEP_SPARE_THE_TOP_IN_REVERSE 8
+#define STEP_FENCE_IN_REMOVE 9
+#define STEP_CAS_FOR_THE_TOP_IN_REMOVE 10
+#define STEP_MOVE_DOWN_IN_REMOVE 11
 
 #ifdef LONG
 #define CALLS 5
@@ -107,6 +110,26 @@ inline reverse(first) {
     d_step { low = 0; last = 0; seen = 0; call = 0 }
 }
 
+inline remove(index) {
+    low = index;
+    store(BOTTOM, low);
+    if :: HAS(STEP_FENCE_IN_REMOVE) -> fence() :: else fi;
+    seen = top;
+    call = own_slots[low % SLOTS];
+    if
+    :: seen < low || (seen == low && !HAS(STEP_CAS_FOR_THE_TOP_IN_REMOVE)) ->
+        d_step { own_bottom--; has_won = true }
+        do
+        :: low < own_bottom && HAS(STEP_MOVE_DOWN_IN_REMOVE) -> store_slot(low, own_slots[(low + 1) % SLOTS]); low++
+        :: else -> break
+        od
+    :: else -> if :: seen == low -> fence(); compare_and_swap(seen, low + 1, has_won) :: else fi
+    fi;
+    publish();
+    if :: has_won -> take(call) :: else fi;
+    d_step { low = 0; seen = 0; call = 0; has_won = false }
+}
+
 proctype thief() {
     byte tries, seen, call;
     bool has_won;
@@ -142,6 +165,8 @@ init {
         :: true -> pop()
         :: own_bottom >= 2 -> reverse(own_bottom - 2)
         :: own_bottom >= 3 -> reverse(own_bottom - 3)
+        :: own_bottom >= 2 -> remove(own_bottom - 2)
+        :: own_bottom >= 3 -> remove(own_bottom - 3)
         fi
     }
     thieves_done == THIEVES;

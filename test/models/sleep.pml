@@ -3,7 +3,7 @@
  *
  * A task may hold its worker until every call that another could take has been taken, so a lost wake-up is a
  * deadlock even while some worker is up. Without its fence, the store that publishes a call may be seen after
- * the load that follows it. crew.pml has what lies behind `wake`. */
+ * the load that follows it. thread_pool.pml models how a woken worker gets a thread. */
 #include "omit.pml"
 
 #define STEP_FENCE_AFTER_PUBLISHING 1
@@ -22,7 +22,7 @@
 #define WORKERS 2
 #endif
 #define CALLS 2
-#define WOKEN_BY_A_FINDER 3
+#define WOKEN_BY_LAST_SEARCHER 3
 
 /* The queues: a deque for each worker, the inbox, and then a mailbox for each worker. */
 #define INBOX WORKERS
@@ -34,7 +34,7 @@ bool is_locked, is_asleep[WORKERS] = true, is_searching[WORKERS], is_listed[WORK
 byte wake[WORKERS];
 byte activity = 1; /* the supplier */
 
-/* What the checks know. */
+/* Used only by the assertions. */
 byte calls_made, unfinished, open_to_all, holders;
 bool supplies = true, is_over;
 
@@ -105,7 +105,7 @@ inline look(with_mailbox) {
 inline end_search() {
     d_step { is_searching[me] = false; searchers--; found = NEEDS_WAKING }
     if :: found && HAS(STEP_LAST_SEARCHER_WAKES_OTHERS) -> look(false) :: else -> found = false fi;
-    if :: found -> found = false; wake_some(WOKEN_BY_A_FINDER) :: else fi
+    if :: found -> found = false; wake_some(WOKEN_BY_LAST_SEARCHER) :: else fi
 }
 
 inline await_wake() {

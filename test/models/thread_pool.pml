@@ -1,14 +1,14 @@
-/* src/scheduler/pool/thread_pool.c, worker_run_while_parked and park in wait.c: however few threads can be started, every call runs,
- * every gears_wait ends, and a worker never has two threads.
+/* src/scheduler/pool/thread_pool.c and its callers in src/scheduler/worker/: however few threads can be
+ * started, every call runs, every gears_wait ends, and a worker never has two threads.
  *
- * Each call is pinned, so its worker has to be played. A waiting call starts a child on either worker, and
- * blocks. What is done under the crew's lock is one step, and so is the sleep protocol, which sleep.pml checks. */
+ * Each call is pinned, so its worker needs a thread. A waiting call starts a child on either worker, and
+ * blocks. What is done under the pool's lock is one step, and so is the sleep protocol, which sleep.pml checks. */
 #include "omit.pml"
 
-#define STEP_SETTLE_WHEN_NO_THREAD_STARTS 1
-#define STEP_SETTLE_ON_RESTING 2
-#define STEP_SETTLE_ON_STANDING_BY 3
-#define STEP_TAKE_A_RESTING_THREAD 4
+#define STEP_ASSIGN_WHEN_NO_THREAD_STARTS 1
+#define STEP_ASSIGN_ON_SLEEPING 2
+#define STEP_ASSIGN_ON_BECOMING_SPARE 3
+#define STEP_TAKE_A_SLEEPING_THREAD 4
 #define STEP_STAND_IN 5
 #define STEP_CHECK_THE_WAIT_BEFORE_PARKING 6
 #define STEP_PARK_BEFORE_THE_CHILD_CAN_END 7
@@ -31,30 +31,30 @@ byte calls[4 * WORKERS];
 bool is_asleep[WORKERS] = true;
 #define HAS_WORK(w) (calls[WAITING + w] || calls[PLAIN + w] || calls[CHILDREN + w] || calls[RESUMPTIONS + w])
 
-byte count = 1, started = 1, parked_count, spares = 1, parked, resting[WORKERS] = NOBODY;
-chan unplayed = [WORKERS] of { byte };
+byte count = 1, started = 1, parked_count, spares = 1, parked, sleeping[WORKERS] = NOBODY;
+chan unassigned = [WORKERS] of { byte };
 byte given[THREADS] = NOBODY;
 bool is_over[THREADS];
 
-/* What the checks know. */
+/* Used only by the assertions. */
 byte unfinished;
-bool is_played[WORKERS];
+bool has_thread[WORKERS];
 
 hidden byte chosen, which;
 
 inline hand(to, worker) { assert(given[to] == NOBODY); given[to] = worker }
 inline take_from(set) { chosen = 0; do :: set & BIT(chosen) -> set = set - BIT(chosen); break :: else -> chosen++ od; skip }
 
-inline settle(step) {
+inline assign_idle_threads(step) {
     do
-    :: HAS(step) && len(unplayed) ->
+    :: HAS(step) && len(unassigned) ->
         if
         :: spares -> take_from(spares)
         :: else ->
-            which = (resting[0] != NOBODY -> 0 : 1);
+            which = (sleeping[0] != NOBODY -> 0 : 1);
             if
-            :: HAS(STEP_TAKE_A_RESTING_THREAD) && resting[which] != NOBODY ->
-                chosen = resting[which]; resting[which] = NOBODY
+            :: HAS(STEP_TAKE_A_SLEEPING_THREAD) && sleeping[which] != NOBODY ->
+                chosen = sleeping[which]; sleeping[which] = NOBODY
             :: else ->
                 if
                 :: HAS(STEP_STAND_IN) && parked && parked_count == count -> take_from(parked); parked_count--
@@ -62,25 +62,25 @@ inline settle(step) {
                 fi
             fi
         fi;
-        unplayed ? which;
+        unassigned ? which;
         hand(chosen, which)
     :: else -> break
     od;
     skip
 }
 
-inline give(worker) {
+inline assign(worker) {
     d_step {
         if
-        :: resting[worker] != NOBODY -> other = resting[worker]; resting[worker] = NOBODY
-        :: resting[worker] == NOBODY && spares -> take_from(spares); other = chosen
+        :: sleeping[worker] != NOBODY -> other = sleeping[worker]; sleeping[worker] = NOBODY
+        :: sleeping[worker] == NOBODY && spares -> take_from(spares); other = chosen
         :: else -> other = NOBODY; count++
         fi
     }
     if
     :: d_step { other != NOBODY -> hand(other, worker); other = 0 }
     :: d_step { other == NOBODY && started < THREADS -> hand(started, worker); started++; other = 0 }
-    :: d_step { other == NOBODY -> count--; unplayed ! worker; other = 0; settle(STEP_SETTLE_WHEN_NO_THREAD_STARTS) }
+    :: d_step { other == NOBODY -> count--; unassigned ! worker; other = 0; assign_idle_threads(STEP_ASSIGN_WHEN_NO_THREAD_STARTS) }
     fi
 }
 
@@ -91,15 +91,15 @@ inline send(kind, amount) {
         calls[kind + target] = calls[kind + target] + amount;
         wakes = is_asleep[target]; is_asleep[target] = false
     }
-    if :: wakes -> give(target) :: else fi;
+    if :: wakes -> assign(target) :: else fi;
     d_step { target = 0; wakes = false }
 }
 
 inline await() {
-    d_step { given[me] != NOBODY -> mine = given[me]; given[me] = NOBODY; assert(!is_played[mine]); is_played[mine] = true }
+    d_step { given[me] != NOBODY -> mine = given[me]; given[me] = NOBODY; assert(!has_thread[mine]); has_thread[mine] = true }
 }
 
-inline let_go() { is_played[mine] = false }
+inline leave_worker() { has_thread[mine] = false }
 inline park() { parked = parked | BIT(me); parked_count++ }
 
 /* Leaves in `wakes` whether the worker was taken. */
@@ -108,7 +108,7 @@ inline resume() {
         wakes = (parked & BIT(whose)) != 0; is_over[whose] = true;
         if :: wakes -> parked = parked - BIT(whose); parked_count-- :: else fi
     }
-    if :: wakes -> d_step { let_go(); hand(whose, mine) } :: else fi
+    if :: wakes -> d_step { leave_worker(); hand(whose, mine) } :: else fi
 }
 
 /* The wait is for a child that has ended, so its resumption is published. */
@@ -118,7 +118,7 @@ inline stand_in() {
     resumes = false;
     if
     :: d_step { calls[PLAIN + mine] -> calls[PLAIN + mine]--; unfinished-- }
-    :: d_step { calls[WAITING + mine] -> calls[WAITING + mine]--; unfinished-- } /* run on top, or failed */
+    :: d_step { calls[WAITING + mine] -> calls[WAITING + mine]--; unfinished-- } /* run nested, or failed */
     :: d_step { calls[CHILDREN + mine] -> take_from(calls[CHILDREN + mine]); whose = chosen }; run_child()
     :: d_step { calls[RESUMPTIONS + mine] -> take_from(calls[RESUMPTIONS + mine]); whose = chosen; resumes = true }
     :: else
@@ -131,10 +131,10 @@ inline stand_in() {
         :: resumes -> resume()
         :: else -> d_step {
             wakes = !HAS_WORK(mine);
-            if :: wakes -> is_asleep[mine] = true; let_go(); settle(STEP_SETTLE_ON_RESTING) :: else fi
+            if :: wakes -> is_asleep[mine] = true; leave_worker(); assign_idle_threads(STEP_ASSIGN_ON_SLEEPING) :: else fi
         }
         fi;
-        if :: !wakes -> let_go(); give(mine) :: else -> wakes = false fi
+        if :: !wakes -> leave_worker(); assign(mine) :: else -> wakes = false fi
     fi
 }
 
@@ -143,8 +143,8 @@ inline run_and_wait() {
     if :: HAS(STEP_PARK_BEFORE_THE_CHILD_CAN_END) -> d_step { park() } :: else fi;
     send(CHILDREN, BIT(me));
     if :: !HAS(STEP_PARK_BEFORE_THE_CHILD_CAN_END) -> d_step { park() } :: else fi;
-    let_go();
-    give(mine);
+    leave_worker();
+    assign(mine);
     do
     :: await();
         if :: is_over[me] -> break :: else fi;
@@ -168,10 +168,10 @@ end_idle:
     :: d_step { calls[RESUMPTIONS + mine] -> take_from(calls[RESUMPTIONS + mine]); whose = chosen }
         resume();
         if
-        :: wakes -> d_step { wakes = false; spares = spares | BIT(me); settle(STEP_SETTLE_ON_STANDING_BY) }; goto end_idle
+        :: wakes -> d_step { wakes = false; spares = spares | BIT(me); assign_idle_threads(STEP_ASSIGN_ON_BECOMING_SPARE) }; goto end_idle
         :: else
         fi
-    :: d_step { !HAS_WORK(mine) -> is_asleep[mine] = true; let_go(); resting[mine] = me; settle(STEP_SETTLE_ON_RESTING) }
+    :: d_step { !HAS_WORK(mine) -> is_asleep[mine] = true; leave_worker(); sleeping[mine] = me; assign_idle_threads(STEP_ASSIGN_ON_SLEEPING) }
         goto end_idle
     od
 }
