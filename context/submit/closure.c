@@ -4,7 +4,6 @@
 #include "context/data/poison.h"
 #include "context/deps/commute.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEEPEST_MOVE = 8 };
@@ -70,7 +69,6 @@ static void claim_bound(Local *local, const gears_continuation *described, Claim
     const unsigned count = described->gear->data_count;
     Access accesses[count];
     failure_release(resolve_bound(local, described, NULL, accesses));
-
     claims_make(local, NULL, claims, accesses, count);
 }
 
@@ -207,13 +205,11 @@ static void move_claims_ahead(Local *local, Closure *closure, Claim *old) {
     const gears_gear *gear = closure->continuation.gear;
     const unsigned count = gear->data_count;
     Access accesses[count];
-
     for (unsigned index = 0; index < closure->first_bound; index++)
         accesses[index] = (Access){.is_absent = true};
     start_bound_accesses(local->frame, closure, accesses);
     failure_release(accesses_merge(gear, NULL, accesses, count));
     memcpy(old, closure->claims, count * sizeof(Claim));
-
     claims_make(local, NULL, closure->claims, accesses, count);
     for (unsigned index = closure->first_bound; index < count; index++)
         if (accesses[index].is_absent) old[index].done = NULL;

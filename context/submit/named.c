@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "context/task/rank_hooks.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct Item {

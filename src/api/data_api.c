@@ -96,7 +96,6 @@ void *gears_wrap_at(const void *memory, size_t size, gears_kind kind, size_t cou
         return NULL;
     }
     frame_adopt(&thread->local, data);
-
     return data->memory;
 }
 

@@ -4,7 +4,7 @@
 #include "api/caller.h"
 #include "context/data/mapping.h"
 #include "context/frame/refusal.h"
-#include "scheduler/exec/run.h"
+#include "scheduler/state/run_state.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,6 @@
 #include "scheduler/state/thread.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef char ParameterName[sizeof "data[4294967295]"];

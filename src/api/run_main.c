@@ -6,7 +6,6 @@
 #include "scheduler/control/lifecycle.h"
 #include "scheduler/entry/par_goto.h"
 #include "scheduler/entry/wait.h"
-#include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/worker/dispatch.h"
 #include "scheduler/worker/worker.h"

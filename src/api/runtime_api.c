@@ -10,7 +10,7 @@
 #include "scheduler/control/report.h"
 #include "scheduler/control/snapshot.h"
 #include "scheduler/entry/wait.h"
-#include "scheduler/exec/run.h"
+#include "scheduler/state/run_state.h"
 
 /* For a failure that is reported only by the return value, and fails no task. */
 static int give_back(Thread *thread, Failure *failure) {

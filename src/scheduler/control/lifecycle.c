@@ -41,9 +41,8 @@ static Failure *configure(void) {
         !stats_configure(&error) || !environment_switch("GEARS_INLINE", &inlines, &error) ||
         !device_check_settings(&error))
         return failure_new(GEARS_MISUSE, NULL, "%s", letters);
-    const int workers = (int)wanted;
     const int cpus = cpu_count();
-    runtime.worker_count = workers ? workers : cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
+    runtime.worker_count = wanted ? (int)wanted : cpus < MOST_WORKERS ? cpus : MOST_WORKERS;
     compare_with_cpus(cpus);
     atomic_fetch_and(&runtime.slow_paths, SLOW_META);
     if (!inlines) atomic_fetch_or(&runtime.slow_paths, SLOW_ALWAYS_QUEUE);

@@ -8,8 +8,6 @@
 #include "scheduler/offload/placement.h"
 #include "scheduler/pool/serial.h"
 
-#include <string.h>
-
 static bool is_used(const Call *call, unsigned index) {
     return call->claims[index].data && !call->gear->data_parameters[index]->is_passed;
 }

@@ -10,7 +10,6 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct Job {

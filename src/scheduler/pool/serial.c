@@ -1,16 +1,12 @@
 #include "scheduler/pool/serial.h"
 
-#include "base/clock.h"
 #include "base/environment.h"
 #include "scheduler/pool/active.h"
-#include "scheduler/pool/serial_pool.h"
 #include "scheduler/pool/serial_watchdog.h"
 #include "scheduler/pool/sleep.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
 static struct {
     pthread_mutex_t lock; /* guards the rest, and every decrement of the count of activity */

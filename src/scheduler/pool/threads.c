@@ -4,6 +4,7 @@
 #include "base/reserve.h"
 #include "device/device.h"
 #include "trace/trace.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

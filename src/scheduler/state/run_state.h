@@ -5,6 +5,7 @@
 
 #include "scheduler/state/profile.h"
 #include "scheduler/state/thread.h"
+
 #include <setjmp.h>
 
 enum {

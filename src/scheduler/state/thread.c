@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "scheduler/state/hooks.h"
 #include "scheduler/state/run_state.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>

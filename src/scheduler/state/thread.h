@@ -5,6 +5,7 @@
 
 #include "scheduler/state/inline_timer.h"
 #include "scheduler/state/runtime.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
