@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ELEMENTS_A_LOCK = 2048, STRIPE_BITS = 6 };
+enum { ELEMENTS_PER_LOCK = 2048, STRIPE_BITS = 6 };
 
 Reducer reducer_of(const gears_gear *gear, unsigned index) {
     const gears_parameter *parameter = gear->data_parameters[index];
@@ -82,7 +82,7 @@ void reducer_fold(const Reducer *reducer, const Data *data, void *address, const
             fold_8_atomically(reducer, address, copy);
         return;
     }
-    const size_t block_bytes = reducer->element_size * ELEMENTS_A_LOCK;
+    const size_t block_bytes = reducer->element_size * ELEMENTS_PER_LOCK;
     const size_t first = (size_t)((char *)address - data->memory), end = first + bytes;
     for (size_t at = first, count; at < end; at += count) {
         count = smaller(end - at, block_bytes - at % block_bytes);

@@ -104,7 +104,7 @@ void closures_retain(Local *local, const gears_gear *gear, void *values, unsigne
     }
 }
 
-static void release_onto(Closure **unwanted, const gears_gear *gear, const void *values, Failure *failure) {
+static void release_onto(Closure **to_free, const gears_gear *gear, const void *values, Failure *failure) {
     for (unsigned index = 0; index < gear->parameter_count; index++) {
         Closure *closure = (Closure *)continuation_at(gear, values, index);
         if (!closure) continue;
@@ -112,8 +112,8 @@ static void release_onto(Closure **unwanted, const gears_gear *gear, const void 
         if (failure && atomic_compare_exchange_strong(&closure->failure, &none, failure))
             failure_retain(failure);
         if (atomic_fetch_sub_explicit(&closure->references, 1, memory_order_acq_rel) != 1) continue;
-        closure->next_to_free = *unwanted;
-        *unwanted = closure;
+        closure->next_to_free = *to_free;
+        *to_free = closure;
     }
 }
 
@@ -129,17 +129,17 @@ static void poison_bound(Local *local, Closure *closure, Failure *failure) {
 }
 
 void closures_release(Local *local, const gears_gear *gear, const void *values, Failure *failure) {
-    Closure *unwanted = NULL;
-    release_onto(&unwanted, gear, values, failure);
-    while (unwanted) {
-        Closure *closure = unwanted;
-        unwanted = closure->next_to_free;
+    Closure *to_free = NULL;
+    release_onto(&to_free, gear, values, failure);
+    while (to_free) {
+        Closure *closure = to_free;
+        to_free = closure->next_to_free;
         const gears_gear *target = closure->continuation.gear;
         Failure *cause = closure->is_used ? NULL : closure->failure;
         if (cause) poison_bound(local, closure, cause);
         for (unsigned index = closure->first_bound; index < target->data_count; index++)
             claim_abandon(local, &closure->claims[index]);
-        release_onto(&unwanted, target, closure->continuation.values, cause);
+        release_onto(&to_free, target, closure->continuation.values, cause);
         failure_release(closure->failure);
         memory_free(closure);
     }
@@ -147,7 +147,7 @@ void closures_release(Local *local, const gears_gear *gear, const void *values, 
 
 /* Turns a bound claim, and those merged with it, into ordinary arguments, if the running gear can hand
  * them all on from `source`. */
-static bool claim_afresh(const Closure *closure, unsigned leader, Hold *source, Access *accesses) {
+static bool claim_from_hold(const Closure *closure, unsigned leader, Hold *source, Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     for (unsigned index = closure->first_bound; source && index < gear->data_count; index++) {
         const Claim *claim = &closure->claims[index];
@@ -175,7 +175,7 @@ static Failure *reconcile(const Closure *closure, const gears_site *site, unsign
         !bytes_overlap(resolved->address, resolved->bytes, claim->address, claim->bytes))
         return NULL;
     const unsigned leader = claim_leader(closure->claims, bound);
-    if (claim_afresh(closure, leader, resolved->source, accesses)) return NULL;
+    if (claim_from_hold(closure, leader, resolved->source, accesses)) return NULL;
     if (!mode_allows(accesses[bound].mode, access->mode) ||
         !bytes_cover(claim->address, claim->bytes, resolved->address, resolved->bytes))
         return failure_new(GEARS_MISUSE, site, "parameter '%s' of %s partly overlaps '%s', which was bound",
@@ -195,7 +195,7 @@ static void start_bound_accesses(Frame *frame, const Closure *closure, Access *a
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
         for (uint32_t index = 0; closure->claims[bound].done && index < frame->hold_count; index++) {
             Hold *hold = &frame->holds[index];
-            if (hold->data == closure->claims[bound].data && claim_afresh(closure, bound, hold, accesses))
+            if (hold->data == closure->claims[bound].data && claim_from_hold(closure, bound, hold, accesses))
                 break;
         }
 }

@@ -75,10 +75,10 @@ static Queue *use_queue(const char *key) {
 }
 
 static void leave_queue(Queue *queue) {
-    static Queue *lingering; /* the last queue to fall empty is kept, as it is often used next */
-    if (--queue->user_count || queue->head || queue == lingering) return;
-    Queue *older = lingering;
-    lingering = queue;
+    static Queue *last_emptied; /* the last queue to fall empty is kept, as it is often used next */
+    if (--queue->user_count || queue->head || queue == last_emptied) return;
+    Queue *older = last_emptied;
+    last_emptied = queue;
     if (!older || older->user_count || older->head) return;
     if (older == latest_used) latest_used = NULL;
     name_table_remove(&queues, &older->name);
@@ -211,7 +211,7 @@ static void leave_queues(const Keys *keys) {
     for (unsigned index = 0; index < keys->count; index++) leave_queue(keys->uses[index].queue);
 }
 
-static void part_from_call(Keys *keys) {
+static void detach_from_call(Keys *keys) {
     call_extra(keys->call)->keys = NULL;
     if (keys->handle) *keys->handle = NULL;
 }
@@ -228,7 +228,7 @@ static void drop_answers(Local *local, Keys *keys) {
 static void stop_waiting(Local *local, Keys *keys, Keys **served) {
     if (keys->asking) drop_answers(local, keys);
     leave_queues(keys);
-    part_from_call(keys);
+    detach_from_call(keys);
     keys->to_meet++;
     keys->next_served = *served;
     *served = keys;
@@ -327,7 +327,7 @@ void call_task_finished(Local *local, Call *call) {
 
 /* Its heap node is left for the next put to that key to free. */
 static void abandon(Keys *keys) {
-    part_from_call(keys);
+    detach_from_call(keys);
     keys->call = NULL;
 }
 
@@ -376,7 +376,7 @@ const char *keys_lacked(const Keys *keys, unsigned *index) {
 
 static Keys *serve_parked(Local *local, Queue *queue) {
     Keys *served = NULL;
-    HeapNode *wanting_more = NULL;
+    HeapNode *still_waiting = NULL;
     while (queue->head && queue->parked) {
         Keys *keys = CONTAINER_OF(heap_pop(&queue->parked), Keys, by_age);
         if (!keys->call) {
@@ -388,10 +388,10 @@ static Keys *serve_parked(Local *local, Queue *queue) {
         if (!keys->lacked)
             serve(local, keys, &served);
         else
-            heap_push(keys->lacked->queue == queue ? &wanting_more : &keys->lacked->queue->parked,
+            heap_push(keys->lacked->queue == queue ? &still_waiting : &keys->lacked->queue->parked,
                       &keys->by_age);
     }
-    while (wanting_more) heap_push(&queue->parked, heap_pop(&wanting_more));
+    while (still_waiting) heap_push(&queue->parked, heap_pop(&still_waiting));
     return served;
 }
 

@@ -80,15 +80,17 @@ Task *task_named(Local *local, Task *parent, gears_task *name) {
 }
 
 void task_names_drop_messages(void) {
-    static Failure *stand_in;
+    static Failure *shared_failure;
     for (NameShard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
         spin_lock(&shard->lock);
         for (Slot *slot = shard->slots; shard->count && slot < shard->slots + shard->count; slot++) {
-            if (!slot->failure || slot->failure == stand_in || !failure_is_handled(slot->failure)) continue;
-            if (!stand_in) stand_in = failure_new(GEARS_FAILED, NULL, "a task failed before gears_shutdown");
-            stand_in->is_handled = true;
+            if (!slot->failure || slot->failure == shared_failure || !failure_is_handled(slot->failure))
+                continue;
+            if (!shared_failure)
+                shared_failure = failure_new(GEARS_FAILED, NULL, "a task failed before gears_shutdown");
+            shared_failure->is_handled = true;
             failure_release(slot->failure);
-            slot->failure = failure_retain(stand_in);
+            slot->failure = failure_retain(shared_failure);
         }
         spin_unlock(&shard->lock);
     }

@@ -40,7 +40,7 @@ static bool require(gears_plan *plan, bool is_right, const char *mistake) {
     return is_right;
 }
 
-static bool is_sound(const gears_plan *plan) { return plan && !plan->status; }
+static bool is_valid(const gears_plan *plan) { return plan && !plan->status; }
 
 /* Returns the old memory if realloc fails. */
 static void *resized(gears_plan *plan, void *memory, size_t bytes) {
@@ -82,7 +82,7 @@ static bool can_reduce(PlainUse use) {
 }
 
 static void add_use(gears_plan *plan, PlainUse use, gears_argument argument) {
-    if (!is_sound(plan)) return;
+    if (!is_valid(plan)) return;
     PlainSignature *signature = &plan->signature;
     const unsigned count = signature->use_count;
     require(plan, use.mode >= GEARS_IN && use.mode <= GEARS_REDUCE_MAX,
@@ -92,7 +92,7 @@ static void add_use(gears_plan *plan, PlainUse use, gears_argument argument) {
     require(plan, count < GEARS_MOST_DATA_PARAMETERS, "it has more than 64 data gears");
     signature->uses = with_room(plan, signature->uses, count, sizeof use);
     plan->arguments = with_room(plan, plan->arguments, count, sizeof argument);
-    if (!is_sound(plan)) return;
+    if (!is_valid(plan)) return;
     signature->uses[count] = use;
     plan->arguments[count] = argument;
     signature->use_count++;
@@ -111,20 +111,20 @@ void gears_plan_section_of(gears_plan *plan, gears_mode mode, const void *addres
 }
 
 void gears_plan_parameters(gears_plan *plan, const void *parameters, size_t bytes) {
-    if (!is_sound(plan) || !require(plan, parameters || !bytes, "its parameters are a null pointer") ||
+    if (!is_valid(plan) || !require(plan, parameters || !bytes, "its parameters are a null pointer") ||
         !require(plan, bytes <= GEARS_MOST_PARAMETER_BYTES,
                  "its parameters are over 1024 bytes; put them in a data gear"))
         return;
     plan->signature.parameter_bytes = bytes;
     if (!bytes) return;
     plan->parameters = resized(plan, plan->parameters, bytes);
-    if (is_sound(plan)) memcpy(plan->parameters, parameters, bytes);
+    if (is_valid(plan)) memcpy(plan->parameters, parameters, bytes);
 }
 
 void gears_plan_after(gears_plan *plan, gears_task task) {
-    if (!is_sound(plan)) return;
+    if (!is_valid(plan)) return;
     plan->options.after = plan->after = with_room(plan, plan->after, plan->options.after_count, sizeof task);
-    if (is_sound(plan)) plan->after[plan->options.after_count++] = task;
+    if (is_valid(plan)) plan->after[plan->options.after_count++] = task;
 }
 
 void gears_plan_on(gears_plan *plan, gears_place place) {
@@ -153,7 +153,7 @@ static bool is_identifier(const char *text) {
 }
 
 void gears_plan_opencl(gears_plan *plan, const char *source, const char *function) {
-    if (!is_sound(plan)) return;
+    if (!is_valid(plan)) return;
     require(plan, source, "its OpenCL source is a null pointer");
     require(plan, is_identifier(function), "the name of its OpenCL function is not an identifier");
     plan->signature.opencl_source = source;

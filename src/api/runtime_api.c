@@ -13,7 +13,7 @@
 #include "scheduler/state/run_state.h"
 
 /* For a failure that is reported only by the return value, and fails no task. */
-static int give_back(Thread *thread, Failure *failure) {
+static int return_status(Thread *thread, Failure *failure) {
     if (!failure) return GEARS_OK;
     const int status = thread_note_error(thread, failure);
     failure->is_handled = true;
@@ -23,7 +23,7 @@ static int give_back(Thread *thread, Failure *failure) {
 
 int gears_wait(void) {
     Thread *thread = caller();
-    return give_back(thread, wait_for_tasks(thread));
+    return return_status(thread, wait_for_tasks(thread));
 }
 
 int gears_wait_or_fail(void) {
@@ -45,12 +45,13 @@ void gears_c_exit(int status) { runtime_exit_as_c_does(status); }
 
 int gears_shutdown(void) {
     Thread *thread = thread_current();
-    if (refusal_is_unsafe_child) return give_back(thread, refusal_find(NULL));
+    if (refusal_is_unsafe_child) return return_status(thread, refusal_find(NULL));
     if (thread->local.frame->context.gear || runtime.is_main_running)
-        return give_back(thread, failure_new(GEARS_MISUSE, NULL, "gears_shutdown: a gear is still running"));
+        return return_status(thread,
+                             failure_new(GEARS_MISUSE, NULL, "gears_shutdown: a gear is still running"));
     const int status = gears_wait();
-    const int left = rank_hooks ? give_back(thread, rank_hooks->leave_job()) : 0;
-    const int stopped = give_back(thread, runtime_shutdown(thread));
+    const int left = rank_hooks ? return_status(thread, rank_hooks->leave_job()) : 0;
+    const int stopped = return_status(thread, runtime_shutdown(thread));
     return stopped ? stopped : left ? left : status;
 }
 
@@ -60,10 +61,10 @@ void gears_print_wait_list(void) { snapshot_print(); }
 
 const char *gears_error(void) { return thread_current()->error; }
 
-int gears_set_workers(int count) { return give_back(thread_current(), runtime_set_workers(count)); }
+int gears_set_workers(int count) { return return_status(thread_current(), runtime_set_workers(count)); }
 
 int gears_worker_count(void) {
-    return give_back(thread_current(), runtime_configure()) ? -1 : worker_count();
+    return return_status(thread_current(), runtime_configure()) ? -1 : worker_count();
 }
 
 int gears_current_worker(void) {
@@ -77,7 +78,7 @@ gears_place gears_worker(size_t number) {
 
 const char *gears_device_name(void) {
     Thread *thread = caller();
-    if (give_back(thread, refusal_of_call(NULL))) return NULL;
+    if (return_status(thread, refusal_of_call(NULL))) return NULL;
     return device_start(thread->error, sizeof thread->error);
 }
 

@@ -12,7 +12,7 @@
 enum { TRIES = 3, MOST_SECONDS = 60 };
 
 /* None of the program's handlers may run here. A fault is fatal even so. */
-static void limit_life(void) {
+static void restrict_copy(void) {
     sigset_t blocked;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGALRM);
@@ -25,7 +25,7 @@ static void limit_life(void) {
 
 static _Noreturn void report_in_copy(pid_t program) {
     static char lines[WAIT_REPORT_BYTES], whole[WAIT_REPORT_BYTES + 128];
-    limit_life();
+    restrict_copy();
     call_break_locks();
     Text body = TEXT_IN(lines), message = TEXT_IN(whole);
     const size_t active = wait_report_active(&body), waiting = wait_report(&body, blocked_threads_list());
@@ -51,8 +51,8 @@ void snapshot_print(void) {
     const int error = errno;
     int tries = 0;
     while (tries < TRIES && !try_to_print()) tries++;
-    static const char regret[] = "gears: the wait list cannot be read now\n";
-    if (tries == TRIES) (void)!write(STDERR_FILENO, regret, sizeof regret - 1);
+    static const char message[] = "gears: the wait list cannot be read now\n";
+    if (tries == TRIES) (void)!write(STDERR_FILENO, message, sizeof message - 1);
     errno = error;
 }
 

@@ -110,7 +110,7 @@ static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
     return false;
 }
 
-static bool ends_unrun(Thread *thread, Call *call) {
+static bool ends_without_running(Thread *thread, Call *call) {
     const CallExtra *extra = call_extra(call);
     Failure *failure = cause_to_cancel(call);
     if (!failure && !(extra && extra->role == ROLE_SKIPPED)) return false;
@@ -121,7 +121,7 @@ static bool ends_unrun(Thread *thread, Call *call) {
 bool admit(Thread *thread, Call *call) {
     if (call->flags & CALL_NEEDS_TURNS && !commute_take_turns(&thread->local, call)) return false;
     OBSERVE(call_ready, (call));
-    if (ends_unrun(thread, call)) return false;
+    if (ends_without_running(thread, call)) return false;
     Decision decision = placement_choose(call);
     return admit_as_placed(thread, call, &decision);
 }
@@ -130,7 +130,7 @@ bool admit(Thread *thread, Call *call) {
 static bool follows_to_device(Thread *thread, Call *call) {
     if (!placement_leans_to_device(call) || (call->has_extra && call_known_extra(call)->priority))
         return false;
-    if (ends_unrun(thread, call)) return true;
+    if (ends_without_running(thread, call)) return true;
     Decision decision = placement_choose(call);
     if (decision.placement.route == ROUTE_DEVICE) return !admit_as_placed(thread, call, &decision);
     cost_model_cancel(&decision);
@@ -138,9 +138,9 @@ static bool follows_to_device(Thread *thread, Call *call) {
 }
 
 /* A worker would only start the fetch, which would often wake a second worker for a serial chain. */
-static bool sends_for_data(Thread *thread, Call *call) {
+static bool starts_fetch(Thread *thread, Call *call) {
     return placement_needs_host(call) && !serial_is_on() && offload_has_copies(call) &&
-           (ends_unrun(thread, call) || offload_fetches_first(call));
+           (ends_without_running(thread, call) || offload_fetches_first(call));
 }
 
 void admit_followers(Thread *thread) {
@@ -150,7 +150,7 @@ void admit_followers(Thread *thread) {
     for (Call *call; (call = rest);) {
         rest = call->next;
         if (call->flags & CALL_NEEDS_TURNS ||
-            (!follows_to_device(thread, call) && !sends_for_data(thread, call)))
+            (!follows_to_device(thread, call) && !starts_fetch(thread, call)))
             call_make_ready(&thread->local, call);
     }
 }

@@ -151,7 +151,7 @@ static const Reducer *reducer_at(const Call *call, size_t index) {
     return reducer;
 }
 
-static void settle_uses(Local *local, Job *job, Failure *failure, bool has_result) {
+static void finish_uses(Local *local, Job *job, Failure *failure, bool has_result) {
     for (size_t index = 0; index < job->device.use_count; index++) {
         const DeviceUse *use = &job->uses[index];
         const Claim *claim = &job->call->claims[index];
@@ -184,7 +184,7 @@ static void on_launch_done(DeviceJob *device, const char *error) {
     cost_model_end_launch(&job->decision, !error, device->nanoseconds);
     const bool falls_back = error && may_fall_back(job);
     Failure *failure = job->failure ? job->failure : device_failure(call, falls_back ? NULL : error);
-    settle_uses(&thread->local, job, failure, !error);
+    finish_uses(&thread->local, job, failure, !error);
     if (!error) OBSERVE(kernel_ran, (call->gear, device->nanoseconds));
     if (job->portion) {
         job->portion->done(thread, job->portion, failure, falls_back);
@@ -198,7 +198,7 @@ static void on_launch_done(DeviceJob *device, const char *error) {
 }
 
 /* The call keeps its claims, so the frame's holds are not closed. */
-static const char *drive(DeviceJob *device) {
+static const char *run_host_gear(DeviceJob *device) {
     Job *job = CONTAINER_OF(device, Job, device);
     Thread *thread = thread_current();
     const gears_gear *host = device->gear->kernel->host;
@@ -224,7 +224,7 @@ static void launch(Job *job) {
                           .extent = {1, 1, 1},
                           .uses = job->uses,
                           .use_count = call->gear->data_count,
-                          .run_host_gear = drive,
+                          .run_host_gear = run_host_gear,
                           .traced = call,
                           .issued = on_issued,
                           .done = on_launch_done,

@@ -7,7 +7,7 @@
 #include "scheduler/state/profile.h"
 
 /* A loop with more work than this always gets a query, whatever its last one of this size took. */
-#define SKIPPED_TICKS_A_WORKER (400 * TICKS_PER_MICROSECOND)
+#define SKIPPED_TICKS_PER_WORKER (400 * TICKS_PER_MICROSECOND)
 
 bool placement_needs_device(const Call *call) {
     const gears_place place = call_place(call);
@@ -48,7 +48,7 @@ static bool skips_query(const Call *call, size_t size) {
     sequence += UINT32_C(2654435769); /* the golden ratio, so as to match no periodic pattern of calls */
     if (!cost_model_skips(call->gear, size, sequence)) return false;
     const float ticks = atomic_load_explicit(&profile_of(call->gear)->ticks_per_index, memory_order_relaxed);
-    return ticks * (float)size < (float)(SKIPPED_TICKS_A_WORKER * (uint64_t)worker_count()) &&
+    return ticks * (float)size < (float)(SKIPPED_TICKS_PER_WORKER * (uint64_t)worker_count()) &&
            offload_host_may_run(call);
 }
 

@@ -19,7 +19,7 @@ typedef struct Split {
     Decision decision;
     size_t total;
     uint64_t part_start;
-    double time_an_index; /* in the last batch */
+    double time_per_index; /* in the last batch */
     double times[SIDES];
     atomic_int sides_left;
     Failure *failure;
@@ -149,14 +149,14 @@ static void launch_first(Split *split, size_t count, const Decision *decision) {
 
 /* ---- On the host ---- */
 
-static size_t indices_a_line(const Split *split) {
+static size_t indices_per_slice(const Split *split) {
     const size_t *extent = extent_of(split->call);
     return split->total / extent[outermost(extent)];
 }
 
 /* Runs at least `indices` of those that are left, and enough to keep every worker busy. */
 static void run_batch(Thread *thread, Split *split, double indices) {
-    const size_t end = split->host.first, line = indices_a_line(split);
+    const size_t end = split->host.first, line = indices_per_slice(split);
     const double fewest = (double)worker_count() * ALIGNED_INDICES;
     if (indices < fewest) indices = fewest;
     split->host.end = end;
@@ -165,41 +165,43 @@ static void run_batch(Thread *thread, Split *split, double indices) {
     loop_run_part(thread, split->call, &split->host);
 }
 
-static Placement decide_rest(const Split *split, double time_an_index) {
+static Placement decide_rest(const Split *split, double time_per_index) {
     const gears_gear *gear = split->call->gear;
     const size_t left = split->host.first;
     DeviceUse uses[gear->data_count + 1];
-    list_device_uses(split->call, left / indices_a_line(split), uses);
+    list_device_uses(split->call, left / indices_per_slice(split), uses);
     Query query = offload_query(gear, uses);
     query.size = query.threads = left;
     const Placement placement =
-        cost_model_decide_again(&split->decision, &query, time_an_index * (double)left);
+        cost_model_decide_again(&split->decision, &query, time_per_index * (double)left);
     if (placement.prepares) device_prepare(gear);
     return placement;
 }
 
 /* One slow batch may be due to a page fault or preemption, so nothing is decided before the second. */
-static void go_on(Thread *thread, Split *split) {
+static void run_next_batch(Thread *thread, Split *split) {
     const size_t left = split->host.first;
-    const double before = split->time_an_index, time = (double)(clock_nanoseconds() - split->part_start + 1);
-    split->time_an_index = time / (double)(split->host.end - left);
-    const double time_an_index = before > 0 && before < split->time_an_index ? before : split->time_an_index;
+    const double before = split->time_per_index, time = (double)(clock_nanoseconds() - split->part_start + 1);
+    split->time_per_index = time / (double)(split->host.end - left);
+    const double time_per_index =
+        before > 0 && before < split->time_per_index ? before : split->time_per_index;
     const Placement placement =
-        before > 0 ? decide_rest(split, time_an_index) : (Placement){.may_hand_over = true};
-    const double least = (double)split->total / BATCHES, timely = before > 0 ? BATCH_TIME / time_an_index : 0;
+        before > 0 ? decide_rest(split, time_per_index) : (Placement){.may_hand_over = true};
+    const double least = (double)split->total / BATCHES,
+                 timely = before > 0 ? BATCH_TIME / time_per_index : 0;
     if (placement.route == ROUTE_HOST) {
         run_batch(thread, split, !placement.may_hand_over ? (double)left : timely > least ? timely : least);
         return;
     }
     cost_model_end_on_host(&split->decision, 1 - (double)left / (double)split->total);
-    launch_first(split, left / indices_a_line(split), &(Decision){0});
+    launch_first(split, left / indices_per_slice(split), &(Decision){0});
 }
 
 static void on_host_done(Thread *thread, LoopPart *part, Failure *failure) {
     Split *split = CONTAINER_OF(part, Split, host);
     const bool is_alone = split->decision.placement.route == ROUTE_HOST;
     if (is_alone && part->first && !failure) {
-        go_on(thread, split);
+        run_next_batch(thread, split);
         return;
     }
     cost_model_end_on_host(&split->decision, is_alone && !failure);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { WIDEST = 64, OLDEST_EVERY = 256, INSIST_EVERY = 16 * OLDEST_EVERY };
+enum { MAX_WINDOW = 64, OLDEST_EVERY = 256, OVERRIDE_FILTER_EVERY = 16 * OLDEST_EVERY };
 
 size_t serial_pool_draw(SerialPool *pool, size_t bound) {
     if (!pool->has_seed) return 0;
@@ -16,7 +16,7 @@ size_t serial_pool_draw(SerialPool *pool, size_t bound) {
 }
 
 void serial_pool_seed(SerialPool *pool, uint64_t seed) {
-    static const size_t windows[] = {2, 4, 16, WIDEST};
+    static const size_t windows[] = {2, 4, 16, MAX_WINDOW};
     static const unsigned eagernesses[] = {0, 0, 2, 8, 15};
     pool->has_seed = true;
     pool->random = seed;
@@ -32,7 +32,7 @@ static void make_room(SerialPool *pool) {
     Call **block = block_of(pool);
     if (pool->spent) memmove(block, pool->calls, pool->count * sizeof(Call *));
     pool->spent = 0;
-    pool->capacity = 2 * pool->count + WIDEST;
+    pool->capacity = 2 * pool->count + MAX_WINDOW;
     pool->calls = memory_resize(block, pool->capacity * sizeof(Call *));
 }
 
@@ -74,8 +74,8 @@ static Call *take_unranked(SerialPool *pool, SerialFilter *filter, const void *a
      * done less often. */
     if (pool->picks % OLDEST_EVERY == OLDEST_EVERY - 1 && (!filter || filter(pool->calls[0], argument)))
         return take_at(pool, 0);
-    if (pool->picks % INSIST_EVERY == INSIST_EVERY - 1) return NULL;
-    const size_t reach = smaller(pool->count, WIDEST);
+    if (pool->picks % OVERRIDE_FILTER_EVERY == OVERRIDE_FILTER_EVERY - 1) return NULL;
+    const size_t reach = smaller(pool->count, MAX_WINDOW);
     const size_t first = serial_pool_draw(pool, smaller(reach, pool->window));
     for (size_t tried = 0; tried < reach; tried++) {
         const size_t index = pool->count - 1 - (first + tried) % reach;

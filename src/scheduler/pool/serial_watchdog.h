@@ -10,7 +10,7 @@
 typedef struct Watchdog {
     bool has_seed, has_been_stuck, has_given_notice;
     uint64_t releases;
-    unsigned looks, idle_looks;
+    unsigned checks, idle_checks;
     clock_t busy;
 } Watchdog;
 

@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-enum { WOKEN_BY_A_FINDER = 3 };
+enum { WOKEN_BY_LAST_SEARCHER = 3 };
 
 SleepState sleep_state;
 
@@ -74,7 +74,7 @@ void sleep_end_search(Worker *worker) {
     worker->is_searching = false;
     const unsigned state = atomic_fetch_sub(&sleep_state.word, SLEEP_SEARCHER) - SLEEP_SEARCHER;
     /* A wake-up takes long enough that one at a time would leave most workers out of a short burst. */
-    if (sleep_needs_waking(state) && active_has_work(NULL)) sleep_wake_some(WOKEN_BY_A_FINDER);
+    if (sleep_needs_waking(state) && active_has_work(NULL)) sleep_wake_some(WOKEN_BY_LAST_SEARCHER);
 }
 
 bool sleep_try(Thread *thread, Worker *worker, Thread *sleeping_thread) {

@@ -8,16 +8,16 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Profile *first, **last_link = &first;
 
-enum { CREDIT_TO_TRUST = 3, MOST_CREDIT = 6 };
-#define LONGEST_DISTRUST (20000 * TICKS_PER_MICROSECOND)
+enum { CREDIT_TO_BE_CHEAP = 3, MOST_CREDIT = 6 };
+#define LONGEST_BACKOFF (20000 * TICKS_PER_MICROSECOND)
 #define LONG_PART_TICKS (10 * TICKS_PER_MICROSECOND)
 
 static void change_credit(Profile *profile, int change) {
     const int credit = atomic_load_explicit(&profile->credit, memory_order_relaxed);
     const int now = credit + change < 0 ? 0 : credit + change > MOST_CREDIT ? MOST_CREDIT : credit + change;
     if (now != credit) atomic_store_explicit(&profile->credit, (unsigned char)now, memory_order_relaxed);
-    if (now >= CREDIT_TO_TRUST && !profile_is_cheap(profile) &&
-        clock_ticks() >= atomic_load_explicit(&profile->distrust_until, memory_order_relaxed))
+    if (now >= CREDIT_TO_BE_CHEAP && !profile_is_cheap(profile) &&
+        clock_ticks() >= atomic_load_explicit(&profile->backoff_until, memory_order_relaxed))
         profile_learn(profile, PROFILE_CHEAP);
     if (!now) profile_forget(profile, PROFILE_CHEAP);
 }
@@ -25,15 +25,15 @@ static void change_credit(Profile *profile, int change) {
 /* Back-off: a gear that is only sometimes expensive would otherwise be marked cheap again just in time for
  * its next expensive run. Queueing its cheap runs meanwhile costs at most a few times what that run did. A
  * gear that is always expensive has no credit, so the shared cache line is not written. */
-static void distrust(Profile *profile, uint64_t ticks) {
+static void back_off(Profile *profile, uint64_t ticks) {
     if (!profile_has_credit(profile)) return;
-    const uint64_t until = clock_ticks() + (2 * ticks < LONGEST_DISTRUST ? 2 * ticks : LONGEST_DISTRUST);
-    if (until > atomic_load_explicit(&profile->distrust_until, memory_order_relaxed))
-        atomic_store_explicit(&profile->distrust_until, until, memory_order_relaxed);
+    const uint64_t until = clock_ticks() + (2 * ticks < LONGEST_BACKOFF ? 2 * ticks : LONGEST_BACKOFF);
+    if (until > atomic_load_explicit(&profile->backoff_until, memory_order_relaxed))
+        atomic_store_explicit(&profile->backoff_until, until, memory_order_relaxed);
 }
 
 void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance) {
-    if (ticks >= EXPENSIVE_TICKS) distrust(profile, ticks);
+    if (ticks >= EXPENSIVE_TICKS) back_off(profile, ticks);
     change_credit(profile, ticks >= EXPENSIVE_TICKS          ? -MOST_CREDIT
                            : ticks < CHEAP_TICKS + allowance ? 1
                                                              : -1);

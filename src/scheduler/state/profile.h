@@ -35,8 +35,8 @@ typedef struct GearCosts GearCosts; /* the cost model's */
 
 typedef struct Profile {
     APART atomic_uchar traits;
-    atomic_uchar credit;              /* a saturating count: up for a cheap run, down for another */
-    _Atomic(uint64_t) distrust_until; /* ticks */
+    atomic_uchar credit;             /* a saturating count: up for a cheap run, down for another */
+    _Atomic(uint64_t) backoff_until; /* ticks */
     unsigned reducer_count;
     Reducer *reducers;
     _Atomic(float) ticks_per_index; /* when iterated; 0 if not known */
