@@ -23,8 +23,8 @@ my %outputs = (
     "nest_finishes $levels"     => "$levels levels\n$levels\n",
     "nest_fails $levels"        => "failed at the bottom, with 1\n$levels levels\n",
     "nest_is_cancelled $levels" => "failed at the bottom, with 1\n$levels levels\n",
-    "loans_finish $depth"       => "$depth\n",
-    "loans_fail $depth"         => "failed at the bottom, with 1\n",
+    "borrows_finish $depth"     => "$depth\n",
+    "borrows_fail $depth"       => "failed at the bottom, with 1\n",
     "bindings_run $depth"       => "$depth\n",
     "bindings_drop $depth"      => "dropped the continuations\n",
     "owners $depth"             => "owned\n",
@@ -38,8 +38,8 @@ for my $name (sort keys %outputs) {
 }
 
 for my $program (qw(embedded standalone)) {
-    ends "$program in_place", workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
-    ends "$program in_place_with_child", workers => 1, stdout => "0 5 7\n";
+    ends "$program run_inline", workers => $_, stdout => "0 5 7\n" for 1, $is_sanitized ? () : 2;
+    ends "$program inline_with_child", workers => 1, stdout => "0 5 7\n";
     ends "$program hidden_wait_$_",
         workers => 1,
         stdout  => "0\n"

@@ -196,7 +196,7 @@ static void a_mistake_inside_a_task_comes_up_to_the_wait(void **state) {
     gears_release(value);
 }
 
-/* The first start succeeds, so that the last would take the quick way. */
+/* The first start succeeds, so that the last would take the fast path. */
 static void start_around_a_refusal(const gears_view *data, const void *parameters) {
     (void)parameters;
     gears_plan_start(plan_append(data[0].address, 1), NULL);

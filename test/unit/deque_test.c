@@ -115,12 +115,12 @@ static void push_and_remove_in_bursts(void) {
     }
 }
 
-static void assert_each_call_is_taken_once(void (*play_owner)(void)) {
+static void assert_each_call_is_taken_once(void (*run_owner)(void)) {
     is_over = false;
     pthread_t thieves[THIEVES];
     for (size_t i = 0; i < THIEVES; i++)
         assert_int_equal(pthread_create(&thieves[i], NULL, steal_until_over, NULL), 0);
-    play_owner();
+    run_owner();
     while (!deque_is_empty(&deque)) sched_yield();
     is_over = true;
     for (size_t i = 0; i < THIEVES; i++) pthread_join(thieves[i], NULL);

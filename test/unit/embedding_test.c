@@ -22,7 +22,7 @@ static void starts_on_first_use(void **state) {
     gears_release(value);
 }
 
-/* Each round ends on the last place, so that shutting down must bring the data home. */
+/* Each round ends on the last place, so that shutting down must write the data back to the host. */
 static void restart_with_lasting_data(int rounds, gears_place first, gears_place last) {
     int memory[100] = {0}, *wrapped = gears_wrap(memory, 100), *made = gears_new(int, 5000);
     assert_non_null(wrapped);
@@ -69,7 +69,7 @@ static void a_task_name_outlives_a_restart(void **state) {
 
 enum { THREADS = 8, ROUNDS = 20, TASKS = 50 };
 
-/* Gives its argument if all went well. */
+/* Returns its argument if all went well. */
 static void *add_to_own_and_shared(void *shared) {
     int *own = gears_new(int, 8), errors = 0;
     for (int round = 1; round <= ROUNDS; round++) {
