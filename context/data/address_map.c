@@ -80,14 +80,13 @@ static size_t bytes_to_reserve(size_t bytes) { return bytes ? bytes : 1; }
 bool address_map_reserve(const void *memory, size_t bytes) {
     pthread_mutex_lock(&reservations_lock);
     const bool is_free = !range_set_intersects(&reservations, (uintptr_t)memory, bytes_to_reserve(bytes));
-    if (is_free && !range_set_add(&reservations, (uintptr_t)memory, bytes_to_reserve(bytes)))
-        memory_exhausted();
+    if (is_free) range_set_add(&reservations, (uintptr_t)memory, bytes_to_reserve(bytes));
     pthread_mutex_unlock(&reservations_lock);
     return is_free;
 }
 
 void address_map_unreserve(const void *memory, size_t bytes) {
     pthread_mutex_lock(&reservations_lock);
-    if (!range_set_remove(&reservations, (uintptr_t)memory, bytes_to_reserve(bytes))) memory_exhausted();
+    range_set_remove(&reservations, (uintptr_t)memory, bytes_to_reserve(bytes));
     pthread_mutex_unlock(&reservations_lock);
 }

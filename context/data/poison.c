@@ -1,6 +1,5 @@
 #include "context/data/poison.h"
 
-#include "base/memory.h"
 #include "context/data/root.h"
 
 #include <pthread.h>
@@ -25,10 +24,8 @@ static void clear_all(Data *data) {
 void poison_add(const Range *range, gears_mode mode, Failure *failure) {
     DataExtra *extra = data_extra(range->data);
     pthread_mutex_lock(&lock);
-    if (!range_set_add(&extra->poisoned, range->offset, bytes_of(range)) ||
-        (!mode_reduces(mode) &&
-         !range_set_add(&extra->poisoned_for_reducers, range->offset, bytes_of(range))))
-        memory_exhausted();
+    range_set_add(&extra->poisoned, range->offset, bytes_of(range));
+    if (!mode_reduces(mode)) range_set_add(&extra->poisoned_for_reducers, range->offset, bytes_of(range));
     if (!extra->poison) {
         extra->next_poisoned = poisoned;
         extra->poisoned_link = &poisoned;
@@ -48,9 +45,8 @@ void poison_remove(const Range *range) {
     if (!(data_flags(range->data) & DATA_POISONED)) return;
     DataExtra *extra = data_find_extra(range->data);
     pthread_mutex_lock(&lock);
-    if (!range_set_remove(&extra->poisoned, range->offset, bytes_of(range)) ||
-        !range_set_remove(&extra->poisoned_for_reducers, range->offset, bytes_of(range)))
-        memory_exhausted();
+    range_set_remove(&extra->poisoned, range->offset, bytes_of(range));
+    range_set_remove(&extra->poisoned_for_reducers, range->offset, bytes_of(range));
     if (extra->poison && range_set_is_empty(&extra->poisoned)) clear_all(range->data);
     pthread_mutex_unlock(&lock);
 }

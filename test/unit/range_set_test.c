@@ -33,7 +33,7 @@ static void agrees_with_a_byte_map(void **state) {
     for (int step = 0; step < 20000; step++) {
         Span span = random_span(&seed);
         bool adds = random_below(&seed, 2);
-        assert_true((adds ? range_set_add : range_set_remove)(&set, span.offset, span.bytes));
+        (adds ? range_set_add : range_set_remove)(&set, span.offset, span.bytes);
         memset(model + span.offset, adds, span.bytes);
 
         span = random_span(&seed);
@@ -52,11 +52,11 @@ static void holds_many_ranges_added_in_order(void **state) {
     (void)state;
     const size_t count = 200000;
     RangeSet set = {0};
-    for (size_t i = 0; i < count; i++) assert_true(range_set_add(&set, 2 * i, 1));
+    for (size_t i = 0; i < count; i++) range_set_add(&set, 2 * i, 1);
     assert_false(range_set_covers(&set, 0, 2));
-    for (size_t i = 0; i < count; i++) assert_true(range_set_add(&set, 2 * i + 1, 1));
+    for (size_t i = 0; i < count; i++) range_set_add(&set, 2 * i + 1, 1);
     assert_true(range_set_covers(&set, 0, 2 * count));
-    assert_true(range_set_remove(&set, 0, SIZE_MAX));
+    range_set_remove(&set, 0, SIZE_MAX);
     assert_true(range_set_is_empty(&set));
 }
 

@@ -21,12 +21,10 @@ static uint32_t priority_of(const TreapNode *node) {
     return (uint32_t)(bits >> 32);
 }
 
-static bool insert(RangeSet *set, size_t start, size_t end) {
-    TreapNode *node = memory_try_new(sizeof *node);
-    if (!node) return false;
+static void insert(RangeSet *set, size_t start, size_t end) {
+    TreapNode *node = memory_new(sizeof *node);
     *node = (TreapNode){.start = start, .end = end, .priority = priority_of(node)};
     treap_insert(&set->root, node, NULL, NULL);
-    return true;
 }
 
 static void erase(RangeSet *set, TreapNode *node) {
@@ -36,31 +34,27 @@ static void erase(RangeSet *set, TreapNode *node) {
     memory_free(node);
 }
 
-bool range_set_add(RangeSet *set, size_t offset, size_t bytes) {
-    if (bytes == 0) return true;
+void range_set_add(RangeSet *set, size_t offset, size_t bytes) {
+    if (bytes == 0) return;
     size_t end = offset + bytes;
     TreapNode *node = first_ending_after(set, offset ? offset - 1 : 0);
-    if (!node || node->start > end) return insert(set, offset, end);
+    if (!node || node->start > end) {
+        insert(set, offset, end);
+        return;
+    }
     for (TreapNode *next; (next = first_ending_after(set, node->end)) && next->start <= end;) {
         end = larger(end, next->end);
         erase(set, next);
     }
     node->start = smaller(node->start, offset);
     node->end = larger(node->end, end);
-    return true;
 }
 
-static bool cut_hole(RangeSet *set, TreapNode *node, size_t start, size_t end) {
-    if (!insert(set, end, node->end)) return false;
-    node->end = start;
-    return true;
-}
-
-bool range_set_remove(RangeSet *set, size_t offset, size_t bytes) {
-    if (bytes == 0) return true;
+void range_set_remove(RangeSet *set, size_t offset, size_t bytes) {
+    if (bytes == 0) return;
     size_t end = offset + bytes;
     for (TreapNode *node; (node = first_ending_after(set, offset)) && node->start < end;) {
-        if (node->start < offset && node->end > end) return cut_hole(set, node, offset, end);
+        if (node->start < offset && node->end > end) insert(set, end, node->end);
         if (node->start < offset)
             node->end = offset;
         else if (node->end > end)
@@ -68,7 +62,6 @@ bool range_set_remove(RangeSet *set, size_t offset, size_t bytes) {
         else
             erase(set, node);
     }
-    return true;
 }
 
 void range_set_clear(RangeSet *set) {

@@ -14,10 +14,8 @@ typedef struct Span {
     size_t offset, bytes;
 } Span;
 
-/* These two give false, and leave the set as it was, if memory runs out. */
-bool range_set_add(RangeSet *set, size_t offset, size_t bytes);
-bool range_set_remove(RangeSet *set, size_t offset, size_t bytes);
-
+void range_set_add(RangeSet *set, size_t offset, size_t bytes);
+void range_set_remove(RangeSet *set, size_t offset, size_t bytes);
 void range_set_clear(RangeSet *set);
 
 bool range_set_is_empty(const RangeSet *set);

@@ -121,8 +121,8 @@ static void overlay_ends(Guard *guard, Span span) {
 static void add_ban(Guard *guard, const Handover *handover) {
     const Span span = handover->span;
     arming_verify(guard);
-    if (range_set_add(&guard->no_write, span.offset, span.bytes) && !handover->allows_reading)
-        range_set_add(&guard->no_touch, span.offset, span.bytes);
+    range_set_add(&guard->no_write, span.offset, span.bytes);
+    if (!handover->allows_reading) range_set_add(&guard->no_touch, span.offset, span.bytes);
     range_count -= guard->ranges;
     range_count += guard->ranges = bans_count_ranges(guard);
     arming_extend(guard, span);

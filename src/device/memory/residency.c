@@ -225,13 +225,10 @@ bool residency_next_dirty(Window *window, Span *rest, Span *dirty) {
 /* ---- Commands in transit ---- */
 
 static void cover(RangeSet *set, Span span) {
-    if (!range_set_covers(set, span.offset, span.bytes) && !range_set_add(set, span.offset, span.bytes))
-        memory_exhausted();
+    if (!range_set_covers(set, span.offset, span.bytes)) range_set_add(set, span.offset, span.bytes);
 }
 
-static void uncover(RangeSet *set, Span span) {
-    if (!range_set_remove(set, span.offset, span.bytes)) memory_exhausted();
-}
+static void uncover(RangeSet *set, Span span) { range_set_remove(set, span.offset, span.bytes); }
 
 void residency_begin_transit(Residency *residency, Span span, bool writes) {
     lock(residency);
