@@ -47,8 +47,7 @@ void task_free(Local *local, Task *task) {
 
 /* A Task is freed only when no live Task has it as `above`. So if `at` is unchanged after the next one's
  * serial has been read, that serial was above it. Otherwise the walk starts again. */
-__attribute__((no_sanitize_address)) bool task_descends(const Task *task, Ancestor *ancestor) {
-    if (!task) return false;
+__attribute__((no_sanitize_address)) bool task_walks_up_to(const Task *task, Ancestor *ancestor) {
     const Task *at = task;
     const uint64_t first_serial = task->serial;
     uint64_t serial = first_serial;

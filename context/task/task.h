@@ -45,18 +45,22 @@ struct Task {
 
 /* Identifies a Task in a search for its descendants. The Task need not stay alive. */
 typedef struct Ancestor {
+    const Task *task; /* NULL unless it is sure to stay alive */
     uint64_t serial;
     uint64_t known_serial; /* of the last descendant found, to end a walk early */
     uint32_t depth;
 } Ancestor;
 
 ALWAYS_INLINE Ancestor ancestor_at(const Task *task) {
-    return (Ancestor){task->serial, task->serial, task->depth};
+    return (Ancestor){task, task->serial, task->serial, task->depth};
 }
 
 /* Whether the tasks counted in `task`, which may be NULL, descend from the ancestor. True is reliable if
  * `task` stays alive meanwhile. The result is false for a Task over about a thousand levels down. */
-bool task_descends(const Task *task, Ancestor *ancestor);
+bool task_walks_up_to(const Task *task, Ancestor *ancestor);
+ALWAYS_INLINE bool task_descends(const Task *task, Ancestor *ancestor) {
+    return task && (task == ancestor->task || task_walks_up_to(task, ancestor));
+}
 
 /* The new Task has one count, and takes over the caller's count on `parent`. */
 Task *task_new(Local *local, Task *parent, void (*on_finish)(Local *local, Task *task), void *subject);

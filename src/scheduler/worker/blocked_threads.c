@@ -124,6 +124,7 @@ Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption) {
     Waiter waiter = {.blocked.frame = frame, .thread = thread, .children = children};
     ParkedThread parked = {.thread = thread};
     Needs needs = {.parked = &parked, .descendants = ancestor_at(children)};
+    needs.descendants.task = NULL; /* it is freed as the last child ends */
     if (thread->worker)
         waiter.resumption = worker_resumption(&thread->local, &parked, place_to_resume(thread));
     Worker *worker = leave_worker(thread, &parked);

@@ -85,7 +85,10 @@ Call *descendants_dig(Worker *worker, Ancestor *ancestor) {
     Call *call = take_queued(worker, ancestor, DIGGING_REACH);
     for (int index = 0; !call && index < worker_count(); index++) {
         Worker *owner = runtime.workers[index];
-        call = (owner == worker ? take_newest : take_oldest)(&owner->deque, ancestor);
+        if (owner == worker)
+            call = take_newest(&owner->deque, ancestor);
+        else if (clock_ticks() >= owner->closed_until)
+            call = take_oldest(&owner->deque, ancestor);
     }
     return call;
 }

@@ -17,8 +17,9 @@ static struct { APART _Atomic(Thread *) asker; } request;
 
 /* A pinned task may rely on its worker's thread, and a rank's first thread has messages to see to. */
 static bool may_join_workers(const Thread *thread) {
-    return !thread->is_internal && !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks &&
-           !serial_is_on() && thread_has_workers_stack();
+    return runtime.fills_every_cpu && worker_count() > 1 && !thread->is_internal &&
+           !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks && !serial_is_on() &&
+           thread_has_workers_stack();
 }
 
 static bool has_waited(const Frame *frame, uint64_t start, uint64_t ticks) {
@@ -36,13 +37,15 @@ static Worker *ask(Thread *thread, const Frame *frame, uint64_t start) {
     return thread->given;
 }
 
+/* While two workers sleep, there is a core to wake on. */
 bool external_thread_join(Thread *thread, const Frame *frame) {
     const bool is_allowed = may_join_workers(thread);
     Worker *worker = NULL;
     const uint64_t start = clock_ticks();
-    while (!has_waited(frame, start, ASK_AFTER) && !(is_allowed && (worker = sleep_take_sleeper())))
+    while (!has_waited(frame, start, ASK_AFTER) &&
+           !(is_allowed && sleep_sleeper_count() == 1 && (worker = sleep_take_sleeper())))
         sched_yield();
-    if (!worker && is_allowed && runtime.fills_every_cpu && worker_count() > 1 && frame_unfinished(frame))
+    if (!worker && is_allowed && !sleep_has_sleepers() && frame_unfinished(frame))
         worker = ask(thread, frame, start);
     if (!worker) return false;
     thread_set_worker(thread, worker);
