@@ -10,21 +10,19 @@ static bool has_priority(const cpu_set_t *masks, const int *shares, int process,
 }
 
 /* Each CPU goes to whoever may use it and has the fewest so far, or else the fewest to choose from. */
-static void deal(const cpu_set_t *masks, int count, int *shares, int index, cpu_set_t *dealt) {
+static void deal(const cpu_set_t *masks, int count, int *shares) {
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
         int taker = -1;
         for (int process = 0; process < count; process++)
             if (CPU_ISSET(cpu, &masks[process]) && (taker < 0 || has_priority(masks, shares, process, taker)))
                 taker = process;
         if (taker >= 0) shares[taker]++;
-        if (taker == index) CPU_SET(cpu, dealt);
     }
 }
 
-int cpu_share(const cpu_set_t *masks, int count, int index, int quota, cpu_set_t *dealt) {
-    CPU_ZERO(dealt);
+int cpu_share(const cpu_set_t *masks, int count, int index, int quota) {
     int *shares = memory_new((size_t)count * sizeof *shares);
-    deal(masks, count, shares, index, dealt);
+    deal(masks, count, shares);
     int share = shares[index];
     for (int process = 0; process < count; process++)
         if (!shares[process]) share = 0;

@@ -5,8 +5,7 @@
 #include <sched.h>
 
 /* How many CPUs go to process `index` of `count`, given each one's affinity mask and their common quota (0
- * for none). It is 0 for all of them if any would get none. `dealt` gets CPUs that no other gets, at least so
- * many. */
-int cpu_share(const cpu_set_t *masks, int count, int index, int quota, cpu_set_t *dealt);
+ * for none). It is 0 for all of them if any would get none. */
+int cpu_share(const cpu_set_t *masks, int count, int index, int quota);
 
 #endif

@@ -30,9 +30,7 @@ static void share_cpus(MPI_Comm node, Membership *member) {
         for (int cpu = 0; cpu < cpu_count() && cpu < CPU_SETSIZE; cpu++) CPU_SET(cpu, &own);
     }
     MPI_Allgather(&own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, node);
-    member->cpus =
-        cpu_share(masks, member->local_count, member->local_rank, cpu_quota(""), &member->own_cpus);
-    if (!member->cpus || member->local_count == 1) CPU_ZERO(&member->own_cpus);
+    member->cpus = cpu_share(masks, member->local_count, member->local_rank, cpu_quota(""));
     memory_free(masks);
 }
 

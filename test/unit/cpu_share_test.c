@@ -11,16 +11,8 @@ static void expect(const unsigned bits[PROCESSES], int quota, const int shares[P
         for (int cpu = 0; cpu < 16; cpu++)
             if (bits[process] >> cpu & 1) CPU_SET(cpu, &masks[process]);
     }
-    cpu_set_t taken, dealt, common;
-    CPU_ZERO(&taken);
-    for (int process = 0; process < PROCESSES; process++) {
-        assert_int_equal(cpu_share(masks, PROCESSES, process, quota, &dealt), shares[process]);
-        CPU_AND(&common, &dealt, &masks[process]);
-        assert_true(CPU_COUNT(&common) >= shares[process] && CPU_EQUAL(&common, &dealt));
-        CPU_AND(&common, &dealt, &taken);
-        assert_int_equal(CPU_COUNT(&common), 0);
-        CPU_OR(&taken, &taken, &dealt);
-    }
+    for (int process = 0; process < PROCESSES; process++)
+        assert_int_equal(cpu_share(masks, PROCESSES, process, quota), shares[process]);
 }
 
 static void deals_out_what_the_masks_allow(void **state) {

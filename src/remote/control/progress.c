@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "remote/control/affinity.h"
 #include "remote/control/termination.h"
 #include "remote/protocol/put_receiver.h"
 #include "remote/wire/job.h"
@@ -107,13 +106,11 @@ void progress_poll_as_worker(void) {
     if (!job.is_open || job.is_funnelled) return;
     const uint64_t now = clock_ticks();
     if (last_run.left_at) last_run.was_soon_back = now - last_run.left_at < TURN_LAPSES;
-    affinity_place_once(thread->worker->index);
     const bool has_moved = may_poll(thread, now) && poll_locked(thread);
     last_run.left_at = thread->local.ready ? now : 0;
     if (thread->local.ready && !last_run.was_soon_back) pass_polling_on(thread->worker);
     /* The rank that it waits for may need this core. */
-    if (!has_moved && (job.is_oversubscribed || now > transport_last_moved() + YIELD_AFTER))
-        affinity_yield(thread->worker->index);
+    if (!has_moved && (job.is_oversubscribed || now > transport_last_moved() + YIELD_AFTER)) sched_yield();
 }
 
 static bool expects_message(void) {

@@ -4,7 +4,6 @@
 #include "base/environment.h"
 #include "base/numbers.h"
 #include "device/device.h"
-#include "remote/control/affinity.h"
 #include "remote/control/fail_fast.h"
 #include "remote/control/progress.h"
 #include "remote/control/shutdown.h"
@@ -100,7 +99,6 @@ static Failure *open_job(const int *communicator) {
     job.generation++;
     link_set_piece(settings.piece);
     cpu_count_limit(member.cpus ? member.cpus : 1);
-    affinity_set_cpus(&member.own_cpus);
     device_share(member.local_rank, member.local_count);
     trace_set_rank(job.rank, job.rank_count);
     if (settings.is_traced) trace_set_clock_offset(link_clock_offset());

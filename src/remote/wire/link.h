@@ -14,7 +14,6 @@ typedef struct Membership {
     int rank, rank_count;
     int local_rank, local_count; /* among the ranks of this machine */
     int cpus;                    /* its share of the machine's; 0 if there are more ranks than CPUs */
-    cpu_set_t own_cpus;          /* which ones; see control/affinity.h */
     bool is_funnelled;           /* only the thread that opened the link may use it */
     bool is_embedded;            /* the program initialised MPI */
 } Membership;

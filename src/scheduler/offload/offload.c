@@ -6,7 +6,6 @@
 #include "device/device.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/admit.h"
-#include "scheduler/offload/affinity.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 
@@ -89,7 +88,6 @@ static void on_fetched(DeviceJob *device, const char *error) {
         run_conclude(thread, job->call, device_failure(job->call, error));
     } else {
         cost_model_end_fetch(&job->fetch_cost);
-        affinity_grant();
         call_make_ready(&thread->local, job->call);
     }
     job_end(thread, job);
@@ -279,7 +277,6 @@ static bool list_reducers_on_device(Job *job) {
 /* A portion's reducers are already on the host, which runs the rest of its loop. */
 void offload_launch(Call *call, const Decision *decision, Portion *portion) {
     if (!portion) OBSERVE(launch_begin, (call));
-    affinity_note_launch(thread_current()->worker);
     Job *job = job_new(call);
     job->decision = *decision;
     job->portion = portion;

@@ -5,7 +5,6 @@
 #include "device/device.h"
 #include "scheduler/exec/iterate.h"
 #include "scheduler/exec/run.h"
-#include "scheduler/offload/affinity.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
@@ -82,7 +81,7 @@ static Call *find_work(Thread *thread) {
     uint64_t slept_from = 0;
     for (uint64_t idle_since = clock_ticks();
          !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
-        Call *call = affinity_defers(worker) ? NULL : worker_look(thread, &idle_since);
+        Call *call = worker_look(thread, &idle_since);
         if (!call && thread->finished) {
             run_flush_finished(thread);
             call = active_dispatch(thread, true);
