@@ -3,8 +3,8 @@
 use v5.26;
 use warnings;
 
-use FindBin;
-use lib "$FindBin::RealBin/src/generator";
+# FindBin and lib would take a tenth of a small file's time.
+BEGIN { unshift @INC, __FILE__ =~ s{[^/]*\z}{src/generator}r }
 use Gears::Driver::Generator;
 use POSIX ();
 

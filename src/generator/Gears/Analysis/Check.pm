@@ -1,13 +1,12 @@
 package Gears::Analysis::Check;
 
-# The rules of the language that need a whole function, or the whole file, to be known.
+# Checks the rules of the language that need a whole function, or the whole file, to be known.
 # The types of arguments are left to the C compiler.
 
 use Gears::Front::Pragmas;
 
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Check::DeviceForm;
-use Gears::Analysis::Check::Flow;
 use Gears::Analysis::Check::Parameters;
 use Gears::Analysis::Check::Uses       qw(library_parameters);
 use Gears::Analysis::Effects           qw(function_effects);
@@ -32,6 +31,10 @@ sub check ($program, $warnings, @items) {
         _check_freeing($_) for grep { ($_->{name} // '') =~ /\A(?:free|realloc)\z/ } @{$effects->{calls}};
         Gears::Analysis::Check::Parameters::check($program, $warnings, $function, $effects)
             if $function->{declaration};
+        next
+            if !$effects->{facts}{starts} && !grep { $effects->{references}{"gears_${_}_at"} }
+            qw(release put update);
+        require Gears::Analysis::Check::Flow;
         Gears::Analysis::Check::Flow::check($program, $warnings, $item, $effects);
     }
     return;
@@ -128,9 +131,9 @@ sub _check_argument ($argument, $outlives_task) {
     my $kind   = $parameter->{type}{kind};
     my $origin = $kind eq 'pointer' || $kind eq 'record' ? origin_of($node) : return;
     return if $origin->{kind} ne 'local' && $origin->{kind} ne 'data';
-    return _check_local($origin, $token, $outlives_task) if $origin->{kind} eq 'local';
-    return _check_mode($origin->{parameter}, $argument)  if $parameter->{element};
-    return                                               if $origin->{is_cast} || $kind ne 'pointer';
+    return _check_local($origin, $token, $outlives_task)                        if $origin->{kind} eq 'local';
+    return $origin->{parameter} && _check_mode($origin->{parameter}, $argument) if $parameter->{element};
+    return if $origin->{is_cast} || $kind ne 'pointer';
     return error_at($token,
         _receiver($argument)
             . " has no mode, so it would not keep this data gear alive or in order; give it a mode, or cast");
@@ -145,7 +148,7 @@ sub _check_local ($origin, $token, $outlives_task) {
 }
 
 sub _check_mode ($held, $argument) {
-    return if !$held || $held->{mode} !~ /^(?:in|reduce)$/;
+    return if $held->{mode} ne 'in' && $held->{mode} ne 'reduce';
     my ($has, $wants) = map { mode_text($_) } $held, $argument->{parameter};
     return if $has eq $wants;
     return error_at($argument->{token},

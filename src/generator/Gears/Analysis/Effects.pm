@@ -25,13 +25,11 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 
 use Gears::Front::Semantics::Types qw(holds);
-use Gears::Front::Tree             qw(children decimal pointer_of whole);
+use Gears::Front::Tree             qw(children is_null pointer_of whole);
 
 our @EXPORT_OK = qw(effects_of function_effects);
 
 my ($JUMP, $LABEL) = map { +{kind => $_} } qw(jump label);
-
-my %IS_LOGICAL = map { $_ => 1 } qw(&& ||);
 
 my %FACTS = (
     start             => [qw(starts goes_on)],
@@ -44,7 +42,8 @@ my %FACTS = (
 );
 
 my %RULE = (
-    binary      => sub ($e, $node) { _visit($e, $node->{left}); _arms($e, $node->{right}) },
+    binary      => \&_binary,
+    evaluate    => sub ($e, $node) { _visit($e, $node->{operand}) },
     address     => \&_address,
     call        => \&_call,
     count       => \&_count,
@@ -58,9 +57,12 @@ my %RULE = (
         sub ($e, $node) { _visit($e, $node->{condition}); _arms($e, $node->{then} // (), $node->{else}) },
     switch  => sub ($e, $node) { _visit($e, $node->{condition}); _arms($e, $node->{body}) },
     generic => sub ($e, $node) { _arms($e, @{$node->{arms}}) },
-    do      =>
-        sub ($e, $node) { _loop($e, (decimal($node->{condition}) // 1) == 0, @{$node}{qw(body condition)}) },
-    block => sub ($e, $node) { _visit($e, @{$node->{statements}}) },
+    do      => sub ($e, $node) { _loop($e, is_null($node->{condition}), @{$node}{qw(body condition)}) },
+    (
+        map {
+            $_ => sub ($e, $node) { _visit($e, @{$node->{within} // []}, @{$node->{statements}}) }
+        } qw(block declaration)
+    ),
     (map { $_ => \&_read } qw(element dereference member)),
     (map { $_ => \&_write } qw(assign step)),
     (map { $_ => \&_start } qw(start transfer)),
@@ -70,7 +72,11 @@ my %RULE = (
             $_ => sub ($e, $) { push @{$e->{flow}}, $LABEL }
         } qw(label case)
     ),
-    (map { $_ => 0 } qw(number string constant measure unevaluated)),
+    (
+        map {
+            $_ => sub ($, $) { }
+        } qw(null string constant measure unevaluated)
+    ),
 );
 
 sub effects_of (@nodes) {
@@ -94,24 +100,24 @@ sub function_effects ($function) {
 
 # The most common kinds are dealt with here, with no further call.
 sub _visit ($e, @nodes) {
-    while (my $node = shift @nodes) {
-        $node = $node->{operand} if $node->{kind} eq 'evaluate';
-        if ($node->{kind} eq 'binary' && !$IS_LOGICAL{$node->{operator}}) {
-            unshift @nodes, @{$node}{qw(left right)};
-            next;
+    for my $node (@nodes) {
+        my $kind = $node->{kind};
+        next if $kind eq 'number';
+        if ($kind eq 'variable') {
+            my $symbol = $node->{symbol};
+            push @{$e->{named}}, $symbol;
+            next                                if $symbol->{storage} eq 'local';
+            $e->{references}{$symbol->{name}}++ if $symbol->{item};
+            $e->{facts}{has_private_memory} = 1 if $symbol->{is_thread_local};
         }
-        my $symbol = $node->{kind} eq 'variable' && $node->{symbol};
-        if (!$symbol) { ($RULE{$node->{kind}} // \&_other or next)->($e, $node); next }
-        push @{$e->{named}}, $symbol;
-        $e->{references}{$symbol->{name}}++ if $symbol->{item};
-        $e->{facts}{has_private_memory} = 1 if $symbol->{is_thread_local};
+        else { ($RULE{$kind} // \&_other)->($e, $node) }
     }
     return;
 }
 
 sub _other ($e, $node) {
     $e->{facts}{$_} = 1 for @{$FACTS{$node->{form} // $node->{kind}} // []};
-    return _visit($e, children($node));
+    return _visit($e, $node->{operands} ? @{$node->{operands}} : children($node));
 }
 
 # ---- Memory ----
@@ -193,7 +199,7 @@ sub _declare ($e, $node) {
 # ---- Calls ----
 
 sub _call ($e, $node) {
-    _visit($e, $node->{callee}, @{$node->{arguments}});
+    _visit($e, $node->{callee} // (), @{$node->{arguments}});
     $e->{facts}{calls_unknown} = 1 if !defined $node->{name};
     push @{$e->{calls}}, $node;
     return push @{$e->{flow}}, $node;
@@ -232,6 +238,13 @@ sub _flow_of ($e, @nodes) {
 sub _arms ($e, @nodes) {
     my @arms = grep { @$_ } map { _flow_of($e, $_) } @nodes;
     return @arms && push @{$e->{flow}}, {kind => 'arms', arms => \@arms};
+}
+
+sub _binary ($e, $node) {
+    return _visit($e, $node->{left}, $node->{right})
+        if $node->{operator} ne '&&' && $node->{operator} ne '||';
+    _visit($e, $node->{left});
+    return _arms($e, $node->{right});
 }
 
 # In a chain of `else if`, the conditions after the first may not be evaluated, so they are arms too.

@@ -4,12 +4,10 @@ package Gears::Backend::OpenCL;
 
 use Gears::Front::Pragmas;
 
-use File::Basename qw(dirname);
-use File::Spec     ();
-use List::Util     qw(sum0);
+use List::Util qw(sum0);
 
+use Gears::Analysis::Device::Subscripts;
 use Gears::Analysis::Device::Vectors qw(own_element_parameters wide_plan);
-use Gears::Analysis::Subscripts;
 use Gears::Backend::OpenCL::Definitions;
 use Gears::Backend::OpenCL::Entries      qw(each_kernel wide_kernel);
 use Gears::Backend::OpenCL::LayoutChecks qw(host_checks);
@@ -19,7 +17,7 @@ use Gears::Transform::Device::Lowering;
 use Gears::Transform::Device::Parameters qw(gear_function);
 use Gears::Transform::Device::Reachable;
 
-my $PRELUDE_PATH = File::Spec->rel2abs(dirname(__FILE__) . '/../../../../kernels/prelude.cl');
+my $PRELUDE_PATH = __FILE__ =~ s{[^/]*\z}{../../../../kernels/prelude.cl}r;
 
 # GEARS_KERNEL_* in gears_context.h.
 my %NEED = (double => 1, float => 2, float_divide => 4);
@@ -40,7 +38,7 @@ sub _translate ($program, $definition, $options) {
     Gears::Transform::Device::Reachable->new($lowering)->function($function);
 
     my $emitter    = Gears::Backend::OpenCL::Definitions->new;
-    my $subscripts = Gears::Analysis::Subscripts->new($function);
+    my $subscripts = Gears::Analysis::Device::Subscripts->new($function);
     my $plan       = wide_plan($function, $subscripts);
     my @kernels =
         (each_kernel($emitter, $function), $plan ? wide_kernel($emitter, $function, $plan) : ());
@@ -54,7 +52,8 @@ sub _translate ($program, $definition, $options) {
         width                  => $plan ? $plan->{width} : 0,
         wide_parameters        => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
         own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
-        is_exact => $emitter->is_inexact || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
+        is_exact               => $emitter->{is_inexact}
+            || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
         host_checks => [host_checks($function, $definition->{gear}{signature}, $program->{char})],
     };
 }
@@ -64,8 +63,8 @@ sub _bits (@parameters) {
 }
 
 sub _needs ($emitter) {
-    my @needs = grep { $emitter->spelling->uses($_) } qw(double float);
-    return sum0(@NEED{@needs, $emitter->divides_floats ? 'float_divide' : ()});
+    my @needs = grep { $emitter->{types}->uses($_) } qw(double float);
+    return sum0(@NEED{@needs, $emitter->{divides_floats} ? 'float_divide' : ()});
 }
 
 sub _settings ($function, $needs, $options) {
@@ -78,7 +77,7 @@ sub _settings ($function, $needs, $options) {
 # Every kernel embeds the prelude, so it goes without its comments, and without the C library if it uses none.
 sub _prelude ($emitter) {
     state $parts = [map { _compacted($_) } split m{(?=/\* -+ The C library)}, read_text($PRELUDE_PATH)];
-    return $emitter->uses_templates ? @$parts : $parts->[0];
+    return $emitter->{uses_templates} ? @$parts : $parts->[0];
 }
 
 sub _compacted ($text) {

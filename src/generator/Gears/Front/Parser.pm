@@ -79,14 +79,16 @@ sub node ($p, $kind, $first, @fields) {
 
 # A form is a node that is not C. The item lists them, innermost first, for the back end to rewrite.
 sub form ($p, $kind, $first, @fields) {
-    push @{$p->{item}{forms}}, my $form = $p->node($kind, $first, tokens => $p->since($first), @fields);
+    my $form = $p->node($kind, $first, tokens => [@{$p->{tokens}}[$first .. $p->{at} - 1]], @fields);
+    push @{$p->{item}{forms}}, $form;
     return $form;
 }
 
 # Reads one expression, and gives {node, tokens, token} for the back end to quote.
 sub operand ($p) {
-    my ($first, $node) = ($p->position, $p->assignment);
-    return {node => $node, tokens => $p->since($first), token => $p->{tokens}[$first]};
+    my $node   = $p->assignment;
+    my @tokens = @{$p->{tokens}}[$node->{first} .. $node->{last}];
+    return {node => $node, tokens => \@tokens, token => $tokens[0]};
 }
 
 # Applies a rule that reads a type. Gives its result, and then the field for the expressions within that type.
@@ -135,12 +137,11 @@ sub find_local ($p, $key) {
 
 # The item keeps the `globals` that it has looked up.
 sub symbol ($p, $name) {
-    return $p->find_local($name) // do {
-        my $item   = $p->{item};
-        my $symbol = $item->{globals}{$name} //= $p->{program}->symbol($name, $item->{position}) // return;
-        push @{$p->{mentions}{symbols}}, $symbol if $p->{mentions};
-        $symbol;
-    };
+    if (my $local = $p->find_local($name)) { return $local }
+    my $item   = $p->{item};
+    my $symbol = $item->{globals}{$name} //= $p->{program}->symbol($name, $item->{position});
+    push @{$p->{mentions}{symbols}}, $symbol if $symbol && $p->{mentions};
+    return $symbol;
 }
 
 sub is_typedef ($p, $name) {

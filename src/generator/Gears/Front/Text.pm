@@ -1,6 +1,6 @@
 package Gears::Front::Text;
 
-# Writing tokens back as C, with line markers that keep every piece on the user's line.
+# Writes tokens back as C, with line markers that keep every piece on the user's line.
 # A rewrite never changes a token's text. It leaves `replacement` ({ text, count }) on the first token of
 # a range, or `prefix` and `suffix` around one.
 
@@ -22,12 +22,12 @@ sub c_string ($text) {
     return qq{"$text"};
 }
 
-# What follows it is on the token's line.
+# A line marker that puts the text after it on the token's line.
 sub marker ($token) {
     return "\n# $token->{line} " . ($SPELT_FILE{$token->{file}} //= c_string($token->{file})) . "\n";
 }
 
-# What follows it is on no line of the user's.
+# A line marker for generated text that belongs to no line of the user's.
 sub stub_marker () { return qq{\n# 1 "<gears stub>"\n} }
 
 # The two members of a gears_site.

@@ -123,8 +123,8 @@ sub is_null ($node) {
 
 # The value of a node that is written as a plain decimal number, or undef.
 sub decimal ($node) {
-    return $node->{kind} eq 'number'
-        && $node->{token}{text} eq ($node->{value} // '') ? $node->{value} : undef;
+    my $is_bare = $node->{kind} eq 'number' && $node->{first} == $node->{last};
+    return $is_bare && $node->{token}{text} eq ($node->{value} // '') ? $node->{value} : undef;
 }
 
 1;

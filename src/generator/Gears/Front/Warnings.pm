@@ -10,7 +10,7 @@ use Gears::Front::Diagnostic qw(place_of);
 my @NAMES = qw(handed-on reducer released unwritten);
 my $OWN   = qr/\A-W(no-)?(error=)?gears(?:-(.*))?\z/s;
 
-# The compiler must not see these.
+# Whether it is one of the -Wgears flags, which the C compiler must not be given.
 sub is_own_flag ($flag) {
     my (undef, undef, $name) = $flag =~ $OWN or return 0;
     return 1 if !defined $name || grep { $_ eq $name } @NAMES;

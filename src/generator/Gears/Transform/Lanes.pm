@@ -15,7 +15,7 @@ package Gears::Transform::Lanes;
 # form stretches, each a loop over the lanes. A unit variable is worked out again in each stretch, and any
 # other is kept in an array. A body that is not understood, or would not gain, is left alone.
 #
-# The result is a list of steps over a copy of the tree (see Lanes::Inlining), each with a `kind` and a `node`:
+# The result is a list of steps over a copy of the tree (see Inlining), each with a `kind` and a `node`:
 #   code   a statement      declare   a local      array   the array that keeps a local
 #   open   a block, after the header of `loop` if there is one      close
 #   test   notes whether the lane `leaves` if the condition holds, or else if it fails

@@ -33,9 +33,6 @@ my %RULE = (
 
 sub check ($program, $warnings, $item, $effects) {
     return if $item->{reach}{resists_inlining} || $item->{reach}{cleans_up};
-    return
-        if !$effects->{facts}{starts} && !grep { $effects->{references}{"gears_${_}_at"} }
-        qw(release put update);
     my $self = {program => $program, warnings => $warnings, bindings => {}, arm => _arm(), epoch => 0};
     @{$self}{qw(jumps calls keeps loops)} = (0) x 4;
     $self->{tasks_keep} = $effects->{references}{gears_release_at}
@@ -204,7 +201,7 @@ sub _call ($self, $call) {
     $self->{calls}++                               if $name !~ /\Agears_\w+_at\z/;
     _release($self, $call->{arguments}[0], $token) if $name eq 'gears_release_at' && @{$call->{arguments}};
 
-    # Whether its taker writes is not known.
+    # The task that takes it from the queue may only read it, so only a later write is sure to conflict.
     _claim($self, $call->{arguments}[1], verb => 'handed on', token => $token, only_reads => 1)
         if $name =~ /\Agears_(?:put|update)_at\z/ && @{$call->{arguments}} > 1;
     $_ eq 'waits' ? _wait($self) : $self->{keeps}++ for _effects($self, $call);

@@ -1,6 +1,6 @@
 package Gears::Analysis::Device::Slots;
 
-# A type has one slot for each pointer in it, and each slot is filled with an address space. A pointer's
+# Numbers the pointers in a type, so that each can be given an address space. Each has a "slot". A pointer's
 # own slot comes first, then those of what it points at. A record has one for each pointer member of itself
 # and of every record that it leads to, which keeps the number finite for lists and trees.
 

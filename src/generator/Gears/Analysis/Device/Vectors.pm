@@ -27,9 +27,9 @@ sub wide_plan ($gear, $subscripts) {
     @lanes = grep { $_->{shape} eq $chief->{shape} } @lanes;
 
     # A vector is stored whole. What the body leaves alone there might be another row's to write.
-    my %is_sure       = map { $_ => 1 } _sure_targets($gear->{body});
+    my %is_sure       = map { $_ => 1 } _sure_statements($gear->{body});
     my $needs_one_row = any {
-        $_->{is_stored} && !any { $is_sure{$_} }
+        $_->{is_stored} && !any { $is_sure{$_->{write} // ''} }
             $subscripts->elements($_->{symbol})
     } @lanes;
     return {
@@ -50,7 +50,7 @@ sub _lane ($symbol, $subscripts) {
     my $type = $symbol->{type}{to};
     return if !is_arithmetic($type) || $type->{is_volatile};
     my $row       = $subscripts->along_row($symbol) // return;
-    my $is_stored = any { $subscripts->changes($_) } $subscripts->elements($symbol);
+    my $is_stored = any { $_->{write} } $subscripts->elements($symbol);
     return {
         %$row,
         symbol    => $symbol,
@@ -59,15 +59,14 @@ sub _lane ($symbol, $subscripts) {
     };
 }
 
-# The lvalues that every index assigns to.
-sub _sure_targets ($body) {
-    my @targets;
+# The expression statements that every index runs.
+sub _sure_statements ($body) {
+    my @expressions;
     for my $statement (@{$body->{statements}}) {
         last if contains($statement, qr/\A(?:return|goto)\z/);
-        my $action = $statement->{kind} eq 'evaluate' ? $statement->{operand} : next;
-        push @targets, $action->{left} // $action->{operand} if $action->{kind} =~ /\A(?:assign|step)\z/;
+        push @expressions, $statement->{operand} if $statement->{kind} eq 'evaluate';
     }
-    return @targets;
+    return @expressions;
 }
 
 1;

@@ -1,6 +1,7 @@
 package Gears::Backend::C::DeviceForm;
 
-# The gears_kernel of a __gpu gear, and its OpenCL. Parser::DeviceForms lists the kinds.
+# Writes the gears_kernel that describes a __gpu gear to the runtime, and gets the OpenCL for it.
+# Parser::DeviceForms lists the kinds of __gpu.
 
 use Gears::Front::Pragmas;
 
@@ -19,7 +20,7 @@ sub _described ($file, $declaration) {
     return $RULE{$declaration->{device_form}{kind}}->($file, $declaration);
 }
 
-# Lines of C.
+# The lines of C that define the gears_kernel.
 sub definition ($file, $declaration) {
     my $kernel  = _described($file, $declaration);
     my @members = @{$kernel->{members}};

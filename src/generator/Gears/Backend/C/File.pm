@@ -1,10 +1,10 @@
 package Gears::Backend::C::File;
 
-# A whole file as preprocessed C. Items keep their order, each after the declarations that it needs.
+# Writes a whole file as preprocessed C. Items keep their order, each after the declarations that it needs.
 # Gears need no forward declarations, so a function may use a gear whose parameters have types that are
 # declared further down. Such a function moves to the end of the file.
 # The C comes in pieces, so that runs of items can be translated apart. A piece is text, or [key, text] for a
-# declaration that only its first user brings.
+# declaration that is written only once, where its key first occurs.
 
 use Gears::Front::Pragmas;
 
@@ -15,7 +15,7 @@ use Gears::Backend::C::Signature qw(agreement layout_pieces name_pieces tag_piec
 use Gears::Front::Diagnostic     qw(place_of);
 use Gears::Front::Text           qw(marker on_line placed render strictly);
 
-# It applies to the very next declaration, so nothing may be put in between.
+# Such a pragma applies to the very next declaration, so nothing may be put in between.
 my $ATTACHED_PRAGMA = qr/(\n\#\s*pragma (?:omp|acc)\b.*)\s*\z/;
 
 sub new ($class, $program, $options) {

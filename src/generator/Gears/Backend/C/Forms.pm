@@ -1,10 +1,10 @@
 package Gears::Backend::C::Forms;
 
-# Rewrites each form of Gears, where it stands, as C.
+# Rewrites as C, in place, each "form": a node of the tree that is not C, such as `new` or `par goto`.
 
 use Gears::Front::Pragmas;
 
-use Gears::Backend::C::Request;
+use autouse 'Gears::Backend::C::Request' => qw(request_expression);
 use Gears::Backend::C::Type        qw(gear_parameters kind_of spell type_description);
 use Gears::Front::Semantics::Types qw(pointer_to);
 use Gears::Front::Text             qw(add_prefix add_suffix fragment marker replace site strictly);
@@ -16,10 +16,10 @@ my %RULE = (
     wait          => sub ($,     $) { 'gears_wait_or_fail' },
     function_name => sub ($,     $form) { "gears_name_$form->{gear}{name}" },
     transfer      => sub ($file, $form) {
-        '{ ' . Gears::Backend::C::Request::expression($file, $form->{call}, 0) . '; return; }';
+        '{ ' . request_expression($file, $form->{call}, 0) . '; return; }';
     },
     start => sub ($file, $form) {
-        Gears::Backend::C::Request::expression($file, $form->{call}, !$form->{is_discarded});
+        request_expression($file, $form->{call}, !$form->{is_discarded});
     },
     stand_in => sub ($file, $form) {
         '(*(' . spell(pointer_to($form->{type})) . ')0)';

@@ -1,6 +1,6 @@
 package Gears::Backend::C::Gear;
 
-# A gear's definition as C: its body, its stubs, its kernel and the gears_gear that describes it.
+# Writes a gear's definition as C: its body, its stubs, its kernel and the gears_gear that describes it.
 
 use Gears::Front::Pragmas;
 

@@ -1,6 +1,6 @@
 package Gears::Backend::C::Header;
 
-# The header through which C and C++ start the gears of a .gear file.
+# Writes the header through which C and C++ start the gears of a .gear file.
 # It brings what the parameters need and no more: an #include for a type from a header, or a copy of a
 # type that the .gear file defines itself. The file must have been preprocessed with -dI.
 

@@ -1,14 +1,18 @@
 package Gears::Backend::C::Request;
 
-# A goto or par goto as C: one gears_request, built in place, and one call of the runtime.
+# Writes a goto or par goto as C: one gears_request, built in place, and one call of the runtime.
 # Each of the user's expressions is evaluated once, as the initializer of its parameter's type.
 
 use Gears::Front::Pragmas;
+
+use Exporter 'import';
 
 use Gears::Backend::C::Signature qw(agreement argument_type layout_pieces value_member values_type);
 use Gears::Backend::C::TypeChecks;
 use Gears::Front::Semantics::Types qw(innermost is_scalar);
 use Gears::Front::Text             qw(fragment marker on_line site strictly);
+
+our @EXPORT_OK = qw(request_expression);
 
 my $MIXES_DECLARATIONS = qq{\n#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"};
 
@@ -16,7 +20,7 @@ my %CLAUSE_TAKES =
     (iterate => 'numbers', on => 'a place, such as GEARS_CPU', priority => 'a number', after => 'tasks');
 
 # A statement expression. For a par goto, its value is the task.
-sub expression ($file, $call, $is_named) {
+sub request_expression ($file, $call, $is_named) {
     my $anchor = $call->{token};
     my $self   = {file => $file, anchor => $anchor, site => $file->temporary, prelude => [], written => {}};
     my ($request, $name)   = (_request($self, $call, $is_named), $file->temporary);

@@ -1,7 +1,7 @@
 package Gears::Backend::C::Signature;
 
-# The C that stands for a signature: a typedef for each parameter, through which the C compiler checks
-# arguments, and the struct of its values.
+# Writes the C types for a gear's parameters: a typedef for each, through which the C compiler checks
+# arguments, and a struct of those that are passed by value.
 
 use Gears::Front::Pragmas;
 

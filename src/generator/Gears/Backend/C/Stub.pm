@@ -1,6 +1,6 @@
 package Gears::Backend::C::Stub;
 
-# The functions through which the runtime runs a gear: the stub, which fetches its arguments from the
+# Writes the functions through which the runtime runs a gear: the stub, which fetches its arguments from the
 # context, and the row stub, which also holds the loop of `iterate`.
 
 use Gears::Front::Pragmas;

@@ -1,6 +1,6 @@
 package Gears::Backend::C::Type;
 
-# Types as C text, and as the runtime's gears_type.
+# Writes a type as C, and as the gears_type that describes it to the runtime.
 
 use Gears::Front::Pragmas;
 

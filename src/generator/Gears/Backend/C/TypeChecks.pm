@@ -1,7 +1,7 @@
 package Gears::Backend::C::TypeChecks;
 
-# Assertions that an operand fits where it is given, so that a wrong type is reported in the user's terms.
-# They refuse only what is surely wrong. The initializer that follows still has the last word.
+# Writes static assertions that an argument of a goto has the right type, so that the C compiler reports a
+# wrong one in the user's terms. They refuse only what is surely wrong, and leave the rest to the compiler.
 
 use Gears::Front::Pragmas;
 
@@ -30,9 +30,12 @@ sub plainly_fits ($operand) {
     my ($given, $wanted) = ($operand->{node}{type}, $operand->{parameter}{type});
     return 1                                 if $given == $wanted;
     return is_plain_number($operand->{node}) if is_arithmetic($wanted);
-    my @targets = map { element_of($_)     // return 0 } $given, $wanted;
-    my @names   = map { canonical_name($_) // return 0 } @targets;
-    return $names[0] eq $names[1] && $names[0] !~ /\*/ && ($targets[1]{is_const} || !$targets[0]{is_const});
+    my ($has, $needs) = map { $_->{to} // $_->{of} // return 0 } $given, $wanted;
+    my $name = canonical_name($has) // return 0;
+    return
+          !$has->{to}
+        && $name eq (canonical_name($needs) // '')
+        && ($needs->{is_const} || !$has->{is_const});
 }
 
 # Each of these three gives lines of C, or nothing. $quoted is the operand as C.

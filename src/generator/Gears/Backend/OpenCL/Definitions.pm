@@ -1,7 +1,9 @@
 package Gears::Backend::OpenCL::Definitions;
 
-# Writes the OpenCL definitions of functions and tables, each when it is first used and so before its
-# user. While a function is written, `binding` gives the spaces that this clone has for its signature.
+# The emitter of one kernel. It writes the OpenCL of functions and tables, each when it is first used and so
+# before its user. A function is written once for each combination of address spaces that its calls need;
+# meanwhile `binding` gives the spaces of this copy. The emitter also notes whether the kernel
+# `divides_floats`, `is_inexact` and `uses_templates` of the prelude.
 
 use Gears::Front::Pragmas;
 
@@ -14,16 +16,10 @@ use Gears::Front::Semantics::Types         qw(is_aggregate);
 
 sub new ($class) {
     my %empty = (names => {}, binding => {}, definitions => [], count => 0);
-    return bless {%empty, spelling => Gears::Backend::OpenCL::Types->new}, $class;
+    return bless {%empty, types => Gears::Backend::OpenCL::Types->new}, $class;
 }
 
-sub spelling          ($self) { return $self->{spelling} }
-sub note_float_divide ($self) { return $self->{divides_floats} = 1 }
-sub divides_floats    ($self) { return $self->{divides_floats} }
-sub note_inexact      ($self) { return $self->{is_inexact} = 1 }
-sub is_inexact        ($self) { return $self->{is_inexact} }
-sub uses_templates    ($self) { return $self->{uses_templates} }
-sub definitions       ($self) { return ($self->{spelling}->definitions, @{$self->{definitions}}) }
+sub definitions ($self) { return ($self->{types}->definitions, @{$self->{definitions}}) }
 
 sub expression ($self, $node) { return expression_text($self, $node) }
 sub argument   ($self, $node) { return argument_text($self, $node) }
@@ -42,12 +38,12 @@ sub spaces ($self, $slots) {
 
 # Declares $name with the type of a symbol or an expression. With no name it spells that type.
 sub declaration ($self, $typed, $name = '') {
-    return $self->{spelling}->declaration($typed->{type}, $self->spaces($typed->{slots}), $name);
+    return $self->{types}->declaration($typed->{type}, $self->spaces($typed->{slots}), $name);
 }
 
 sub local_declaration ($self, $symbol) {
     return $self->declaration($symbol, $self->object_name($symbol))
-        . $self->{spelling}->alignment_attribute($symbol);
+        . $self->{types}->alignment_attribute($symbol);
 }
 
 sub object_name ($self, $symbol) {
@@ -62,9 +58,9 @@ sub _table ($self, $symbol) {
         my ($type, $initializer) = @{$symbol}{qw(type initializer)};
         my $name = safe_name('t' . ++$self->{count}, $symbol->{name});
         my $head =
-            $self->{spelling}->declaration($type, $self->spaces($symbol->{slots}), $name, 'constant');
+            $self->{types}->declaration($type, $self->spaces($symbol->{slots}), $name, 'constant');
         my $value = $initializer ? $self->expression($initializer) : is_aggregate($type) ? '{0}' : '0';
-        push @{$self->{definitions}}, $head . $self->{spelling}->alignment_attribute($symbol) . " = $value;";
+        push @{$self->{definitions}}, $head . $self->{types}->alignment_attribute($symbol) . " = $value;";
         $name;
     };
 }
@@ -115,7 +111,7 @@ sub _function ($self, $function, $name, $prefix) {
 sub _parameter ($self, $symbol) {
     my $name = $self->object_name($symbol);
     return $self->declaration($symbol, $name) if !$self->is_lane($symbol);
-    return $self->{spelling}->declaration($symbol->{type}, ['private'], $name);
+    return $self->{types}->declaration($symbol->{type}, ['private'], $name);
 }
 
 1;

@@ -1,6 +1,7 @@
 package Gears::Backend::OpenCL::Entries;
 
-# The kernels gears_each and gears_wide, as gears_kernel in gears_context.h describes them.
+# Writes a gear's two kernel functions: gears_each runs one index at a time, and gears_wide runs as many as
+# fill a vector. gears_kernel in gears_context.h describes their arguments.
 
 use Gears::Front::Pragmas;
 
@@ -24,7 +25,7 @@ sub _data_parameters ($symbol) {
 
 sub _kernel ($emitter, $gear, $name, @lines) {
     my @parameters = map { _data_parameters($_) } @{$gear->{data}};
-    push @parameters, $emitter->spelling->declaration($gear->{values}, [], 'values') if $gear->{values};
+    push @parameters, $emitter->{types}->declaration($gear->{values}, [], 'values') if $gear->{values};
     my $head = join ",\n        ", @parameters, 'ulong nx, ulong ny, ulong nz';
     return join "\n", "kernel void $name($head) {",
         indented('gears_call here;', (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines), '}';

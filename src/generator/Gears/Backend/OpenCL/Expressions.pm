@@ -1,6 +1,6 @@
 package Gears::Backend::OpenCL::Expressions;
 
-# Expressions as OpenCL C. The tree holds every conversion, so no rule of OpenCL's own decides a type.
+# Writes lowered expressions as OpenCL C. Every conversion is explicit, so no rule of OpenCL's decides a type.
 
 use Gears::Front::Pragmas;
 
@@ -56,7 +56,7 @@ my %RULE = (
 );
 
 sub expression_text ($emitter, $node) {
-    $emitter->spelling->note_use($node->{type}) if $node->{type}{kind} eq 'floating';
+    $emitter->{types}->note_use($node->{type}) if $node->{type}{kind} eq 'floating';
     return $RULE{$node->{kind}}->($emitter, $node);
 }
 
@@ -157,7 +157,7 @@ sub _comma ($emitter, $node) {
 }
 
 sub _note_division ($emitter, $node) {
-    $emitter->note_float_divide if $node->{operator} =~ m{/} && $node->{right}{type}{name} eq 'float';
+    $emitter->{divides_floats} = 1 if $node->{operator} =~ m{/} && $node->{right}{type}{name} eq 'float';
     return;
 }
 
@@ -215,8 +215,8 @@ sub _template_arguments ($emitter, $node) {
 sub _builtin ($emitter, $node) {
     my ($entry, $arguments) = @{$node}{qw(entry arguments)};
     _check_writable($emitter, $node, $arguments->[$_]{slots}[0]) for @{$entry->{written} // []};
-    $emitter->note_float_divide if $entry->{name} eq 'sqrtf';
-    $emitter->note_inexact      if $entry->{is_inexact};
+    $emitter->{divides_floats} = 1 if $entry->{name} eq 'sqrtf';
+    $emitter->{is_inexact}     = 1 if $entry->{is_inexact};
     my $name =
           $entry->{template}
         ? $emitter->template_name($entry, _template_arguments($emitter, $node))

@@ -1,7 +1,7 @@
 package Gears::Backend::OpenCL::LayoutChecks;
 
-# C assertions that the host's compiler lays out a gear's types as the translator did. A flag such as
-# -fshort-enums or -fpack-struct then stops the build instead of scrambling data.
+# Writes C assertions that the host's compiler lays out a GPU gear's types as the generator did. A flag such
+# as -fshort-enums or -fpack-struct then stops the build instead of corrupting data.
 
 use Gears::Front::Pragmas;
 

@@ -1,6 +1,6 @@
 package Gears::Backend::OpenCL::Statements;
 
-# Statements as lines of OpenCL C.
+# Writes lowered statements as lines of OpenCL C.
 
 use Gears::Front::Pragmas;
 

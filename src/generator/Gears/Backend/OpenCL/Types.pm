@@ -92,7 +92,7 @@ sub _define ($self, $variant) {
     return;
 }
 
-# What the device gives a member unasked. It knows nothing of aligned typedefs.
+# The alignment that a device gives a member with no attribute. Typedefs, aligned or not, are not written.
 sub _natural_alignment ($member) {
     return alignment_of({%{innermost($member->{type})}, alignment => 0}, $member->{token});
 }

@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Attributes;
 
-# GNU and C23 attributes, and _Alignas. Each group of them is {tokens, names}, and perhaps
+# Parses GNU and C23 attributes, and _Alignas. Each group of them is {tokens, names}, and perhaps
 # {is_packed, least_alignment, cleanup (a function's name), changes_type, problem}.
 
 use Gears::Front::Pragmas;
@@ -22,6 +22,7 @@ my %CHANGES_MEANING =
     map { $_ => 1 } qw(cleanup scalar_storage_order transparent_union ms_struct overloadable);
 
 sub attributes ($p) {
+    return if $p->{tokens}[$p->{at}]{text} !~ /\A[_[]/;
     my @groups;
     while (1) {
         my ($first, $text) = ($p->{at}, $p->{tokens}[$p->{at}]{text});
@@ -64,6 +65,12 @@ sub _alignment ($p, $group) {
         }
     );
     return $group->{least_alignment} = max($alignment, $group->{least_alignment} // 1);
+}
+
+# Reads any attributes here, and gives the type with the problem that they bring, if any.
+sub attributed ($p, $type, @groups) {
+    my $group = first { $_->{problem} } @groups, $p->attributes;
+    return $group ? {%$type, problem => $group->{problem}} : $type;
 }
 
 # Sets on a symbol, a member or a record what the groups say of it.

@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Calls;
 
-# What follows `goto`: a target, its arguments and the clauses.
+# Parses what follows `goto` or `par goto`: a target, its arguments and the clauses.
 # A call is a hash: verb (goto, join_goto, par_goto or handler), token, target, arguments, clauses.
 # A target has a signature and a label for messages, and one of: gear, continuation (a parameter), pointer
 # (an operand), is_exit. An argument is an operand with its parameter, and for a data gear a `form`; for a
@@ -12,7 +12,8 @@ use Gears::Front::Diagnostic           qw(error_at);
 use Gears::Front::Semantics::Signature qw(count_of new_signature);
 use Gears::Front::Semantics::Types     qw(callable signature_of);
 
-my %MOST_OPERANDS = (iterate    => 3, on => 1, priority => 1, after => ~0);
+my %MOST_OPERANDS = (iterate    => 3, on      => 1, priority => 1, after => ~0);
+my %IS_QUEUE_WORD = (take       => 1, peek    => 1);
 my %IS_HANDLER    = (on_failure => 1, finally => 1);
 
 # Gives the fields of its node: the `call`, and as `operands` every expression in it, in order.
@@ -142,7 +143,7 @@ sub arguments ($p, $target, $parameters) {
 }
 
 sub _data_argument ($p, $parameter) {
-    return _queue_argument($p, $parameter) if _is_queue_word($p);
+    return _queue_argument($p, $parameter) if $IS_QUEUE_WORD{$p->text} && _takes_from_queue($p);
     my $argument = $p->call_operand;
     my $whole    = $argument->{node};
     $argument->{form} = 'whole';
@@ -172,9 +173,8 @@ sub _without_sections ($tokens, $sections) {
 }
 
 # The user's own take or peek wins if it could give a data gear, that is, if it returns a pointer.
-sub _is_queue_word ($p) {
-    return 0 if $p->text                           !~ /^(?:take|peek)$/ || $p->text(1) ne '(';
-    return 0 if $p->text(2 + $p->token(1)->{span}) !~ /^[,)]$/;
+sub _takes_from_queue ($p) {
+    return 0 if $p->text(1) ne '(' || $p->text(2 + $p->token(1)->{span}) !~ /^[,)]$/;
     my $symbol   = $p->symbol($p->text);
     my $function = $symbol && callable($symbol->{type});
     return !$function || $function->{result}{kind} !~ /^(?:pointer|unknown)$/;
@@ -192,7 +192,7 @@ sub _queue_argument ($p, $parameter) {
 
 sub _clauses ($p, $verb) {
     my %clauses;
-    while ($p->token->{kind} eq 'name' && $p->text(1) eq '(') {
+    while ($p->{tokens}[$p->{at}]{kind} eq 'name' && $p->text(1) eq '(') {
         my $token = $p->token;
         my $name  = $token->{text};
         if (!$MOST_OPERANDS{$name} && !$IS_HANDLER{$name}) {

@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Continuations;
 
-# The argument of a continuation parameter. Its `next` is one of:
+# Parses the argument of a continuation parameter, such as `show(..., n)`. The argument's `next` is one of:
 #   { condition, branches }          a ?: of two others
 #   { target, arguments, token }     a target as in Calls, with its bound arguments
 
@@ -42,7 +42,7 @@ sub _operand_end ($p) {
 sub _choice ($p, $wanted) {
     my $mark = _operand_end($p);
 
-    # The mark is hidden for a moment, so that the condition ends in front of it.
+    # The `?` is replaced for a moment, so that the condition ends in front of it.
     my $condition = do {
         local $p->{tokens}[$mark] = {%{$p->{tokens}[$mark]}, text => ')'};
         $p->call_operand;

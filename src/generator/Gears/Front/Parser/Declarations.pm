@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Declarations;
 
-# Whole declarations, function heads and initializers, at file scope and in blocks.
+# Parses whole declarations, function heads and initializers, at file scope and in blocks.
 # A function is {scope, parameters, body}, with its `symbol` or, for a gear, its `declaration` (see Program).
 
 use Gears::Front::Pragmas;
@@ -13,9 +13,7 @@ use autouse 'Gears::Front::Semantics::Constants'    => qw(integer_constant);
 use autouse 'Gears::Front::Semantics::Initializers' => qw(resolved);
 use autouse 'Gears::Front::Semantics::Layout'       => qw(alignment_of);
 use Gears::Front::Semantics::Problems qw(problem_of refuse);
-use Gears::Front::Semantics::Types    qw(
-    adjusted basic element_of is_array is_gear lazily qualified unqualified
-);
+use Gears::Front::Semantics::Types    qw(adjusted basic element_of is_array lazily qualified unqualified);
 
 sub top_level ($p) {
     return if $p->skips(';') || Gears::Front::Keywords::is_asm($p->text) || $p->static_assertion;
@@ -45,7 +43,7 @@ sub declaration ($p) {
             my ($start, $declared) = ($p->position, $p->declarator($specifiers->{type}));
             $p->expected('a name') if !$declared->{token};
             my $type = $declared->{type};
-            if (is_gear($type) && !$specifiers->{words}{typedef}) {
+            if ($type->{signature} && !$specifiers->{words}{typedef}) {
                 return if _gear($p, $specifiers, $declared);
             }
             else {
@@ -102,9 +100,9 @@ sub _symbol ($p, $specifiers, $symbol) {
     error_at($form->{token}, "__gpu($form->{kind}) belongs to a gear, not to a type or a pointer")
         if $form && $form->{kind} ne 'translated';
     my $held = $symbol->{type};
-    $p->meets_gear_pointer if is_gear($held);
+    $p->meets_gear_pointer if $held->{signature};
     $held = element_of($held) while $p->{has_gear_pointers} && element_of($held);
-    $p->{involves_gear} = 1 if is_gear($held);
+    $p->{involves_gear} = 1 if $held->{signature};
     unshift @{$symbol->{attributes}}, @{$specifiers->{attributes}};
     $p->apply_attributes($symbol, @{$symbol->{attributes}}) if @{$symbol->{attributes}};
     return $p->declare(_typedef($symbol))                   if $words->{typedef};
@@ -118,7 +116,10 @@ sub _symbol ($p, $specifiers, $symbol) {
 
 sub _typedef ($symbol) {
     my ($type, $token, $alignment) = @{$symbol}{qw(type token least_alignment)};
-    $_->{name} //= $symbol->{name} for $type->{record} // $type->{enum} // ();
+
+    # The first typedef in the declaration that defines a struct or an enum gives it a name.
+    my $body = ref $type->{spelling} eq 'ARRAY' && ($type->{record} // $type->{enum});
+    $body->{name} //= $symbol->{name} if $body && ($body->{token} // 0) == $type->{spelling}[0];
     my $check = sub {
         refuse($token, 'use a typedef that lowers an alignment; a packed struct can do that')
             if $alignment < alignment_of($type, $token);
@@ -143,6 +144,7 @@ sub _initialize ($p, $symbol, $specifiers) {
         $symbol->{type} = unqualified(adjusted($value->{type}));
         $symbol->{type} = qualified($symbol->{type}, $type->{qualifiers}) if $type->{qualifiers};
     }
+    return if !$symbol->{type}{of};
     my $program = $p->{program};
     return $symbol->{type} =
         $p->completed($symbol->{type}, sub { $symbol->{initializer} // $program->initializer($symbol) });
@@ -158,7 +160,8 @@ sub completed ($p, $type, $initializer) {
 
 sub initializer ($p) {
     my ($first, @items) = $p->{at};
-    return $p->assignment if !$p->skips('{');
+    return $p->assignment if $p->{tokens}[$first]{text} ne '{';
+    $p->advance;
     while ($p->text ne '}') {
         my ($start, $path, $item) = ($p->position, _designators($p), $p->initializer);
         push @items, @$path ? $p->node(designated => $start, path => $path, operand => $item) : $item;
@@ -200,8 +203,8 @@ sub _function ($p, $first, $symbol, $type) {
 sub _old_style_parameters ($p) {
     while ($p->text ne '{') {
         $p->expected("'{'") if !$p->starts_type;
-        my $base = $p->specifiers->{type};
-        do { $p->ordinary_parameter($base) } while ($p->skips(','));
+        my $specifiers = $p->specifiers;
+        do { $p->ordinary_parameter($specifiers) } while ($p->skips(','));
         $p->expect(';');
     }
     return;

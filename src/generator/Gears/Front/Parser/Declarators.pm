@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Declarators;
 
-# Declarators, named or abstract, and the parameter lists of ordinary functions.
+# Parses declarators, named or abstract, and the parameter lists of ordinary functions.
 
 use Gears::Front::Pragmas;
 
@@ -24,8 +24,9 @@ sub declarator ($p, $type) {
         if $ENDS_DECLARATOR{$p->{tokens}[$p->{at} + 1]{text}}
         && $token->{kind} eq 'name'
         && $type->{kind} ne 'code';
-    my $declared = _declarator($p, $type);
-    _refuse_bare_code($declared->{type});
+    my $declared = {attributes => [], _declarator($p, $type)};
+    _refuse_bare_code($declared->{type}) if $declared->{type}{kind} eq 'code';
+    return $declared                     if $ENDS_DECLARATOR{$p->text};
     while (Gears::Front::Keywords::is_asm($p->text) && $p->text(1) eq '(') {
         $declared->{asm} = $p->advance;
         $p->skip_group;
@@ -42,7 +43,6 @@ sub type_name ($p) {
 }
 
 sub _refuse_bare_code ($type) {
-    return if $type->{kind} ne 'code';
     return error_at($type->{token}, 'expected __code name(parameters), or __code (*name)(parameters)');
 }
 
@@ -54,7 +54,7 @@ sub refuse_bare_gear ($p, $declared, $what) {
 
 # A pointer, array or function type. $role is the field that holds the type that it is derived from.
 sub derive ($p, $role, $base, @fields) {
-    _refuse_bare_code($base);
+    _refuse_bare_code($base) if $base->{kind} eq 'code';
     my $depth = 1 + ($base->{depth} // 0);
     error_at($p->token, "a type is derived more than $MOST_DERIVATIONS times") if $depth > $MOST_DERIVATIONS;
     $p->meets_gear_pointer                                                     if $base->{signature};
@@ -65,8 +65,8 @@ sub pointers ($p, $type) {
     while ($p->skips('*')) {
         $type = $p->derive(to => $type, kind => 'pointer', size => 8);
         my @qualifiers;
-        while (1) {
-            $p->attributes;
+        while ($ROLE->{$p->text} || $p->text eq '[') {
+            $type = $p->attributed($type);
             last if ($ROLE->{$p->text} // '') ne 'qualifier';
             push @qualifiers, $p->advance;
         }
@@ -77,20 +77,19 @@ sub pointers ($p, $type) {
 
 # What follows a parenthesised declarator applies first, so that is read before what is inside.
 sub _declarator ($p, $type) {
-    $p->attributes;
-    $type = $p->pointers($type);
+    $type = $p->pointers($p->text eq '*' ? $type : $p->attributed($type));
     my $start = $p->{at};
     if (!_opens_declarator($p, $type)) {
         my $token = $p->token->{kind} eq 'name' ? $p->advance : undef;
-        return {token => $token, name => $token && $token->{text}, type => _suffixes($p, $type, $start)};
+        return (token => $token, name => $token && $token->{text}, type => _suffixes($p, $type, $start));
     }
     $p->skip_group;
     $type = _suffixes($p, $type, $start);
     local $p->{at} = $start + 1;
-    my $declared = _declarator($p, $type);
-    $p->attributes;
+    my %declared = _declarator($p, $type);
+    $declared{type} = $p->attributed($declared{type});
     $p->expect(')');
-    return $declared;
+    return %declared;
 }
 
 sub _opens_declarator ($p, $type) {
@@ -172,15 +171,18 @@ sub _parameters ($p, $function) {
         return $function->{ending} = '...' if $p->skips('...');
         error_at($p->token, "only a gear's parameter has a mode, and this is an ordinary function")
             if $p->text =~ /^(?:in|out|inout|commute|pass)$/ && !$p->starts_type && $p->starts_type(1);
-        push @{$function->{parameters}}, $p->ordinary_parameter($p->specifiers->{type});
+        push @{$function->{parameters}}, $p->ordinary_parameter($p->specifiers);
     } while ($p->skips(',') || $p->skips(';'));
     return;
 }
 
 # An old-style definition names each parameter twice, and the second time gives its type.
-sub ordinary_parameter ($p, $base) {
-    my $declared = $p->declarator($base);
-    my ($name, $type) = @{$declared}{qw(name type)};
+sub ordinary_parameter ($p, $specifiers) {
+    my $declared = $p->declarator($specifiers->{type});
+    my ($name, $type) = (
+        $declared->{name},
+        $p->attributed($declared->{type}, map { @{$_->{attributes}} } $specifiers, $declared)
+    );
     if (is_gear($type) && !$type->{spelling}) { $type->{form}{is_adjusted} = $p->meets_gear_pointer }
     else                                      { $p->refuse_bare_gear($declared, 'a parameter') }
     my $symbol = defined $name ? $p->{scopes}[-1]{$name} //= {} : {};

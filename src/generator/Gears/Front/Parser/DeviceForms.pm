@@ -1,6 +1,7 @@
 package Gears::Front::Parser::DeviceForms;
 
-# What may follow __gpu in parentheses. A device form is a hash with a token and one of these kinds:
+# Parses `__gpu` and what may follow it in parentheses. The result says what a device runs for the gear, its
+# "device form". It is a hash with a token and one of these kinds:
 #   translated   plain __gpu: the body becomes a kernel
 #   host         the body drives the device from the host
 #   variant      name (a token): that host gear is the device form

@@ -1,6 +1,7 @@
 package Gears::Front::Parser::Expressions;
 
-# The operators of expressions. Names has the operands. The most common nodes are built in place, for speed.
+# Parses the operators of expressions, and gives each node its type. Names parses the operands.
+# The most common nodes are built in place, for speed.
 
 use Gears::Front::Pragmas;
 
@@ -158,13 +159,10 @@ sub _unary ($p) {
     my $token = $p->{tokens}[$at];
     my ($text, $symbol, $node) = $token->{text};
     return $p->nested($PREFIX{$text}) if $PREFIX{$text};
-    if ($token->{kind} eq 'name') { $symbol = $_->{$text} and last for reverse @{$p->{scopes}} }
-    if (   $symbol
-        && $symbol->{kind} eq 'object'
-        && !$IS_SPECIAL{$text}
-        && !$p->{mentions}
-        && !$p->{has_gear_pointers})
-    {
+    my $is_plain_name =
+        $token->{kind} eq 'name' && !$IS_SPECIAL{$text} && !$p->{mentions} && !$p->{has_gear_pointers};
+    $symbol = $_->{$text} and last for $is_plain_name ? reverse @{$p->{scopes}} : ();
+    if ($symbol && $symbol->{kind} eq 'object') {
         $node = {
             kind   => 'variable',
             token  => $token,

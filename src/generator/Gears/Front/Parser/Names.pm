@@ -1,6 +1,7 @@
 package Gears::Front::Parser::Names;
 
-# The operands of expressions: constants, names, and the words that have a grammar of their own.
+# Parses the operands of expressions: constants, names, and the words of C and of Gears that have a grammar
+# of their own, such as _Generic and `new`.
 
 use Gears::Front::Pragmas;
 
@@ -43,8 +44,11 @@ sub primary ($p) {
     return $RULE{$text} && $RULE{$text}->($p, $at) || _name($p, $token) if $kind eq 'name';
     $p->expected('an expression') if $kind eq 'punct' || $kind eq 'end';
     $p->{at}++;
-    return $p->node(number => $at, number_literal($token))                         if $kind eq 'number';
-    return $p->node(number => $at, character_literal($token, $p->{program}{char})) if $kind eq 'char';
+    return $p->node(number => $at, number_literal($token)) if $kind eq 'number';
+    return $p->node(
+        number => $at,
+        @{$p->{program}{characters}{$text} //= [character_literal($token, $p->{program}{char})]}
+    ) if $kind eq 'char';
     $p->{at}++ while $p->{tokens}[$p->{at}]{kind} eq 'string';
     return _string($p, $p->node(string => $at, tokens => $p->since($at)));
 }
@@ -122,7 +126,9 @@ sub _generic ($p, $first) {
         $problem //= problem_of(sub { $chosen //= $arms[-1] if is_same_type($case, $type) }) if $case;
     }
     $p->expect(')');
-    $problem //= unsupported($token, 'use a code gear') if signature_of($type);
+
+    # Types of gears are not compared here, and a wrong choice would give a goto the wrong parameters.
+    $problem //= unsupported($token, 'use a code gear') if grep { signature_of($_->{type}) } $operand, @arms;
     $chosen = $problem ? undef : $chosen // $default;
     $type =
           $chosen

@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Parameters;
 
-# The parameter list of a gear, with its modes and continuations. Signature describes the result.
+# Parses a gear's parameter list, with its modes and continuations, to a signature (see Semantics::Signature).
 
 use Gears::Front::Pragmas;
 
@@ -29,15 +29,10 @@ sub signature ($p) {
     local $p->{within} = [];
     my $list = $p->in_scope(\&_parameters, my $scope = {});
     $p->expect(')');
-    my @mentions  = map  { $_->{mentions} } @$list;
-    my $has_local = grep { $_->{has_local} } @mentions;
-    my ($symbols, $tags) = ([map { @{$_->{symbols}} } @mentions], [map { @{$_->{tags}} } @mentions]);
-
-    if (my $outer = $p->{mentions}) {
-        push @{$outer->{symbols}}, @$symbols;
-        push @{$outer->{tags}},    @$tags;
-        $outer->{has_local} ||= $has_local;
-    }
+    my $all = {symbols => [], tags => []};
+    _add_mentions($all,           $_->{mentions}) for @$list;
+    _add_mentions($p->{mentions}, $all) if $p->{mentions};
+    my ($symbols, $tags, $has_local) = @{$all}{qw(symbols tags has_local)};
     my $id        = "$p->{item}{position}_" . ++$p->{item}{signature_count};
     my $signature = new_signature(
         $token, $list,
@@ -56,6 +51,12 @@ sub signature ($p) {
     $signature->{layout_from} = max $signature->{names_from},
         map { 1 + ($program->completed_at($_->{type}) // 0) } @{$signature->{values}};
     return $signature;
+}
+
+sub _add_mentions ($to, $from) {
+    push @{$to->{symbols}}, @{$from->{symbols}};
+    push @{$to->{tags}},    @{$from->{tags}};
+    return $to->{has_local} ||= $from->{has_local};
 }
 
 sub _parameters ($p) {
@@ -123,7 +124,9 @@ sub _new_parameter ($p) {
     my $parameter = {token => $p->token, memo => {}, mentions => $p->{mentions}, _mode($p)};
     _refuse_late_mode($p->token(1)) if ($ROLE->{$p->text} // '') eq 'qualifier' && !$p->starts_type(1);
     if (!$p->starts_type) { $p->token->{kind} eq 'name' ? $p->unknown_type : $p->expected('a parameter') }
-    my $declared = $p->declarator($p->specifiers->{type});
+    my $specifiers = $p->specifiers;
+    my $declared   = $p->declarator($specifiers->{type});
+    $declared->{type} = $p->attributed($declared->{type}, map { @{$_->{attributes}} } $specifiers, $declared);
     _refuse_late_mode($p->token(-1)) if $p->text eq '*' || $p->token->{kind} eq 'name';
     @{$parameter}{qw(token name)} = ($declared->{token}, $declared->{token}{text}) if $declared->{token};
     $parameter->{mode}
@@ -139,7 +142,7 @@ sub _refuse_late_mode ($token) {
     return;
 }
 
-# Attributes in front of a mode are dropped, as are those of any parameter.
+# A parameter's attributes are not written in the generated C, whether they stand before or after its mode.
 sub _mode ($p) {
     my $first = $p->{at};
     $p->attributes;

@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Specifiers;
 
-# The part of a declaration before its declarators: storage classes, qualifiers and the base type.
+# Parses the part of a declaration before its declarators: storage classes, qualifiers and the base type.
 
 use Gears::Front::Pragmas;
 

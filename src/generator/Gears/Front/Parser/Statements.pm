@@ -1,6 +1,6 @@
 package Gears::Front::Parser::Statements;
 
-# Statements. A label or a `case` is a statement of its own, in front of the one that it marks.
+# Parses statements. A label or a `case` is a node of its own, in front of the statement that it marks.
 
 use Gears::Front::Pragmas;
 

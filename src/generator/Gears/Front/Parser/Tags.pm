@@ -1,6 +1,8 @@
 package Gears::Front::Parser::Tags;
 
-# struct, union and enum specifiers. An item keeps the file-scope `tagged` types that it mentions.
+# Parses struct, union and enum specifiers. All the uses of a tag share one body, {keyword, tag}, which gets a
+# `token` when it is defined. Layout describes a record's; an enum's has `constants` and an `underlying` type.
+# An item keeps, as `tagged`, the bodies of file scope that it mentions.
 
 use Gears::Front::Pragmas;
 
@@ -20,7 +22,7 @@ sub tagged_type ($p) {
     return _reference($p, $keyword, $tag // $p->expected("a name or '{'")) if $p->text ne '{';
     error_at($p->token, "define this $keyword before the parameter list")  if $p->{mentions};
     my $body = _body($p, $keyword, $tag && $tag->{text});
-    @{$body}{qw(token is_defined first_use)} = ($token, 1, $body->{first_use});
+    $body->{token} = $token;
     $keyword eq 'enum' ? _enumerators($p, $body) : _members($p, $body);
     $p->apply_attributes($body, @attributes, $p->attributes);
     _choose_underlying_type($body, $fixed) if $keyword eq 'enum';
@@ -36,7 +38,7 @@ sub _type ($body) {
 sub _body ($p, $keyword, $tag) {
     my $scope = $p->{scopes}[-1];
     my $known = defined $tag && ($scope ? $scope->{"tag $tag"} : $p->{program}->tagged($keyword, $tag));
-    return $known if $known && !$known->{is_defined} && $known->{keyword} eq $keyword;
+    return $known if $known && !$known->{token} && $known->{keyword} eq $keyword;
     my $body = {keyword => $keyword, tag => $tag, program => $p->{program}, is_local => !!$scope};
     return $scope && defined $tag ? $scope->{"tag $tag"} = $body : $body;
 }

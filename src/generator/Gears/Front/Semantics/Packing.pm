@@ -1,6 +1,6 @@
 package Gears::Front::Semantics::Packing;
 
-# Follows #pragma pack through the program's own files.
+# Works out which `#pragma pack` is in force at each struct and union of the program's own files.
 
 use Gears::Front::Pragmas;
 

@@ -9,8 +9,10 @@ package Gears::Front::Semantics::Types;
 #   unknown                   one that the generator does not model, such as a vector
 # Any type may have a `problem` (see Problems), and an unknown one always does. Qualifiers set is_qualified,
 # and is_const, is_volatile, is_restrict or is_atomic.
+# An arithmetic type `is_extension` if standard C lacks it, and `is_inferred` if it is the typeof a result.
 # To be written as C again, a type keeps its `qualifiers` as text, and its `spelling` unless a declarator
 # derived it. That is a string, an array of tokens, or {element_of}, a typedef that it is the element of.
+# A spelling that `hides_qualifiers` stands for a type that is qualified already.
 
 use Gears::Front::Pragmas;
 

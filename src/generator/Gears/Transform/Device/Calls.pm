@@ -1,6 +1,7 @@
 package Gears::Transform::Device::Calls;
 
-# The methods of Lowering for calls: of the file's functions, of the C library, of built-ins and of Gears.
+# Lowers calls for a device: those of the file's functions, of the C library, of built-ins and of Gears.
+# These are methods of Lowering, which describes the result.
 
 use Gears::Front::Pragmas;
 

@@ -1,6 +1,6 @@
 package Gears::Transform::Device::Expressions;
 
-# The methods of Lowering for expressions, apart from calls.
+# Lowers expressions other than calls for a device. These are methods of Lowering, which describes the result.
 
 use Gears::Front::Pragmas;
 

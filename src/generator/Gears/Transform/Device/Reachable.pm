@@ -1,8 +1,8 @@
 package Gears::Transform::Device::Reachable;
 
-# Follows a gear into all that it runs and reads. It has each function's body lowered, refuses what a device
-# cannot do, and has the address spaces of each function inferred before those of its callers.
-# Operands of sizeof and branches that are never chosen have left the tree, so anything goes there.
+# Follows a GPU gear into every function that it calls and every table that it reads. It has each one lowered,
+# refuses what a device cannot do, and has each function's address spaces inferred before its callers'.
+# The operands of sizeof and the branches that are never taken are not in the lowered tree, so are not judged.
 
 use Gears::Front::Pragmas;
 
@@ -38,18 +38,20 @@ my %CHECK = (
 
 sub new ($class, $lowering) { return bless {lowering => $lowering, callers => [], checked => {}}, $class }
 
-# Gives a function its `body` and that body's `nodes`, and notes, callees included, whether it `needs_call`
+# Gives a function its `body`, and notes, callees included, whether it `needs_call`
 # (the running index) and its `work`: the number of nodes, or infinity if it loops.
 sub function ($self, $function) {
-    local $self->{callers} = [@{$self->{callers}}, $function];
+    push @{$self->{callers}}, $function;
+    local $function->{is_open} = 1;
     $self->_check_type($function->{type}{result}, $function->{token});
     $self->_check_type($_->{type},                $_->{token}) for @{$function->{parameters}};
     my $body  = $self->{lowering}->body($function);
     my @nodes = nodes_in($body);
     $function->{work} = @nodes;
     $self->_check(@nodes);
-    @{$function}{qw(body nodes)} = ($body, \@nodes);
+    $function->{body} = $body;
     infer_function($function);
+    pop @{$self->{callers}};
     return;
 }
 
@@ -108,18 +110,17 @@ sub _call ($self, $node) {
             $ACTION_OF{$name}
                 // "call '$name': it has no body in this file, and a device has no such function");
     }
-    refuse($token, "call '$name': a device has no variadic functions") if $is_variadic;
-    $self->_check_recursion($callee, $token);
+    refuse($token, "call '$name': a device has no variadic functions")         if $is_variadic;
+    $self->_refuse_recursion($callee, $token)                                  if $callee->{is_open};
     noting($token, "'$name' is called here", sub { $self->function($callee) }) if !$callee->{body};
     $self->{callers}[-1]{needs_call} ||= $callee->{needs_call};
     $self->{callers}[-1]{work} += $callee->{work};
     return;
 }
 
-sub _check_recursion ($self, $callee, $token) {
+sub _refuse_recursion ($self, $callee, $token) {
     my @cycle = @{$self->{callers}};
-    shift @cycle while @cycle && $cycle[0] != $callee;
-    return if !@cycle;
+    shift @cycle while $cycle[0] != $callee;
     return refuse($token, 'use recursion: ' . join ' calls ', map { "'$_->{name}'" } @cycle, $callee);
 }
 

@@ -12,7 +12,7 @@ use Exporter 'import';
 use List::Util qw(all any);
 
 use Gears::Front::Semantics::Types qw(element_of);
-use Gears::Front::Tree             qw(contains nodes_in);
+use Gears::Front::Tree             qw(children nodes_in);
 
 our @EXPORT_OK = qw(mentioned is_uniform variation is_contiguous passes_pointer);
 
@@ -35,20 +35,17 @@ sub is_uniform ($node) {
 }
 
 sub variation ($node) {
-    return contains($node, qr/\A(?:assign|step|braces|statements)\z/) ? 'other' : _variation($node);
-}
-
-sub _variation ($node) {
     my ($kind, $operator) = ($node->{kind}, $node->{operator} // '');
-    return 'uniform'                    if is_uniform($node);
-    return _of_leaf($node)              if $kind eq 'variable' || $kind eq 'index';
-    return _variation($node->{operand}) if $kind eq 'cast';
-    return _of_sum($node->{operand})    if $kind eq 'address' && $node->{operand}{kind} eq 'element';
-    return $kind eq 'binary'
-        && ($operator eq '+' || $operator eq '-' && is_uniform($node->{right})) ? _of_sum($node) : 'other';
+    return 'other'                   if $kind =~ /\A(?:assign|step|braces|statements)\z/;
+    return _of_leaf($node)           if $kind eq 'variable' || $kind eq 'index';
+    return _of_sum($node->{operand}) if $kind eq 'address' && $node->{operand}{kind} eq 'element';
+    my @parts   = map  { variation($_) } children($node);
+    my @varying = grep { $_ ne 'uniform' } @parts or return 'uniform';
+    my $is_sum  = $kind eq 'binary' && ($operator eq '+' || $operator eq '-' && $parts[1] eq 'uniform');
+    return @varying == 1 && ($is_sum || $kind eq 'cast' && $parts[-1] ne 'uniform') ? $varying[0] : 'other';
 }
 
-# Of the sum of a node's two operands.
+# Of the address of an element.
 sub _of_sum ($node) {
     my @varying = grep { $_ ne 'uniform' } map { variation($_) } @{$node}{qw(left right)};
     return @varying > 1 ? 'other' : $varying[0] // 'uniform';

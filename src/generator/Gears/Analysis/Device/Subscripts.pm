@@ -1,44 +1,35 @@
-package Gears::Analysis::Subscripts;
+package Gears::Analysis::Device::Subscripts;
 
-# How a gear's body uses its variables, and which of its subscripts run along a row: they are gears_index(0)
-# plus something that is the same for the whole row.
+# Finds the data parameters of a GPU gear whose subscripts run along a row: they are gears_index(0) plus
+# something that is the same for the whole row. It works on the gear's lowered tree.
 
 use Gears::Front::Pragmas;
 
 use List::Util qw(any uniq);
 
+use Gears::Analysis::Effects       qw(effects_of);
 use Gears::Front::Semantics::Types qw(is_integer);
 use Gears::Front::Tree             qw(children);
 
-my %IS_USE = map { $_ => 1 } qw(variable element assign step address decay);
-
-# For each symbol, how often it is `named` and the `elements` taken from it. For each symbol or other lvalue,
-# whether it `changes` and whether its address `escapes`.
 sub new ($class, $gear) {
-    my $self = bless {uses => {}, parameters => {map { $_ => 1 } @{$gear->{parameters}}}}, $class;
-    _note_use($self->{uses}, $_) for grep { $IS_USE{$_->{kind}} } @{$gear->{nodes}};
+    my $effects = effects_of($gear->{body});
+    my $self    = bless {parameters => {map { $_ => 1 } @{$gear->{parameters}}}}, $class;
+    $self->{mentions}{$_}++ for @{$effects->{named}};
+    $self->{may_change}{$_} = 1 for @{$effects->{addressed}}, map { $_->{symbol} } @{$effects->{changed}};
+    push @{$self->{elements}{$_->{pointer}{symbol} // ''}}, $_
+        for grep { $_->{index} } @{$effects->{accesses}};
     return $self;
 }
 
-sub _note_use ($uses, $node) {
-    my ($kind, $target) = ($node->{kind}, $node->{left} // $node->{operand});
-    return $uses->{$node->{symbol}}{named}++ if $kind eq 'variable';
-    $target = $target->{operand} while $target->{kind} eq 'member';
-    my $use = $uses->{$target->{kind} eq 'variable' ? $target->{symbol} : $target} //= {};
-    return push @{$use->{elements}}, $node if $kind eq 'element';
-    return $use->{$kind eq 'address' || $kind eq 'decay' ? 'escapes' : 'changes'} = 1;
-}
-
-sub elements ($self, $symbol) { return @{$self->{uses}{$symbol}{elements} // []} }
-sub changes  ($self, $lvalue) { return $self->{uses}{$lvalue}{changes} }
+# The accesses (see Effects) that subscript this symbol.
+sub elements ($self, $symbol) { return @{$self->{elements}{$symbol} // []} }
 
 # If a parameter is touched at one subscript only, which runs along a row: {subscript, shape}. That subscript
 # names no local. Its shape is its text without the casts, and 'x' for gears_index(0) itself.
 sub along_row ($self, $symbol) {
     my @elements = $self->elements($symbol);
-    return if !@elements || @elements != $self->{uses}{$symbol}{named};
-    return if any { $self->{uses}{$_}{escapes} } @elements;
-    my @subscripts = map      { $self->_resolved($_->{right}, {}) // return } @elements;
+    return if !@elements || @elements != $self->{mentions}{$symbol};
+    my @subscripts = map      { $self->_resolved($_->{index}, {}) // return } @elements;
     my @shapes     = uniq map { _shape($_) } @subscripts;
     return if @shapes > 1 || !_runs_along_row($subscripts[0]);
     return {subscript => $subscripts[0], shape => $shapes[0]};
@@ -61,7 +52,7 @@ sub _resolved ($self, $node, $known) {
 sub _resolved_variable ($self, $node, $known) {
     my $symbol = $node->{symbol};
     return $known->{$symbol} if exists $known->{$symbol};
-    return                   if $self->changes($symbol) || $self->{uses}{$symbol}{escapes};
+    return                   if $self->{may_change}{$symbol};
     return $node             if $self->{parameters}{$symbol};
     return $symbol->{initializer}
         && $self->_resolved($symbol->{initializer}, {%$known, $symbol => undef});
