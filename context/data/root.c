@@ -110,15 +110,19 @@ bool root_release(Local *local, Data *data) {
 
 static void drop_hold(Local *local, Action *action) { data_drop(local, action->range.data); }
 
-void root_end_hold(Local *local, Data *data) {
-    Action *drop = action_new(local, drop_hold);
-    drop->range.data = data;
+void root_after_claims(Local *local, Data *data, Action *action) {
     RootGuard guard;
     root_lock_one(local, &guard, data);
     /* With no claim there is nothing to wait for, not even a gate. A later claim has a hold of its own. */
-    if (data->is_handed_on) scope_order_before(local, &data->root, &drop->event);
+    if (data->is_handed_on) scope_order_before(local, &data->root, &action->event);
     root_unlock(local, &guard);
-    event_signal(local, &drop->event);
+    event_signal(local, &action->event);
+}
+
+void root_end_hold(Local *local, Data *data) {
+    Action *drop = action_new(local, drop_hold);
+    drop->range.data = data;
+    root_after_claims(local, data, drop);
 }
 
 void root_own(Data *owner, Data *data) {

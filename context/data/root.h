@@ -85,6 +85,9 @@ bool root_release(Local *local, Data *data);
 /* Drops a hold, once the claims made so far have been released. */
 void root_end_hold(Local *local, Data *data);
 
+/* Runs the action then, and takes over the count on it. The caller has a hold. */
+void root_after_claims(Local *local, Data *data, Action *action);
+
 /* Keeps `data` until `owner` is freed. */
 void root_own(Data *owner, Data *data);
 

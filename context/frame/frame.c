@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "context/data/poison.h"
 
+enum { FEW_CHILDREN = 2 };
+
 const char *mode_name(gears_mode mode) {
     static const char *const names[] = {"value",     "continuation", "in",         "out",       "inout",
                                         "commute",   "reduce(+)",    "reduce(*)",  "reduce(&)", "reduce(|)",
@@ -92,13 +94,49 @@ void frame_claim_borrowed(Local *local, Frame *frame, const Data *data) {
     }
 }
 
+static void uncount_held(Local *local, Action *action) {
+    (void)local;
+    held_memory_remove(action->argument, action->range.bytes);
+}
+
+static HeldMemory *held_memory_of(Task *task) {
+    HeldMemory *held = task->throttle.held;
+    if (held) return held;
+    HeldMemory *fresh = memory_new(sizeof *fresh);
+    atomic_init(&fresh->references, 1);
+    atomic_init(&fresh->limit, HELD_FIRST_LIMIT);
+    if (atomic_compare_exchange_strong(&task->throttle.held, &held, fresh)) return fresh;
+    memory_free(fresh);
+    return held;
+}
+
+/* The Task that counts the frame's task, if its starter has started many; otherwise NULL. */
+static Task *wide_parent(const Frame *frame) {
+    Task *parent = frame->finish || !frame->outer ? frame->finish : frame->outer->children;
+    return parent && parent->throttle.limit ? parent : NULL;
+}
+
+void frame_count_held(Local *local, Data *data) {
+    const Frame *frame = local->frame;
+    if (data->bytes < HELD_SMALLEST_BYTES) return;
+    Task *task = frame->children && frame->started > FEW_CHILDREN ? frame->children : wide_parent(frame);
+    if (!task) return;
+    HeldMemory *held = held_memory_of(task);
+    held->references++;
+    held->bytes += (long)data->bytes;
+    Action *action = action_new(local, uncount_held);
+    action->argument = held;
+    action->range.bytes = data->bytes;
+    root_after_claims(local, data, action);
+}
+
 void frame_end_maker(Local *local, Data *data, Failure *failure) {
     if (!data_flags(data) && !data->is_handed_on) {
         if (!data_try_free_quickly(local, data)) data_drop(local, data);
         return;
     }
     if (UNLIKELY(failure)) poison_pending(local, data, failure);
-    frame_note_let_go(local->frame, data->bytes);
+    frame_count_held(local, data);
     root_end_hold(local, data);
 }
 

@@ -132,10 +132,9 @@ ALWAYS_INLINE Task *frame_children(Local *local, Frame *frame) {
     return frame->children;
 }
 
-/* For the throttle: a hold has ended here, so the frame's children may be all that keeps the memory alive. */
-ALWAYS_INLINE void frame_note_let_go(const Frame *frame, size_t bytes) {
-    if (frame->children) frame->children->throttle.bytes += bytes;
-}
+/* Before the running gear or thread ends its hold. If it, or its starter, has started many tasks, the data
+ * gear counts in their HeldMemory until its claims are released. */
+void frame_count_held(Local *local, Data *data);
 
 /* As frame_children, and counts one more child. */
 ALWAYS_INLINE Task *frame_count_child(Local *local, Frame *frame) {

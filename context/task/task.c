@@ -22,7 +22,8 @@ ALWAYS_INLINE Task *start(Local *local, int64_t count, Task *above) {
     task->subject = NULL;
     task->detail = 0;
     atomic_init(&task->fail_fast_flags, count == TASK_OPEN_BIAS ? TASK_IS_UNLINKED : 0);
-    task->throttle = (ThrottleState){0};
+    atomic_init(&task->throttle.held, NULL);
+    atomic_init(&task->throttle.limit, 0);
     task_place_below(task, above);
     /* Each thread's serials start from a hash, so that they are far from every other thread's. */
     atomic_store_explicit(&task->serial, scatter((uintptr_t)local) + ++local->tasks_made,
@@ -41,6 +42,7 @@ Task *task_new(Local *local, Task *parent, void (*on_finish)(Local *local, Task 
 Task *task_open(Local *local, Task *above) { return start(local, TASK_OPEN_BIAS, above); }
 
 void task_free(Local *local, Task *task) {
+    if (UNLIKELY(task->throttle.held)) held_memory_remove(task->throttle.held, 0);
     atomic_store_explicit(&task->serial, 0, memory_order_release);
     pool_give(&local->pools, POOL_TASK_CLASS, task);
 }

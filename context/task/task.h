@@ -10,6 +10,7 @@
 #ifndef GEARS_TASK_H
 #define GEARS_TASK_H
 
+#include "context/task/held_memory.h"
 #include "context/task/observer.h"
 
 /* The bits of `fail_fast_flags`; see src/remote/control/fail_fast.h. */
@@ -19,10 +20,8 @@ enum { TASK_IS_UNLINKED = 1, TASK_HAS_EARLY_FAILURE = 2 };
 
 /* What the throttle knows of an open Task's children. */
 typedef struct ThrottleState {
-    uint32_t limit;     /* on the unfinished ones; 0 until it is first needed */
-    uint32_t doublings; /* of the limit on bytes */
-    size_t bytes;       /* of the data gears that the chain has released since the mark */
-    int64_t mark;       /* the number of children started at the mark */
+    _Atomic(HeldMemory *) held; /* NULL until it is first needed */
+    _Atomic(uint32_t) limit;    /* on the unfinished ones; 0 while the chain has started only a few */
 } ThrottleState;
 
 struct Task {

@@ -9,6 +9,7 @@
 #include "scheduler/control/lifecycle.h"
 #include "scheduler/control/report.h"
 #include "scheduler/control/snapshot.h"
+#include "scheduler/entry/thread_end.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/state/run_state.h"
 
@@ -49,6 +50,7 @@ int gears_shutdown(void) {
     if (thread->local.frame->context.gear || runtime.is_main_running)
         return return_status(thread,
                              failure_new(GEARS_MISUSE, NULL, "gears_shutdown: a gear is still running"));
+    thread_adopt_orphans(thread);
     const int status = gears_wait();
     const int left = rank_hooks ? return_status(thread, rank_hooks->leave_job()) : 0;
     const int stopped = return_status(thread, runtime_shutdown(thread));

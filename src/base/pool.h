@@ -27,7 +27,7 @@ enum {
     /* For one type alone, so that its stale pointers can be followed. No record is small enough for class 0.
      */
     POOL_TASK_CLASS = 0,
-    POOL_TASK_BYTES = 104,
+    POOL_TASK_BYTES = 88,
     POOL_RECORD_STEP = 8,
     POOL_RECORD_CLASSES = 26,
     POOL_CALL_STEP = 32,

@@ -28,6 +28,9 @@ static void say_last(void) { puts("last"); }
 static void on_signal(int number) { exit(number - SIGINT); }
 static void *start_late(void *unused) { par goto say_late(); return unused; }
 static void *start_refusal(void *unused) { par goto refuse(); return unused; }
+static void *start_stall(void *unused) { par goto use(take("absent")); return unused; }
+static void *start_wrongly(void *nowhere) { par goto use((long *)nowhere); return nowhere; }
+static void start_in_handler(void) { par goto say_late(); }
 static void *start_and_exit(void *unused) { par goto say_late(); exit(unused != NULL); }
 static void in_thread(void *(*body)(void *)) {
     pthread_t thread;
@@ -45,6 +48,11 @@ int main(int argc, char **argv) {
     if (IS("task_exits")) par goto leave();
     if (IS("thread_ends")) in_thread(start_late);
     if (IS("thread_fails")) in_thread(start_refusal);
+    if (IS("thread_fails_before_shutdown")) { in_thread(start_refusal); (void)gears_shutdown(); }
+    if (IS("thread_stalls_before_shutdown")) { in_thread(start_stall); (void)gears_shutdown(); }
+    if (IS("thread_is_refused")) in_thread(start_wrongly);
+    if (IS("cannot_start")) { setenv("GEARS_WORKERS", "x", 1); par goto say_late(); }
+    if (IS("handler_starts")) { atexit(start_in_handler); par goto use(new long); }
     if (IS("thread_exits")) in_thread(start_and_exit);
     if (IS("signal")) { signal(SIGINT, on_signal); par goto interrupt(pthread_self()) on(GEARS_BLOCKING); sleep(100); }
     return 0;
@@ -52,16 +60,21 @@ int main(int argc, char **argv) {
 END
 
 my %CASES = (
-    returns      => {stdout => "late\nlast\n"},
-    fails        => {status => 1, stderr => qr/gear refuse failed: refused/},
-    stalls       => {status => 1, stderr => qr/stalled/},
-    is_refused   => {status => 1, stderr => qr/null pointer/},
-    returns_2    => {status => 2, stderr => qr/1 of its tasks unfinished/},
-    task_exits   => {status => 3},
-    thread_ends  => {stdout => "late\n"},
-    thread_fails => {status => 1, stderr => qr/refused/},
-    thread_exits => {stdout => "late\n"},
-    signal       => {stderr => qr/1 of its tasks unfinished/},
+    returns                       => {stdout => "late\nlast\n"},
+    fails                         => {status => 1, stderr => qr/gear refuse failed: refused/},
+    stalls                        => {status => 1, stderr => qr/stalled/},
+    is_refused                    => {status => 1, stderr => qr/null pointer/},
+    returns_2                     => {status => 2, stderr => qr/1 of its tasks unfinished/},
+    task_exits                    => {status => 3},
+    thread_ends                   => {stdout => "late\n"},
+    thread_fails                  => {status => 1, stderr => qr/refused/},
+    thread_fails_before_shutdown  => {status => 1, stderr => qr/refused/},
+    thread_stalls_before_shutdown => {status => 1, stderr => qr/stalled/},
+    thread_is_refused             => {status => 1, stderr => qr/null pointer/},
+    cannot_start                  => {status => 1, stderr => qr/GEARS_WORKERS/},
+    handler_starts                => {stdout => "late\n"},
+    thread_exits                  => {stdout => "late\n"},
+    signal                        => {stderr => qr/1 of its tasks unfinished/},
 );
 
 for my $name (sort keys %CASES) {

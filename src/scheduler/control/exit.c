@@ -78,9 +78,13 @@ static void on_process_exit(int status, void *unused) {
     report_at_exit(tools_watch_the_heap() && !(thread && thread->main));
 }
 
+/* A handler that is added during the exit runs next. */
 void exit_watch(void) {
-    static bool has_handler;
-    if (!has_handler) has_handler = !on_exit(on_process_exit, NULL);
+    static atomic_bool has_handler;
+    if (!atomic_exchange(&has_handler, true))
+        has_handler = !on_exit(on_process_exit, NULL);
+    else if (is_in_exit_here && !waits_in_exit)
+        on_exit(finish_tasks_in_exit, NULL);
 }
 
 _Noreturn void runtime_exit_with(Failure *failure) {
@@ -99,7 +103,7 @@ _Noreturn void runtime_exit(int status) {
     if (atomic_exchange(&is_exiting, true) && !is_again)
         for (;;) pause();
     runtime.is_stopping = true;
-    if (!trace_finish() && !status) status = EXIT_FAILURE;
+    if ((!trace_finish() || runtime.has_orphans_failure) && !status) status = EXIT_FAILURE;
     if (rank_hooks) rank_hooks->exit(status);
     if (!is_again && !device_is_busy() && (!waits_in_exit || is_in_exit_here)) {
         device_await_preparation();

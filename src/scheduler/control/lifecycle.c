@@ -156,7 +156,6 @@ static Failure *start(void) {
         return failure;
     }
     if (float_mode_rounds_to_nearest(float_mode_get())) call_usual_float_mode = float_mode_get();
-    exit_watch();
     snapshot_listen();
     tools_warn_of_wrong_library();
     runtime.is_stopping = false;
@@ -167,6 +166,7 @@ static Failure *start(void) {
 Failure *runtime_enter(Thread *thread, bool *reason) {
     if (refusal_is_unsafe_child) return refusal_find(NULL);
     runtime_lock();
+    exit_watch();
     Failure *failure = thread_watch(thread);
     if (!failure) failure = start();
     if (!failure) failure = thread_pool_ensure();
@@ -194,6 +194,7 @@ Failure *runtime_start_as_worker(Thread *thread) {
     runtime_lock();
     const bool was_running = runtime.is_running;
     runtime.is_standalone = true;
+    exit_watch();
     Failure *failure = start();
     if (!failure && !was_running) {
         thread->is_internal = true;

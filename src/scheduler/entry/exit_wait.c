@@ -29,9 +29,9 @@ static bool waits_at_exit(const Thread *thread) {
 }
 
 void exit_wait(int status) {
-    if (status & 0xff || refusal_is_unsafe_child || !runtime.is_running || runtime.is_stopping) return;
+    if (status & 0xff || refusal_is_unsafe_child) return;
     Thread *thread = thread_current();
-    if (!waits_at_exit(thread)) return;
+    if (runtime.is_running && (runtime.is_stopping || !waits_at_exit(thread))) return;
     Run *run = run_current(thread);
     if (run->frame.context.gear) run_prepare_last_wait(thread, run);
     active_drain(thread);

@@ -84,6 +84,7 @@ static void begin_child(void) {
     Thread *thread = this_thread;
     unlock();
     runtime.is_forked = true;
+    runtime.has_orphans_failure = false;
     tool_setup_forget_trace();
     cost_model_reset_lock();
     threads_forget();

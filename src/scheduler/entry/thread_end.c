@@ -42,6 +42,7 @@ void thread_end(void *record) {
         frame->children->on_finish = end_orphans;
         task_close(&thread->local, frame->children, frame->started);
     }
+    if (frame->failure && frame->failure->is_printed) runtime.has_orphans_failure = true;
     failure_release(frame->failure);
     runtime_leave(thread, &thread->has_tasks);
     runtime_leave(thread, &thread->is_declared);

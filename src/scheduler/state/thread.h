@@ -54,7 +54,9 @@ void semaphore_wait(sem_t *semaphore);
 static inline void thread_set_worker(Thread *thread, Worker *worker) {
     if (thread->worker) thread->worker->thread_id = 0;
     thread->worker = worker;
-    if (worker) worker->thread_id = thread->id;
+    if (!worker) return;
+    worker->running = NULL; /* it was another thread's */
+    worker->thread_id = thread->id;
 }
 
 /* Makes sure that the runtime's destructor will run when this thread ends. */

@@ -1,6 +1,7 @@
 #include "scheduler/state/thread_status.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -73,4 +74,14 @@ bool thread_is_blocked_on_lock(pid_t id) {
     char line[16];
     if (read_thread_file(id, "syscall", line, sizeof line)) return strtol(line, NULL, 10) == SYS_futex;
     return state_of(id) == 'S';
+}
+
+/* The line has the call's number, the futex's address and the operation. The C library waits for everything
+ * but a mutex with FUTEX_WAIT_BITSET. */
+bool thread_is_blocked_on_mutex(pid_t id) {
+    char line[64], *rest;
+    if (!read_thread_file(id, "syscall", line, sizeof line) || strtol(line, &rest, 10) != SYS_futex)
+        return false;
+    strtoul(rest, &rest, 16);
+    return (strtol(rest, NULL, 16) & FUTEX_CMD_MASK) == FUTEX_WAIT;
 }

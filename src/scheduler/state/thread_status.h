@@ -14,4 +14,7 @@ bool thread_has_workers_stack(void);
 bool thread_is_runnable(pid_t id);
 bool thread_is_blocked_on_lock(pid_t id);
 
+/* Unlike a semaphore or a condition variable. False if the kernel does not tell. */
+bool thread_is_blocked_on_mutex(pid_t id);
+
 #endif

@@ -93,6 +93,16 @@ Call *descendants_dig(Worker *worker, Ancestor *ancestor) {
     return call;
 }
 
+void descendants_reverse(Worker *worker, Ancestor *ancestor) {
+    Deque *deque = &worker->deque;
+    const int64_t top = deque->top;
+    int64_t first = deque->own_bottom;
+    while (first > top && task_descends(deque_task_at(deque, first - 1), ancestor)) first--;
+    if (deque->own_bottom - first < 2) return;
+    deque_owner_reverse(deque, first);
+    sleep_notify();
+}
+
 Call *descendants_dispatch(Thread *thread, Ancestor *ancestor) {
     Call *call = thread->local.ready ? active_dispatch(thread, true) : NULL;
     if (!call || task_descends(call->finish, ancestor)) return call;

@@ -20,6 +20,10 @@ Call *descendants_take(Worker *worker, Ancestor *ancestor, SearchOrder order);
  */
 Call *descendants_dig(Worker *worker, Ancestor *ancestor);
 
+/* Reverses the descendants at the bottom of the worker's deque, so that NEWEST_FIRST takes them in program
+ * order. */
+void descendants_reverse(Worker *worker, Ancestor *ancestor);
+
 /* Sends what has become ready on its way, but gives back a descendant to run next, if one is at hand. */
 Call *descendants_dispatch(Thread *thread, Ancestor *ancestor);
 

@@ -14,7 +14,10 @@
 #define FIRST_LOOK (2 * MILLISECOND)
 #define LONGEST_LOOK (500 * MILLISECOND)
 #define LAST_RESORT_AFTER (1000 * MILLISECOND)
-enum { CONFIRM_MICROSECONDS = 500 };
+enum { CONFIRM_MICROSECONDS = 500, MOST_HALVINGS = 7 };
+
+/* A program that has needed the last resort is likely to need it again, so each use halves the delay. */
+static atomic_uint last_resorts;
 
 /* ---- Judging ---- */
 
@@ -49,10 +52,21 @@ static bool is_task(const Call *call, void *unused) {
     return call->finish;
 }
 
-static Call *take_from_mailboxes(CallFilter *filter, Needs *needs) {
+static Call *take_pinned_resumption(Needs *needs) {
     Call *call = NULL;
     for (int index = 0; !call && index < worker_count(); index++)
-        call = ready_queue_take_if(&runtime.workers[index]->mailbox, SIZE_MAX, filter, needs);
+        call = ready_queue_take_if(&runtime.workers[index]->mailbox, SIZE_MAX, is_own_resumption, needs);
+    return call;
+}
+
+/* A worker that waits for anything else may go on by itself, and its tasks must not overlap. */
+static Call *take_pinned_behind_mutex(Needs *needs) {
+    Call *call = NULL;
+    for (int index = 0; !call && index < worker_count(); index++) {
+        Worker *worker = runtime.workers[index];
+        if (thread_is_blocked_on_mutex(worker->thread_id))
+            call = ready_queue_take_if(&worker->mailbox, SIZE_MAX, is_descendant, needs);
+    }
     return call;
 }
 
@@ -66,7 +80,7 @@ static void empty_deques(void) {
 static bool relieve(Thread *thread, Needs *needs, bool is_last_resort) {
     empty_deques();
     Call *call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_own_resumption, needs);
-    if (!call) call = take_from_mailboxes(is_own_resumption, needs);
+    if (!call) call = take_pinned_resumption(needs);
     if (call) {
         thread->has_lost_worker = worker_resume(thread, call, NULL);
         if (thread->has_lost_worker) sleep_add_activity();
@@ -76,10 +90,12 @@ static bool relieve(Thread *thread, Needs *needs, bool is_last_resort) {
     for (; (call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_descendant, needs)); has_found = true)
         blocking_pool_submit(call);
     if (has_found || !is_last_resort) return has_found;
-    call = take_from_mailboxes(is_descendant, needs);
+    call = take_pinned_behind_mutex(needs);
     if (!call) call = ready_queue_take_if(&runtime.inbox, SIZE_MAX, is_task, NULL);
-    if (call) blocking_pool_submit(call);
-    return call;
+    if (!call) return false;
+    blocking_pool_submit(call);
+    last_resorts++;
+    return true;
 }
 
 /* Two looks, since a worker may block for a moment on a lock of the C library's. */
@@ -103,7 +119,8 @@ void starvation_await(Thread *thread, Needs *needs) {
         if (!runtime.is_stopping && active_has_any_work() && stays_starved(needs)) {
             starved_for += interval;
             sleep_add_activity();
-            has_acted = relieve(thread, needs, starved_for >= LAST_RESORT_AFTER);
+            has_acted = relieve(thread, needs,
+                                starved_for >= LAST_RESORT_AFTER >> smaller(last_resorts, MOST_HALVINGS));
             sleep_end_activity(thread);
         } else {
             starved_for = 0;

@@ -1,6 +1,7 @@
 #include "scheduler/worker/throttle.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
@@ -23,16 +24,15 @@ typedef enum Aim { AIM_DRAIN, AIM_BELOW_LIMIT, AIM_SAVE_MEMORY } Aim;
 
 typedef struct Goal {
     Aim aim;
-    int64_t most; /* unfinished children; or with `counts_calls`, calls in all */
-    bool counts_calls;
-    uint64_t patience; /* ticks without progress, for AIM_SAVE_MEMORY */
+    int64_t most;
+    const atomic_long *measure; /* what must come down to `most`; NULL for the unfinished children */
+    uint64_t patience;          /* ticks without progress, for AIM_SAVE_MEMORY */
 } Goal;
 
 static int64_t unfinished(const Run *run) { return task_unfinished(run->frame.children, run->frame.started); }
 
 static int64_t backlog_of(const Run *run, const Goal *goal) {
-    return goal->counts_calls ? atomic_load_explicit(&call_live_count, memory_order_relaxed)
-                              : unfinished(run);
+    return goal->measure ? atomic_load_explicit(goal->measure, memory_order_relaxed) : unfinished(run);
 }
 
 /* Runs a descendant and those that it makes ready. Gives false if it meets one that it should leave to
@@ -157,7 +157,7 @@ static uint64_t patience_at_ceiling(const Run *run) {
 void throttle_check(Thread *thread, Run *run) {
     Throttle *throttle = &run->throttle;
     ThrottleState *state = &run->frame.children->throttle;
-    if (!throttle->limit) throttle->limit = state->limit ? state->limit : FIRST_LIMIT;
+    if (!throttle->limit) state->limit = throttle->limit = state->limit ? state->limit : FIRST_LIMIT;
     if (throttle->has_expensive_child && thread->worker) get_ahead(thread->worker, run);
     throttle->until_check = throttle->has_expensive_child ? CHECK_EVERY : drain(thread, run);
     throttle->has_expensive_child = false;
@@ -171,18 +171,28 @@ void throttle_check(Thread *thread, Run *run) {
     if (throttle->limit < UINT32_MAX / 2) state->limit = throttle->limit *= 2;
 }
 
-/* Children finish in about the order of their starts, so those from before the mark have freed their share
- * when only as many are left as have been started since. Each worker may have one, however large. */
+/* Each worker may have one data gear, however large. */
+static bool is_over_limit(const HeldMemory *held) {
+    return held->bytes > held->limit && held->references > 1 + worker_count();
+}
+
+static uint64_t patience_for(const HeldMemory *held) {
+    return PATIENCE << smaller(held->raises, MOST_DOUBLINGS);
+}
+
+/* The memory is needed for longer, or its tasks are waiting for the starter. */
+static void raise_limit(HeldMemory *held) {
+    if (!is_over_limit(held)) return;
+    held->limit = 2 * held->bytes;
+    held->raises++;
+}
+
 void throttle_check_bytes(Thread *thread, Run *run) {
-    ThrottleState *state = &run->frame.children->throttle;
-    if (state->bytes >> state->doublings <= THROTTLE_BYTES) return;
-    const int64_t since_mark = run->frame.started - state->mark;
-    const Goal goal = {.aim = AIM_SAVE_MEMORY,
-                       .most = since_mark > worker_count() ? since_mark : worker_count(),
-                       .patience = PATIENCE << state->doublings};
-    state->bytes = 0;
-    state->mark = run->frame.started;
-    if (!help_until(thread, run, &goal) && state->doublings < MOST_DOUBLINGS) state->doublings++;
+    HeldMemory *held = run->frame.children->throttle.held;
+    if (!is_over_limit(held)) return;
+    const long one_each = held->bytes / held->references * (1 + worker_count()), low = held->limit / 8 * 7;
+    const Goal goal = {AIM_SAVE_MEMORY, one_each > low ? one_each : low, &held->bytes, patience_for(held)};
+    if (unfinished(run) <= worker_count() || !help_until(thread, run, &goal)) raise_limit(held);
 }
 
 /* Over the limit, each level of a recursion runs what its child has left, so no more piles up. If that waits
@@ -202,7 +212,7 @@ void throttle_check_calls(Thread *thread, Run *run) {
         Call *call = descendants_take(thread->worker, &ancestor, NEWEST_FIRST);
         if (!call || !run_descendants(thread, call, &ancestor, AIM_SAVE_MEMORY)) break;
     }
-    const Goal goal = {AIM_SAVE_MEMORY, limit + limit / 2, true,
+    const Goal goal = {AIM_SAVE_MEMORY, limit + limit / 2, &call_live_count,
                        claims_may_await_later_tasks() ? NAP_AFTER : PATIENCE};
     if (count > 2 * limit && !help_until(thread, run, &goal) && doubled < MOST_DOUBLINGS)
         doublings = doubled + 1;

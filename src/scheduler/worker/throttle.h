@@ -20,8 +20,6 @@
 
 enum { THROTTLE_FIRST_CHECK = 16 };
 
-#define THROTTLE_BYTES ((size_t)16 << 20)
-
 void throttle_check(Thread *thread, Run *run);
 void throttle_check_bytes(Thread *thread, Run *run);
 void throttle_check_calls(Thread *thread, Run *run);
@@ -36,7 +34,7 @@ ALWAYS_INLINE void throttle_count(Thread *thread, Run *run, bool is_cheap) {
     run->state.is_throttled = true;
     throttle->has_expensive_child |= !is_cheap;
     if (UNLIKELY(!--throttle->until_check)) throttle_check(thread, run);
-    if (UNLIKELY(run->frame.children->throttle.bytes > THROTTLE_BYTES)) throttle_check_bytes(thread, run);
+    if (UNLIKELY(run->frame.children->throttle.held)) throttle_check_bytes(thread, run);
 }
 
 /* After a child that has run at its par goto, and may have left calls behind. */

@@ -106,12 +106,22 @@ static Call *pick(Thread *thread, Ancestor *ancestor, Call *next) {
     return descendants_take(thread->worker, ancestor, is_fair_turn ? OLDEST_FIRST : NEWEST_FIRST);
 }
 
+/* The children of such a gear may all be ready, though what a later one starts depends on an earlier one. Run
+ * first, the later one would block in its own wait, and take a thread. */
+static bool passes_writes(const gears_gear *gear) {
+    for (unsigned index = 0; gear && index < gear->data_count; index++)
+        if (gear->data_parameters[index]->is_passed && gear->data_parameters[index]->mode != GEARS_IN)
+            return true;
+    return false;
+}
+
 Call *wait_loop_run(Thread *thread, Run *run) {
     const Frame *frame = &run->frame;
     const bool is_external = !frame->outer;
     Ancestor ancestor = ancestor_at(frame->children);
     Idleness idleness = {0};
     Call *call = NULL, *resumption = NULL;
+    if (passes_writes(frame->context.gear)) descendants_reverse(thread->worker, &ancestor);
     while (task_unfinished(frame->children, frame->started) && thread->worker && !runtime.is_stopping) {
         Worker *worker = thread->worker;
         if (is_external && !ready_queue_is_empty(&worker->mailbox)) break;
