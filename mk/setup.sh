@@ -22,7 +22,7 @@ packages_of() {
         has_opencl_driver || echo pocl-opencl-icd
         ;;
     test) echo libcmocka-dev libopenmpi-dev openmpi-bin ocl-icd-opencl-dev cmake gdb git graphviz spin valgrind ;;
-    bench) echo clang libomp-dev libstarpu-dev libtbb-dev ocl-icd-opencl-dev pigz libopenmpi-dev openmpi-bin ;;
+    bench) echo clang libomp-dev libstarpu-dev libtbb-dev ocl-icd-opencl-dev pigz time libopenmpi-dev openmpi-bin ;;
     lint) echo clang clang-format clang-tidy libperl-critic-perl shellcheck ;;
     *) fail "no group of packages is called $1" ;;
     esac
