@@ -12,8 +12,8 @@ use Gears::Front::Semantics::Operators qw(binary_type conditional_type mistyped 
 use Gears::Front::Semantics::Problems  qw(unsupported);
 use Gears::Front::Semantics::Signature qw(difference);
 use Gears::Front::Semantics::Types     qw(
-    adjusted basic callable describe element_of innermost named_members pointer_to qualified signature_of
-    unknown unqualified
+    adjusted basic callable describe element_of innermost is_void named_members pointer_to qualified
+    signature_of unknown unqualified
 );
 use Gears::Front::Tree qw(whole);
 
@@ -34,6 +34,19 @@ my %PREFIX = (
 );
 my %POSTFIX = ('[' => \&_subscript, '(' => \&_call, '.' => \&_member, '->' => \&_member);
 @POSTFIX{qw(++ --)} = (sub ($p, $node) { _step($p, $node->{first}, $p->advance, $node, 1) }) x 2;
+
+# The parts of an expression that may give it its value.
+my %VALUE_PARTS = (
+    comma       => sub ($node) { $node->{right} },
+    binary      => sub ($node) { $PRECEDENCE{$node->{operator}} <= $PRECEDENCE{'&&'} ? $node->{right} : () },
+    conditional => sub ($node) { ($node->{then} // (), $node->{else}) },
+    statements  => sub ($node) { $node->{operand} // () },
+    cast        => sub ($node) { is_void($node->{type}) ? () : $node->{operand} },
+    generic     => sub ($node) { @{$node->{arms}} },
+    call        => sub ($node) {
+        map { $node->{arguments}[$_] // () } ($node->{name} // '') eq '__builtin_choose_expr' ? (1, 2) : ();
+    },
+);
 
 sub expression ($p) {
     my $node = assignment($p);
@@ -63,11 +76,8 @@ sub parenthesised ($p) {
 sub discarded ($p, $node) {
     my $kind = $node->{kind};
     $node->{is_discarded} = 1;
-    if    ($kind eq 'conditional') { $p->discarded($_) for $node->{then} // (), $node->{else} }
-    elsif ($kind eq 'comma' || $kind eq 'binary' && $PRECEDENCE{$node->{operator}} <= $PRECEDENCE{'&&'}) {
-        $p->discarded($node->{right});
-    }
-    elsif ($kind eq 'call' && ($node->{name} // '') eq 'gears_wait') {
+    $p->discarded($_) for $VALUE_PARTS{$kind} ? $VALUE_PARTS{$kind}->($node) : ();
+    if ($kind eq 'call' && ($node->{name} // '') eq 'gears_wait') {
         my $token = $node->{callee}{token};
         push @{$p->{item}{forms}}, {kind => 'wait', token => $token, tokens => [$token]};
     }
