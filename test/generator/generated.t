@@ -100,6 +100,45 @@ GEAR
 gears_cc($cc, sanitizer_flags(), '-isystem', scratch('.'), $source, '-o', $program);
 is(run_command([$program])->{stdout}, '01', 'a library that -isystem finds may wait');
 
+my @SETS_FLOAT_MODE = (
+    [0, 'fegetround(), feclearexcept(FE_ALL_EXCEPT);'],
+    [0, '__asm__ volatile("" " " ::: "memory");'],
+    [1, '__asm__ volatile("" "nop");'],
+    [1, 'upward();'],
+    [1, 'kept = fesetround;'],
+    [1, 'kept = setters[0];'],
+    (map { [1, "$_(0);"] } qw(fesetround feenableexcept fedisableexcept)),
+    (map { [1, "$_(&saved);"] } qw(fesetenv feholdexcept feupdateenv)),
+    [1, 'fesetmode(FE_DFL_MODE);'],
+    [1, 'ON_X86(_mm_setcsr(0));'],
+    [1, 'ON_X86(__builtin_ia32_ldmxcsr(0));'],
+    [1, 'ON_X86(_MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON));'],
+);
+write_file(
+    $source,
+    <<'GEAR' . join '', map { "__code g$_(void) { $SETS_FLOAT_MODE[$_][1] }\n" } keys @SETS_FLOAT_MODE);
+#include <fenv.h>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#define ON_X86(call) call
+#else
+#define ON_X86(call) upward()
+#endif
+static fenv_t saved;
+static int (*kept)(int), (*const setters[])(int) = {fesetround};
+static void upward(void) { fesetround(FE_UPWARD); }
+GEAR
+
+for my $compiler (compilers()) {
+    my %line =
+        gears_cc($compiler, '-D_GNU_SOURCE', '--emit-c', $source)->{stdout} =~ /gears_gear_g(\d+) = (.*)/g;
+    is_deeply(
+        [map { [0 + ($line{$_} =~ /CALLS_UNKNOWN/), $SETS_FLOAT_MODE[$_][1]] } keys @SETS_FLOAT_MODE],
+        \@SETS_FLOAT_MODE,
+        "with $compiler, a gear that may set the floating-point mode counts as calling unknown code"
+    );
+}
+
 my %VECTORISES = (
     'a size_t index' => '__code g(inout int *p) { p[gears_index(0)] *= 2; }',
     'an int index'   =>

@@ -7,6 +7,7 @@ package Gears::Analysis::CallGraph;
 #   calls_unknown        a function pointer, or a function that another file or an added library defines
 #   calls_library        the runtime, or a library function that no compiler vectorises
 #   has_private_memory   memory that all the indices of a row would share, such as a local array
+#   sets_float_mode      fesetround and its kin, or an asm statement with instructions
 # Those hold for all that reaches the function too. These are about its own text alone:
 #   goes_on, fails       a goto or par goto; gears_fail
 #   resists_inlining     setjmp, alloca, or an opaque node
@@ -19,12 +20,18 @@ use Gears::Front::Pragmas;
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
-my @FACTS = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory);
+my @FACTS = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
 my %FACT_OF_CALL =
     ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
 my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);
 my $NEVER_WAITS = qr/\Agears_(?:(?:new|wrap|release)_at|map_file|error|failure|(?:current_)?worker\w*)\z/;
 my $TOO_HEAVY   = 1e9;
+
+# The bodies in system headers are not followed, so this has the intrinsics as well as their built-ins.
+my $SETS_FLOAT_MODE = qr{\A(?:
+      (?:__builtin_)? fe (?: set(?:round|env|mode) | updateenv | (?:hold|enable|disable)except )
+    | _mm_setcsr | _MM_SET_\w+ | _f?xrstor\w*
+    | __builtin_ (?: ia32_(?:ldmxcsr|f?xrstor\w*) | aarch64_set_fpcr\w* | arm_wsr\w* | set_flt_rounds ) )\z}x;
 
 # Other system headers, such as those that -isystem finds, may be of a library that uses Gears.
 my $OF_THE_PLATFORM = qr{/usr/include/|/lib\w*/(?:gcc|clang|llvm)};
@@ -63,6 +70,7 @@ sub _visit ($program, $item) {
         push @{$item->{uses}}, {item => $meaning->{item}, count => $references->{$name}} if $meaning->{item};
         $reach->{$meaning->{fact}} = 1 if $meaning->{fact} && ($effects || $FACT_OF_CALL{$name});
         $reach->{keeps}            = 1 if $KEEPS{$name};
+        $reach->{sets_float_mode}  = 1 if $name =~ $SETS_FLOAT_MODE;
         $reach->{resists_inlining} = 1 if $name =~ /setjmp|alloca|^vfork$|context$|^__builtin_apply/;
     }
     return;

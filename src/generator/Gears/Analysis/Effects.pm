@@ -226,6 +226,7 @@ sub _start ($e, $node) {
 
 sub _jump ($e, $node) {
     _other($e, $node);
+    $e->{facts}{sets_float_mode} = 1 if $node->{has_instructions};
     return ($node->{form} // 'goto') =~ /goto/ && push @{$e->{flow}}, $JUMP;
 }
 

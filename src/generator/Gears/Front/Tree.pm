@@ -19,7 +19,7 @@ package Gears::Front::Tree;
 #   start, transfer {call, operands}, for par goto and goto   section {operand, left, right}   gear {gear}
 #   new {element}   index, count, fail, meta {operand}   exit   function_name
 # GNU C that has no node of its own, such as asm:
-#   opaque {form, operands}
+#   opaque {form, operands}; an asm whose text is not blank `has_instructions`
 #
 # A node that spells a type has the expressions inside that type, such as array lengths, as `within`.
 # An expression whose value is thrown away, with no cast to void, `is_discarded`.

@@ -98,9 +98,12 @@ sub _reducer_assertion ($signature, $parameter) {
         "reduce($parameter->{operator}) cannot fold elements of this type");
 }
 
+# The runtime restores the floating-point mode after a gear that calls unknown code.
 sub _traits ($gear) {
     my $item   = $gear->{definition}{item};
-    my @traits = map { $item->{reach}{$_} ? "GEARS_GEAR_\U$_" : () } qw(waits starts calls_unknown);
+    my @traits = map { $item->{reach}{$_} ? "GEARS_GEAR_\U$_" : () } qw(waits starts);
+    push @traits, 'GEARS_GEAR_CALLS_UNKNOWN'
+        if $item->{reach}{calls_unknown} || $item->{reach}{sets_float_mode};
     return @traits, 'GEARS_GEAR_DRIVES_DEVICE' if Gears::Analysis::Check::DeviceForm::is_host($gear);
     return @traits, Gears::Analysis::CallGraph::only_computes($item) ? 'GEARS_GEAR_ONLY_COMPUTES' : ();
 }

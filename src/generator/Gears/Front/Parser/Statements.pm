@@ -268,12 +268,18 @@ sub _transfer ($p) {
 
 # The operands are the parenthesised expressions inside; the rest is strings, colons and labels.
 sub _asm ($p) {
-    my ($first, @operands) = $p->{at};
+    my ($first, $has_instructions, @operands) = $p->{at};
     $p->advance while $p->token->{kind} eq 'name';
     $p->expect('(');
+    $has_instructions |= $p->advance->{text} =~ /[^"\s]/ while $p->token->{kind} eq 'string';
     until ($p->skips(')')) { $p->text eq '(' ? push @operands, $p->parenthesised : $p->skip_group }
     $p->expect(';');
-    return $p->node(opaque => $first, form => 'asm', operands => \@operands);
+    return $p->node(
+        opaque           => $first,
+        form             => 'asm',
+        operands         => \@operands,
+        has_instructions => $has_instructions
+    );
 }
 
 1;
