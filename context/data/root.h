@@ -85,7 +85,7 @@ bool root_release(Local *local, Data *data);
 /* Drops a hold, once the claims made so far have been released. */
 void root_end_hold(Local *local, Data *data);
 
-/* Runs the action then, and takes over the count on it. The caller has a hold. */
+/* Runs the action once the claims made so far are released. Takes over its count. The caller has a hold. */
 void root_after_claims(Local *local, Data *data, Action *action);
 
 /* Keeps `data` until `owner` is freed. */

@@ -1,5 +1,5 @@
 /* For the throttle: the data gears whose maker has released them, but which a starter's tasks still need. It
- * lasts until the starter's Task has finished and all of them are free. Any thread may call. */
+ * lasts until the starter's Task has finished and all of them are free. Thread-safe. */
 #ifndef GEARS_HELD_MEMORY_H
 #define GEARS_HELD_MEMORY_H
 

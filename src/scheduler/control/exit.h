@@ -4,7 +4,7 @@
 
 #include "scheduler/state/thread.h"
 
-/* Has exit wait for the tasks that are started from now on, print GEARS_STATS and finish the trace. */
+/* Makes exit wait for the tasks that are started from now on, print GEARS_STATS and finish the trace. */
 void exit_watch(void);
 
 _Noreturn void runtime_exit(int status);

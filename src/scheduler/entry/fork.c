@@ -66,11 +66,11 @@ static void carry_on(Thread *thread) {
     runtime.has_lost_main_thread |= thread && thread->main;
     if (thread) thread->id = gettid();
     if (thread) thread_set_worker(thread, thread->worker);
-    /* Its next task then makes sure of a thread. */
+    /* Its next task then calls thread_pool_ensure again. */
     if (thread) runtime_leave(thread, &thread->has_tasks);
 }
 
-/* Each running gear fails, so that it comes to refusal_end_if_unsafe_child. */
+/* Each running gear fails, so that it reaches refusal_end_if_unsafe_child. */
 static void mark_unsafe(Thread *thread) {
     refusal_is_unsafe_child = true;
     runtime.slow_paths |= SLOW_ALWAYS_QUEUE;

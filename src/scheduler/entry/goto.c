@@ -1,4 +1,5 @@
-/* goto and join goto. If the next gear's data gears are ready, the holds simply move on to it. */
+/* goto and join goto. If the next gear's data gears are ready, the goto is *direct*: the holds move to that
+ * gear, with no Call and no queueing. */
 #include "context/frame/borrow.h"
 #include "scheduler/control/report.h"
 #include "scheduler/state/run_state.h"
@@ -7,8 +8,7 @@
 
 enum { GOTOS_BETWEEN_LOOKS = 16, NESTED_GOTOS = 250 };
 
-/* A long chain is queued, for the sake of the gear that is suspended under it, or of the worker's other
- * tasks. */
+/* A long chain is queued, so that the gear suspended below it, or the worker's other tasks, can run. */
 static NEVER_INLINE bool has_had_its_turn(const Run *run) {
     if (!run->state.is_outermost && run->state.gotos >= NESTED_GOTOS) return true;
     return run->frame.finish && this_thread->worker &&
@@ -29,7 +29,7 @@ ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request)
     return !(profile_traits(next) & PROFILE_NEEDS_CALL) && !runtime_takes_slow_path(SLOW_META | SLOW_SERIAL);
 }
 
-/* `hold` has been lent from its source so far. */
+/* `hold` starts as a borrow from its source, and takes the source's place. */
 ALWAYS_INLINE void move_hold(Local *local, Hold *hold) {
     Hold *source = hold->lender;
     if (source) {
@@ -83,8 +83,8 @@ ALWAYS_INLINE bool takes_same_holds(const Frame *frame, const gears_request *req
     return true;
 }
 
-/* A task with only loans has no claims that anybody waits for. So a last gear that only computes can run on
- * the holds as they are, before they are closed. */
+/* No task waits for one that has only borrowed its data. So a last gear that only computes can run on the
+ * holds as they are, before they are closed. */
 ALWAYS_INLINE bool may_go_bare(const Run *run, const gears_gear *gear) {
     return profile_traits(profile_peek(gear)) & PROFILE_BARE && !run->frame.finish &&
            !run->frame.has_claims && !run->frame.children && !run_is_observed();
@@ -128,7 +128,7 @@ void gears_join_goto(const gears_request *request) {
     Run *run = run_current(thread);
     OBSERVE(join, ());
     const Task *children = run->frame.children;
-    /* A wrap that this gear lets go of may yet need a child, to fetch it from the device. */
+    /* A wrap that this gear releases may yet need a child, to write it back from the device. */
     if (run->state.needs_call || data_any_irregular() ||
         (children && (task_unfinished(children, run->frame.started) || children->failure)))
         go_by_call(thread, run, request, STEP_JOIN);

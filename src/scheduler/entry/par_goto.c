@@ -1,13 +1,13 @@
-/* A task is queued unless running it here and now costs no parallelism:
- *  - its gear has lately been cheaper than a hand-over to another core; or
- *  - it is part of a recursion of short gears, and this worker's deque has a larger part in stock; or
+/* par goto. A task is queued, unless running it inline costs no parallelism:
+ *  - its gear has lately been cheaper than a handover to another core; or
+ *  - it is part of a recursion of short gears, and this worker's deque has a larger part for thieves; or
  *  - there is only one worker.
- * If its data gears are private too, they are lent to it, and it needs no call and no claims.
+ * If its data gears are private too, it borrows them, and needs no Call and no claims.
  *
- * When thieves have taken the stock, the worker is most likely deep down, where parts are tiny, and the
- * large ones are loops not yet finished further up its stack. So it *spills*: it queues every part until
- * the stack has unwound, and then turns them round, so that the largest are stolen first. It then
- * works for about as long as that took before it spills again, so a narrow tree is not all queued. */
+ * When thieves have emptied the deque, the worker is most likely deep in the recursion, where parts are tiny;
+ * the large ones are unfinished loops further up its stack. So it *spills*: it queues every part until the
+ * stack has unwound, and then reverses them, so that the largest are stolen first. It then works for about as
+ * long as that took before it spills again, so a narrow tree is not all queued. */
 #include "scheduler/entry/par_goto.h"
 
 #include "context/frame/borrow.h"
@@ -70,7 +70,7 @@ static Choice choose(const Thread *thread, const gears_request *request, const P
     return choose_by_traits(thread, thread->local.frame, request->gear, traits);
 }
 
-/* ---- Running on loan ---- */
+/* ---- Running inline ---- */
 
 ALWAYS_INLINE bool borrow_arguments(Local *local, const gears_request *request, unsigned count, Run *run) {
     const gears_gear *gear = request->gear;
@@ -93,13 +93,13 @@ ALWAYS_INLINE bool borrow_arguments(Local *local, const gears_request *request, 
 
 ALWAYS_INLINE uint8_t depth_below(const Frame *frame) { return frame->depth + (frame->depth < UINT8_MAX); }
 
-/* Whether a lent task has ended with no claims, no children and no failure, as most do. */
+/* Whether an inline task has ended with no claims, no children and no failure, as most do. */
 ALWAYS_INLINE bool has_left_nothing(const Run *run) {
     const Frame *frame = &run->frame;
     return !(run->state.step | frame->has_claims | (uintptr_t)frame->children | (uintptr_t)frame->failure);
 }
 
-/* Frees what such a task made, and gives false if that needs more than a glance. */
+/* Frees the data gears that such a task made. Returns false if one needs the slow path. */
 ALWAYS_INLINE bool free_made_quickly(Local *local, const Frame *frame) {
     for (; local->made_count > frame->first_made; local->made_count--) {
         Data *data = local->made[local->made_count - 1];

@@ -4,7 +4,7 @@
 
 #include "scheduler/state/thread.h"
 
-/* As gears_par_goto, but it leaves the error to the caller. */
+/* As gears_par_goto, but returns the error instead of reporting it. */
 Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name);
 
 #endif

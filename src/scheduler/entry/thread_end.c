@@ -5,10 +5,10 @@
 #include "scheduler/state/run_state.h"
 #include "trace/trace.h"
 
-/* Gets a count when no orphan is left. It is under the lock of the threads' records. */
+/* Counted down when no orphan is left. Guarded by the lock of the threads' records. */
 static Task *waiting_for_orphans;
 
-/* Nobody is left to be told of a failure among them. */
+/* No thread is left to return a failure to, so it is printed. */
 static void end_orphans(Local *local, Task *task) {
     Failure *failure = failure_take(&task->failure);
     if (failure) failure_print(failure);

@@ -1,4 +1,4 @@
-/* The end of a thread of the program's. Tasks that it has not waited for run on, as orphans. */
+/* Cleans up when a program's thread ends. Tasks that it has not waited for run on, as orphans. */
 #ifndef GEARS_THREAD_END_H
 #define GEARS_THREAD_END_H
 

@@ -10,7 +10,7 @@
 #include "scheduler/worker/serial_nesting.h"
 #include "scheduler/worker/wait_loop.h"
 
-/* Waits nest until half of the stack is used, so each has room again for tasks that run at their par goto. */
+/* Waits nest until half of the stack is used, and each gets a new stack budget for inline tasks. */
 static Call *help(Thread *thread, Run *run) {
     if (!thread_has_half_its_stack()) return NULL;
     if (serial_is_on()) {

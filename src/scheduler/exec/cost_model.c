@@ -21,10 +21,10 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static MachineModel machine;
 static unsigned under_way[SIDES]; /* decisions that count in the backlog */
 
-/* Calls that run side by side share the workers, so each is charged its share of the time. */
+/* Concurrent calls share the workers, so each is charged its share of the time. */
 static struct {
     unsigned count; /* placed calls that have begun */
-    double share;   /* what one that had run all along would have been charged */
+    double share;   /* the charge for a call that had run the whole time */
     uint64_t since;
 } host;
 
@@ -84,7 +84,7 @@ static GearCosts *ensure_costs(const gears_gear *gear) {
     return costs ? costs : fresh;
 }
 
-/* This reads a line of every worker's, so it is left out where calls are short. */
+/* This reads a cache line of every worker, so it is skipped where calls are short. */
 static unsigned count_waiting_calls(void) {
     size_t count = runtime.inbox.count;
     for (int index = 0; index < worker_count(); index++) {
@@ -212,7 +212,7 @@ static void add_to_run(const Decision *decision, uint64_t now, bool is_idle) {
     if (launches.gear) {
         run->count++;
     } else {
-        /* On a busy device nothing shows when this one began, so the run begins as it ends. */
+        /* On a busy device this launch's start is unknown, so the run begins at its end. */
         *run = (LaunchRun){decision->size, decision->bytes_up, decision->found_idle,
                            .began_idle = decision->found_idle};
         launches.gear = decision->gear;
@@ -251,7 +251,8 @@ FetchCost cost_model_begin_fetch(const gears_gear *gear, const DeviceUse *uses, 
     return (FetchCost){0};
 }
 
-/* Time behind a launch or another fetch is not this one's. During a run of the writer's it is the run's. */
+/* Time spent queued behind a launch or another fetch is not charged to this one. During a run of the writer's
+ * own launches, the fetch counts in that run's time. */
 void cost_model_end_fetch(const FetchCost *fetch_cost) {
     if (!fetch_cost->state) return;
     pthread_mutex_lock(&lock);

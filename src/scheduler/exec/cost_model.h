@@ -1,5 +1,6 @@
-/* Keeps the measured costs of each gear and of the bus, behind one lock. It times calls, launches and
- * fetches, and consults policy.h for each decision. Any thread may call. */
+/* The measured costs by which GEARS_ANY chooses the host or the device: those of each gear, and of transfers.
+ * It times calls, launches and fetches, and asks model/policy.h for each decision. Thread-safe, by one
+ * lock. */
 #ifndef GEARS_COST_MODEL_H
 #define GEARS_COST_MODEL_H
 
@@ -17,7 +18,7 @@ typedef struct Decision {
     bool is_on_host_already; /* its query was skipped, and the host has its data */
 } Decision;
 
-/* In the child of a fork. A change that another thread left half made only spoils an estimate. */
+/* In the child of a fork. Another thread's half-made change only spoils an estimate. */
 void cost_model_reset_lock(void);
 
 /* Fills in the query's fields about the machine's load. */
@@ -31,7 +32,7 @@ bool cost_model_prefers_device(const gears_gear *gear, size_t size);
 /* A decision is either begun and then ended, on each side of its route, or else cancelled. */
 void cost_model_cancel(const Decision *decision);
 void cost_model_begin_on_host(Decision *decision);
-/* `part` is how much of the call ran there; 0 if its time says nothing. */
+/* `part` is the fraction of the call that ran there; 0 to ignore its time. */
 void cost_model_end_on_host(const Decision *decision, double part);
 void cost_model_note_split(const Decision *decision, const double times[SIDES]);
 
@@ -46,7 +47,7 @@ typedef struct FetchCost {
     uint64_t start;
 } FetchCost;
 
-/* Nobody is charged for the next fetch of what these read. */
+/* No gear is charged for the next fetch of what these read. */
 void cost_model_waive_fetch(const DeviceUse *uses, size_t use_count);
 
 FetchCost cost_model_begin_fetch(const gears_gear *gear, const DeviceUse *uses, size_t use_count);

@@ -1,7 +1,7 @@
-/* A slot is never freed, so a helper may look at it at any time. Its ticket, and each share's word, carry
- * the number of the loop. A loop ends only when all its chunks are taken, so a late helper's CAS fails; and
- * one that wins a chunk keeps the loop, and its call, from ending until it has counted that chunk down.
- * The ticket's store publishes the loop, and the falls of `remaining` publish the results. */
+/* A slot is never freed, so a helper may read it at any time. Its ticket, and each share's word, carry the
+ * loop's sequence number. A loop ends only when all its chunks are taken, so a late helper's CAS fails; and
+ * one that wins a chunk keeps the loop, and its call, from ending until it has counted that chunk down. The
+ * ticket's store publishes the loop, and the decrements of `remaining` publish the results. */
 #include "scheduler/exec/iterate.h"
 
 #include "base/memory.h"
@@ -20,7 +20,7 @@ enum { SLOTS = 64, MOST_SHARES = 256, MOST_CHUNKS = 64, COUNT_BITS = 10 };
 #define LANES ((size_t)64)
 #define WORTH_SHARING (2 * TICKS_PER_MICROSECOND)
 #define CHUNK_TICKS (10 * TICKS_PER_MICROSECOND)
-#define LATE_TICKS (3 * TICKS_PER_MICROSECOND) /* after this a share's worker is not coming */
+#define LATE_TICKS (3 * TICKS_PER_MICROSECOND) /* then other workers may take a share */
 #define UNKNOWN_TICKS 1e18F
 #define LEADER_WAITS (20 * TICKS_PER_MICROSECOND)
 
@@ -29,8 +29,8 @@ typedef struct Share {
 } Share;
 
 typedef struct Loop {
-    APART _Atomic(uint64_t) ticket; /* the loop's number, shares and chunks a share; 0 once all are taken */
-    _Atomic(const Task *) task;     /* the call's, for those who have yet to win a chunk */
+    APART _Atomic(uint64_t) ticket; /* the loop's number, shares, chunks per share; 0 once all are taken */
+    _Atomic(const Task *) task;     /* the call's, for helpers that have yet to win a chunk */
     Call *call;
     LoopPart *part; /* NULL for a whole loop */
     size_t first, end;
@@ -44,7 +44,7 @@ typedef struct Loop {
 static Loop loops[SLOTS];
 static struct { APART atomic_int count; } slots_in_use;
 
-/* A worker's time inside one loop. */
+/* One worker's frame while it runs chunks of a loop. */
 typedef struct LoopFrame {
     Run run;
     const size_t *extent;
@@ -134,7 +134,7 @@ static void count_down(Thread *thread, Loop *loop, size_t count) {
     finish(thread, call, part, failure);
 }
 
-/* Runs the chunks that are left in the worker's own share or, if `is_thorough`, in all. Gives how many. */
+/* Runs the chunks left in the worker's own share or, if `is_thorough`, in all. Returns how many. */
 static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough, size_t *indices) {
     Worker *worker = thread->worker;
     const size_t shares = shares_of(ticket), chunks = chunks_of(ticket), own = (size_t)worker->index % shares;
@@ -171,7 +171,7 @@ bool loops_help(Thread *thread, uint64_t idle_ticks, Ancestor *ancestor) {
         if (!ticket) continue;
         const uint64_t identity = ticket * SLOTS + (uint64_t)(loop - loops);
         const bool is_new = identity != worker->last_loop;
-        /* In a short loop, a look at the others' shares would cost more than it could save. */
+        /* In a short loop, checking the others' shares would cost more than it could save. */
         const bool is_thorough = chunks_of(ticket) > 1 || (idle_ticks > LATE_TICKS && (!is_new || count > 1));
         if ((!is_new && !is_thorough) || (ancestor && !task_descends(loop->task, ancestor))) continue;
         worker->last_loop = identity;
@@ -222,8 +222,8 @@ static size_t clamp(float value, size_t most) {
 
 static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ticks) {
     const size_t total = loop->end - loop->first, workers = (size_t)worker_count();
-    const float fewest =
-        runs_in_step(loop) ? (float)LANES : 1; /* indices in a chunk; a share may have half */
+    /* The fewest indices in a chunk; a share may have half as many. */
+    const float fewest = runs_in_step(loop) ? (float)LANES : 1;
     const size_t shares = clamp((float)total / (fewest > 1 ? fewest / 2 : 1), smaller(workers, MOST_SHARES));
     const size_t most_chunks = clamp((float)total / (float)shares / fewest, MOST_CHUNKS);
     const size_t chunks = clamp(expected_ticks / (float)(shares * CHUNK_TICKS), most_chunks);
@@ -237,7 +237,7 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
     size_t mine = 1 + work(thread, loop, ticket, chunks > 1, &indices);
     const uint64_t end = clock_ticks();
     learn_cost(profile, end - start, indices);
-    /* The leader's caches hold the call and what follows it, so it would rather end the task itself. */
+    /* The leader's caches hold the call and its successors, so it waits briefly to end the task itself. */
     bool has_looked = chunks > 1;
     for (uint64_t waited = 0; atomic_load_explicit(&loop->remaining, memory_order_relaxed) != mine;
          waited = clock_ticks() - end) {
@@ -252,8 +252,8 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
     count_down(thread, loop, mine);
 }
 
-/* Runs indices from *first on this thread. If it may share them, it stops once they prove dearer than was
- * thought, which it learns from a few pieces. */
+/* Runs indices from *first on this thread. If it may share them, it times a few pieces, and stops once they
+ * prove more expensive than expected. */
 static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first, size_t end,
                                        bool may_share) {
     LoopFrame loop_frame;
@@ -274,7 +274,7 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
     return loop_frame_end(thread, &loop_frame);
 }
 
-/* In one order or the other, so that a seed can show indices that depend on each other. */
+/* Forward or backward, so that a seed can expose indices that depend on each other. */
 static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
     LoopFrame loop_frame;
     loop_frame_begin(thread, &loop_frame, call);

@@ -8,10 +8,10 @@
 
 enum { MOST_BATCHED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
 #define QUEUED_TICKS TICKS_PER_MICROSECOND /* about what a queued task costs, from start to end */
-/* A queued task finds its data in other cores' caches, which it would not at its par goto. */
+/* A queued task finds its data in other cores' caches, which it would not inline. */
 #define MISS_TICKS (TICKS_PER_MICROSECOND / 10)
 
-/* Only a guarded gear can come to gears_wait_or_fail, or change the floating-point mode under its starter. */
+/* Only a guarded gear can reach gears_wait_or_fail, or change the floating-point mode under its starter. */
 static void call_stub_guarded(const gears_context *context) {
     Run *run = CONTAINER_OF(context, Run, frame.context);
     jmp_buf unwind;
@@ -38,8 +38,9 @@ void run_flush_finished(Thread *thread) {
     if (finished) task_count_down(&thread->local, thread->finished_in, finished);
 }
 
-/* Workers that finish siblings would all write their parent's count, so each runs up a debt instead. It is
- * paid before the worker idles or runs anything else, and a sibling delays the parent anyway. */
+/* Workers that finish siblings would contend for their parent's count, so each batches its decrements. It
+ * flushes them before it idles or runs anything else; while it runs a sibling, the parent must wait
+ * anyway. */
 static void count_finished(Thread *thread, Task *finish, bool may_batch) {
     if (!may_batch || runtime_has_priorities()) {
         task_count_down(&thread->local, finish, 1);
@@ -50,7 +51,7 @@ static void count_finished(Thread *thread, Task *finish, bool may_batch) {
     if (++thread->finished == MOST_BATCHED) run_flush_finished(thread);
 }
 
-/* A task that ran at its par goto is counted only when it outlasts it, or fails. */
+/* An inline task is counted in its starter's Task only if it outlasts its par goto, or fails. */
 static Task *counted_in(Local *local, Frame *frame) {
     return frame->finish ? frame->finish : frame_count_child(local, frame->outer);
 }
@@ -122,7 +123,7 @@ static NEVER_INLINE void end_failed_body(Local *local, Run *run) {
     Frame *frame = &run->frame;
     refusal_end_if_unsafe_child();
     if (run->state.step < STEP_CALL) return;
-    /* An error in a clean-up after the goto cannot stop the goto any more. */
+    /* An error in a cleanup that runs after the goto is too late to stop the goto. */
     task_add_failure(frame_children(local, frame), frame->failure);
     frame->failure = NULL;
 }
@@ -227,7 +228,7 @@ typedef struct Sample {
     uint64_t inline_before;
 } Sample;
 
-/* A gear that has only been expensive is timed now and then. */
+/* A gear that has always been expensive is timed only now and then. */
 ALWAYS_INLINE Sample begin_body(Thread *thread, Run *run, Call *call, Nesting nesting) {
     const unsigned traits = profile_traits(run->profile);
     take_over_task(&run->frame, call);
@@ -245,7 +246,7 @@ ALWAYS_INLINE void end_body(Thread *thread, Run *run, const Call *call, Sample s
     if (UNLIKELY(profile_traits(profile) & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
     for (const Claim *claim = call->claims; claim < call->claims + data_count; claim++)
         if (claim->done) event_prefetch_edge(claim->done);
-    /* The end of a task waits for other cores' lines, which is no part of the gear's cost. */
+    /* Ending a task waits for other cores' cache lines, which is not part of the gear's cost. */
     const bool ends_here = run->state.step == STEP_END, has_queued = run->frame.children;
     const uint64_t body_end = sample.start && ends_here ? clock_ticks() : 0;
     run_rest(thread, run);

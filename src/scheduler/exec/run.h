@@ -1,4 +1,5 @@
-/* Running a task's chain of gears on this thread, from stub to stub, in constant stack. */
+/* Runs a task's chain of gears on this thread. A trampoline calls each stub in turn, so the stack does not
+ * grow. */
 #ifndef GEARS_RUN_H
 #define GEARS_RUN_H
 
@@ -33,19 +34,19 @@ ALWAYS_INLINE void run_bare_step(Run *run) {
     run->next_gear->stub(&(gears_context){run->next_gear, run->bare_views, run->values});
 }
 
-/* After the first stub: follows the chain while it can go on here, ends or queues it, and leaves `run`. */
+/* After the first stub: follows direct gotos, then ends the chain or submits its next call, and leaves
+ * `run`. */
 void run_rest(Thread *thread, Run *run);
 
-/* Runs an admitted call that is not a loop, and its chain. What becomes ready is left in thread->local.ready.
- */
+/* Runs an admitted call that is not a loop, and its chain. Ready calls are left in thread->local.ready. */
 void run_chain(Thread *thread, Call *call, Nesting nesting);
 
-/* Whether a call may run on top of a suspended gear. */
+/* Whether a call may run nested in a suspended gear. */
 ALWAYS_INLINE bool run_may_nest(const Call *call) {
     return !(profile_traits(profile_of(call->gear)) & PROFILE_WAITS);
 }
 
-/* The two halves of the end of a call that has no goto. The second takes over the failure. */
+/* The two steps that end a call with no goto. The second takes over the failure. */
 void run_release_claims(Thread *thread, Call *call, Failure *failure);
 void run_finish_call(Thread *thread, Call *call, Failure *failure);
 

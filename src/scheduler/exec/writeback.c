@@ -74,7 +74,7 @@ static void on_wrap_fetched(DeviceJob *job, const char *error) {
 
 void writeback_fetch_wraps(Thread *thread, Frame *frame) {
     Local *local = &thread->local;
-    /* The call that a loop belongs to will see to them as it ends. */
+    /* In a loop, the call writes them back as it ends. */
     if (frame == local->frame && run_current(thread)->state.is_leaf) return;
     for (Data *data; (data = local->wraps_to_fetch);) {
         local->wraps_to_fetch = data->next_to_free;
@@ -93,8 +93,8 @@ void writeback_fetch_wraps(Thread *thread, Frame *frame) {
     }
 }
 
-/* Whether the caller of gears_wait may touch all of it, by having made it or by its being kept. What another
- * thread made outside any gear, and has kept to itself, is that thread's. */
+/* Whether the caller of gears_wait may touch all of it, because it made it or it is kept. A data gear that
+ * another thread made outside any gear, and has not shared, is that thread's. */
 static bool is_callers(Local *local, Data *data) {
     if (!frame_has_made(local, local->frame, data)) {
         const bool is_others =

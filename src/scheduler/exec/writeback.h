@@ -1,4 +1,5 @@
-/* Giving data gears back to code that is not a gear's stub, and so would not fetch them from the device. */
+/* Writeback: fetches data gears from the device for code that reads them outside a stub, which would have
+ * done so. That is the caller of gears_wait, and the owner of a wrap's memory. */
 #ifndef GEARS_WRITEBACK_H
 #define GEARS_WRITEBACK_H
 
@@ -6,18 +7,19 @@
 
 void writeback_fetch_wraps(Thread *thread, Frame *frame);
 
-/* After anything that may have dropped the last hold on a wrap. Its value is fetched into the program's
- * memory by a child of `frame`, so whoever waits for the wrap's last task waits for that too. A thread of the
- * program's must be a supplier. */
+/* Called after anything that may have dropped the last hold on a wrap. Its value is fetched into the
+ * program's memory by a child of `frame`, so a wait for the wrap's last task covers the fetch too. A
+ * program's thread must count as a supplier when it calls this. */
 ALWAYS_INLINE void writeback_wraps(Thread *thread, Frame *frame) {
     if (UNLIKELY(thread->local.wraps_to_fetch)) writeback_fetch_wraps(thread, frame);
 }
 
-/* For gears_wait: starts tasks that bring back what the caller may now touch. Gives whether it started any.
- */
+/* For gears_wait: starts tasks that write back what the caller may now touch. Returns whether it started
+ * any. */
 bool writeback_after_wait(Thread *thread);
 
-/* For a gears_wait that returns a failure: what the caller gets back is no longer poisoned by it. */
+/* For a gears_wait that returns a failure: clears its poison from the data gears that the caller gets
+ * back. */
 void writeback_after_failure(Thread *thread, Failure *failure);
 
 #endif

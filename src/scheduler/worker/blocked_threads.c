@@ -15,7 +15,7 @@ typedef struct Waiter {
     struct Waiter *next, **link;
     Thread *thread;
     Task *children;
-    Call *resumption; /* if the thread needs a worker's role back */
+    Call *resumption; /* if the thread needs a worker back */
     Failure *failure;
 } Waiter;
 
@@ -77,7 +77,7 @@ static gears_place place_to_resume(const Thread *thread) {
     return GEARS_CPU;
 }
 
-/* The resumption of the thread that is to get the worker, or NULL for any thread. */
+/* `successor` is the resumption of the thread that is to get the worker, or NULL for any thread. */
 static void park(Thread *thread, Worker *worker, ParkedThread *parked, Call *successor, Needs *needs) {
     /* Its own resumption, if that is ready already. */
     if (thread->local.ready) ready_queue_push(&worker->mailbox, thread->local.ready);

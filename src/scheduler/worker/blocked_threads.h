@@ -1,5 +1,5 @@
-/* Threads that block inside a gear or in gears_wait. One that plays a worker gives it to another thread, and
- * is given one back by a *resumption*, a call that becomes ready when its wait is over. */
+/* Threads that block inside a gear or in gears_wait. One that runs a worker hands it to another thread, and
+ * gets one back by a *resumption*, a call that becomes ready when its wait is over. */
 #ifndef GEARS_BLOCKED_THREADS_H
 #define GEARS_BLOCKED_THREADS_H
 
@@ -10,8 +10,8 @@
  * the worker goes to that thread. */
 Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption);
 
-/* Lends the worker to another thread. It comes back once that has run `call` or the call has blocked; or with
- * no call, once it has run out of work or has had its turn. */
+/* Lends the worker to another thread. Returns once that has run `call`, or the call has blocked; with no
+ * call, once that thread has run out of work or used its time slice. */
 void blocked_threads_yield(Thread *thread, Call *call);
 
 bool blocked_threads_exist(void);
@@ -22,7 +22,7 @@ const Blocked *blocked_threads_list(void);
 /* In the child of a fork, when no thread was blocked. */
 void blocked_threads_forget(void);
 
-/* For a stall that cancelling cannot end: gives up on their tasks, and wakes them with the failure. */
+/* For a stall that cancelling cannot end: abandons the waiters' tasks, and wakes them with the failure. */
 void blocked_threads_abandon(Local *local, Failure *failure);
 
 #endif

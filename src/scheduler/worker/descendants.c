@@ -1,5 +1,5 @@
-/* A slot of a deque is judged before its call is taken. If that succeeds the call was there all along, and so
- * its Task was alive and the judgement right. */
+/* A deque slot's Task is tested before its call is taken. If taking it succeeds, the call was there all
+ * along, so its Task was alive and the test was right. */
 #include "scheduler/worker/descendants.h"
 
 #include "context/task/rank_hooks.h"

@@ -1,4 +1,4 @@
-/* Where a ready call goes when a thread has taken it. */
+/* Runs a ready call that a thread has taken from the active list. */
 #ifndef GEARS_DISPATCH_H
 #define GEARS_DISPATCH_H
 
@@ -6,8 +6,8 @@
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/admit.h"
 
-/* It runs here, as a loop or on a device, or goes straight to its end. What becomes ready is left in
- * thread->local.ready. */
+/* It runs here, as a chain or a loop; or is launched on a device; or ends without running. Calls that become
+ * ready are left in thread->local.ready. */
 ALWAYS_INLINE void dispatch_call(Thread *thread, Call *call, Nesting nesting) {
     if (thread->worker) atomic_store_explicit(&thread->worker->running, call->finish, memory_order_relaxed);
     const bool needs_admission = UNLIKELY(admit_is_needed(call));

@@ -7,15 +7,14 @@
 #include "scheduler/pool/thread_pool.h"
 #include "scheduler/state/thread_status.h"
 
-#define ASK_AFTER                                                                                            \
-    (20 * TICKS_PER_MICROSECOND) /* a shorter wait costs less than a worker's thread's sleep                 \
-                                  */
+/* A shorter wait costs less than putting a worker's thread to sleep. */
+#define ASK_AFTER (20 * TICKS_PER_MICROSECOND)
 #define GIVE_UP_AFTER (120 * TICKS_PER_MICROSECOND)
 
 /* One thread asks at a time. The worker that answers empties `asker`, and then sets that thread's `given`. */
 static struct { APART _Atomic(Thread *) asker; } request;
 
-/* A pinned task may rely on its worker's thread, and a rank's first thread has messages to see to. */
+/* A pinned task may rely on its worker's thread, and a rank's first thread has messages to handle. */
 static bool may_join_workers(const Thread *thread) {
     return runtime.fills_every_cpu && worker_count() > 1 && !thread->is_internal &&
            !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks && !serial_is_on() &&
@@ -51,7 +50,7 @@ bool external_thread_join(Thread *thread, const Frame *frame) {
     thread_set_worker(thread, worker);
     if (worker->is_searching) sleep_end_search(worker);
     thread_pool_count_external(1);
-    /* The worker stands for the thread's activity, so a wait within a task hides no stall. */
+    /* The worker now counts as the thread's activity, so a wait within a task hides no stall. */
     sleep_take_back_activity();
     return true;
 }

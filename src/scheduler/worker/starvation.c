@@ -19,7 +19,7 @@ enum { CONFIRM_MICROSECONDS = 500, MOST_HALVINGS = 7 };
 /* A program that has needed the last resort is likely to need it again, so each use halves the delay. */
 static atomic_uint last_resorts;
 
-/* ---- Judging ---- */
+/* ---- Detecting ---- */
 
 /* If one of its own tasks is blocked, more threads would not help it. */
 static bool is_starved(Needs *needs) {
@@ -36,7 +36,7 @@ static bool is_starved(Needs *needs) {
     return is_any_awake;
 }
 
-/* ---- Acting ---- */
+/* ---- Relieving ---- */
 
 static bool is_own_resumption(const Call *call, void *needs) {
     return !call->finish && worker_parked_thread_of(call) == ((const Needs *)needs)->parked;
@@ -75,7 +75,7 @@ static void empty_deques(void) {
         for (Call *call; (call = deque_steal(&runtime.workers[index]->deque));) active_share(call);
 }
 
-/* Gives whether it has found anything to do. As a last resort it takes a task from the worker that it is
+/* Returns whether it has found anything to do. As a last resort it takes a task from the worker that it is
  * pinned to, or any task, since its own may depend on that. */
 static bool relieve(Thread *thread, Needs *needs, bool is_last_resort) {
     empty_deques();
@@ -98,7 +98,7 @@ static bool relieve(Thread *thread, Needs *needs, bool is_last_resort) {
     return true;
 }
 
-/* Two looks, since a worker may block for a moment on a lock of the C library's. */
+/* Checks twice, since a worker may block for a moment on a lock in the C library. */
 static bool stays_starved(Needs *needs) {
     if (!is_starved(needs)) return false;
     clock_nap(CONFIRM_MICROSECONDS);

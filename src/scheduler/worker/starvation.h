@@ -1,6 +1,7 @@
-/* A blocked thread may hold a lock that the tasks on all the workers want. Then no worker is left to run what
- * it waits for, or to resume it. So it looks now and then, and if every worker that is awake is blocked on a
- * lock, it has its own tasks run on the threads for GEARS_BLOCKING, and goes on without a worker. */
+/* Avoids a deadlock: a blocked thread may hold a lock that the tasks on all the workers want. No worker is
+ * then left to run what it waits for, or to resume it. So it checks periodically. If every worker that is
+ * awake is blocked on a lock, it has its own tasks run on the GEARS_BLOCKING threads, and resumes without a
+ * worker. */
 #ifndef GEARS_STARVATION_H
 #define GEARS_STARVATION_H
 

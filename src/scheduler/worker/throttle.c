@@ -18,8 +18,8 @@ enum { FIRST_CALL_LIMIT = 4096, MOST_DOUBLINGS = 20 };
 #define NAP_AFTER (200 * TICKS_PER_MICROSECOND)
 #define PATIENCE (100000 * TICKS_PER_MICROSECOND)
 
-/* From the least insistent to the most: letting cheap children finish, the limit on children below its
- * ceiling, and the limits on memory. */
+/* Why the starter helps, in rising order of how long it will wait: to let cheap children finish, for the
+ * limit on children below its ceiling, or for a limit on memory. */
 typedef enum Aim { AIM_DRAIN, AIM_BELOW_LIMIT, AIM_SAVE_MEMORY } Aim;
 
 typedef struct Goal {
@@ -35,13 +35,11 @@ static int64_t backlog_of(const Run *run, const Goal *goal) {
     return goal->measure ? atomic_load_explicit(goal->measure, memory_order_relaxed) : unfinished(run);
 }
 
-/* Runs a descendant and those that it makes ready. Gives false if it meets one that it should leave to
- * others.
- */
+/* Runs a descendant and those that it makes ready. Returns false at one that it should leave to others. */
 static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim aim) {
     for (unsigned count = 0; call; count++) {
         const Profile *profile = profile_of(call->gear);
-        /* Its first run shows whether it waits, and must not do so on top of the starter. */
+        /* Its first run shows whether it waits, so that run must not be nested in the starter. */
         if (UNLIKELY(profile_traits(profile) & PROFILE_UNTRIED) && aim != AIM_DRAIN) {
             blocked_threads_yield(thread, call);
             return true;
@@ -58,7 +56,7 @@ static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim 
     return true;
 }
 
-/* Tasks that may not run on top of the starter need another thread, when no other worker is taking them. */
+/* Tasks that may not be nested in the starter need another thread, when no other worker is taking them. */
 static bool yield_worker(Thread *thread) {
     static atomic_int lenders;
     if (!thread->worker || !active_has_work(thread->worker)) return false;
@@ -73,14 +71,14 @@ static bool should_give_up(const Goal *goal, uint64_t idle) {
     return goal->aim == AIM_BELOW_LIMIT ? idle > GROW_AFTER : idle > goal->patience;
 }
 
-/* Gives whether the backlog came down to the goal. */
+/* Returns whether the backlog came down to the goal. */
 static bool work_towards(Thread *thread, Run *run, const Goal *goal) {
     const Aim aim = goal->aim;
     bool may_run = run_has_stack(thread);
     if (thread->worker) atomic_store_explicit(&thread->worker->closed_until, 0, memory_order_relaxed);
     Ancestor ancestor = ancestor_at(run->frame.children);
     uint64_t idle_since = clock_ticks();
-    /* Counted so that an endless task, which is always ready, cannot keep the starter here. */
+    /* Tracked so that an endless task, which is always ready, cannot keep the starter here. */
     uint64_t progress_at = idle_since, latest = idle_since;
     for (int64_t fewest = backlog_of(run, goal), now = fewest; now > goal->most;
          now = backlog_of(run, goal)) {
@@ -148,7 +146,7 @@ static void get_ahead(Worker *worker, Run *run) {
                               memory_order_relaxed);
 }
 
-/* Children that may be waiting for the starter are worth one wait in vain. */
+/* If the children may be waiting for the starter, it times out once, and not again until one finishes. */
 static uint64_t patience_at_ceiling(const Run *run) {
     if (!claims_may_await_later_tasks()) return PATIENCE * (run->throttle.limit / CEILING);
     return run->throttle.finished_when_given_up == 1 + run->frame.started - unfinished(run) ? 0 : PATIENCE;
@@ -195,8 +193,8 @@ void throttle_check_bytes(Thread *thread, Run *run) {
     if (unfinished(run) <= worker_count() || !help_until(thread, run, &goal)) raise_limit(held);
 }
 
-/* Over the limit, each level of a recursion runs what its child has left, so no more piles up. If that waits
- * for something else, the count still rises, and at twice the limit the starter waits. */
+/* Over the limit, each level of a recursion runs what its child has left, so no more calls pile up. If those
+ * wait for something else, the count still rises, and at twice the limit the starter waits. */
 void throttle_check_calls(Thread *thread, Run *run) {
     static atomic_uint doublings;
     const int64_t first_limit = FIRST_CALL_LIMIT + (int64_t)worker_count() * 2 * CALL_COUNT_STEP;

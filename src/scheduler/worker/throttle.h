@@ -1,17 +1,17 @@
-/* Keeping a starter from running too far ahead of its children.
+/* Backpressure: keeps a starter, a gear or thread that starts tasks, from running too far ahead of them.
  *
- * Past a limit it helps to run them. If it finds nothing to run, the graph so far is too narrow for the
- * workers, or waits for something that the starter has yet to do, so the limit grows. Past a ceiling it
- * grows only when the children make no progress.
+ * Past a limit on unfinished children, it helps to run them. If it finds nothing to run, the graph so far is
+ * too narrow for the workers, or waits for something that the starter has yet to do, so the limit grows. Past
+ * a ceiling it grows only when the children make no progress.
  *
- * It is held back in the same way by the bytes of the data gears that it has let go of and they still need;
- * and by the number of calls in all, which a recursion can run up with few children at each level.
+ * Two more limits work the same way: the bytes of the data gears that it has released and they still need;
+ * and the total number of calls, which a recursion can raise with few children at each level.
  *
- * Cheap children that wait for each other would stay queued for ever, each behind the last. So their
- * starter pauses to let them finish, after which the next ones can run at their par goto.
+ * Cheap children that depend on each other would be queued for ever, each behind the last. So their starter
+ * pauses to let them finish, after which the next ones can run inline.
  *
- * The opposite trap: workers that keep up with a busy starter touch each record just after it does, and
- * the cache misses slow it enough that they stay caught up. So thieves are kept off its deque for a moment,
+ * The opposite problem: workers that keep up with a busy starter touch each record just after it does, and
+ * the cache misses slow it enough that they stay caught up. So its deque is closed to thieves for a moment,
  * in which it gets far enough ahead to work in its own cache. */
 #ifndef GEARS_THROTTLE_H
 #define GEARS_THROTTLE_H
@@ -37,7 +37,7 @@ ALWAYS_INLINE void throttle_count(Thread *thread, Run *run, bool is_cheap) {
     if (UNLIKELY(run->frame.children->throttle.held)) throttle_check_bytes(thread, run);
 }
 
-/* After a child that has run at its par goto, and may have left calls behind. */
+/* After an inline child, which may have left calls behind. */
 ALWAYS_INLINE void throttle_leftovers(Thread *thread, Run *run) {
     if (UNLIKELY(thread->local.has_added_calls)) throttle_check_calls(thread, run);
 }

@@ -18,7 +18,7 @@ enum { SHORT_NAP = 30, LONG_NAP = 500, PICKS_IN_A_TURN = 256 };
 static struct {
     APART SpinLock lock;
     int count;
-    int confirmed; /* those that have looked in vain, from start to end within this round */
+    int confirmed; /* those that found nothing in a search made wholly within this round */
     uint64_t round;
 } idlers;
 
@@ -38,8 +38,7 @@ static void count_idler(Idleness *idleness, bool is_counted) {
     spin_unlock(&idlers.lock);
 }
 
-/* After a look in vain. A waiter that has lost its core has not confirmed, so its work is not taken for none.
- */
+/* After a search that found nothing. A preempted waiter has not confirmed, so it is not taken for idle. */
 static bool all_are_idle(Idleness *idleness) {
     spin_lock(&idlers.lock);
     const bool is_everyone = idlers.count + sleep_sleeper_count() >= worker_count();
@@ -81,8 +80,8 @@ static bool others_are_ready(Worker *worker, Ancestor *ancestor) {
     return call;
 }
 
-/* A gear whose waits never run out of work must not starve the other tasks. Each turn that needs one more
- * thread is longer than the last. */
+/* A time slice: a gear whose waits never run out of work must not starve the other tasks. Each slice that
+ * ends by forcing an extra thread makes the next longer. */
 static NEVER_INLINE bool has_had_its_turn(Worker *worker, Run *run, Ancestor *ancestor) {
     static atomic_uint forced;
     const uint64_t now = clock_ticks();
@@ -98,7 +97,7 @@ static NEVER_INLINE bool has_had_its_turn(Worker *worker, Run *run, Ancestor *an
     return true;
 }
 
-/* Gives the oldest descendant when that is due, in place of `next`. */
+/* Returns the oldest descendant instead of `next`, when fairness calls for that. */
 static Call *pick(Thread *thread, Ancestor *ancestor, Call *next) {
     const bool is_fair_turn = worker_picks_oldest(thread->worker);
     if (next && !is_fair_turn) return next;

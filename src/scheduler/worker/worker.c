@@ -70,8 +70,8 @@ static Call *worker_look(Thread *thread, uint64_t *idle_since) {
     return call;
 }
 
-/* Work that comes back soon after a worker has gone to sleep, as after a narrow part of a graph, waits for
- * the wake-up. So the worker sits out such gaps until one proves longer. */
+/* Work that arrives soon after a worker has gone to sleep, as after a narrow part of a graph, waits for the
+ * wake-up. So the worker polls through such gaps, until one proves longer. */
 static void learn_gap(Worker *worker, uint64_t gap) {
     if (gap < LONGEST_GAP && !runtime.is_oversubscribed) worker->extra_poll_ticks = gap;
 }
@@ -91,7 +91,7 @@ static Call *find_work(Thread *thread) {
             return call;
         }
         if (external_thread_grant(thread)) break;
-        /* In a serial run, the next call is let go as the last worker falls asleep. */
+        /* In a serial run, the next call is released as the last worker falls asleep. */
         const uint64_t idle = serial_is_on() ? UINT64_MAX : clock_ticks() - idle_since;
         if (idle > SEARCH_AFTER && !worker->is_searching) sleep_begin_search(worker);
         if (idle > SLEEP_AFTER + worker->extra_poll_ticks &&

@@ -1,10 +1,10 @@
-/* The workers' loop. */
+/* A worker's main loop: take or steal a call and run it; when idle, poll and then sleep. */
 #ifndef GEARS_WORKER_H
 #define GEARS_WORKER_H
 
 #include "scheduler/pool/thread_pool.h"
 
-/* Plays a worker, or stands by as a spare, until the runtime stops. */
+/* Runs a worker, or waits as a spare thread, until the runtime stops. */
 void worker_serve(Thread *thread);
 
 /* A call that ends the wait, and gives its worker to the waiting thread. */
@@ -12,15 +12,14 @@ Call *worker_resumption(Local *local, ParkedThread *parked, gears_place place);
 ParkedThread *worker_parked_thread_of(const Call *call);
 
 /* For a parked thread that has been given a worker before its wait is over; see thread_pool.h. Without
- * `has_stack`, a call that may wait is failed. Gives true once parked again, or false if the wait has ended
+ * `has_stack`, a call that may wait is failed. Returns true once parked again, or false if the wait has ended
  * meanwhile. */
 bool worker_run_while_parked(Thread *thread, ParkedThread *parked, bool has_stack);
 
-/* Frees a resumption. Gives whether the worker, which may be NULL, has gone to the thread that was waiting.
- */
+/* Frees a resumption. Returns whether the worker, which may be NULL, went to the waiting thread. */
 bool worker_resume(Thread *thread, Call *call, Worker *worker);
 
-/* Between two looks for work. */
+/* Between two polls for work. */
 void worker_pause(void);
 
 void workers_stop(void);
