@@ -59,7 +59,7 @@ static void unlock(void) {
     if (has_runtime_lock) runtime_unlock();
 }
 
-static void carry_on(Thread *thread) {
+static void resume_in_child(Thread *thread) {
     blocking_pool_forget();
     blocked_threads_forget();
     serial_forget();
@@ -94,7 +94,7 @@ static void begin_child(void) {
     }
     thread_records_forget();
     thread_pool_forget(thread && thread->worker);
-    carry_on(thread);
+    resume_in_child(thread);
 }
 
 void fork_watch(void) { pthread_atfork(prepare, unlock, begin_child); }

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-enum { GOTOS_BETWEEN_LOOKS = 16, NESTED_GOTOS = 250 };
+enum { GOTOS_BETWEEN_CHECKS = 16, NESTED_GOTOS = 250 };
 
 /* A long chain is queued, so that the gear suspended below it, or the worker's other tasks, can run. */
-static NEVER_INLINE bool has_had_its_turn(const Run *run) {
+static NEVER_INLINE bool should_yield(const Run *run) {
     if (!run->state.is_outermost && run->state.gotos >= NESTED_GOTOS) return true;
     return run->frame.finish && this_thread->worker &&
            worker_owes_fairness(this_thread->worker, clock_ticks());
@@ -22,7 +22,7 @@ ALWAYS_INLINE bool may_go_directly(const Run *run, const gears_request *request)
         return false;
     if (UNLIKELY(gear->values_size > RUN_VALUE_BYTES || gear == &gears_no_gear)) return false;
     const Profile *next = profile_of(gear);
-    if (UNLIKELY(state->gotos % GOTOS_BETWEEN_LOOKS == GOTOS_BETWEEN_LOOKS - 1) && has_had_its_turn(run))
+    if (UNLIKELY(state->gotos % GOTOS_BETWEEN_CHECKS == GOTOS_BETWEEN_CHECKS - 1) && should_yield(run))
         return false;
     if (UNLIKELY(profile_traits(next) & PROFILE_MAY_WAIT) && (!state->is_outermost || run->frame.children))
         return false;

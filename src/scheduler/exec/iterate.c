@@ -238,13 +238,13 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
     const uint64_t end = clock_ticks();
     learn_cost(profile, end - start, indices);
     /* The leader's caches hold the call and its successors, so it waits briefly to end the task itself. */
-    bool has_looked = chunks > 1;
+    bool has_stolen = chunks > 1;
     for (uint64_t waited = 0; atomic_load_explicit(&loop->remaining, memory_order_relaxed) != mine;
          waited = clock_ticks() - end) {
-        if (!has_looked && (waited > LATE_TICKS || runtime.is_oversubscribed || sleep_has_sleepers())) {
+        if (!has_stolen && (waited > LATE_TICKS || runtime.is_oversubscribed || sleep_has_sleepers())) {
             mine += work(thread, loop, ticket, true, &indices);
-            has_looked = true;
-        } else if (has_looked && (waited > LEADER_WAITS || runtime.is_oversubscribed)) {
+            has_stolen = true;
+        } else if (has_stolen && (waited > LEADER_WAITS || runtime.is_oversubscribed)) {
             break;
         }
         spin_pause();

@@ -6,7 +6,7 @@
 #include "scheduler/exec/writeback.h"
 #include "scheduler/pool/sleep.h"
 
-enum { MOST_BATCHED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, LONGEST_REST = 256 };
+enum { MOST_BATCHED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, MOST_SPILL_BACKOFF = 256 };
 #define QUEUED_TICKS TICKS_PER_MICROSECOND /* about what a queued task costs, from start to end */
 /* A queued task finds its data in other cores' caches, which it would not inline. */
 #define MISS_TICKS (TICKS_PER_MICROSECOND / 10)
@@ -284,7 +284,7 @@ static NEVER_INLINE void end_spill(Worker *worker) {
         deque_owner_reverse(&worker->deque, worker->spill_from);
         sleep_notify();
     }
-    const int64_t rest = count < LONGEST_REST ? count : LONGEST_REST;
+    const int64_t rest = count < MOST_SPILL_BACKOFF ? count : MOST_SPILL_BACKOFF;
     worker->no_spill_until = clock_ticks() + (rest > 0 ? (uint64_t)rest * QUEUED_TICKS : 0);
 }
 

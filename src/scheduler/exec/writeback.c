@@ -18,7 +18,7 @@ static const gears_site site = {"(runtime)", 0};
 static const gears_parameter parameter = {
     .name = "data", .mode = GEARS_INOUT, .type = {.size = 1, .alignment = 1}};
 static const gears_parameter *const data_parameters[] = {&parameter};
-static const gears_gear writeback_gear = {.name = "(bring home)",
+static const gears_gear writeback_gear = {.name = "(writeback)",
                                           .stub = do_nothing,
                                           .parameters = &parameter,
                                           .data_parameters = data_parameters,

@@ -11,8 +11,8 @@
 #include <errno.h>
 
 #define MILLISECOND UINT64_C(1000000)
-#define FIRST_LOOK (2 * MILLISECOND)
-#define LONGEST_LOOK (500 * MILLISECOND)
+#define FIRST_INTERVAL (2 * MILLISECOND)
+#define LONGEST_INTERVAL (500 * MILLISECOND)
 #define LAST_RESORT_AFTER (1000 * MILLISECOND)
 enum { CONFIRM_MICROSECONDS = 500, MOST_HALVINGS = 7 };
 
@@ -114,7 +114,7 @@ static bool await_for(Thread *thread, uint64_t nanoseconds) {
 
 void starvation_await(Thread *thread, Needs *needs) {
     const int error = errno;
-    for (uint64_t interval = FIRST_LOOK, starved_for = 0; !await_for(thread, interval);) {
+    for (uint64_t interval = FIRST_INTERVAL, starved_for = 0; !await_for(thread, interval);) {
         bool has_acted = false;
         if (!runtime.is_stopping && active_has_any_work() && stays_starved(needs)) {
             starved_for += interval;
@@ -125,7 +125,7 @@ void starvation_await(Thread *thread, Needs *needs) {
         } else {
             starved_for = 0;
         }
-        interval = has_acted ? FIRST_LOOK / 8 : smaller(2 * interval, LONGEST_LOOK);
+        interval = has_acted ? FIRST_INTERVAL / 8 : smaller(2 * interval, LONGEST_INTERVAL);
     }
     errno = error;
 }

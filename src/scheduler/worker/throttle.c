@@ -44,11 +44,11 @@ static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim 
             blocked_threads_yield(thread, call);
             return true;
         }
-        const bool is_welcome =
+        const bool may_nest =
             !(profile_traits(profile) & PROFILE_MAY_WAIT) && (aim != AIM_DRAIN || profile_is_cheap(profile));
-        if (!is_welcome || count == CHECK_EVERY) {
+        if (!may_nest || count == CHECK_EVERY) {
             active_add(thread, call);
-            return is_welcome;
+            return may_nest;
         }
         dispatch_call(thread, call, RUN_NESTED);
         call = descendants_dispatch(thread, ancestor);

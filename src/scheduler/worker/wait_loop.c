@@ -82,7 +82,7 @@ static bool others_are_ready(Worker *worker, Ancestor *ancestor) {
 
 /* A time slice: a gear whose waits never run out of work must not starve the other tasks. Each slice that
  * ends by forcing an extra thread makes the next longer. */
-static NEVER_INLINE bool has_had_its_turn(Worker *worker, Run *run, Ancestor *ancestor) {
+static NEVER_INLINE bool should_yield(Worker *worker, Run *run, Ancestor *ancestor) {
     static atomic_uint forced;
     const uint64_t now = clock_ticks();
     if (run->state.wait_picks == PICKS_IN_A_TURN) run->turn_began = now;
@@ -125,7 +125,7 @@ Call *wait_loop_run(Thread *thread, Run *run) {
         Worker *worker = thread->worker;
         if (is_external && !ready_queue_is_empty(&worker->mailbox)) break;
         if (!idleness.since && ++run->state.wait_picks % PICKS_IN_A_TURN == 0 &&
-            has_had_its_turn(worker, run, &ancestor))
+            should_yield(worker, run, &ancestor))
             break;
         call = pick(thread, &ancestor, call);
         const uint64_t idle = call || !idleness.since ? 0 : clock_ticks() - idleness.since;

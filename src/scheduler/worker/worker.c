@@ -53,7 +53,7 @@ void worker_pause(void) {
 
 /* One step of looking for work, for a worker that has been idle since `idle_since` ticks. It may help with
  * a loop, and then it resets that time. */
-static Call *worker_look(Thread *thread, uint64_t *idle_since) {
+static Call *poll_for_work(Thread *thread, uint64_t *idle_since) {
     Worker *worker = thread->worker;
     Call *call = active_take(worker);
     if (call) return call;
@@ -81,7 +81,7 @@ static Call *find_work(Thread *thread) {
     uint64_t slept_from = 0;
     for (uint64_t idle_since = clock_ticks();
          !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
-        Call *call = worker_look(thread, &idle_since);
+        Call *call = poll_for_work(thread, &idle_since);
         if (!call && thread->finished) {
             run_flush_finished(thread);
             call = active_dispatch(thread, true);
@@ -161,7 +161,7 @@ static void run_or_refuse(Thread *thread, Call *call, bool has_stack) {
 
 bool worker_run_while_parked(Thread *thread, ParkedThread *parked, bool has_stack) {
     Worker *worker = thread->worker;
-    Call *call = worker_look(thread, &(uint64_t){clock_ticks()});
+    Call *call = poll_for_work(thread, &(uint64_t){clock_ticks()});
     if (call && worker->is_searching) sleep_end_search(worker);
     const bool resumes = call && call->gear == &resumption;
     if (call && !resumes) run_or_refuse(thread, call, has_stack);
@@ -177,9 +177,9 @@ bool worker_run_while_parked(Thread *thread, ParkedThread *parked, bool has_stac
         return true;
     }
     if (!call && !worker->is_searching) sleep_begin_search(worker);
-    const bool is_rid =
+    const bool has_left_worker =
         resumes ? worker_resume(thread, call, worker) : !call && sleep_try(thread, worker, NULL);
-    if (!is_rid) thread_pool_assign(worker);
+    if (!has_left_worker) thread_pool_assign(worker);
     return true;
 }
 
