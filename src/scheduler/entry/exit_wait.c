@@ -6,6 +6,7 @@
 #include "scheduler/entry/wait.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
+
 #include <stdlib.h>
 
 /* A handler runs with its own signal blocked. It may have interrupted the runtime, so it cannot wait. */

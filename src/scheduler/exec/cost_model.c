@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "context/data/data.h"
 #include "scheduler/state/profile.h"
-#include "scheduler/state/thread.h"
+#include "scheduler/state/runtime.h"
 
 #include <pthread.h>
 

@@ -8,8 +8,6 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 
-#include <stdlib.h>
-
 /* Admitting it to the host does all the work. */
 static void do_nothing(const gears_context *context) { (void)context; }
 

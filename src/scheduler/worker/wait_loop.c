@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
+#include "scheduler/pool/thread_pool.h"
 #include "scheduler/worker/descendants.h"
 #include "scheduler/worker/dispatch.h"
-#include "scheduler/worker/worker.h"
 
 #define DIG_AFTER (20 * TICKS_PER_MICROSECOND)
 #define BLOCK_AFTER (100 * TICKS_PER_MICROSECOND)
