@@ -111,23 +111,21 @@ inline reverse(first) {
 }
 
 inline remove(index) {
-    low = index;
-    store(BOTTOM, low);
+    d_step { low = index; store(BOTTOM, low) }
     if :: HAS(STEP_FENCE_IN_REMOVE) -> fence() :: else fi;
-    seen = top;
-    call = own_slots[low % SLOTS];
+    d_step { seen = top; call = own_slots[low % SLOTS] }
     if
-    :: seen < low || (seen == low && !HAS(STEP_CAS_FOR_THE_TOP_IN_REMOVE)) ->
-        d_step { own_bottom--; has_won = true }
+    :: d_step { seen < low || (seen == low && !HAS(STEP_CAS_FOR_THE_TOP_IN_REMOVE)) -> seen = 0; own_bottom--; take(call) }
         do
-        :: low < own_bottom && HAS(STEP_MOVE_DOWN_IN_REMOVE) -> store_slot(low, own_slots[(low + 1) % SLOTS]); low++
+        :: d_step { low < own_bottom && HAS(STEP_MOVE_DOWN_IN_REMOVE) -> store_slot(low, own_slots[(low + 1) % SLOTS]); low++ }
         :: else -> break
         od
-    :: else -> if :: seen == low -> fence(); compare_and_swap(seen, low + 1, has_won) :: else fi
+    :: else ->
+        if :: seen == low -> fence(); compare_and_swap(seen, low + 1, has_won) :: else fi;
+        if :: has_won -> take(call) :: else fi
     fi;
-    publish();
-    if :: has_won -> take(call) :: else fi;
-    d_step { low = 0; seen = 0; call = 0; has_won = false }
+    atomic { low = 0; seen = 0; call = 0; has_won = false }
+    publish()
 }
 
 proctype thief() {
