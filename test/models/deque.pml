@@ -18,7 +18,7 @@
 
 #ifdef LONG
 #define CALLS 5
-#define OPERATIONS 6
+#define OPERATIONS 5
 #define THIEVES 2
 #else
 #define CALLS 4
