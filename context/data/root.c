@@ -22,8 +22,7 @@ static void lock_data(Data *data) {
 static void unlock_data(Data *data) { atomic_fetch_and(&data->flags, (uint8_t)~DATA_LOCKED); }
 
 /* Leaves as members only those that have a lock of their own, each once. */
-void root_lock(Local *local, RootGuard *guard) {
-    if (guard->has_thread_lock) spin_lock(&local->root_lock);
+void root_lock_members(RootGuard *guard) {
     Data **members = guard->members;
     unsigned count = 0;
     for (unsigned index = 0; index < guard->count; index++) {
@@ -39,9 +38,8 @@ void root_lock(Local *local, RootGuard *guard) {
     for (unsigned index = 0; index < count; index++) lock_data(members[index]);
 }
 
-void root_unlock(Local *local, const RootGuard *guard) {
+void root_unlock_members(const RootGuard *guard) {
     for (unsigned index = 0; index < guard->count; index++) unlock_data(guard->members[index]);
-    if (guard->has_thread_lock) spin_unlock(&local->root_lock);
 }
 
 /* Only the scope watches the event, so under the lock it gains no edge and no count. */

@@ -37,8 +37,23 @@ ALWAYS_INLINE void root_guard_add(const Local *local, RootGuard *guard, Data *da
     guard->members[guard->count++] = data;
 }
 
-void root_lock(Local *local, RootGuard *guard);
-void root_unlock(Local *local, const RootGuard *guard);
+void root_lock_members(RootGuard *guard);
+void root_unlock_members(const RootGuard *guard);
+
+ALWAYS_INLINE void root_lock(Local *local, RootGuard *guard) {
+    if (guard->has_thread_lock) spin_lock(&local->root_lock);
+    for (unsigned index = 0; index < guard->count; index++) {
+        if (LIKELY(!root_has_own_lock(guard->members[index]))) continue;
+        root_lock_members(guard);
+        return;
+    }
+    guard->count = 0;
+}
+
+ALWAYS_INLINE void root_unlock(Local *local, const RootGuard *guard) {
+    if (UNLIKELY(guard->count)) root_unlock_members(guard);
+    if (guard->has_thread_lock) spin_unlock(&local->root_lock);
+}
 
 ALWAYS_INLINE void root_lock_one(Local *local, RootGuard *guard, Data *data) {
     root_guard_start(guard);

@@ -118,7 +118,6 @@ static Task *wide_parent(const Frame *frame) {
 
 void frame_count_held(Local *local, Data *data) {
     const Frame *frame = local->frame;
-    if (data->bytes < HELD_SMALLEST_BYTES) return;
     Task *task = frame->children && frame->started > FEW_CHILDREN ? frame->children : wide_parent(frame);
     if (!task) return;
     HeldMemory *held = held_memory_of(task);
@@ -136,7 +135,7 @@ void frame_end_maker(Local *local, Data *data, Failure *failure) {
         return;
     }
     if (UNLIKELY(failure)) poison_pending(local, data, failure);
-    frame_count_held(local, data);
+    if (data->bytes >= HELD_SMALLEST_BYTES) frame_count_held(local, data);
     root_end_hold(local, data);
 }
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 
 enum { HELD_SMALLEST_BYTES = 512 }; /* smaller data gears are limited by their number */
 enum { HELD_FIRST_LIMIT = 32 << 20 };
@@ -14,6 +15,9 @@ typedef struct HeldMemory {
     atomic_long bytes, limit;
     atomic_long references; /* one for each data gear, and one for the Task */
     atomic_uint raises;     /* of the limit */
+    /* These are the starter's alone. */
+    const void *producer;
+    uint64_t no_trim_until; /* ticks */
 } HeldMemory;
 
 static inline void held_memory_remove(HeldMemory *held, size_t bytes) {

@@ -163,7 +163,7 @@ int gears_own_at(const void *owner, const void *address, const char *file, int l
 static bool release(Thread *thread, Data *data) {
     Local *local = &thread->local;
     if (!frame_has_made(local, local->frame, data)) {
-        if (data->keeps == 1) frame_count_held(local, data);
+        if (data->keeps == 1 && data->bytes >= HELD_SMALLEST_BYTES) frame_count_held(local, data);
         return root_release(local, data);
     }
     frame_disown(local, data);

@@ -192,20 +192,24 @@ static ptrdiff_t bytes_in_depots(void) {
 }
 
 /* glibc keeps what is freed below a live block, and only for the threads of that arena. */
-static void trim_heap(void) {
-    const ptrdiff_t bytes = footprint.heap_bytes, peak = footprint.heap_peak;
-    if (bytes > peak) footprint.heap_peak = bytes;
-    if (peak - bytes < HEAP_WORTH_TRIMMING) return;
-    footprint.heap_peak = bytes;
+void pool_trim_heap(void) {
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
 }
 
+static void trim_heap_if_shrunk(void) {
+    const ptrdiff_t bytes = footprint.heap_bytes, peak = footprint.heap_peak;
+    if (bytes > peak) footprint.heap_peak = bytes;
+    if (peak - bytes < HEAP_WORTH_TRIMMING) return;
+    footprint.heap_peak = bytes;
+    pool_trim_heap();
+}
+
 /* The limit rises only while 7/8 of the footprint is in use, so it stays within 1.22 times the peak use. A
  * program that keeps below it never pays for faulting pages in again. */
 static void add_to_footprint(ptrdiff_t bytes) {
-    if (bytes > 0) trim_heap();
+    if (bytes > 0) trim_heap_if_shrunk();
     if (atomic_fetch_add(&footprint.bytes, bytes) + bytes <= footprint.limit) return;
     spin_lock(&footprint.trim_lock);
     const ptrdiff_t total = footprint.bytes;

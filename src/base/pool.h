@@ -145,6 +145,9 @@ void pool_break_locks(void);
  * Growth after much has been given back also trims the C library's heap. */
 void pool_count_heap(PoolCache *cache, ptrdiff_t bytes);
 
+/* Returns the free pages of the heap to the system. */
+void pool_trim_heap(void);
+
 /* Returns a cache's cells to the depot. */
 void pool_flush(PoolCache *cache);
 

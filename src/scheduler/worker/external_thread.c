@@ -9,6 +9,7 @@
 
 /* A shorter wait costs less than putting a worker's thread to sleep. */
 #define ASK_AFTER (20 * TICKS_PER_MICROSECOND)
+#define WATCH_FOR (500 * TICKS_PER_MICROSECOND)
 #define GIVE_UP_AFTER (120 * TICKS_PER_MICROSECOND)
 
 /* One thread asks at a time. The worker that answers empties `asker`, and then sets that thread's `given`. */
@@ -36,16 +37,22 @@ static Worker *ask(Thread *thread, const Frame *frame, uint64_t start) {
     return thread->given;
 }
 
-/* While two workers sleep, there is a core to wake on. */
-bool external_thread_join(Thread *thread, const Frame *frame) {
+/* While two workers sleep there is a core to wake on, and one more thief would only slow a narrow graph. So
+ * the thread watches for a while whether they wake. */
+static Worker *find_worker(Thread *thread, const Frame *frame) {
     const bool is_allowed = may_join_workers(thread);
-    Worker *worker = NULL;
-    const uint64_t start = clock_ticks();
-    while (!has_waited(frame, start, ASK_AFTER) &&
-           !(is_allowed && sleep_sleeper_count() == 1 && (worker = sleep_take_sleeper())))
-        sched_yield();
-    if (!worker && is_allowed && !sleep_has_sleepers() && frame_unfinished(frame))
-        worker = ask(thread, frame, start);
+    for (const uint64_t start = clock_ticks(); !has_waited(frame, start, is_allowed ? WATCH_FOR : ASK_AFTER);
+         sched_yield()) {
+        const int sleepers = is_allowed ? sleep_sleeper_count() : -1;
+        Worker *worker = sleepers == 1 ? sleep_take_sleeper() : NULL;
+        if (worker) return worker;
+        if (!sleepers && clock_ticks() - start >= ASK_AFTER) return ask(thread, frame, clock_ticks());
+    }
+    return NULL;
+}
+
+bool external_thread_join(Thread *thread, const Frame *frame) {
+    Worker *worker = find_worker(thread, frame);
     if (!worker) return false;
     thread_set_worker(thread, worker);
     if (worker->is_searching) sleep_end_search(worker);

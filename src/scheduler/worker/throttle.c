@@ -10,7 +10,8 @@
 #include "scheduler/worker/dispatch.h"
 
 enum { FIRST_LIMIT = 1024, CEILING = 1 << 15, CHECK_EVERY = 32, MOST_BETWEEN_DRAINS = 4096 };
-enum { FIRST_CALL_LIMIT = 4096, MOST_DOUBLINGS = 20 };
+enum { FIRST_CALL_LIMIT = 4096, MOST_DOUBLINGS = 20, TRIM_REST_FACTOR = 20 };
+#define TRIM_EVERY (20000 * TICKS_PER_MICROSECOND)
 #define GROW_AFTER (3 * TICKS_PER_MICROSECOND)
 #define DRAIN_PATIENCE (20 * TICKS_PER_MICROSECOND) /* other workers report cheap children in batches */
 #define BUSY_STARTER_TICKS (2 * TICKS_PER_MICROSECOND)
@@ -185,9 +186,20 @@ static void raise_limit(HeldMemory *held) {
     held->raises++;
 }
 
+/* A producer that moves to another thread leaves its free blocks in the last one's arena. It is ahead of its
+ * tasks, so it has time to return them. */
+static void trim_after_move(const Thread *thread, HeldMemory *held) {
+    if (held->producer == thread || clock_ticks() < held->no_trim_until) return;
+    const uint64_t start = clock_ticks();
+    if (held->producer) pool_trim_heap();
+    held->producer = thread;
+    held->no_trim_until = start + TRIM_EVERY + TRIM_REST_FACTOR * (clock_ticks() - start);
+}
+
 void throttle_check_bytes(Thread *thread, Run *run) {
     HeldMemory *held = run->frame.children->throttle.held;
     if (!is_over_limit(held)) return;
+    trim_after_move(thread, held);
     const long one_each = held->bytes / held->references * (1 + worker_count()), low = held->limit / 8 * 7;
     const Goal goal = {AIM_SAVE_MEMORY, one_each > low ? one_each : low, &held->bytes, patience_for(held)};
     if (unfinished(run) <= worker_count() || !help_until(thread, run, &goal)) raise_limit(held);
