@@ -1,6 +1,6 @@
-/* A shorter way to the draft that pending_call_make makes, for the commonest par goto: no clauses, and whole,
- * distinct data gears that this gear made, taken as in, out or inout. It repeats that case of claims.c,
- * without the wishes. */
+/* A faster pending_call_make for the commonest par goto: no clauses, and whole, distinct data gears that this
+ * gear made, taken as in, out or inout. It repeats that case of claims.c, with no list of accesses to merge.
+ */
 #ifndef GEARS_PLAIN_CALL_H
 #define GEARS_PLAIN_CALL_H
 

@@ -36,7 +36,8 @@ typedef struct Local {
     int unreported_calls; /* see call_live_count */
     bool has_added_calls; /* it has reported a rise, or the throttle last found too many */
     bool wants_padded_events;
-    SpinLock root_lock; /* guards the root scopes that only this thread uses; see root.h */
+    bool was_turn_taken; /* its last commute call had to queue */
+    SpinLock root_lock;  /* guards the root scopes that only this thread uses; see root.h */
     PoolCache pools;
 } Local;
 

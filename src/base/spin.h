@@ -29,6 +29,11 @@ static inline void spin_lock(SpinLock *lock) {
         }
 }
 
+static inline bool spin_try_lock(SpinLock *lock) {
+    return !atomic_load_explicit(&lock->is_held, memory_order_relaxed) &&
+           !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
+}
+
 static inline void spin_unlock(SpinLock *lock) {
     atomic_store_explicit(&lock->is_held, false, memory_order_release);
 }

@@ -19,9 +19,9 @@ sub lacking ($text, @names) {
     return [grep { $text !~ /\b$_\b/ } @names];
 }
 
-# What follows a heading that ends in "stand on" is not for programs to call.
+# What follows a heading that begins "Used by" is not for programs to call.
 my @calls = uniq map { /^(?:#define|GEARS_API\b.*?) \*?(gears_\w+)\(/mg }
-    map { s/stand on ----.*//sr } texts_of('src/include/*.h');
+    map { s/---- Used by.*//sr } texts_of('src/include/*.h');
 cmp_ok scalar @calls, '>', 50, 'the calls are found';
 is_deeply lacking(join('', texts_of('docs/*.md')), @calls), [], 'each is in the manual';
 

@@ -54,8 +54,8 @@ static void on_wrap_fetched(DeviceJob *job, const char *error) {
     WrapFetch *fetch = CONTAINER_OF(job, WrapFetch, job);
     Thread *thread = thread_current();
     if (error)
-        failure_add(&fetch->finish->failure,
-                    failure_new(GEARS_DEVICE_ERROR, NULL, "a wrap's value is lost: %s", error));
+        task_add_failure(fetch->finish,
+                         failure_new(GEARS_DEVICE_ERROR, NULL, "a wrap's value is lost: %s", error));
     else
         cost_model_end_fetch(&fetch->fetch_cost);
     data_free(&thread->local, fetch->use.range.data);

@@ -5,6 +5,7 @@
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
+#include "scheduler/state/thread_status.h"
 #include "scheduler/worker/blocked_threads.h"
 #include "scheduler/worker/descendants.h"
 #include "scheduler/worker/dispatch.h"
@@ -205,6 +206,19 @@ void throttle_check_bytes(Thread *thread, Run *run) {
     if (unfinished(run) <= worker_count() || !help_until(thread, run, &goal)) raise_limit(held);
 }
 
+/* They may have been queued for want of stack. Without a new allowance, so would all that they start. */
+static void run_leftovers(Thread *thread, Run *run) {
+    if (!thread_has_half_its_stack()) return;
+    const uintptr_t floor = thread->stack_floor;
+    run_mark_stack(thread);
+    Ancestor ancestor = ancestor_at(run->frame.children);
+    for (int turn = 0; turn < FIRST_LIMIT && thread->worker && unfinished(run); turn++) {
+        Call *call = descendants_take(thread->worker, &ancestor, NEWEST_FIRST);
+        if (!call || !run_descendants(thread, call, &ancestor, AIM_SAVE_MEMORY)) break;
+    }
+    thread->stack_floor = floor;
+}
+
 /* Over the limit, each level of a recursion runs what its child has left, so no more calls pile up. If those
  * wait for something else, the count still rises, and at twice the limit the starter waits. */
 void throttle_check_calls(Thread *thread, Run *run) {
@@ -216,12 +230,7 @@ void throttle_check_calls(Thread *thread, Run *run) {
     const int64_t limit = first_limit << doubled;
     thread->local.has_added_calls = count > limit;
     if (count <= limit || unfinished(run) > FIRST_LIMIT / 2) return;
-    Ancestor ancestor = ancestor_at(run->frame.children);
-    for (int turn = 0; turn < FIRST_LIMIT && thread->worker && run_has_stack(thread) && unfinished(run);
-         turn++) {
-        Call *call = descendants_take(thread->worker, &ancestor, NEWEST_FIRST);
-        if (!call || !run_descendants(thread, call, &ancestor, AIM_SAVE_MEMORY)) break;
-    }
+    run_leftovers(thread, run);
     const Goal goal = {AIM_SAVE_MEMORY, limit + limit / 2, &call_live_count,
                        claims_may_await_later_tasks() ? NAP_AFTER : PATIENCE};
     if (count > 2 * limit && !help_until(thread, run, &goal) && doubled < MOST_DOUBLINGS)
