@@ -60,9 +60,14 @@ sub analyse ($program, @items) {
 
 sub _visit ($program, $item) {
     $program->parse_body($item) if defined $item->{body};
-    my $effects    = $item->{function} && !$item->{error} && function_effects($item->{function});
-    my $references = $effects ? $effects->{references} : {map { $_ => 1 } $program->names_in($item)};
-    my $reach      = $item->{reach} =
+    my $effects = $item->{function} && !$item->{error} && function_effects($item->{function});
+
+    # An item that has no tree, such as a table, refers to every name in it.
+    my $references =
+          $effects
+        ? $effects->{references}
+        : {map { $_->{text} => 1 } grep { $_->{kind} eq 'name' } @{$item->{tokens}}};
+    my $reach = $item->{reach} =
         $effects ? {%{$effects->{facts}}} : {$item->{error} ? (calls_unknown => 1) : ()};
     $item->{uses} = [];
     for my $name (sort keys %$references) {

@@ -3,8 +3,8 @@ package Gears::Analysis::Effects;
 # The effects analysis: what a statement, an expression or a function does in its own text. Summaries and
 # CallGraph follow the result through calls. The result is a hash:
 #   accesses     each read or write through a pointer: {pointer, token, index (a node, if subscripted)}, and
-#                for a write its `operator` (a token) and the `write` node. It `is_unsure` if the type is
-#                unknown, as then only an address may have been worked out
+#                for a write the `write` node. It `is_unsure` if the type is unknown, as then only an
+#                address may have been worked out
 #   named        a symbol for each mention of a variable
 #   addressed    a symbol for each of those that only takes its address
 #   changed      each write to a variable, or to a member of one: {symbol, write}
@@ -30,6 +30,7 @@ use Gears::Front::Tree             qw(children is_null pointer_of whole);
 our @EXPORT_OK = qw(effects_of function_effects);
 
 my ($JUMP, $LABEL) = map { +{kind => $_} } qw(jump label);
+my %IS_LOGICAL = map { $_ => 1 } qw(&& ||);
 
 my %FACTS = (
     start             => [qw(starts goes_on)],
@@ -42,8 +43,7 @@ my %FACTS = (
 );
 
 my %RULE = (
-    binary      => \&_binary,
-    evaluate    => sub ($e, $node) { _visit($e, $node->{operand}) },
+    binary      => sub ($e, $node) { _visit($e, $node->{left}); _arms($e, $node->{right}) },
     address     => \&_address,
     call        => \&_call,
     count       => \&_count,
@@ -58,11 +58,6 @@ my %RULE = (
     switch  => sub ($e, $node) { _visit($e, $node->{condition}); _arms($e, $node->{body}) },
     generic => sub ($e, $node) { _arms($e, @{$node->{arms}}) },
     do      => sub ($e, $node) { _loop($e, is_null($node->{condition}), @{$node}{qw(body condition)}) },
-    (
-        map {
-            $_ => sub ($e, $node) { _visit($e, @{$node->{within} // []}, @{$node->{statements}}) }
-        } qw(block declaration)
-    ),
     (map { $_ => \&_read } qw(element dereference member)),
     (map { $_ => \&_write } qw(assign step)),
     (map { $_ => \&_start } qw(start transfer)),
@@ -98,9 +93,9 @@ sub function_effects ($function) {
     };
 }
 
-# The most common kinds are dealt with here, with no further call.
-sub _visit ($e, @nodes) {
-    for my $node (@nodes) {
+# The most common kinds are dealt with here, with no further call. That leaves && and || to `binary`.
+sub _visit ($e, @pending) {
+    while (my $node = shift @pending) {
         my $kind = $node->{kind};
         next if $kind eq 'number';
         if ($kind eq 'variable') {
@@ -109,6 +104,13 @@ sub _visit ($e, @nodes) {
             next                                if $symbol->{storage} eq 'local';
             $e->{references}{$symbol->{name}}++ if $symbol->{item};
             $e->{facts}{has_private_memory} = 1 if $symbol->{is_thread_local};
+        }
+        elsif ($kind eq 'evaluate') { unshift @pending, $node->{operand} }
+        elsif ($kind eq 'binary' && !$IS_LOGICAL{$node->{operator}}) {
+            unshift @pending, $node->{left}, $node->{right};
+        }
+        elsif ($kind eq 'block' || $kind eq 'declaration') {
+            unshift @pending, @{$node->{within} // []}, @{$node->{statements}};
         }
         else { ($RULE{$kind} // \&_other)->($e, $node) }
     }
@@ -129,17 +131,11 @@ sub _locate ($e, $node) {
         // return _visit($e, $whole);
 
     # What is subscripted may be a vector, which is not read as a pointer would be.
-    my $is_vector = $pointer->{type}{kind} eq 'unknown';
-    _read($e, $pointer, 1) if $is_vector;
-    _visit($e, $is_vector ? () : $pointer, $index // ());
+    if ($pointer->{type}{kind} eq 'unknown') { _read($e, $pointer, 1); _visit($e, $index // ()) }
+    else                                     { _visit($e, $pointer, $index // ()) }
     my $access = {kind => 'access', pointer => $pointer, token => $whole->{token}, index => $index};
     $access->{is_unsure} = 1 if $whole != $node && $node->{type}{kind} eq 'unknown';
     return $access;
-}
-
-sub _record ($e, $access) {
-    push @{$e->{accesses}}, $access;
-    return push @{$e->{flow}}, $access;
 }
 
 # An array is not read, but gives its address.
@@ -147,7 +143,8 @@ sub _read ($e, $node, $is_unsure = 0) {
     my $access = _locate($e, $node);
     return                   if !$access || $node->{type}{of};
     $access->{is_unsure} = 1 if $is_unsure;
-    return _record($e, $access);
+    push @{$e->{accesses}}, $access;
+    return push @{$e->{flow}}, $access;
 }
 
 sub _write ($e, $node) {
@@ -155,8 +152,9 @@ sub _write ($e, $node) {
     my $access = _locate($e, $target);
     _visit($e, $node->{right}) if $node->{right};
     if ($access) {
-        @{$access}{qw(operator write)} = ($node->{token}, $node);
-        _record($e, $access);
+        $access->{write} = $node;
+        push @{$e->{accesses}}, $access;
+        push @{$e->{flow}},     $access;
         return if $access->{pointer}{type}{kind} ne 'unknown';
     }
     my $symbol = whole($access ? $access->{pointer} : $target)->{symbol}
@@ -239,13 +237,6 @@ sub _flow_of ($e, @nodes) {
 sub _arms ($e, @nodes) {
     my @arms = grep { @$_ } map { _flow_of($e, $_) } @nodes;
     return @arms && push @{$e->{flow}}, {kind => 'arms', arms => \@arms};
-}
-
-sub _binary ($e, $node) {
-    return _visit($e, $node->{left}, $node->{right})
-        if $node->{operator} ne '&&' && $node->{operator} ne '||';
-    _visit($e, $node->{left});
-    return _arms($e, $node->{right});
 }
 
 # In a chain of `else if`, the conditions after the first may not be evaluated, so they are arms too.

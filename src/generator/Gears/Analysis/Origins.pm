@@ -41,8 +41,8 @@ my %RULE = (
 );
 
 sub origin_of ($node) {
-    return _variable($node) if $node->{kind} eq 'variable' && !$node->{type}{of};
-    return $NOWHERE         if is_null($node);
+    return $node->{symbol}{origin} // _variable($node) if $node->{kind} eq 'variable' && !$node->{type}{of};
+    return $NOWHERE                                    if is_null($node);
     my ($base, %way) = base_of($node);
     return $ANYWHERE if $way{is_converted};
     my $rule   = $base->{type}{of} ? \&origin_of_object : $RULE{$base->{kind}} // return $ANYWHERE;

@@ -29,16 +29,16 @@ my %WORDS_BY_ROLE = (
 my %ROLE;
 for my $role (keys %WORDS_BY_ROLE) { $ROLE{$_} = $role for @{$WORDS_BY_ROLE{$role}} }
 
-my %IS_ASSIGNMENT = map { $_ => 1 } qw(= += -= *= /= %= &= |= ^= <<= >>=);
-
-my @BINARY_LEVELS = ('||', '&&', '|', '^', '&', '== !=', '< > <= >=', '<< >>', '+ -', '* / %');
+my @LEVELS = (
+    ',',
+    '= += -= *= /= %= &= |= ^= <<= >>=',
+    qw(? || && | ^ &),
+    '== !=', '< > <= >=', '<< >>', '+ -', '* / %'
+);
 my %PRECEDENCE;
-for my $level (keys @BINARY_LEVELS) { $PRECEDENCE{$_} = $level + 1 for split ' ', $BINARY_LEVELS[$level] }
+for my $level (keys @LEVELS) { $PRECEDENCE{$_} = $level + 1 for split ' ', $LEVELS[$level] }
 
-# The set of the assignment operators.
-sub assignments () { return \%IS_ASSIGNMENT }
-
-# A hash from each binary operator to how tightly it binds, from 1.
+# A hash from each operator that follows an operand and takes another to how tightly it binds, from 1.
 sub precedences () { return \%PRECEDENCE }
 
 # A hash from word to role.

@@ -11,6 +11,7 @@ package Gears::Front::Lexer;
 # - A function's body is "folded": it is left as its two braces, and the `{` has the text between as `folded`.
 # - A long run of constants in an initializer is one token with `is_run` set. Its kind is `number` for
 #   elements and `string` for adjacent strings, and `names` lists the names that it uses. See ConstantLists.
+#   The `{` of a folded block that turns out to hold one `precedes_run`.
 
 use Gears::Front::Pragmas;
 
@@ -25,6 +26,12 @@ my %DIGRAPH = ('<:' => '[',  ':>' => ']',  '<%' => '{', '%>' => '}');
 my %NESTING = ('('  => 1,    '['  => 1,    '{'  => 1,   ')'  => -1, ']' => -1, '}' => -1);
 my %ESCAPE  = (n    => "\n", t    => "\t", r    => "\r");
 
+my %KIND_BY_START = (
+    '"' => 'string',
+    (map { $_ => 'number' } 0 .. 9), map { $_ => 'name' } 'a' .. 'z', 'A' .. 'Z', '_', '$'
+);
+my %INTERNED;
+
 my %MAY_PRECEDE_RUN = map { $_ => 1 } '=', '{', ',';
 my $NO_TOKEN        = {text => ''};
 
@@ -32,9 +39,11 @@ my $MARKER        = qr/\#[ \t]*(?:line[ \t]+)?(\d+)(?:[ \t]+"((?:[^"\\\n]++|\\.)
 my $MENTIONS_GEAR = qr/\b__code\s*(?:\(\s*\*|\w+\s*\()/;
 
 # A `{`, and an `=` before a string, are left out so that matching stops where a body or a run may start.
+# The alternatives are tried in order, so the commonest numbers and operators also have early ones.
 my $COMMON_TOKEN = qr{\G\s*+(?:
       [A-Za-z_\$][\w\$]*+ (?![\\'"\x80-\xff])
-    | [][()\};,?~] | == | =(?!\s*+") | -> | \+\+ | -- | && | \|\| | <<=? | >>=? | \.\.\. | \.(?!\d) | :(?!>)
+    | [][()\};,?~] | \d++ (?![\w.']) | [-+*] (?![-+>=]) | == | =(?!\s*+")
+    | -> | \+\+ | -- | && | \|\| | <<=? | >>=? | \.\.\. | \.(?!\d) | :(?!>)
     | (?: [-+*&|^!>] | /(?![*/]) | <(?![:%]) | %(?![:>]) ) =?
     | \.?\d [\w.]*+ (?: (?: (?<=[eEpP])[-+] | '(?=\w) ) [\w.]*+ ){0,1000}+
     | "[^"\\\n]*+" )}xa;
@@ -108,17 +117,17 @@ sub _check_count ($lexer) {
 sub _common_tokens ($lexer) {
     state %known;
     my ($text, $tokens, $line) = @{$lexer}{qw(text tokens line)};
-    my ($first, $file) = (scalar @$tokens, _interned($lexer->{file}));
+    my ($first, $file) = (scalar @$tokens, $INTERNED{$lexer->{file}} //= _interned($lexer->{file}));
     _check_count($lexer) if ${$lexer->{count}} + length $$text > $MOST_TOKENS;
     for my $piece ($$text =~ /$COMMON_TOKEN/gco) {
-        my $token = $known{$piece} //= _classified($piece);
+        my $like = $known{$piece} //= _classified($piece);
         push @$tokens,
             {
-            kind   => $token->{kind},
-            text   => $token->{text},
-            before => $token->{before},
+            kind   => $like->[0],
+            text   => $like->[1],
+            before => $like->[2],
             file   => $file,
-            line   => $line += $token->{lines}
+            line   => $line += $like->[3]
             };
     }
     return if $first == @$tokens;
@@ -128,15 +137,16 @@ sub _common_tokens ($lexer) {
     return;
 }
 
+# The kind, text and layout of a piece, and how many lines it moves on.
 sub _classified ($piece) {
     my ($before, $text) = $piece =~ /\A(\s*+)(.*)/sa;
-    my $kind = $text =~ /\A(?:([A-Za-z_\$])|(")|\.?\d)/a ? $1 ? 'name' : $2 ? 'string' : 'number' : 'punct';
-    return {
-        kind   => _interned($kind),
-        text   => _interned($text),
-        before => _interned($before),
-        lines  => $before =~ tr/\n//
-    };
+    my $kind = $KIND_BY_START{substr $text, 0, 1} // ($text =~ /\A\.\d/ ? 'number' : 'punct');
+    return [
+        $INTERNED{$kind} //= _interned($kind),
+        _interned($text),
+        $INTERNED{$before} //= _interned($before),
+        $before =~ tr/\n//
+    ];
 }
 
 # Perl keeps one copy of a string that has been a hash's key, however often it is assigned, and hashes it
@@ -196,6 +206,7 @@ sub _run ($lexer) {
     _add_layout($lexer, $layout);
     my $run = _add($lexer, $is_string ? 'string' : 'number', $spelling);
     @{$run}{qw(is_run names count)} = (1, \@names, $lexer->{count});
+    $lexer->{tokens}[0]{precedes_run} = 1;
     $lexer->{line} = $run->{line};
     move_past($lexer, $spelling);
     return 1;

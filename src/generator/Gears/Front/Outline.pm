@@ -7,7 +7,8 @@ use Gears::Front::Pragmas;
 
 use Gears::Front::Keywords;
 
-my $ROLE = Gears::Front::Keywords::roles();
+my $ROLE        = Gears::Front::Keywords::roles();
+my %IS_ONE_WORD = map { $_ => 1 } qw(storage qualifier basic code name);
 
 # Gives { names, tags, gears }: ordinary identifiers, tags that get a body, and code gears. Those of the names
 # that are enum constants or typedefs are also in the set `constants_and_types`.
@@ -81,11 +82,13 @@ sub _skip_specifiers ($tokens, $end) {
         my $role = $ROLE->{$text} // ($text eq '[' ? 'brackets' : 'name');
         $role = 'typeof' if $text eq '_Atomic' && _text($tokens, $at + 1) eq '(';
         $role = 'basic'
-            if Gears::Front::Keywords::is_interchange_float($text) && _text($tokens, $at + 1) ne ';';
+            if ord $text == ord '_'
+            && Gears::Front::Keywords::is_interchange_float($text)
+            && _text($tokens, $at + 1) ne ';';
         last if $role eq 'name' && ($has_type || !_is_type_name($tokens, $at, $end));
         $words{$text} = 1;
         $has_type ||= $role =~ /^(?:basic|tag|typeof|code|name)$/;
-        $at = _after_specifier($tokens, $at, $role);
+        $at = $IS_ONE_WORD{$role} ? $at + 1 : _after_specifier($tokens, $at, $role);
     }
     return ($at, \%words);
 }

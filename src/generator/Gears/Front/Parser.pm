@@ -79,16 +79,9 @@ sub node ($p, $kind, $first, @fields) {
 
 # A form is a node that is not C. The item lists them, innermost first, for the back end to rewrite.
 sub form ($p, $kind, $first, @fields) {
-    my $form = $p->node($kind, $first, tokens => [@{$p->{tokens}}[$first .. $p->{at} - 1]], @fields);
-    push @{$p->{item}{forms}}, $form;
+    push @{$p->{item}{forms}},
+        my $form = $p->node($kind, $first, tokens => [@{$p->{tokens}}[$first .. $p->{at} - 1]], @fields);
     return $form;
-}
-
-# Reads one expression, and gives {node, tokens, token} for the back end to quote.
-sub operand ($p) {
-    my $node   = $p->assignment;
-    my @tokens = @{$p->{tokens}}[$node->{first} .. $node->{last}];
-    return {node => $node, tokens => \@tokens, token => $tokens[0]};
 }
 
 # Applies a rule that reads a type. Gives its result, and then the field for the expressions within that type.
@@ -112,7 +105,7 @@ sub needs ($p, $what, $subject, $token) {
 
 # ---- Scopes. Each maps a name, "tag NAME" and "label NAME" to what they mean. ----
 
-sub in_scope ($p, $rule, $scope = {}) {
+sub in_scope ($p, $rule, $scope) {
     push @{$p->{scopes}}, $scope;
     my $result = $rule->($p);
     pop @{$p->{scopes}};

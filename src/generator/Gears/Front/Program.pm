@@ -13,12 +13,11 @@ use List::Util qw(first);
 use Gears::Front::Diagnostic qw(error_at);
 use Gears::Front::Parser;
 use Gears::Front::Parser::Statements qw(is_c_goto);
-use Gears::Front::Semantics::Packing qw(packing_by_token);
-use Gears::Front::Semantics::Types   qw(basic);
+use autouse 'Gears::Front::Semantics::Packing' => qw(packing_by_token);
+use Gears::Front::Semantics::Types qw(basic);
 use Gears::Front::Unit;
 
 my %IS_GEARS_WORD = map { $_ => 1 } qw(__code __gpu __exit gears_count gears_fail gears_meta);
-my %IS_SUSPECT    = (%IS_GEARS_WORD, new => 1, goto => 1, gears_wait => 1);
 
 sub new ($class, $unit, $options = {}) {
     my $char = {%{basic($options->{unsigned_char} ? 'unsigned char' : 'signed char')}, name => 'char'};
@@ -30,8 +29,9 @@ sub new ($class, $unit, $options = {}) {
 sub unit ($self) { return $self->{unit} }
 
 sub parse_heads ($self) {
-    my @items = grep { !$_->{is_header} } $self->{unit}->items;
-    $_->{uses_gears} = @{$_->{gears}} || $self->_uses_gears($_) for @items;
+    my @items      = grep { !$_->{is_header} } $self->{unit}->items;
+    my %is_suspect = (%IS_GEARS_WORD, map { $_ => 1 } qw(new goto gears_wait), keys %{$self->{gear_items}});
+    $_->{uses_gears} = @{$_->{gears}} || $self->_uses_gears($_, \%is_suspect) for @items;
     $self->parse_head($_) for grep { $_->{uses_gears} && !$self->_can_wait($_) } @items;
     return;
 }
@@ -49,18 +49,22 @@ sub parse_bodies ($self, @items) {
         !$_->{uses_gears} && ($_->{names_wait} || $self->{has_gear_pointers}) && !$_->{tokens}[0]{system}
     } @items;
     my @own = grep { $_->{uses_gears} } @items;
+
+    # One step at a time for all the items is faster, as its code stays in the processor's cache.
+    $self->parse_head($_) for @own;
+    Gears::Front::Unit::unfold($_) for @own;
     $self->parse_body($_) for @own, @plain;
     return;
 }
 
-sub _uses_gears ($self, $item) {
-    my $gears        = $self->{gear_items};
-    my @folded_words = (Gears::Front::Unit::folded_body($item) // '') =~ /[\w\$\\\x80-\xff]+/ga;
-    Gears::Front::Unit::unfold($item) if grep { $IS_SUSPECT{$_} || $gears->{$_} } @folded_words;
+sub _uses_gears ($self, $item, $is_suspect) {
+    Gears::Front::Unit::unfold($item)
+        if grep { $is_suspect->{$_} }
+        (Gears::Front::Unit::folded_body($item) // '') =~ /[\w\$\\\x80-\xff]+/ga;
     my $tokens = $item->{tokens};
-    for my $at (0 .. $#$tokens - 1) {
+    for my $at (grep { $is_suspect->{$tokens->[$_]{text}} } 0 .. $#$tokens - 1) {
         my $text = $tokens->[$at]{text};
-        return 1                if $IS_GEARS_WORD{$text} || $gears->{$text};
+        return 1                if $IS_GEARS_WORD{$text} || $self->{gear_items}{$text};
         return 1                if $text eq 'new'  && $tokens->[$at + 1]{kind} eq 'name';
         return 1                if $text eq 'goto' && !is_c_goto($tokens, $at);
         $item->{names_wait} = 1 if $text eq 'gears_wait' && $item->{body};
@@ -83,6 +87,7 @@ sub parse_head ($self, $item) {
 }
 
 sub parse_body ($self, $item) {
+    return if $item->{is_body_parsed};
     $self->parse_head($item);
     Gears::Front::Unit::unfold($item);
     return if !$item->{function} || $item->{is_body_parsed}++;
@@ -141,16 +146,11 @@ sub completed_at ($self, $type) {
 # The limit that #pragma pack sets where this `struct` or `union` stands, if any.
 sub packing_at ($self, $token) { return ($self->{packing} //= packing_by_token($self->{unit}))->{$token} }
 
-# The names in an item that has no tree, such as a table.
-sub names_in ($self, $item) {
-    return map { $_->{kind} eq 'name' ? $_->{text} : () } @{$item->{tokens}};
-}
-
 # A gear is a hash: name, token, signature (of its first declaration), is_static, is_gpu, and definition,
 # its declaration with a body. Each declaration has token, signature, attributes, device_form, gear and item.
 sub gear ($self, $name) {
     my $items = $self->{gear_items}{$name} or return;
-    $self->parse_head($items->[0]);
+    $self->parse_head($items->[0]) if !$items->[0]{symbols};
     return $self->{gears}{$name};
 }
 

@@ -42,12 +42,8 @@ sub on_line ($token, @lines) {
 sub render ($tokens) {
     my ($text, $replaced) = ('', 0);
     for my $token (@$tokens) {
-        if    ($replaced-- > 0)      { next }
-        elsif (!$token->{is_edited}) { $text .= $token->{before} . $token->{text} }
-        else {
-            $text .= $token->{before} . _edited($token);
-            $replaced = $token->{replacement} ? $token->{replacement}{count} - 1 : 0;
-        }
+        next if $replaced && $replaced--;
+        $text .= $token->{before} . ($token->{is_edited} ? _edited($token, \$replaced) : $token->{text});
     }
     return $text;
 }
@@ -55,9 +51,11 @@ sub render ($tokens) {
 # The tokens on their own lines, without the layout in front of the first.
 sub placed ($tokens) { return marker($tokens->[0]) . substr render($tokens), length $tokens->[0]{before} }
 
-sub _edited ($token) {
-    my $text = $token->{replacement} ? $token->{replacement}{text} : $token->{text};
-    return ($token->{prefix} // '') . $text . ($token->{suffix} // '');
+# Sets $$replaced to the number of further tokens that the text stands for.
+sub _edited ($token, $replaced) {
+    my $replacement = $token->{replacement};
+    $$replaced = $replacement->{count} - 1 if $replacement;
+    return ($token->{prefix} // '') . ($replacement // $token)->{text} . ($token->{suffix} // '');
 }
 
 # The tokens without their layout, for a type that is spelt again somewhere else.

@@ -1,7 +1,7 @@
 package Gears::Front::Tree;
 
 # The typed tree that the parser builds. A node is a hash with a `kind`, a `token` for messages, and `first`
-# and `last`, the range of its item's tokens that it covers. An expression also has a `type`.
+# and `last` (see last_of), the range of its item's tokens that it covers. An expression also has a `type`.
 #
 # C's expressions:
 #   number {value}   string {tokens}   variable, function, constant {symbol}   undeclared {name}
@@ -36,7 +36,8 @@ use Exporter 'import';
 use List::Util qw(any);
 
 our @EXPORT_OK = qw(
-    node children with_children nodes_in contains positions whole pointer_of without_casts is_null decimal
+    node last_of children with_children nodes_in contains positions whole pointer_of without_casts is_null
+    decimal
 );
 
 my %CHILD_FIELDS = (
@@ -51,6 +52,9 @@ my %CHILD_FIELDS = (
 );
 
 sub node ($kind, $token, %fields) { return {kind => $kind, token => $token, %fields} }
+
+# To save memory, a node of one token may have no `last`.
+sub last_of ($node) { return $node->{last} // $node->{first} }
 
 # The elements or members that a resolved initializer sets, in order.
 sub positions ($list) {
@@ -123,7 +127,7 @@ sub is_null ($node) {
 
 # The value of a node that is written as a plain decimal number, or undef.
 sub decimal ($node) {
-    my $is_bare = $node->{kind} eq 'number' && $node->{first} == $node->{last};
+    my $is_bare = $node->{kind} eq 'number' && $node->{first} == last_of($node);
     return $is_bare && $node->{token}{text} eq ($node->{value} // '') ? $node->{value} : undef;
 }
 

@@ -66,8 +66,10 @@ sub _has_only_its_body_folded ($item) {
 
 sub unfold ($item) {
     return $item if $item->{is_unfolded}++;
+    my $outer_tokens = $item->{tokens};
     _unfold_blocks($item);
-    _expand_runs($item, grep { $_->{is_run} && $item->{unit}->_needs_tokens($item, $_) } @{$item->{tokens}});
+    _expand_runs($item, grep { $_->{is_run} && $item->{unit}->_needs_tokens($item, $_) } @{$item->{tokens}})
+        if any { $_->{is_run} || $_->{precedes_run} } @$outer_tokens;
     return $item;
 }
 
@@ -202,16 +204,15 @@ sub _attach_directives ($self, $tokens) {
 sub _pair_brackets ($tokens) {
     my @open;
     for my $at (grep { $IS_BRACKET{$tokens->[$_]{text}} } 0 .. $#$tokens) {
-        my $token = $tokens->[$at];
-        if ($CLOSER{$token->{text}}) {
-            error_at($token, "brackets nest more than $MOST_NESTING deep")
+        my $text = $tokens->[$at]{text};
+        if ($CLOSER{$text}) {
+            error_at($tokens->[$at], "brackets nest more than $MOST_NESTING deep")
                 if push(@open, $at) > $MOST_NESTING;
             next;
         }
-        error_at($token, "this '$token->{text}' closes nothing") if !@open;
-        my $opener = $tokens->[$open[-1]];
-        _mismatch($opener, $token) if $CLOSER{$opener->{text}} ne $token->{text};
-        $opener->{span} = $at - pop @open;
+        my $start = pop @open // error_at($tokens->[$at], "this '$text' closes nothing");
+        _mismatch(@{$tokens}[$start, $at]) if $CLOSER{$tokens->[$start]{text}} ne $text;
+        $tokens->[$start]{span} = $at - $start;
     }
     error_at($tokens->[$open[-1]], "this '$tokens->[ $open[-1] ]{text}' is never closed") if @open;
     return;

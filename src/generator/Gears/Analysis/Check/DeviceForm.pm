@@ -32,15 +32,11 @@ sub _check_names ($definition) {
     return error_at($unnamed->{token}, "parameter $unnamed->{number} of a __gpu gear needs a name");
 }
 
-sub is_host ($gear) { return _kind($gear->{definition}) eq 'host' }
-
-sub _kind ($declaration) {
-    return $declaration && $declaration->{device_form} && $declaration->{device_form}{kind} || '';
-}
+sub is_host ($gear) { return $gear->{is_gpu} && $gear->{definition}{device_form}{kind} eq 'host' }
 
 sub _check_prototype ($declaration, $definition) {
-    my $kind = _kind($declaration);
-    return if $kind eq 'translated' ? _kind($definition) : $kind eq _kind($definition);
+    my ($kind, $form) = ($declaration->{device_form}{kind}, $definition->{device_form});
+    return if $form && ($kind eq 'translated' || $kind eq $form->{kind});
     my $word = $kind eq 'translated' ? '__gpu' : "__gpu($kind)";
     return error_at($definition->{token},
         "gear '$definition->{gear}{name}' is declared $word, but not defined so");

@@ -168,7 +168,7 @@ sub _claim ($self, $pointer, %claim) {
 
 sub _start ($self, $event) {
     my @arguments = data_arguments($event->{start});
-    _use($self, $_->{node}, $_->{token}, {is_held_only => 1}) for @arguments;
+    _use($self, $_->{node}, $_->{token}, {is_held_only => 1}) for $self->{has_made} ? @arguments : ();
     return if $event->{start}{verb} ne 'par_goto';
     for my $argument (@arguments) {
         my $range =
@@ -191,7 +191,7 @@ sub _constant_range ($section, @inner) {
 }
 
 sub _access ($self, $access) {
-    return if $access->{is_unsure};
+    return if $access->{is_unsure} || !$self->{has_made};
     return _use($self, $access->{pointer}, $access->{token}, {writes => $access->{write}, access => $access});
 }
 
@@ -216,7 +216,7 @@ sub _release ($self, $pointer, $token) {
 
 # $use is { writes, access }, or { is_held_only } if it needs the data gear but not its elements.
 sub _use ($self, $pointer, $token, $use) {
-    return if !$self->{has_made}{released} && ($use->{is_held_only} || !$self->{has_made}{'handed on'});
+    return if !$self->{has_made} || $use->{is_held_only} && !$self->{has_made}{released};
     my $binding = _binding($self, $pointer) or return;
     for my $claim (reverse @{$binding->{object}{claims} // []}) {
         next if !_is_in_force($self, $claim) || !_conflicts($claim, $use, $binding);

@@ -33,7 +33,7 @@ sub check ($program, $warnings, $function, $effects) {
 sub _check_writes ($effects) {
     for my $write (grep { $_->{write} } @{$effects->{accesses}}) {
         my $parameter = origin_of($write->{pointer})->{parameter} // next;
-        error_at($write->{operator}, "cannot write to '$parameter->{name}', which is an 'in' parameter")
+        error_at($write->{write}{token}, "cannot write to '$parameter->{name}', which is an 'in' parameter")
             if $parameter->{mode} eq 'in';
     }
     return;
@@ -99,7 +99,7 @@ sub _check_reducer ($program, $warnings, $gear, $effects, $symbol) {
     $warnings->give(
         reducer => $_,
         "'$_->{text}' does not fold into '$symbol->{name}', which is reduce($operator)"
-    ) for grep { !$is_fine{$_->{text}} } map { $_->{operator} } @writes;
+    ) for grep { !$is_fine{$_->{text}} } map { $_->{write}{token} } @writes;
     return;
 }
 

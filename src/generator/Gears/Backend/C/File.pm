@@ -53,16 +53,14 @@ sub pieces ($self, @items) {
 sub joined ($self, @parts) {
     my ($text, %is_written) = ('');
     my @endings = $self->{program}->unit->ending;
+    my ($unpack, $repack) =
+        $self->{packs} ? ("\n#pragma pack(push)\n#pragma pack()", "\n#pragma pack(pop)") : ('', '');
     for my $piece ((map { @{$_->{in_place}} } @parts), @endings, map { @{$_->{moved}} } @parts) {
         if    (!ref $piece)                 { $text .= $piece }
-        elsif (!$is_written{$piece->[0]}++) { $text .= $self->_unpacked($piece->[1]) }
+        elsif (!$is_written{$piece->[0]}++) { $text .= $unpack . $piece->[1] . $repack }
     }
     $text .= "\n";
     return $self->{options}{readable} ? _without_markers($text) : $text;
-}
-
-sub _unpacked ($self, $text) {
-    return $self->{packs} ? "\n#pragma pack(push)\n#pragma pack()$text\n#pragma pack(pop)" : $text;
 }
 
 sub _without_markers ($text) {
@@ -119,7 +117,7 @@ sub _tags ($self, $item) {
 }
 
 sub _declarations ($self, $item) {
-    my @pieces = map { $self->_need(@{$_}{qw(what subject)}) } _needs($item);
+    my @pieces = map { $self->_need($_->{what}, $_->{subject}) } _needs($item);
     for my $gear (map { $_->{gear} } grep { $_->{kind} eq 'gear' } @{$item->{forms}}) {
         my $key = "pointer $gear->{name}";
         push @pieces, [$key, Gears::Backend::C::Gear::pointer_typedef($gear)] if !$self->{written}{$key}++;

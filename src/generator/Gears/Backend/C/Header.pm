@@ -164,16 +164,14 @@ sub _portable_word ($self, $word) {
     return $portable->{word};
 }
 
-sub _name ($parameter) { return parameter_name($parameter) }
-
 sub _starter ($declaration) {
     my ($name, $signature) = ($declaration->{gear}{name}, $declaration->{signature});
-    my @parameters = map { spell($_->{type}, _name($_)) } _given($signature);
+    my @parameters = map { spell($_->{type}, parameter_name($_)) } _given($signature);
     my $list       = join ', ', @parameters, 'const gears_options *gears_with';
-    my @data       = map { '{' . _name($_) . ', GEARS_WHOLE, 0, 0, 0, 0, 0}' } @{$signature->{data}};
+    my @data       = map { '{' . parameter_name($_) . ', GEARS_WHOLE, 0, 0, 0, 0, 0}' } @{$signature->{data}};
     my @members =
         map { spell($_->{type}, value_member($_)) . ';' } @{$signature->{values}};
-    my @values = map { $_->{signature} ? 'NULL' : _name($_) } @{$signature->{values}};
+    my @values = map { $_->{signature} ? 'NULL' : parameter_name($_) } @{$signature->{values}};
     my $rest   = join ', ', (@data ? 'gears_arguments' : 'NULL'), (@values ? '&gears_values' : 'NULL'),
         'gears_with';
     return join "\n", "extern const gears_gear gears_gear_$name;", '',

@@ -7,6 +7,7 @@ use Gears::Front::Pragmas;
 use Gears::Backend::C::Type        qw(spell);
 use Gears::Front::Semantics::Types qw(is_scalar);
 use Gears::Front::Text             qw(marker);
+use Gears::Front::Tree             qw(last_of);
 use Gears::Transform::Lanes;
 
 my $BLOCK_LENGTH = 64;    # eight vectors of floats under AVX2
@@ -59,7 +60,7 @@ sub _placed ($node, $text) {
 }
 
 # A node's own tokens, with their edits.
-sub _text ($node, $last = $node->{last}) {
+sub _text ($node, $last = last_of($node)) {
     my ($source, @words) = $node->{source} // return $node->{value};
     for (my $at = $node->{first}; $at <= $last; $at++) {
         my $edit = $source->{edits}{$source->{tokens}[$at]};

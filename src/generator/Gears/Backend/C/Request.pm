@@ -16,6 +16,7 @@ our @EXPORT_OK = qw(request_expression);
 
 my $MIXES_DECLARATIONS = qq{\n#pragma GCC diagnostic ignored "-Wdeclaration-after-statement"};
 
+my %IS_KEY = (take => 1, peek => 1);
 my %CLAUSE_TAKES =
     (iterate => 'numbers', on => 'a place, such as GEARS_CPU', priority => 'a number', after => 'tasks');
 
@@ -45,11 +46,6 @@ sub _check ($self, $rule, $operand, @details) {
     my @lines = $rule->($operand, fragment($operand->{tokens}, $token), @details) or return;
     push @{$self->{prelude}}, on_line($token, @lines) . marker($self->{anchor});
     return;
-}
-
-sub _check_argument ($self, $argument, $type) {
-    return if Gears::Backend::C::TypeChecks::plainly_fits($argument);
-    return _check($self, \&Gears::Backend::C::TypeChecks::argument, $argument, $type);
 }
 
 sub _request ($self, $call, $is_named = 0) {
@@ -88,6 +84,10 @@ sub _arguments ($self, $target, $arguments) {
     for my $argument (@$arguments) {
         my $parameter = $argument->{parameter};
         my $type      = argument_type($signature, $parameter);
+        _check($self, \&Gears::Backend::C::TypeChecks::argument, $argument, $type)
+            if !$argument->{next}
+            && !$IS_KEY{$argument->{form} // ''}
+            && !Gears::Backend::C::TypeChecks::plainly_fits($argument);
         if ($parameter->{element}) { push @data, _data($self, $argument, $type, $array . '[' . @data . ']') }
         else {
             push @values, '.' . value_member($parameter) . ' = ' . _value($self, $argument, $type);
@@ -103,8 +103,7 @@ sub _arguments ($self, $target, $arguments) {
 # A struct goes through a variable, since in braces a number would be taken for its first member.
 sub _value ($self, $argument, $type) {
     return _continuation($self, $argument->{next}) if $argument->{next};
-    _check_argument($self, $argument, $type);
-    my $value = _quote($self, $argument);
+    my $value = fragment($argument->{tokens}, $self->{anchor});
     return "($type){$value}"
         if is_scalar($argument->{parameter}{type});
     my $copy = $self->{file}->temporary;
@@ -113,12 +112,11 @@ sub _value ($self, $argument, $type) {
 
 # An expression that fills $slot.
 sub _data ($self, $argument, $type, $slot) {
-    my ($form, $quoted) = ($argument->{form}, _quote($self, $argument));
-    if ($form eq 'take' || $form eq 'peek') {
+    my ($form, $quoted) = ($argument->{form}, fragment($argument->{tokens}, $self->{anchor}));
+    if ($IS_KEY{$form}) {
         _check($self, \&Gears::Backend::C::TypeChecks::key, $argument);
         return "gears_set_argument(&$slot, (const char *){$quoted}, GEARS_\U$form\E, 0)";
     }
-    _check_argument($self, $argument, $type);
     my $parameter = $argument->{parameter};
     my $cast      = $parameter->{memo}{cast} //=
         innermost($parameter->{element})->{is_volatile} ? '(const void *)(size_t)' : '';
@@ -127,25 +125,25 @@ sub _data ($self, $argument, $type, $slot) {
     my ($base, $first, $count) = map { $self->{file}->temporary } 1 .. 3;
     my ($outer, @inner) = @{$argument->{sections}};
     my $kind = @inner ? 'GEARS_INNER_SECTION' : 'GEARS_SECTION';
-    return join ' ', "({ __auto_type $base = $quoted;",
-          "size_t $first = "
-        . _size($self, $outer->{first})
-        . ", $count = "
-        . _size($self, $outer->{count}) . ';',
+    return join ' ', "({ __auto_type $base = $quoted;", _bounds($self, $outer, $first, $count),
         (@inner ? "$slot.reach = $first + $count < $first ? (size_t)-1 : $first + $count;" : ()),
         (map { _narrow($self, $_, $first, $count) } @inner),
         "$slot.first = $first; $slot.count = $count; $slot.element_size = sizeof *$base;",
         "gears_set_argument(&$slot, $cast($type){$base}, $kind, $own); })";
 }
 
+sub _bounds ($self, $section, $first, $count) {
+    return
+          "size_t $first = "
+        . _size($self, $section->{first})
+        . ", $count = "
+        . _size($self, $section->{count}) . ';';
+}
+
 # A section that reaches outside the one it is cut from gets a count that the runtime is sure to refuse.
 sub _narrow ($self, $section, $first, $count) {
     my ($skip, $keep) = map { $self->{file}->temporary } 1 .. 2;
-    return
-          "size_t $skip = "
-        . _size($self, $section->{first})
-        . ", $keep = "
-        . _size($self, $section->{count}) . ';',
+    return _bounds($self, $section, $skip, $keep),
         "$count = $count == (size_t)-1 || $skip > $count || $keep > $count - $skip ? (size_t)-1 : $keep;",
         "$first = $first + $skip < $first ? (size_t)-1 : $first + $skip;";
 }

@@ -106,17 +106,13 @@ sub _body_parameter ($parameter) {
     return spell($type, parameter_name($parameter));
 }
 
-sub _type ($plan, $parameter) {
-    return argument_type($plan->{signature}, $parameter);
-}
-
 # Declarations that copy the arguments out of the context, but for those in @fetched.
 sub _fetch ($plan, @fetched) {
     my %is_fetched = map { $_ => 1 } @fetched;
     my @lines      = $plan->{may_fail} ? 'int gears_failed = 0;' : ();
     for my $parameter (grep { !$is_fetched{$_} } @{$plan->{signature}{data}}) {
         push @lines,
-            _type($plan, $parameter)
+            argument_type($plan->{signature}, $parameter)
             . " gears_data_$parameter->{slot} = gears_in->data[$parameter->{slot}].address;";
     }
     for my $parameter (_counted($plan)) {
@@ -207,7 +203,7 @@ sub _loop ($plan, $type) {
 sub _loop_function ($plan, $name, $attributes, @loop) {
     my @reducers   = @{$plan->{reducers}};
     my $parameters = join ', ', 'const gears_context *gears_in', 'const gears_row gears_span',
-        map { _type($plan, $_) . " __restrict gears_data_$_->{slot}" } @reducers;
+        map { argument_type($plan->{signature}, $_) . " __restrict gears_data_$_->{slot}" } @reducers;
     my @attributes = (@$attributes, $plan->{is_flat} ? 'flatten'                        : ());
     my $head       = (@attributes ? '__attribute__((' . join(', ', @attributes) . ')) ' : '')
         . "void gears_${name}_$plan->{name}($parameters)";

@@ -11,7 +11,7 @@ use Gears::Backend::C::Signature       qw(assertion);
 use Gears::Backend::C::Type            qw(spell);
 use Gears::Front::Semantics::Signature qw(mode_text);
 use Gears::Front::Semantics::Types     qw(
-    callable canonical_name element_of is_arithmetic is_integer is_void pointer_to signature_of standard_name
+    callable canonical_name element_of is_integer is_void pointer_to signature_of standard_name
 );
 use Gears::Front::Tree qw(is_null nodes_in);
 
@@ -24,12 +24,12 @@ my $ADDRESS = "typedef __typeof__(__builtin_choose_expr($CLASS == $POINTER, *(ge
     . 'gears_address;';
 
 # Most operands plainly fit, and need no assertion. A wrong guess only makes a message less clear.
-sub is_plain_number ($node) { return is_arithmetic($node->{type}) || $node->{kind} eq 'undeclared' }
+sub is_plain_number ($node) { return $node->{type}{rank} || $node->{kind} eq 'undeclared' }
 
 sub plainly_fits ($operand) {
     my ($given, $wanted) = ($operand->{node}{type}, $operand->{parameter}{type});
     return 1                                 if $given == $wanted;
-    return is_plain_number($operand->{node}) if is_arithmetic($wanted);
+    return is_plain_number($operand->{node}) if $wanted->{rank};
     my ($has, $needs) = map { $_->{to} // $_->{of} // return 0 } $given, $wanted;
     my $name = canonical_name($has) // return 0;
     return

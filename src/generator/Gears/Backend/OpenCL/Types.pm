@@ -31,30 +31,19 @@ sub note_use ($self, $type) {
 sub uses ($self, $name) { return $self->{floating}{$name} }
 
 # Declares $inner, which is empty for a cast, as an object of $type that lies in the space $home.
-sub declaration ($self, $type, $spaces, $inner, $home = 'private') {
-    return $self->_declaration($type, $spaces, $inner, {home => $home});
-}
-
-sub _declaration ($self, $type, $spaces, $inner, $where) {
+sub declaration ($self, $type, $spaces, $inner, $home = 'private', $is_pointed_at = 0) {
     my $kind = $type->{kind};
-    if ($kind eq 'array') {
-        return $self->_declaration(
-            $type->{of}, $spaces,
-            $inner . '[' . (length_of($type) // '') . ']',
-            {home => $where->{home}}
-        );
-    }
-    my @qualifiers =
-        (($where->{home} eq 'private' ? () : $where->{home}), ($type->{is_volatile} ? 'volatile' : ()));
+    return $self->declaration($type->{of}, $spaces, $inner . '[' . (length_of($type) // '') . ']', $home)
+        if $kind eq 'array';
+    my @qualifiers = (($home eq 'private' ? () : $home), ($type->{is_volatile} ? 'volatile' : ()));
     if ($kind eq 'pointer') {
         my ($space, @rest) = @$spaces;
         $inner = '*' . join ' ', @qualifiers, grep { length } $inner;
         $inner = "($inner)" if is_array($type->{to});
-        return $self->_declaration($type->{to}, \@rest, $inner, {home => $space, is_pointed_at => 1});
+        return $self->declaration($type->{to}, \@rest, $inner, $space, 1);
     }
     $self->note_use($type);
-    my $base =
-        $kind eq 'record' ? $self->_record($type, $spaces, !$where->{is_pointed_at}) : $type->{opencl};
+    my $base = $kind eq 'record' ? $self->_record($type, $spaces, !$is_pointed_at) : $type->{opencl};
     return join ' ', @qualifiers, $base, grep { length } $inner;
 }
 

@@ -11,6 +11,7 @@ use Gears::Front::Pragmas;
 use Gears::Front::Diagnostic           qw(error_at);
 use Gears::Front::Semantics::Signature qw(count_of new_signature);
 use Gears::Front::Semantics::Types     qw(callable signature_of);
+use Gears::Front::Tree                 qw(last_of);
 
 my %MOST_OPERANDS = (iterate    => 3, on      => 1, priority => 1, after => ~0);
 my %IS_QUEUE_WORD = (take       => 1, peek    => 1);
@@ -51,9 +52,9 @@ sub arguments_start ($p) {
 }
 
 sub target ($p, $stop = undef) {
-    my $token = $p->token;
-    return {is_exit => 1, label => '__exit', signature => new_signature($token, [])}
-        if $p->skips('__exit');
+    my $token = $p->{tokens}[$p->{at}];
+    return {is_exit => 1, label => '__exit', signature => new_signature($p->advance, [])}
+        if $token->{text} eq '__exit';
     error_at($token, 'expected a gear and its arguments, as in goto name(arguments)') if !defined $stop;
     my $target = $stop == $p->{at} + 1 && named_target($p) || _pointer_target($p, $stop);
     $p->needs(layout => $target->{signature}, $token);
@@ -62,7 +63,7 @@ sub target ($p, $stop = undef) {
 
 # A continuation or gear that is given by the next token alone. A variable that holds a gear hides a gear.
 sub named_target ($p) {
-    my $token  = $p->token;
+    my $token  = $p->{tokens}[$p->{at}];
     my $name   = $token->{text};
     my $symbol = $p->symbol($name);
     return if $symbol && signature_of($symbol->{type});
@@ -76,7 +77,7 @@ sub named_target ($p) {
         @{$target}{qw(gear signature)} = ($gear, $gear->{signature});
         $p->needs(gear => $gear, $token);
     }
-    $p->advance;
+    $p->{at}++;
     return $target;
 }
 
@@ -104,7 +105,7 @@ sub _argument_list ($p, $target) {
     error_at($p->token,
         "$target->{label} takes " . count_of(scalar @$parameters, 'argument') . ", not $given")
         if $given != @$parameters;
-    $p->expect('(');
+    $p->{at}++;
     my $arguments = arguments($p, $target, $parameters);
     $p->expect(',')   if $has_dots && $given;
     $p->expect('...') if $has_dots;
@@ -115,9 +116,10 @@ sub _argument_list ($p, $target) {
 # How many arguments the list that opens here has besides any `...`, and whether it has one.
 sub count_arguments ($p) {
     my ($tokens, $first) = ($p->{tokens}, $p->{at} + 1);
-    my $closer = $p->{at} + $p->token->{span};
+    my $closer = $p->{at} + $tokens->[$p->{at}]{span};
     my ($count, $dots, $choices) = ($first < $closer ? 1 : 0, 0, 0);
     for (my $at = $first; $at < $closer; $at += 1 + ($tokens->[$at]{span} // 0)) {
+        next if $tokens->[$at]{kind} ne 'punct';
         my $text = $tokens->[$at]{text};
         $choices += $text eq '?' ? 1 : $text eq ':' ? -1 : 0;
         $count++ if $text eq ',' && $choices <= 0;
@@ -143,7 +145,8 @@ sub arguments ($p, $target, $parameters) {
 }
 
 sub _data_argument ($p, $parameter) {
-    return _queue_argument($p, $parameter) if $IS_QUEUE_WORD{$p->text} && _takes_from_queue($p);
+    return _queue_argument($p, $parameter)
+        if $IS_QUEUE_WORD{$p->{tokens}[$p->{at}]{text}} && _takes_from_queue($p);
     my $argument = $p->call_operand;
     my $whole    = $argument->{node};
     $argument->{form} = 'whole';
@@ -151,14 +154,14 @@ sub _data_argument ($p, $parameter) {
         ($argument->{form}, $p->{section}) = ('section', undef);
         for (; $whole->{kind} eq 'section'; $whole = $whole->{operand}) {
             my ($first, $count) =
-                map { [@{$p->{tokens}}[$_->{first} .. $_->{last}]] } @{$whole}{qw(left right)};
+                map { [@{$p->{tokens}}[$_->{first} .. last_of($_)]] } @{$whole}{qw(left right)};
             unshift @{$argument->{sections}}, {node => $whole, first => $first, count => $count};
         }
         $argument->{tokens} = _without_sections($argument->{tokens}, $argument->{sections});
     }
     $argument->{node} = $whole;
-    my $own = $p->own_gear && $whole->{symbol} && $whole->{symbol}{parameter};
-    $argument->{own_slot} = $own->{slot} if $own;
+    my $own = $whole->{symbol} && $whole->{symbol}{parameter};
+    $argument->{own_slot} = $own->{slot} if $own && $p->own_gear;
     return $argument;
 }
 

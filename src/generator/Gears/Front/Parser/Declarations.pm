@@ -103,9 +103,9 @@ sub _symbol ($p, $specifiers, $symbol) {
     $p->meets_gear_pointer if $held->{signature};
     $held = element_of($held) while $p->{has_gear_pointers} && element_of($held);
     $p->{involves_gear} = 1 if $held->{signature};
-    unshift @{$symbol->{attributes}}, @{$specifiers->{attributes}};
-    $p->apply_attributes($symbol, @{$symbol->{attributes}}) if @{$symbol->{attributes}};
-    return $p->declare(_typedef($symbol))                   if $words->{typedef};
+    $p->apply_attributes($symbol, @{$symbol->{attributes}})
+        if unshift @{$symbol->{attributes}}, @{$specifiers->{attributes}};
+    return $p->declare(_typedef($symbol)) if $words->{typedef};
     $symbol->{kind}       = $symbol->{type}{result} ? 'function' : 'object';
     $symbol->{is_defined} = $symbol->{kind} eq 'object' && !$words->{extern};
     $symbol->{storage}    = $p->{function} && $symbol->{is_defined} && !$words->{static} ? 'local' : 'static';

@@ -62,7 +62,8 @@ sub derive ($p, $role, $base, @fields) {
 }
 
 sub pointers ($p, $type) {
-    while ($p->skips('*')) {
+    while ($p->{tokens}[$p->{at}]{text} eq '*') {
+        $p->{at}++;
         $type = $p->derive(to => $type, kind => 'pointer', size => 8);
         my @qualifiers;
         while ($ROLE->{$p->text} || $p->text eq '[') {
@@ -79,7 +80,7 @@ sub pointers ($p, $type) {
 sub _declarator ($p, $type) {
     $type = $p->pointers($p->text eq '*' ? $type : $p->attributed($type));
     my $start = $p->{at};
-    if (!_opens_declarator($p, $type)) {
+    if ($p->{tokens}[$start]{text} ne '(' || !_opens_declarator($p, $type)) {
         my $token = $p->token->{kind} eq 'name' ? $p->advance : undef;
         return (token => $token, name => $token && $token->{text}, type => _suffixes($p, $type, $start));
     }
@@ -93,7 +94,6 @@ sub _declarator ($p, $type) {
 }
 
 sub _opens_declarator ($p, $type) {
-    return 0 if $p->text ne '(';
     my $ahead = 1;
     $ahead += 2 + $p->token($ahead + 1)->{span}
         while $p->text($ahead) =~ /^__attribute/ && $p->text($ahead + 1) eq '(';
@@ -186,15 +186,19 @@ sub ordinary_parameter ($p, $specifiers) {
     if (is_gear($type) && !$type->{spelling}) { $type->{form}{is_adjusted} = $p->meets_gear_pointer }
     else                                      { $p->refuse_bare_gear($declared, 'a parameter') }
     my $symbol = defined $name ? $p->{scopes}[-1]{$name} //= {} : {};
-    %$symbol = (
+    %$symbol = %{$p->parameter_symbol($name, $declared->{token} // $p->token(-1), adjusted($type))};
+    return $symbol;
+}
+
+sub parameter_symbol ($p, $name, $token, $type) {
+    return {
         kind         => 'object',
         storage      => 'local',
         is_parameter => 1,
         name         => $name,
-        type         => adjusted($type),
-        token        => $declared->{token} // $p->token(-1)
-    );
-    return $symbol;
+        token        => $token,
+        type         => $type
+    };
 }
 
 1;

@@ -17,10 +17,10 @@ use Gears::Front::Semantics::Types     qw(
 );
 use Gears::Front::Tree qw(whole);
 
-my $INT           = basic('int');
-my %IS_SPECIAL    = map { $_ => 1 } Gears::Front::Parser::Names::special_words();
-my %IS_ASSIGNMENT = %{Gears::Front::Keywords::assignments()};
-my %PRECEDENCE    = %{Gears::Front::Keywords::precedences()};
+my $INT        = basic('int');
+my %IS_SPECIAL = map { $_ => 1 } Gears::Front::Parser::Names::special_words();
+my %LEVEL      = %{Gears::Front::Keywords::precedences()};
+my ($COMMA, $ASSIGNMENT, $CONDITIONAL) = @LEVEL{',', '=', '?'};
 
 my %PREFIX = (
     '('             => \&_parenthesis,
@@ -38,7 +38,7 @@ my %POSTFIX = ('[' => \&_subscript, '(' => \&_call, '.' => \&_member, '->' => \&
 # The parts of an expression that may give it its value.
 my %VALUE_PARTS = (
     comma       => sub ($node) { $node->{right} },
-    binary      => sub ($node) { $PRECEDENCE{$node->{operator}} <= $PRECEDENCE{'&&'} ? $node->{right} : () },
+    binary      => sub ($node) { $LEVEL{$node->{operator}} <= $LEVEL{'&&'} ? $node->{right} : () },
     conditional => sub ($node) { ($node->{then} // (), $node->{else}) },
     statements  => sub ($node) { $node->{operand} // () },
     cast        => sub ($node) { is_void($node->{type}) ? () : $node->{operand} },
@@ -48,20 +48,48 @@ my %VALUE_PARTS = (
     },
 );
 
-sub expression ($p) {
-    my $node = assignment($p);
-    while ($p->{tokens}[$p->{at}]{text} eq ',') {
-        my ($token, $right) = ($p->advance, assignment($p));
-        my $type = unqualified(adjusted($right->{type}));
-        $node = $p->node(
-            comma => $node->{first},
-            token => $token,
-            left  => $p->discarded($node),
-            right => $right,
-            type  => $type
-        );
+# Reads the operators of level $lowest and above, by precedence climbing. $left is the first operand.
+sub expression ($p, $lowest = $COMMA, $left = _unary($p)) {
+    while ((my $level = $LEVEL{$p->{tokens}[$p->{at}]{text}} // 0) >= $lowest) {
+        if ($level <= $CONDITIONAL) {
+            $left =
+                  $level == $ASSIGNMENT ? _assign($p, $left)
+                : $level == $COMMA      ? _comma($p, $left)
+                :                         $p->nested(\&_conditional, $left);
+            next;
+        }
+        my $token = $p->{tokens}[$p->{at}++];
+        my $right = _unary($p);
+        $right = expression($p, $level + 1, $right) if ($LEVEL{$p->{tokens}[$p->{at}]{text}} // 0) > $level;
+        _match_gears($p, $left, $right, $token) if $level == $LEVEL{'=='} && $right->{type}{to};
+        $left = {
+            kind     => 'binary',
+            token    => $token,
+            first    => $left->{first},
+            last     => $p->{at} - 1,
+            type     => binary_type($token, $token->{text}, $left, $right),
+            operator => $token->{text},
+            left     => $left,
+            right    => $right
+        };
     }
-    return $node;
+    return $left;
+}
+
+sub assignment ($p) { return expression($p, $ASSIGNMENT) }
+
+sub _comma ($p, $left) {
+    my ($token, $right) = ($p->advance, assignment($p));
+    my @fields =
+        (left => $p->discarded($left), right => $right, type => unqualified(adjusted($right->{type})));
+    return $p->node(comma => $left->{first}, token => $token, @fields);
+}
+
+# Reads one expression, and gives {node, tokens, token} for the back end to quote.
+sub operand ($p) {
+    my $node   = expression($p, $ASSIGNMENT);
+    my $tokens = [@{$p->{tokens}}[$node->{first} .. $p->{at} - 1]];
+    return {node => $node, tokens => $tokens, token => $tokens->[0]};
 }
 
 sub parenthesised ($p) {
@@ -74,37 +102,28 @@ sub parenthesised ($p) {
 # Marks an expression whose value is thrown away, and the parts of it that would give that value.
 # A gears_wait among them must not lose a failure, so its name becomes a form.
 sub discarded ($p, $node) {
-    my $kind = $node->{kind};
     $node->{is_discarded} = 1;
-    $p->discarded($_) for $VALUE_PARTS{$kind} ? $VALUE_PARTS{$kind}->($node) : ();
-    if ($kind eq 'call' && ($node->{name} // '') eq 'gears_wait') {
+    my $parts = $VALUE_PARTS{$node->{kind}} // return $node;
+    $p->discarded($_) for $parts->($node);
+    if ($node->{kind} eq 'call' && ($node->{name} // '') eq 'gears_wait') {
         my $token = $node->{callee}{token};
         push @{$p->{item}{forms}}, {kind => 'wait', token => $token, tokens => [$token]};
     }
     return $node;
 }
 
-sub assignment ($p) {
-    my $node  = _unary($p);
-    my $token = $p->{tokens}[$p->{at}];
-    if ($PRECEDENCE{$token->{text}}) {
-        $node  = _binary($p, $node, 1);
-        $token = $p->{tokens}[$p->{at}];
-    }
-    my $operator = $token->{text};
-    return $p->nested(\&_conditional, $node) if $operator eq '?';
-    return $node                             if !$IS_ASSIGNMENT{$operator};
-    $p->{at}++;
+sub _assign ($p, $node) {
+    my $token = $p->{tokens}[$p->{at}++];
     _check_target($token, $node) if $node->{symbol};
-    my ($value, $type) = ($p->nested(\&assignment), $node->{type});
-    push @{$node->{symbol}{assigned}}, $value if $node->{symbol} && $operator eq '=';
+    my $value = $p->nested(\&expression, $ASSIGNMENT);
+    push @{$node->{symbol}{assigned}}, $value if $node->{symbol} && $token->{text} eq '=';
     return {
         kind     => 'assign',
         token    => $token,
         first    => $node->{first},
-        last     => $value->{last},
-        type     => $type->{is_qualified} ? unqualified($type) : $type,
-        operator => $operator,
+        last     => $p->{at} - 1,
+        type     => $node->{type}{is_qualified} ? unqualified($node->{type}) : $node->{type},
+        operator => $token->{text},
         left     => $node,
         right    => $value
     };
@@ -115,27 +134,6 @@ sub _check_target ($token, $node) {
     return if !$parameter || $parameter->{mode} eq 'value';
     my $what = $parameter->{element} ? 'a parameter with a mode' : 'a continuation';
     return error_at($token, "cannot assign to '$parameter->{name}', $what");
-}
-
-sub _binary ($p, $left, $lowest) {
-    my $tokens = $p->{tokens};
-    while ((my $level = $PRECEDENCE{$tokens->[$p->{at}]{text}} // 0) >= $lowest) {
-        my $token = $tokens->[$p->{at}++];
-        my ($operator, $right) = ($token->{text}, _unary($p));
-        $right = _binary($p, $right, $level + 1) if ($PRECEDENCE{$tokens->[$p->{at}]{text}} // 0) > $level;
-        _match_gears($p, $left, $right, $token) if $right->{type}{to} && $operator =~ /^[!=]=$/;
-        $left = {
-            kind     => 'binary',
-            token    => $token,
-            first    => $left->{first},
-            last     => $right->{last},
-            type     => binary_type($token, $operator, $left, $right),
-            operator => $operator,
-            left     => $left,
-            right    => $right
-        };
-    }
-    return $left;
 }
 
 sub _conditional ($p, $condition) {
@@ -165,34 +163,26 @@ sub _match_gears ($p, $left, $right, $token) {
 
 # Most operands are locals and small numbers, which are read here with no further call.
 sub _unary ($p) {
-    my $at    = $p->{at};
-    my $token = $p->{tokens}[$at];
-    my ($text, $symbol, $node) = $token->{text};
-    return $p->nested($PREFIX{$text}) if $PREFIX{$text};
-    my $is_plain_name =
-        $token->{kind} eq 'name' && !$IS_SPECIAL{$text} && !$p->{mentions} && !$p->{has_gear_pointers};
-    $symbol = $_->{$text} and last for $is_plain_name ? reverse @{$p->{scopes}} : ();
-    if ($symbol && $symbol->{kind} eq 'object') {
-        $node = {
+    my $token = $p->{tokens}[$p->{at}];
+    my ($text, $node) = $token->{text};
+    if ($token->{kind} eq 'number' && $text !~ tr/0-9//c && length $text < 10 && $text eq 0 + $text) {
+        $node =
+            {kind => $token->{kind}, token => $token, first => $p->{at}++, type => $INT, value => 0 + $text};
+    }
+    elsif ($PREFIX{$text}) { return $p->nested($PREFIX{$text}) }
+    elsif (!$IS_SPECIAL{$text} && !$p->{mentions} && !$p->{has_gear_pointers}) {
+        my $symbol;
+        $symbol = $_->{$text} and last for reverse @{$p->{scopes}};
+        $node   = {
             kind   => 'variable',
             token  => $token,
-            first  => $at,
-            last   => $p->{at}++,
+            first  => $p->{at}++,
             type   => $symbol->{type},
             symbol => $symbol
-        };
+            }
+            if $symbol && $symbol->{kind} eq 'object';
     }
-    elsif ($token->{kind} eq 'number' && $text !~ tr/0-9//c && length $text < 10 && $text eq 0 + $text) {
-        $node = {
-            kind  => 'number',
-            token => $token,
-            first => $at,
-            last  => $p->{at}++,
-            type  => $INT,
-            value => 0 + $text
-        };
-    }
-    else { $node = $p->primary }
+    $node //= $p->primary;
     return $POSTFIX{$p->{tokens}[$p->{at}]{text}} ? _postfixes($p, $node) : $node;
 }
 
@@ -311,8 +301,9 @@ sub _subscript ($p, $base) {
     my ($token, $first) = ($p->{tokens}[$p->{at}++], $base->{first});
     error_at($token, 'a section is written p[first:count]') if $p->{tokens}[$p->{at}]{text} eq ':';
     my $index = expression($p);
-    return _section($p, $token, $base, $index) if $p->{tokens}[$p->{at}]{text} eq ':';
-    $p->{tokens}[$p->{at}]{text} eq ']' ? $p->{at}++ : $p->expect(']');
+    if ($p->{tokens}[$p->{at}]{text} ne ']') {
+        return $p->text eq ':' ? _section($p, $token, $base, $index) : $p->expect(']');
+    }
     $p->refuse_section($token) if $base->{kind} eq 'section';
     my $type = $base->{type}{to} // $base->{type}{of};
     ($base, $index, $type) = ($index, $base, element_of($index->{type}))
@@ -322,7 +313,7 @@ sub _subscript ($p, $base) {
         kind  => 'element',
         token => $token,
         first => $first,
-        last  => $p->{at} - 1,
+        last  => $p->{at}++,
         type  => $type,
         left  => $base,
         right => $index
@@ -337,7 +328,7 @@ sub _section ($p, $opener, $base, $start) {
         if ($p->{section} // 0) != ($base->{kind} eq 'section' ? $base->{token} : 0);
     $p->{section} = undef;
     my $count = assignment($p);
-    $p->refuse_section($p->{section});
+    $p->refuse_section($p->{section}) if $p->{section};
     $p->expect(']');
     $p->{section} = $opener;
     return $p->node(

@@ -39,7 +39,7 @@ my %RULE = (
 sub special_words () { return keys %RULE }
 
 sub primary ($p) {
-    my ($at,   $token) = ($p->position, $p->token);
+    my ($at,   $token) = ($p->{at}, $p->{tokens}[$p->{at}]);
     my ($kind, $text)  = @{$token}{qw(kind text)};
     return $RULE{$text} && $RULE{$text}->($p, $at) || _name($p, $token) if $kind eq 'name';
     $p->expected('an expression') if $kind eq 'punct' || $kind eq 'end';

@@ -92,17 +92,7 @@ sub _parameter ($p) {
     return $parameter                                    if !defined $name;
     error_at($token, "two parameters are named '$name'") if $p->{scopes}[-1]{$name};
     my $type = $parameter->{body_type} // $parameter->{type};
-    $p->declare(
-        {
-            kind         => 'object',
-            storage      => 'local',
-            is_parameter => 1,
-            name         => $name,
-            token        => $token,
-            type         => $type,
-            parameter    => $parameter
-        }
-    );
+    $p->declare($p->parameter_symbol($name, $token, $type))->{parameter} = $parameter;
     return $parameter;
 }
 

@@ -66,7 +66,9 @@ sub _block ($p, $gives_value = 0) {
             if $tokens->[$start + 1]{text} eq ':' || $tokens->[$start]{text} eq 'case';
         push @statements, _block_item($p, $value_at);
         $p->refuse_section($p->{section}) if $p->{section};
-        next if !delete $p->{involves_gear} || $p->own_gear || $p->{at} == $value_at;
+        next                              if !$p->{involves_gear};
+        $p->{involves_gear} = 0;
+        next if $p->own_gear || $p->{at} == $value_at;
         $p->form(strict => $p->{at} - 1, previous => $tokens->[$start - 1]);
     }
     pop @{$p->{scopes}};
@@ -79,8 +81,8 @@ sub _block_item ($p, $value_at) {
     return $RULE{$text}->($p) if $RULE{$text};
     return                    if $text eq '}';
     return _local_labels($p)  if $text eq '__label__';
-    if (my $assertion = $text =~ /\A_/ && $p->static_assertion) { return $assertion }
-    return _starts_declaration($p) ? $p->declaration : _statement($p, $value_at);
+    return ord $text == ord '_' && $p->static_assertion
+        || (_starts_declaration($p) ? $p->declaration : _statement($p, $value_at));
 }
 
 # A leading digit keeps the new name apart from every label of the program.
@@ -97,9 +99,10 @@ sub _local_labels ($p) {
 sub _label_name ($p, $token) { return $p->find_local("label $token->{text}") // $token->{text} }
 
 sub _starts_declaration ($p) {
-    my ($first, $token) = ($p->{at}, $p->{tokens}[$p->{at}]);
-    my $text = $token->{text};
+    my $token = $p->{tokens}[$p->{at}];
+    my $text  = $token->{text};
     if ($text eq '[' || index($text, '__attribute') == 0) {
+        my $first = $p->{at};
         $p->attributes;
         return 0 if !$p->starts_type;
         $p->{at} = $first;
@@ -136,7 +139,7 @@ sub _substatement ($p) {
     local $p->{nesting} = 1 + ($p->{nesting} // 0);
     error_at($p->token, "statements nest more than $MOST_NESTING deep") if $p->{nesting} > $MOST_NESTING;
     return _block($p) if $p->{tokens}[$p->{at}]{text} eq '{';
-    my ($first, $token, $next) = ($p->position, @{$p->{tokens}}[$p->{at}, $p->{at} + 1]);
+    my ($first, $token, $next) = ($p->{at}, @{$p->{tokens}}[$p->{at}, $p->{at} + 1]);
     return _statement($p, -1) if $next->{text} ne ':' && $token->{text} !~ /\A(?:[_[]|case\z)/;
     my @labels = _labels($p);
     $p->attributes;
@@ -156,7 +159,7 @@ sub _statement ($p, $value_at) {
         return _asm($p)      if $text eq 'asm'  && !$p->symbol('asm');
     }
     my $operand = $p->expression;
-    $p->expect(';');
+    $p->{tokens}[$p->{at}]{text} eq ';' ? $p->{at}++ : $p->expect(';');
     $p->discarded($operand) if $p->{at} != $value_at;
     return {
         kind    => 'evaluate',
@@ -208,7 +211,7 @@ sub _for ($p) {
 }
 
 sub _optional_expression ($p, $ending) {
-    my $node = $p->text eq $ending ? undef : $p->expression;
+    my $node = $p->{tokens}[$p->{at}]{text} eq $ending ? undef : $p->expression;
     $p->expect($ending);
     return $node;
 }
