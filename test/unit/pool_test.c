@@ -227,11 +227,9 @@ static void free_cells_stay_resident_until_the_heap_grows(void **state) {
     pool_count_heap(&cache, -PHASE_BYTES);
 }
 
-/* The last block stays, so that `free` cannot shorten the heap. A sanitizer has a heap of its own. */
+/* The last block stays, so that `free` cannot shorten the heap. */
 static void freed_heap_goes_back_when_the_pool_grows(void **state) {
     (void)state;
-    const char *sanitizer = getenv("GEARS_TEST_FLAGS");
-    if (sanitizer && *sanitizer) skip();
     enum { BLOCK_BYTES = 1 << 14, BLOCKS = 3000 };
     static char *blocks[BLOCKS + 1];
     for (size_t i = 0; i <= BLOCKS; i++) {
@@ -291,5 +289,8 @@ int main(void) {
         cmocka_unit_test_teardown(freed_heap_goes_back_when_the_pool_grows, all_cells_are_back),
         cmocka_unit_test_teardown(giving_pages_back_spoils_no_live_cell, all_cells_are_back),
     };
+    /* A sanitizer has a heap of its own. */
+    const char *sanitizer = getenv("GEARS_TEST_FLAGS");
+    if (sanitizer && *sanitizer) cmocka_set_skip_filter("freed_heap_*");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

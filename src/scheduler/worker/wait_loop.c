@@ -97,9 +97,10 @@ static NEVER_INLINE bool should_yield(Worker *worker, Run *run, Ancestor *ancest
     return true;
 }
 
-/* Returns the oldest descendant instead of `next`, when fairness calls for that. */
-static Call *pick(Thread *thread, Ancestor *ancestor, Call *next) {
-    const bool is_fair_turn = worker_picks_oldest(thread->worker);
+/* Returns the oldest descendant instead of `next`, when fairness calls for that. A short wait in program
+ * order starves none. */
+static Call *pick(Thread *thread, Ancestor *ancestor, Call *next, bool keeps_order) {
+    const bool is_fair_turn = !keeps_order && worker_picks_oldest(thread->worker);
     if (next && !is_fair_turn) return next;
     if (next) active_add(thread, next);
     return descendants_take(thread->worker, ancestor, is_fair_turn ? OLDEST_FIRST : NEWEST_FIRST);
@@ -120,14 +121,15 @@ Call *wait_loop_run(Thread *thread, Run *run) {
     Ancestor ancestor = ancestor_at(frame->children);
     Idleness idleness = {0};
     Call *call = NULL, *resumption = NULL;
-    if (passes_writes(frame->context.gear)) descendants_reverse(thread->worker, &ancestor);
+    const bool is_ordered = passes_writes(frame->context.gear);
+    if (is_ordered) descendants_reverse(thread->worker, &ancestor);
     while (task_unfinished(frame->children, frame->started) && thread->worker && !runtime.is_stopping) {
         Worker *worker = thread->worker;
         if (is_external && !ready_queue_is_empty(&worker->mailbox)) break;
         if (!idleness.since && ++run->state.wait_picks % PICKS_IN_A_TURN == 0 &&
             should_yield(worker, run, &ancestor))
             break;
-        call = pick(thread, &ancestor, call);
+        call = pick(thread, &ancestor, call, is_ordered && run->state.wait_picks < PICKS_IN_A_TURN);
         const uint64_t idle = call || !idleness.since ? 0 : clock_ticks() - idleness.since;
         if (idle > (idleness.has_dug ? BLOCK_AFTER : DIG_AFTER)) {
             idleness.has_dug = true;
