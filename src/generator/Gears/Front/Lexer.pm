@@ -86,11 +86,9 @@ sub tokenize ($text, $start = {}) {
     return $tokens;
 }
 
-# The tokens that follow the `{` of a folded block, its `}` included.
+# The tokens of a folded block, with its braces.
 sub tokens_of_block ($opener) {
-    my $tokens = tokenize("$opener->{folded}}", {%{$opener}{qw(file line count)}, opener => $opener});
-    shift @$tokens;
-    return @$tokens;
+    return tokenize("$opener->{folded}}", {%{$opener}{qw(file line count)}, opener => $opener});
 }
 
 # The tokens of a run of constants. Any layout at its end moves to the $next token.

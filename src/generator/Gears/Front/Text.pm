@@ -39,22 +39,24 @@ sub on_line ($token, @lines) {
     return join $marker, '', @lines;
 }
 
-sub render ($tokens) {
-    my ($text, $replaced) = ('', 0);
+sub render ($tokens, $first = 0) {
+    my ($text, $skipped) = ('', $first);
     for my $token (@$tokens) {
-        next if $replaced && $replaced--;
-        $text .= $token->{before} . ($token->{is_edited} ? _edited($token, \$replaced) : $token->{text});
+        next if $skipped && $skipped--;
+        $text .= $token->{before} . ($token->{is_edited} ? _edited($token, \$skipped) : $token->{text});
     }
     return $text;
 }
 
-# The tokens on their own lines, without the layout in front of the first.
-sub placed ($tokens) { return marker($tokens->[0]) . substr render($tokens), length $tokens->[0]{before} }
+# The tokens from $first on, on their own lines, without the layout in front of them.
+sub placed ($tokens, $first = 0) {
+    return marker($tokens->[$first]) . substr render($tokens, $first), length $tokens->[$first]{before};
+}
 
-# Sets $$replaced to the number of further tokens that the text stands for.
-sub _edited ($token, $replaced) {
+# Sets $$skipped to the number of further tokens that the text stands for.
+sub _edited ($token, $skipped) {
     my $replacement = $token->{replacement};
-    $$replaced = $replacement->{count} - 1 if $replacement;
+    $$skipped = $replacement->{count} - 1 if $replacement;
     return ($token->{prefix} // '') . ($replacement // $token)->{text} . ($token->{suffix} // '');
 }
 

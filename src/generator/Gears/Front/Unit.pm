@@ -50,12 +50,6 @@ sub new ($class, $all_tokens) {
     return $self;
 }
 
-# The tokens of a function's body, with its braces.
-sub body_tokens ($item) {
-    unfold($item);
-    return @{$item->{tokens}}[$item->{body} .. $#{$item->{tokens}}];
-}
-
 # The text of a function's body, while it is folded.
 sub folded_body ($item) { return defined $item->{body} ? $item->{tokens}[$item->{body}]{folded} : undef }
 
@@ -77,7 +71,7 @@ sub _unfold_blocks ($item) {
     my $tokens  = $item->{tokens};
     my @openers = grep { defined $tokens->[$_]{folded} } keys @$tokens or return;
     my @tokens  = @$tokens;
-    splice @tokens, $_ + 1, 1, Gears::Front::Lexer::tokens_of_block($tokens[$_]) for reverse @openers;
+    splice @tokens, $_, 2, @{Gears::Front::Lexer::tokens_of_block($tokens[$_])} for reverse @openers;
     _set_tokens($item, \@tokens);
     delete $tokens->[$_]{folded} for @openers;
     return;

@@ -12,7 +12,6 @@ use Gears::Backend::C::Stub;
 use Gears::Backend::C::Type            qw(kind_of mode_constant spell type_description);
 use Gears::Front::Semantics::Signature qw(main_rule);
 use Gears::Front::Text                 qw(on_line one_line placed site strictly stub_marker);
-use Gears::Front::Unit;
 
 # The attributes that go on the gears_gear if $are_linkage, or else those that go on the body.
 sub _attributes ($declaration, $are_linkage) {
@@ -47,7 +46,7 @@ sub definition ($file, $declaration) {
         : ();
     my @kernel = $gear->{is_gpu} ? Gears::Backend::C::DeviceForm::definition($file, $declaration) : ();
     my $head   = Gears::Backend::C::Stub::body_head($plan, _attributes($declaration, 0));
-    return join '', $strict, on_line($token, @name, $head), placed([Gears::Front::Unit::body_tokens($item)]),
+    return join '', $strict, on_line($token, @name, $head), placed($item->{tokens}, $item->{body}),
         $lenient, stub_marker(), Gears::Backend::C::Stub::stubs($plan),
         on_line($token, @kernel, _parameters($plan), _descriptor($gear, $plan)),
         $gear->{name} eq 'main' ? _main($file, $declaration) : '';
