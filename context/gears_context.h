@@ -86,7 +86,7 @@ enum {
     GEARS_GEAR_STARTS = 2,         /* may run a par goto, as far as its file shows */
     GEARS_GEAR_ONLY_COMPUTES = 4,  /* never calls the runtime, so its stub needs no more than a context */
     GEARS_GEAR_DRIVES_DEVICE = 8,  /* __gpu(host): it is its own kernel's `host`, and has no CPU form */
-    GEARS_GEAR_CALLS_UNKNOWN = 16, /* calls what its file cannot see, which may wait */
+    GEARS_GEAR_CALLS_UNKNOWN = 16, /* may set the floating-point mode, or wait in another file */
     GEARS_GEAR_RUNS_IN_STEP = 32   /* its row stub is much faster on blocks of 64 indices */
 };
 

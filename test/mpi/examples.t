@@ -77,8 +77,9 @@ my @events   = ref $timeline eq 'HASH' ? $timeline->{traceEvents}->@* : @$timeli
 my %steps;
 $steps{$_->{pid}}++ for grep { $_->{ph} =~ /^[XB]$/ && $_->{name} eq 'step' } @events;
 is_deeply [values %steps], [6, 6, 6], 'with the steps of each rank';
-my %starts   = map  { $_->{id} => $_ } grep { $_->{ph} eq 's' } @events;
-my @crossing = grep { $_->{ph} eq 'f' && $starts{$_->{id}}{pid} != $_->{pid} } @events;
+my @messages = grep { $_->{name} eq 'message' } @events;
+my %starts   = map  { $_->{id} => $_ } grep { $_->{ph} eq 's' } @messages;
+my @crossing = grep { $_->{ph} eq 'f' && $starts{$_->{id}}{pid} != $_->{pid} } @messages;
 is scalar @crossing, 3 * 2 * 6, 'and an arrow for each halo';
 is_deeply [grep { $_->{ts} < $starts{$_->{id}}{ts} } @crossing], [], 'none of which points back in time';
 
