@@ -144,7 +144,7 @@ static Span span_of(const Resolved *resolved) {
     return (Span){(size_t)(resolved->address - resolved->data->memory), resolved->bytes};
 }
 
-/* With no call, the wishes are a continuation's. */
+/* With no call, the accesses are a continuation's. */
 static gears_mode mode_of(const Call *call, unsigned index, const Access *access) {
     return call ? call->gear->data_parameters[index]->mode : access->mode;
 }

@@ -62,7 +62,7 @@ void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     note_holds(&recorder->events, &open->slice.facts, frame);
     open->use_count = open->slice.facts.use_count;
     open->frame = frame;
-    /* Room for the par goto of a lent gear, just before its start. */
+    /* Room for the par goto of an inline gear, just before its start. */
     recorder->last_stamp += STAMP_STEP;
     Slice *slice = slice_start(recorder, open);
     if (arrival == ARRIVES_BY_CALL) {

@@ -128,7 +128,7 @@ runs_cached('where no folder can be made', XDG_CACHE_HOME => "$entry/below");
 unlink $entry;
 mkdir $entry;
 runs_cached('where the file cannot be replaced');
-is scalar(() = entries()), 1, '... no draft is left';
+is scalar(() = entries()), 1, '... no temporary file is left';
 rmdir $entry;
 
 ran run_command(['sh', '-c', '"$0" plain & "$0" plain & "$0" plain; wait', $program],

@@ -247,8 +247,8 @@ static bool is_exclusive(Local *local, const Resolved *resolved) {
     const gears_argument argument = {
         .address = resolved->address,
         .parameter = resolved->source ? (unsigned)(resolved->source - local->frame->holds) + 1 : 0};
-    Resolved lent;
-    return borrow_find(local, local->frame, &argument, GEARS_IN, TO_BORROW, &lent);
+    Resolved borrowed;
+    return borrow_find(local, local->frame, &argument, GEARS_IN, TO_BORROW, &borrowed);
 }
 
 /* A small value that no task can be writing is copied into its message, if that can leave at once. */
