@@ -10,6 +10,7 @@
 /* A shorter wait costs less than putting a worker's thread to sleep. */
 #define ASK_AFTER (20 * TICKS_PER_MICROSECOND)
 #define WATCH_FOR (500 * TICKS_PER_MICROSECOND)
+#define SEARCHER_PATIENCE (10 * TICKS_PER_MICROSECOND)
 #define GIVE_UP_AFTER (120 * TICKS_PER_MICROSECOND)
 
 /* One thread asks at a time. The worker that answers empties `asker`, and then sets that thread's `given`. */
@@ -62,6 +63,14 @@ bool external_thread_join(Thread *thread, const Frame *frame) {
     return true;
 }
 
+/* The other workers have only just run out of work, and do not yet count as searching. Until one does, the
+ * thread's next par goto would wake the worker that it has left, on a thread that takes its core. */
+static void await_searcher(void) {
+    for (const uint64_t start = clock_ticks();
+         sleep_state.word == SLEEP_SLEEPER && clock_ticks() - start < SEARCHER_PATIENCE;)
+        spin_pause();
+}
+
 void external_thread_leave(Thread *thread) {
     Worker *worker = thread->worker;
     thread->has_lost_worker = false;
@@ -74,6 +83,7 @@ void external_thread_leave(Thread *thread) {
         }
     }
     thread_pool_count_external(-1);
+    await_searcher();
 }
 
 bool external_thread_grant(Thread *thread) {
