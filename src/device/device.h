@@ -51,9 +51,8 @@ struct DeviceJob {
     struct Call *traced; /* for the trace: what the job is for, or NULL */
     /* The rest are the device layer's own. */
     DeviceJob *next;
-    size_t references;  /* one until it has been planned, and one for each command that it waits for */
-    char *error;        /* its first failure, or NULL */
-    bool is_round_trip; /* the host is expected to read its small result at once */
+    size_t references; /* one until it has been planned, and one for each command that it waits for */
+    char *error;       /* its first failure, or NULL */
 };
 
 /* Runs job->gear->kernel, starting the device if need be. */

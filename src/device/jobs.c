@@ -47,7 +47,6 @@ void jobs_wake(void) {
 void jobs_put(DeviceJob *job, bool is_counted) {
     job->references = 1;
     job->error = NULL;
-    job->is_round_trip = false;
     if (is_counted) inbox.put++;
     DeviceJob *newest = inbox.arrivals;
     do job->next = newest;

@@ -183,14 +183,14 @@ static void a_data_gear_past_the_limit_works_by_sections(void **state) {
     reset_settings();
 }
 
-static void prefetches_what_the_host_keeps_reading(void **state) {
+static void downloads_only_when_the_host_reads(void **state) {
     (void)state;
     Data data = counting_ints(100);
     const DeviceUse reading = whole(&data, GEARS_IN);
     for (int round = 0; round < 8; round++) {
         increase(&data, 0, 100, 1);
         increase(&data, 0, 100, 1);
-        assert_int_equal(device_host_may_use(&reading), round >= 4);
+        assert_false(device_host_may_use(&reading));
         use_on_host(reading);
         assert_int_equal(data.elements[0], 2 * round + 2);
     }
@@ -243,7 +243,7 @@ int main(void) {
         cmocka_unit_test(knows_what_is_resident_and_what_would_move),
         cmocka_unit_test_setup(evicts_the_least_recently_used, forget_traffic),
         cmocka_unit_test_setup(a_data_gear_past_the_limit_works_by_sections, forget_traffic),
-        cmocka_unit_test_setup(prefetches_what_the_host_keeps_reading, forget_traffic),
+        cmocka_unit_test_setup(downloads_only_when_the_host_reads, forget_traffic),
         cmocka_unit_test_setup(shared_memory_is_never_copied, forget_traffic),
         cmocka_unit_test_setup(a_data_gear_outlives_the_device, forget_traffic),
     };

@@ -8,7 +8,7 @@
 
 enum { MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
 
-/* A kernel on more bytes than this always gets an event. */
+/* A kernel on more bytes than this is never part of a batch. */
 enum { SHORT_KERNEL_BYTES = 4 << 20 };
 
 /* The submit thread reads only this allocation and constants, since the job is in other cores' caches. */
@@ -107,7 +107,7 @@ static bool enqueue(const void *plan, size_t part, cl_command_queue queue, cl_ev
     const KernelCall *call = plan;
     if (call->kernel && !call->copies) return enqueue_kernel(call, part, queue, event, problem);
     if (call->kernel && !enqueue_reduction(call, queue, problem)) return false;
-    return !event || OPENCL_TRY(problem, EnqueueMarkerWithWaitList, queue, 0, NULL, event);
+    return OPENCL_TRY(problem, EnqueueMarkerWithWaitList, queue, 0, NULL, event);
 }
 
 /* ---- Making the command ---- */
@@ -173,10 +173,7 @@ Command *kernel_call_command(const Launch *launch) {
     command->cost = routing_cost(launch->job);
     command->is_timed = launch->job->is_timed || trace_is_on();
     command->is_compound = launch->copies.scratch || !launch->chosen;
-    if (launch->prefetched)
-        command->event_policy = EVENT_SKIPPED_IN_ROUND_TRIP;
-    else if (command->cost <= SHORT_KERNEL_BYTES && launch->job->references == 1)
-        command->event_policy = EVENT_SKIPPED_IN_BATCH;
+    command->is_short = command->cost <= SHORT_KERNEL_BYTES && launch->job->references == 1;
     return command;
 }
 

@@ -120,30 +120,8 @@ static bool submit(Launch *launch) {
            private_copies_download(&launch->copies, launch->job, &launch->problem) || break_devices(launch);
 }
 
-static void plan_prefetch(Launch *launch) {
-    for (size_t i = 0; i < launch->job->use_count; i++) {
-        const Window *window = launch->windows[i];
-        const DeviceUse *use = &launch->job->uses[i];
-        if (window && mode_writes(use->mode) && use->range.bytes <= TRANSFERS_SMALL_BYTES &&
-            residency_predicts_host_read(window->residency, span_of(&use->range)))
-            launch->prefetched |= UINT64_C(1) << i;
-    }
-    launch->job->is_round_trip = launch->prefetched != 0;
-}
-
-/* A prefetch is only a guess, so an error is left for a fetch to report. */
-static void send_and_prefetch(Launch *launch) {
-    stream_send_soon(kernel_stream(launch));
-    for (uint64_t left = launch->prefetched; left; left &= left - 1) {
-        const int i = __builtin_ctzll(left);
-        transfers_download(launch->job, launch->windows[i], span_of(&launch->job->uses[i].range),
-                           &launch->problem);
-    }
-}
-
 static bool run(Launch *launch) {
     if (!launch_lay_out(launch)) return false;
-    plan_prefetch(launch);
     bool is_submitted = upload(launch) && devices_check_health(&launch->problem) && submit(launch);
     allocator_recycle_scratch(launch->device, launch->copies.scratch);
     return is_submitted;
@@ -180,19 +158,15 @@ static bool route_and_issue(Launch *launch) {
            problem_prepend(&launch->problem, "cannot run %s on %s: ", gear->name, launch->device->info.name);
 }
 
-/* Reporting `issued` first lets the scheduler prepare a chain's next job while this one is sent. But if the
- * host waits for the result, sending comes first. */
-static void announce_and_send(Launch *launch) {
-    DeviceJob *job = launch->job;
-    if (launch->prefetched) send_and_prefetch(launch);
-    if (job->issued) job->issued(job);
-    if (!launch->prefetched) send_and_prefetch(launch);
+/* Reporting `issued` first lets the scheduler prepare a chain's next job while this one is sent. */
+static void announce_and_send(const Launch *launch) {
+    if (launch->job->issued) launch->job->issued(launch->job);
+    stream_send_soon(kernel_stream(launch));
 }
 
 void launch_start(DeviceJob *job) {
     Launch launch; /* too large to clear for every job */
     launch.job = job;
-    launch.prefetched = 0;
     launch.is_tight = launch.lacked_scratch = false;
     job->nanoseconds = 0;
     if (route_and_issue(&launch))

@@ -12,7 +12,6 @@ typedef struct Launch {
     NdRange ndrange;
     size_t part_items; /* indices in each slice, or 0 if there are none */
     Window *windows[GEARS_MOST_DATA_PARAMETERS];
-    uint64_t prefetched; /* a bit for each use that the host is expected to read next */
     bool is_tight;       /* it has the device to itself, in the smallest windows */
     bool lacked_scratch; /* a host gear was refused scratch memory that would fit if it were tight */
     Command *command;

@@ -14,7 +14,6 @@
 #include "base/containers/list.h"
 #include "base/memory.h"
 #include "device/jobs.h"
-#include "device/memory/prefetch.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -31,7 +30,6 @@ struct Residency {
     Window *windows;
     RangeSet stale; /* on the host */
     Transit transit[2];
-    PrefetchPredictor predictor;
     Pin pin;
     bool is_resident, is_freed;
     Residency *next, **link; /* among the residents */
@@ -299,20 +297,12 @@ void residency_note_write(const Range *range, Window *writer) {
     unlock(residency);
 }
 
-bool residency_predicts_host_read(Residency *residency, Span written) {
-    lock(residency);
-    bool is_expected = prefetch_note_write(&residency->predictor, written);
-    unlock(residency);
-    return is_expected;
-}
-
 /* Even an `out` is refused bytes that only a device has: another use of the same call may read them,
  * and only a fetch sees all the uses. It downloads nothing for the `out` itself. */
 bool device_host_may_use(const DeviceUse *use) {
     if (!use_has_bytes(use)) return true;
     Residency *residency = residency_of(use->range.data);
     lock(residency);
-    if (mode_reads(use->mode)) prefetch_note_read(&residency->predictor, span_of(&use->range));
     bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use);
     if (may_use && mode_writes(use->mode)) note_write(residency, NULL, span_of(&use->range));
     unlock(residency);

@@ -77,7 +77,4 @@ void residency_note_upload(Window *window, Span span);
 void residency_note_download(Window *window, Span span);
 void residency_note_write(const Range *range, Window *writer); /* NULL stands for the host */
 
-/* Call after each write on a device. Gives whether the host is expected to read this span next. */
-bool residency_predicts_host_read(Residency *residency, Span written);
-
 #endif

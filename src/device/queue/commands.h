@@ -29,12 +29,9 @@ typedef struct Move {
     bool is_pipelined; /* it is one of many, so throughput matters more than its own latency */
 } Move;
 
-/* Queues one part of a kernel. Unless `event` is NULL, it gets an event for all that was queued. */
+/* Queues one part of a kernel. `event` gets an event for all that was queued. */
 typedef bool Enqueue(const void *plan, size_t part, cl_command_queue queue, cl_event *event,
                      Problem *problem);
-
-/* When a command may go without an event: in a batch of short kernels, or when a download will follow it. */
-typedef enum EventPolicy { EVENT_ALWAYS, EVENT_SKIPPED_IN_BATCH, EVENT_SKIPPED_IN_ROUND_TRIP } EventPolicy;
 
 struct Command {
     Command *next;
@@ -49,7 +46,7 @@ struct Command {
     size_t cost; /* a guess at a kernel's time, in bytes */
     bool is_timed;
     bool is_compound; /* it queues several kernels, so that no one event times it */
-    EventPolicy event_policy;
+    bool is_short;    /* a kernel that may be part of a batch */
     size_t access_count;
     CommandAccess accesses[];
 };

@@ -1,11 +1,7 @@
 #include "device/queue/completion.h"
 
-#include "base/clock.h"
 #include "device/queue/sending.h"
 #include "device/queue/timing.h"
-
-/* If no part is sent for so long, a chain is taken to have ended, and its last part is given an event. */
-#define CHAIN_END_TICKS (10 * TICKS_PER_MICROSECOND)
 
 /* Polling an event does not make the results visible to the host or to another queue. Waiting for it does,
  * and returns at once. */
@@ -22,14 +18,12 @@ static bool has_completed(const Stream *stream, const CommandPart *part) {
 }
 
 static bool poll_next(Stream *stream) {
-    if (stream->completed == stream->watched) return false;
     const size_t queued = stream->sent - submit_thread_pending(stream->submitter);
-    while (stream->next_event < queued && !part_at(stream, stream->next_event)->event) stream->next_event++;
-    if (!stream_check_submitter(stream) || stream->next_event == queued) return false;
-    CommandPart *part = part_at(stream, stream->next_event);
+    if (stream->completed == queued || !stream_check_submitter(stream)) return false;
+    CommandPart *part = part_at(stream, stream->completed);
     if (!has_completed(stream, part)) return false;
     if (is_staged_download(part->command)) part_begin_copy(part);
-    stream->completed = ++stream->next_event;
+    stream->completed++;
     return true;
 }
 
@@ -45,16 +39,7 @@ static bool retire_next(Stream *stream) {
     return true;
 }
 
-/* A staged transfer does not count: it may need pinned memory that is held by parts with no event. */
-static bool is_next_clear(const Stream *stream) {
-    const Command *next = stream->next_to_start;
-    return next && !next->move.is_staged && stream_may_start(stream, next);
-}
-
 bool stream_complete(Stream *stream) {
-    if (stream->sent > stream->watched && !is_next_clear(stream) &&
-        clock_ticks() - stream->sent_ticks > CHAIN_END_TICKS)
-        stream_watch_newest(stream);
     bool has_moved = false;
     while (!devices.is_broken && (retire_next(stream) || poll_next(stream))) has_moved = true;
     return has_moved;
@@ -69,7 +54,7 @@ void stream_fail_all(Stream *stream) {
         while (!host_copy_is_done(&part->copy)) copy_threads_help();
         part_release_events(part);
     }
-    stream->sent = stream->completed = stream->watched = stream->next_event = stream->started;
+    stream->sent = stream->completed = stream->started;
     stream->next_to_start = NULL;
     while (stream->oldest) stream_end_oldest(stream, true);
 }

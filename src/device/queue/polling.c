@@ -53,7 +53,6 @@ void polling_pause_if_exiting(void) {
     FOR_EACH_STREAM (stream)
         while (!devices.is_broken && stream->completed < stream->sent &&
                clock_nanoseconds() - start < LONGEST_DRAIN) {
-            stream_watch_newest(stream);
             if (!stream_complete(stream) && !copy_threads_help()) polling_pause(clock_nanoseconds() - start);
         }
     process_pause_for_exit();

@@ -1,10 +1,9 @@
-/* An event costs half as much as a launch, so many parts go without one. */
 #include "device/queue/sending.h"
 
 #include "base/clock.h"
 #include "device/queue/devices.h"
 
-enum { MOST_WITHOUT_EVENT = 63, PARTS_IN_A_BATCH = 4, PARTS_IN_A_LONG_BATCH = 16 };
+enum { PARTS_IN_A_BATCH = 4, PARTS_IN_A_LONG_BATCH = 16 };
 
 static bool flush(Stream *stream, Problem *problem) {
     return OPENCL_TRY(problem, Flush, stream_queue(stream));
@@ -61,19 +60,12 @@ static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_eve
 }
 
 static bool is_in_batch(const Stream *stream, const Command *command) {
-    return command->event_policy == EVENT_SKIPPED_IN_BATCH && !command->is_timed &&
-           stream->sent - stream->completed >= PARTS_IN_A_BATCH;
-}
-
-static bool skips_event(const Stream *stream, const Command *command) {
-    return stream->sent - stream->watched < MOST_WITHOUT_EVENT &&
-           (is_in_batch(stream, command) ||
-            (command->event_policy == EVENT_SKIPPED_IN_ROUND_TRIP && !command->is_timed));
+    return command->is_short && !command->is_timed && stream->sent - stream->completed >= PARTS_IN_A_BATCH;
 }
 
 static bool enqueue_part(Stream *stream, CommandPart *part, Problem *problem) {
     const Command *command = part->command;
-    cl_event *event = skips_event(stream, command) ? NULL : &part->event;
+    cl_event *event = &part->event;
     bool is_queued = command->kind == COMMAND_KERNEL
                          ? command->enqueue(command->plan, part->index, stream_queue(stream), event, problem)
                          : enqueue_move(part, stream_queue(stream), event, problem);
@@ -82,16 +74,9 @@ static bool enqueue_part(Stream *stream, CommandPart *part, Problem *problem) {
     return is_queued;
 }
 
-static void count_sent(Stream *stream, bool has_event) {
-    stream->sent++;
-    stream->sent_ticks = clock_ticks();
-    if (has_event) stream->watched = stream->sent;
-}
-
-/* A flush after each command lets the device begin while the next is queued. In a batch it gains nothing. */
+/* A flush after each command lets the device begin while the next is queued. */
 static bool finish_send(Stream *stream, const CommandPart *part) {
-    count_sent(stream, part->event != NULL);
-    if (!part->event && part->command->event_policy == EVENT_SKIPPED_IN_BATCH) return true;
+    stream->sent++;
     Problem problem;
     return flush(stream, &problem) || stream_break_at(stream, part->command, &problem);
 }
@@ -108,24 +93,19 @@ static bool suits_submitter(Stream *stream, const Command *command) {
     return stream->submitter != NULL;
 }
 
-static void send_by_submitter(Stream *stream, CommandPart *part) {
-    cl_event *event = skips_event(stream, part->command) ? NULL : &part->event;
-    submit_thread_add(stream->submitter, (Submission){part->command, stream_queue(stream), event});
-    count_sent(stream, event != NULL);
-}
-
 bool stream_check_submitter(Stream *stream) {
     Problem problem;
     const Command *failed = submit_thread_failure(stream->submitter, &problem);
     return !failed || stream_break_at(stream, failed, &problem);
 }
 
-bool stream_owns_queue(Stream *stream) {
+/* Whether the submit thread has nothing pending, and has not failed. */
+static bool owns_queue(Stream *stream) {
     return !submit_thread_pending(stream->submitter) && stream_check_submitter(stream);
 }
 
 bool stream_is_clear_for(Stream *stream, const Command *command) {
-    return !stream->next_to_start && stream->sent == stream->started && stream_owns_queue(stream) &&
+    return !stream->next_to_start && stream->sent == stream->started && owns_queue(stream) &&
            stream_may_start(stream, command);
 }
 
@@ -133,10 +113,11 @@ static bool send_next(Stream *stream) {
     CommandPart *part = part_at(stream, stream->sent);
     if (stream->sent == stream->started || !host_copy_is_done(&part->copy)) return false;
     if (suits_submitter(stream, part->command)) {
-        send_by_submitter(stream, part);
+        submit_thread_add(stream->submitter, (Submission){part->command, stream_queue(stream), &part->event});
+        stream->sent++;
         return true;
     }
-    if (!stream_owns_queue(stream)) return false;
+    if (!owns_queue(stream)) return false;
     Problem problem;
     if (!stream_begin_direct(stream, part->command, &part->timer, &problem) ||
         !enqueue_part(stream, part, &problem))
@@ -168,12 +149,4 @@ bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, Dev
     stream_count_start(stream, command);
     finish_send(stream, part);
     return true;
-}
-
-void stream_watch_newest(Stream *stream) {
-    if (stream->sent == stream->watched || !stream_owns_queue(stream)) return;
-    CommandPart *part = part_at(stream, stream->sent - 1);
-    Problem problem;
-    if (enqueue_marker(stream, &part->event, &problem)) stream->watched = stream->sent;
-    if (!part->event || !flush(stream, &problem)) stream_break_at(stream, part->command, &problem);
 }

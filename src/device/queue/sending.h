@@ -25,10 +25,4 @@ bool stream_end_direct(Stream *stream, Command *command, CommandTimer timer, Dev
 /* False if the submit thread has failed, which breaks the devices. */
 bool stream_check_submitter(Stream *stream);
 
-/* Whether the submit thread has nothing pending, and has not failed. */
-bool stream_owns_queue(Stream *stream);
-
-/* Gives the newest part that was sent an event, if it has none and the submit thread has nothing pending. */
-void stream_watch_newest(Stream *stream);
-
 #endif

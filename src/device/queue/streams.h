@@ -22,7 +22,7 @@ typedef struct CommandTimer {
 typedef struct CommandPart {
     Command *command;
     size_t index;
-    cl_event event; /* or NULL: it then counts as completed when a later part has */
+    cl_event event; /* NULL until it is sent */
     char *staged;
     size_t ring_mark;
     HostCopy copy;
@@ -41,9 +41,6 @@ typedef struct Stream {
     /* Counts of parts. Each is started (an upload is staged), sent to the driver, seen to have completed (a
      * download is copied out), and retired. */
     size_t started, sent, completed, retired;
-    size_t watched;    /* parts up to the newest that has an event */
-    size_t next_event; /* no part from `completed` up to here has one */
-    uint64_t sent_ticks;
     CommandPart parts[STREAM_PARTS];
 } Stream;
 

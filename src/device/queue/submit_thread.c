@@ -33,13 +33,9 @@ struct SubmitThread {
 static void run_submission(SubmitThread *submitter, const Submission *submission) {
     const Command *command = submission->command;
     cl_event event = NULL;
-    if (!command->enqueue(command->plan, 0, submission->queue, submission->event ? &event : NULL,
-                          &submitter->problem)) {
-        submitter->failed = command;
-    } else if (submission->event) {
-        *submission->event = event;
-        if (!OPENCL_TRY(&submitter->problem, Flush, submission->queue)) submitter->failed = command;
-    }
+    const bool is_queued = command->enqueue(command->plan, 0, submission->queue, &event, &submitter->problem);
+    if (is_queued) *submission->event = event;
+    if (!is_queued || !OPENCL_TRY(&submitter->problem, Flush, submission->queue)) submitter->failed = command;
 }
 
 /* The command is in another core's cache. With the plan of a gear of a few parameters, it fits in LINES. */
@@ -65,16 +61,13 @@ static void wait_for_work(SubmitThread *submitter, size_t done) {
     }
 }
 
-/* The device thread keeps reading `done`, so each store costs a cache miss. It is stored only for an event
- * and at the end. */
 static void run_submissions(SubmitThread *submitter, size_t first, size_t end) {
     for (size_t next = first + 1; next <= end; next++) {
         const Submission *submission = &submitter->submissions[(next - 1) % MOST_SUBMISSIONS];
         if (next < end) prefetch(submitter->submissions[next % MOST_SUBMISSIONS].command);
         if (!submitter->failed) run_submission(submitter, submission);
         /* Release: pairs with the load in submit_thread_pending. */
-        if (submission->event || next == end)
-            atomic_store_explicit(&submitter->done, next, memory_order_release);
+        atomic_store_explicit(&submitter->done, next, memory_order_release);
     }
 }
 

@@ -12,7 +12,6 @@ typedef struct SubmitThread SubmitThread;
 /* The most that may be pending. */
 enum { MOST_SUBMISSIONS = 512 };
 
-/* With an `event`, the queue is flushed too. */
 typedef struct Submission {
     const Command *command;
     cl_command_queue queue;

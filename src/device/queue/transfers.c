@@ -8,6 +8,8 @@
 
 #include <stdatomic.h>
 
+/* Up to this size, a transfer takes about as long as synchronising two streams does. */
+enum { SMALL_BYTES = 1 << 20 };
 enum { TINY_BYTES = 32 << 10 }; /* not worth overlapping */
 enum { SMALLEST_PART = 256 << 10, LARGEST_PART = 2 << 20, FEWEST_PARTS = 2, PARTS_IN_A_RING = 8 };
 
@@ -37,7 +39,7 @@ static StreamRole transfer_stream(CommandKind kind) {
 static bool is_pipelined(const Device *device, CommandKind kind, const Move *move) {
     if (is_zero_copy(move) || move->bytes <= TINY_BYTES) return false;
     const Command *before = device->streams[transfer_stream(kind)].newest;
-    return before ? before->move.bytes <= TRANSFERS_SMALL_BYTES : jobs_have(JOBS_TO_RUN);
+    return before ? before->move.bytes <= SMALL_BYTES : jobs_have(JOBS_TO_RUN);
 }
 
 /* An isolated small transfer uses the kernel stream, unless it would wait there for an unrelated command. */
@@ -45,7 +47,7 @@ static StreamRole choose_stream(const Device *device, CommandKind kind, const Mo
     const CommandAccess access = buffer_access(kind, move);
     const Command *newest = device->streams[STREAM_KERNELS].newest;
     if (kind == COMMAND_UPLOAD && (is_zero_copy(move) || move->bytes <= TINY_BYTES)) return STREAM_KERNELS;
-    if (move->is_pipelined || (move->bytes > TRANSFERS_SMALL_BYTES && !is_zero_copy(move)))
+    if (move->is_pipelined || (move->bytes > SMALL_BYTES && !is_zero_copy(move)))
         return transfer_stream(kind);
     return !newest || newest->kind == kind || command_conflicts_with(newest, &access) ? STREAM_KERNELS
                                                                                       : transfer_stream(kind);
@@ -77,8 +79,6 @@ static bool submit(DeviceJob *job, Device *device, StreamRole role, CommandKind 
     move.part_bytes = part_bytes_for(&move, role);
     command->move = move;
     command->parts = divide_up(move.bytes, move.part_bytes);
-    if (job && job->is_round_trip && kind == COMMAND_UPLOAD && role == STREAM_KERNELS)
-        command->event_policy = EVENT_SKIPPED_IN_ROUND_TRIP;
     if (host) {
         host->stride = move.part_bytes;
         command_touch_host(command, *host);

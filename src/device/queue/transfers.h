@@ -5,9 +5,6 @@
 
 #include "device/queue/commands.h"
 
-/* Up to this size, a transfer takes about as long as synchronising two streams does. */
-enum { TRANSFERS_SMALL_BYTES = 1 << 20 };
-
 /* Makes the span valid in the window, by way of the host if another window has it. */
 bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *problem);
 
