@@ -2,7 +2,7 @@ package Gears::Front::Text;
 
 # Writes tokens back as C, with line markers that keep every piece on the user's line.
 # A rewrite never changes a token's text. It leaves `replacement` ({ text, count }) on the first token of
-# a range, or `prefix` and `suffix` around one.
+# a range, `prefix` and `suffix` around one, or what a `wrap` `opens` and `closes` at the ends of a range.
 
 use Gears::Front::Pragmas;
 
@@ -10,7 +10,7 @@ use Exporter 'import';
 
 our @EXPORT_OK = qw(
     add_prefix add_suffix c_string fragment marker on_line one_line placed render replace site strictly
-    stub_marker
+    stub_marker unedited wrap
 );
 
 my %SPELT_FILE;
@@ -55,9 +55,17 @@ sub placed ($tokens, $first = 0) {
 
 # Sets $$skipped to the number of further tokens that the text stands for.
 sub _edited ($token, $skipped) {
-    my $replacement = $token->{replacement};
-    $$skipped = $replacement->{count} - 1 if $replacement;
-    return ($token->{prefix} // '') . ($replacement // $token)->{text} . ($token->{suffix} // '');
+    my $replacement = $token->{replacement} // {text => $token->{text}, count => 1, last => $token};
+    $$skipped = $replacement->{count} - 1;
+    my $text = ref $replacement->{text} ? $replacement->{text}->() : $replacement->{text};
+    return join '', $token->{prefix} // '', reverse(_ends($token->{opens}, $replacement->{count})), $text,
+        _ends($replacement->{last}{closes}, $replacement->{count}), $token->{suffix} // '';
+}
+
+# The ends of wraps, innermost first. One that lies within a replaced range is part of the replacement.
+sub _ends ($ends, $least) {
+    return
+        map { $_->{text} } sort { $a->{count} <=> $b->{count} } grep { $_->{count} >= $least } @{$ends // []};
 }
 
 # The tokens without their layout, for a type that is spelt again somewhere else.
@@ -85,12 +93,35 @@ sub fragment ($tokens, $anchor) {
     return marker($first) . '(' . ($mark ? $marker : '') . $text . marker($first) . ')' . marker($anchor);
 }
 
+# The text may be a function, which is called once all is edited. It may quote any tokens but the first.
 sub replace ($tokens, $text) {
-    my $layout = join '', map { $_->{before} } @{$tokens}[1 .. $#$tokens];
-    $text .= _include_markers($layout) . marker($tokens->[-1]) if $text =~ /\n/ || $layout =~ /\n/;
-    $tokens->[0]{replacement} = {text => $text, count => scalar @$tokens};
+    my $whole = ref $text ? sub () { _in_place_of($tokens, $text->()) } : _in_place_of($tokens, $text);
+    $tokens->[0]{replacement} = {text => $whole, count => scalar @$tokens, last => $tokens->[-1]};
     $tokens->[0]{is_edited}   = 1;
     return;
+}
+
+sub _in_place_of ($tokens, $text) {
+    my $layout = join '', map { $_->{before} } @{$tokens}[1 .. $#$tokens];
+    return $text if $text !~ /\n/ && $layout !~ /\n/;
+    return $text . _include_markers($layout) . marker($tokens->[-1]);
+}
+
+# Puts text round the tokens from $first to $last. Wraps nest by their ranges, in whatever order they are made;
+# of two round one range, the later is outside. They must be made before a form quotes those tokens.
+sub wrap ($tokens, $first, $last, $opening, $closing) {
+    my $count = $last - $first + 1;
+    push @{$tokens->[$first]{opens}}, {text => $opening, count => $count};
+    push @{$tokens->[$last]{closes}}, {text => $closing, count => $count};
+    $_->{is_edited} = 1 for @{$tokens}[$first, $last];
+    return;
+}
+
+# Copies of the tokens as the user wrote them.
+sub unedited ($tokens) {
+    my @copies = map { +{%$_} } @$tokens;
+    delete @{$_}{qw(is_edited replacement prefix suffix opens closes)} for grep { $_->{is_edited} } @copies;
+    return \@copies;
 }
 
 # A range that enters or leaves an included file must still do so.
