@@ -2,9 +2,9 @@ package Gears::Analysis::Effects;
 
 # The effects analysis: what a statement, an expression or a function does in its own text. Summaries and
 # CallGraph follow the result through calls. The result is a hash:
-#   accesses     each read or write through a pointer: {pointer, token, index (a node, if subscripted)}, and
-#                for a write the `write` node. It `is_unsure` if the type is unknown, as then only an
-#                address may have been worked out
+#   accesses     each read or write through a pointer: {node (the lvalue), pointer, token, index (a node, if
+#                subscripted)}, and for a write the `write` node. It `is_unsure` if the type is unknown, as
+#                then only an address may have been worked out
 #   named        a symbol for each mention of a variable
 #   addressed    a symbol for each of those that only takes its address
 #   changed      each write to a variable, or to a member of one: {symbol, write}
@@ -16,7 +16,7 @@ package Gears::Analysis::Effects;
 #   flow         the order of all this, as a list of events:
 #                  an access or a call      {start}               {count => pointer, token}, for gears_count
 #                  {jump}   {label}         {arms => flows}, of which any or none may run
-#                  {loop => flow, is_once}  {assign => a pointer variable, value, is_step}
+#                  {loop => flow, node, is_once}  {assign => a pointer variable, value, is_step}
 #                An event's `kind` is the name of its first field, or access or call.
 # What is not evaluated, such as the operand of sizeof, has no effect. An opaque node `touches_anything`.
 
@@ -57,7 +57,7 @@ my %RULE = (
         sub ($e, $node) { _visit($e, $node->{condition}); _arms($e, $node->{then} // (), $node->{else}) },
     switch  => sub ($e, $node) { _visit($e, $node->{condition}); _arms($e, $node->{body}) },
     generic => sub ($e, $node) { _arms($e, @{$node->{arms}}) },
-    do      => sub ($e, $node) { _loop($e, is_null($node->{condition}), @{$node}{qw(body condition)}) },
+    do => sub ($e, $node) { _loop($e, $node, is_null($node->{condition}), @{$node}{qw(body condition)}) },
     (map { $_ => \&_read } qw(element dereference member)),
     (map { $_ => \&_write } qw(assign step)),
     (map { $_ => \&_start } qw(start transfer)),
@@ -133,7 +133,8 @@ sub _locate ($e, $node) {
     # What is subscripted may be a vector, which is not read as a pointer would be.
     if ($pointer->{type}{kind} eq 'unknown') { _read($e, $pointer, 1); _visit($e, $index // ()) }
     else                                     { _visit($e, $pointer, $index // ()) }
-    my $access = {kind => 'access', pointer => $pointer, token => $whole->{token}, index => $index};
+    my $access =
+        {kind => 'access', node => $node, pointer => $pointer, token => $whole->{token}, index => $index};
     $access->{is_unsure} = 1 if $whole != $node && $node->{type}{kind} eq 'unknown';
     return $access;
 }
@@ -250,12 +251,12 @@ sub _if ($e, $node) {
 sub _for ($e, $node) {
     push @{$e->{loops}}, $node;
     _visit($e, $node->{start} // ());
-    return _loop($e, 0, grep { $_ } @{$node}{qw(condition body next)});
+    return _loop($e, $node, 0, grep { $_ } @{$node}{qw(condition body next)});
 }
 
-sub _loop ($e, $is_once, @nodes) {
+sub _loop ($e, $node, $is_once, @nodes) {
     my $flow = _flow_of($e, @nodes);
-    return @$flow && push @{$e->{flow}}, {kind => 'loop', loop => $flow, is_once => $is_once};
+    return @$flow && push @{$e->{flow}}, {kind => 'loop', loop => $flow, node => $node, is_once => $is_once};
 }
 
 1;

@@ -3,6 +3,7 @@ package Gears::Driver::Arguments;
 # Reads a cc command line, and sorts its flags by the step that needs them. The result is a hash:
 #   mode     link, or the flag that stops earlier, such as -c or --header
 #   output   the value of -o
+#   skips_bounds   set by -fno-gears-bounds
 #   words    in order, each { class, words } for a flag or { class => 'input', path, language } for a file
 
 use Gears::Front::Pragmas;
@@ -50,9 +51,10 @@ sub parse (@arguments) {
         push @words, shift(@arguments) // die "missing the value of $word\n" if $TAKES_VALUE{$word};
         my $value = $words[1] // substr $word, length $word > 2 ? 2 : 0;
         if    ($word !~ /^-./s)                   { push @{$command->{words}}, _input($word, $forced) }
-        elsif ($word =~ /^-o/)                    { $command->{output} = $value }
-        elsif ($word =~ /^-x/)                    { $forced            = $value }
-        elsif ($word =~ /^--(help|version|mpi)$/) { $command->{$1}     = 1 }
+        elsif ($word =~ /^-o/)                    { $command->{output}       = $value }
+        elsif ($word =~ /^-x/)                    { $forced                  = $value }
+        elsif ($word =~ /^--(help|version|mpi)$/) { $command->{$1}           = 1 }
+        elsif ($word =~ /^-f(no-)?gears-bounds$/) { $command->{skips_bounds} = $1 }
         elsif (grep { $_ eq $word } @MODES) {
             $stops{$word} = 1;
         }

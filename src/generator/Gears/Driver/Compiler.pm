@@ -29,6 +29,8 @@ Compiles and links Gears programs. It takes what cc takes, and .gear files too.
   --emit-opencl    write the OpenCL of a file's __gpu gears, for reading
   --mpi            build a program that runs on several ranks under mpirun
   -Wno-gears-NAME  silence a warning of Gears: handed-on, reducer, released or unwritten
+  -fno-gears-bounds
+                   do not check the subscripts of data gears
   --help           show this text
   --version        show the version
 
@@ -171,6 +173,7 @@ sub _search_path ($self) {
 sub _generator ($self, $paths, @flags) {
     push @flags, map { "--warning=$_" }
         grep { Gears::Front::Warnings::is_heeded_flag($_) } _flags($self, 'common', 'warning');
+    push @flags, '--bounds=0' if $self->{command}{skips_bounds};
     push @flags, map { "--search=$_" } _may_embed($paths->{preprocessed}) ? _search_path($self) : ();
     return [
         $^X,                                  "$self->{root}/share/gears/generate_stub.pl",

@@ -23,6 +23,7 @@ Translates INPUT, a .gear file that has been through `cc -E`. gears-cc runs this
   --header-folder=FOLDER            where the header will be, for its #include lines
   --search=FOLDER                   a folder to look in for kernel files; it may be repeated
   --warning=FLAG                    -w, -Werror, -Wno-gears-NAME and the like; it may be repeated
+  --bounds=0                        do not check the subscripts of data gears
   --list-embedded=FILE              write there the kernel files' paths, each ended by a zero byte
   --clang --optimize --avx2-clone --contract --fast-math --unsigned-char
                                     what is true of the C compiler and its flags
@@ -48,6 +49,7 @@ my %EMITTER = (
 # Dies with a diagnostic if the program is refused. The program stays in $options, so that a command which
 # is about to exit spends no time on freeing it.
 sub generate ($text, $options = {}) {
+    $options->{bounds} //= 1;
     my $program = $options->{program} =
         Gears::Front::Program->new(Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text)), $options);
     $program->parse_heads;
