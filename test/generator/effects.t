@@ -26,6 +26,7 @@ void elsewhere(void);
 __code other(in int *p);
 static void clear(int *p) { int own; own = 0, *p = own; }
 static void add(int *sum, const int *from) { *sum += *from; }
+static int larger(int x, int y) { if (x < y) return y; return x; }
 static void starter(int *p) { par goto other(p); }
 static void even(int *p, int *q, int n);
 static void odd(int *p, int *q, int n) { if (n) even(q, p, n - 1); }
@@ -60,16 +61,30 @@ my @FUNCTIONS = (
     'int *p = new int; *p = 1;'      => '',
 
     # Folds, and what only looks like one.
-    '*a += *b; total--;'         => 'reads *b; folds *a,+ total,+',
-    'a[n] = *b * a[n]; *a |= 1;' => 'reads *b; folds *a,*,|',
-    '*d = fmax(*d, n);'          => 'folds *d,max',
-    'total = total + n;'         => 'folds total,+',
-    'b[(*a)++] = 1;'             => 'reads *a; writes *a *b',
-    'total += total;'            => 'reads total; writes total',
-    '*a += *d;'                  => 'reads *a *d; writes *a',
-    '*a = n - *a;'               => 'reads *a; writes *a',
-    'a[n] = a[n + 1] + 1;'       => 'reads *a; writes *a',
-    '*a /= 2;'                   => 'reads *a; writes *a',
+    '*a += *b; total--;'                            => 'reads *b; folds *a,+ total,+',
+    'a[n] = *b * a[n]; *a |= 1;'                    => 'reads *b; folds *a,*,|',
+    '*d = fmax(*d, n);'                             => 'folds *d,max',
+    'total = total + n;'                            => 'folds total,+',
+    '*a = 1 + a[0] - n;'                            => 'folds *a,+',
+    '*a = (int)(*a * 2L);'                          => 'folds *a,*',
+    'box->n = box->n ^ n;'                          => 'folds *box,^',
+    'if (*b < *a) *a = *b;'                         => 'reads *b; folds *a,min',
+    'if (n && total <= n) { total = n; }'           => 'folds total,max',
+    '*a = *a > n ? n : *a;'                         => 'folds *a,min',
+    '*a = larger(larger(n, *a), 3);'                => 'folds *a,max',
+    '*a = ({ int x = *a, y = n; x < y ? x : y; });' => 'folds *a,min',
+    '*a = n - *a;'                                  => 'reads *a; writes *a',
+    '*a = *a * 2 + n;'                              => 'reads *a; writes *a',
+    'if (n < *a) *a = n + 1;'                       => 'reads *a; writes *a',
+    'if (n < *a) *a = n; else n++;'                 => 'reads *a; writes *a',
+    'if (n < *a && *a < 9) *a = n;'                 => 'reads *a; writes *a',
+    '*d = larger(*d, n);'                           => 'reads *d; writes *d',
+    'b[(*a)++] = 1;'                                => 'reads *a; writes *a *b',
+    'total += total;'                               => 'reads total; writes total',
+    '*a += *d;'                                     => 'reads *a *d; writes *a',
+    '*a = n - *a;'                                  => 'reads *a; writes *a',
+    'a[n] = a[n + 1] + 1;'                          => 'reads *a; writes *a',
+    '*a /= 2;'                                      => 'reads *a; writes *a',
 
     # Across calls.
     'clear(b + 1);'          => 'writes *b',

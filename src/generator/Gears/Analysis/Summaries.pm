@@ -10,28 +10,17 @@ package Gears::Analysis::Summaries;
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util qw(all any);
 
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects       qw(effects_of function_effects);
+use Gears::Analysis::Folds         qw(fold_of);
 use Gears::Analysis::Origins       qw(origin_of);
-use Gears::Front::Semantics::Types qw(callable element_of innermost is_floating);
-use Gears::Front::Tree             qw(children nodes_in);
+use Gears::Front::Semantics::Types qw(callable element_of innermost);
+use Gears::Front::Tree             qw(whole);
 
-our @EXPORT_OK = qw(summary_of function_summary fold_operator);
+our @EXPORT_OK = qw(summary_of function_summary);
 
 my $ANYTHING = 'anything';
-
-my %FOLD = (
-    '++'  => '+',
-    '--'  => '+',
-    '-'   => '+',
-    fmin  => 'min',
-    fminf => 'min',
-    fmax  => 'max',
-    fmaxf => 'max',
-    map { $_ => $_ } qw(+ * & | ^)
-);
 
 sub summary_of ($program, @nodes) {
     my $effects = effects_of(@nodes);
@@ -106,11 +95,13 @@ sub _summed ($program, $effects) {
 
     # A plain assignment does not read its target, and a fold's read of it is part of the fold.
     for my $use (grep { $_->{write} } @variables, @elements) {
-        my $write = $use->{write};
-        my ($operator, $again) = fold_operator($write);
+        my $write    = $use->{write};
+        my $fold     = fold_of($write);
+        my $operator = $fold && $fold->{operator};
         _add($summary, $operator // 'writes', @{$use->{roots}});
         _add($summary, reads => @{$use->{roots}}) if !$operator && $write->{operator} ne '=';
-        $is_no_read{$use->{symbol} // $_->{token}}++ for $use->{symbol} ? $write : (), $again // ();
+        $is_no_read{$use->{symbol} // whole($_)->{token}}++
+            for $use->{symbol} ? $write : (), $fold ? @{$fold->{again}} : ();
     }
     _add($summary, reads => @{$_->{roots}}) for grep { !$_->{write} && !$is_no_read{$_->{token}} } @elements;
     _add($summary, reads => grep { !$_->{type}{of} && --$is_no_read{$_} < 0 } @{$effects->{named}});
@@ -157,39 +148,6 @@ sub _add_outside_call ($program, $summary, $call) {
         _add($summary, $_, _roots($argument)) for 'reads', innermost($element)->{is_const} ? () : 'writes';
     }
     return;
-}
-
-# If an assignment or a step is a fold, gives its operator and, where it is written out, the second mention
-# of its target. A fold's value is not used, its operand does not read its target, and an integer takes no
-# floating operand.
-sub fold_operator ($write) {
-    my ($target, $operator, @operands) =
-        ($write->{left} // $write->{operand}, $write->{operator}, $write->{right} // ());
-    return if !$write->{is_discarded} || !$target->{type}{rank};
-    my $again;
-    if ($operator eq '=') {
-        my $value = $operands[0];
-        ($operator, @operands) =
-            ($value->{operator} // $value->{name} // '', @{$value->{arguments} // [children($value)]});
-        return                        if @operands != 2 || $value->{kind} !~ /\A(?:binary|call)\z/;
-        @operands = reverse @operands if $operator ne '-' && _is_same($operands[1], $target);
-        _is_same($again = shift @operands, $target) or return;
-    }
-    return if any                                  { _is_same($_, $target) } map { nodes_in($_) } @operands;
-    return if !is_floating($target->{type}) && any { is_floating($_->{type}) } @operands;
-    return ($FOLD{$operator =~ s/=\z//r} // (return), $again);
-}
-
-# Whether two expressions are written alike, and are made only of variables, numbers and plain operators.
-sub _is_same ($one, $other) {
-    return 0
-        if $one->{kind} ne $other->{kind}
-        || $one->{kind} !~ /\A(?:variable|constant|number|member|element|dereference|binary|unary|index)\z/;
-    return 0
-        if any { ($one->{$_} // '') ne ($other->{$_} // '') } qw(symbol name operator),
-        $one->{kind} eq 'number' ? 'value' : ();
-    my @others = children($other);
-    return all { _is_same($_, shift @others) } children($one);
 }
 
 1;

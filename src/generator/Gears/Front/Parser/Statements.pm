@@ -178,11 +178,20 @@ sub _if ($p) {
         last                      if !$p->skips('else');
         $else = _substatement($p) if $p->text ne 'if';
     }
+    _note_sole_branch($chain[-1]) if !$else;
     for my $if (reverse @chain) {
         @{$if}{qw(else last)} = ($else, $p->{at} - 1);
         $else = $if;
     }
     return $else;
+}
+
+# An assignment that is all that an `if` does is the `sole_branch_of` it, and may spell a minimum.
+sub _note_sole_branch ($if) {
+    my $branch = $if->{then};
+    $branch = $branch->{statements}[0] while $branch->{kind} eq 'block' && @{$branch->{statements}} == 1;
+    $branch->{operand}{sole_branch_of} = $if if $branch->{kind} eq 'evaluate';
+    return;
 }
 
 sub _do ($p) {

@@ -95,6 +95,7 @@ sub _member_declaration ($p, $record) {
         if (my $colon = $p->skips(':')) {
             $record->{problem} //= unsupported($colon,
                 $member->{token} ? "use the bit-field '$member->{name}'" : 'use a bit-field');
+            $member->{is_bit_field} = 1;
             $p->assignment;
         }
         $p->apply_attributes($member, @attributes, @{$member->{attributes}}, $p->attributes);
