@@ -108,19 +108,34 @@ bool root_release(Local *local, Data *data) {
 
 static void drop_hold(Local *local, Action *action) { data_drop(local, action->range.data); }
 
+/* The caller has locked the root scope. With no claim there is nothing to wait for, not even a gate. A later
+ * claim has a hold of its own. */
+ALWAYS_INLINE bool may_have_claims(const Data *data) {
+    const Scope *root = &data->root;
+    return data->is_handed_on && (root->has_sections || (root->current && !event_has_fired(root->current)));
+}
+
 void root_after_claims(Local *local, Data *data, Action *action) {
     RootGuard guard;
     root_lock_one(local, &guard, data);
-    /* With no claim there is nothing to wait for, not even a gate. A later claim has a hold of its own. */
-    if (data->is_handed_on) scope_order_before(local, &data->root, &action->event);
+    if (may_have_claims(data)) scope_order_before(local, &data->root, &action->event);
     root_unlock(local, &guard);
     event_signal(local, &action->event);
 }
 
 void root_end_hold(Local *local, Data *data) {
-    Action *drop = action_new(local, drop_hold);
-    drop->range.data = data;
-    root_after_claims(local, data, drop);
+    RootGuard guard;
+    root_lock_one(local, &guard, data);
+    Action *drop = may_have_claims(data) ? action_new(local, drop_hold) : NULL;
+    if (drop) {
+        drop->range.data = data;
+        scope_order_before(local, &data->root, &drop->event);
+    }
+    root_unlock(local, &guard);
+    if (drop)
+        event_signal(local, &drop->event);
+    else
+        data_drop(local, data);
 }
 
 void root_own(Data *owner, Data *data) {

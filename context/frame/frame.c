@@ -35,7 +35,7 @@ void frame_open_children(Local *local, Frame *frame) {
     frame->started = 0;
 }
 
-static void join_leaders(const Call *call, Hold *holds) {
+void frame_join_leaders(const Call *call, Hold *holds) {
     const gears_gear *gear = call->gear;
     for (unsigned index = 0; index < gear->data_count; index++) {
         const Claim *claim = &call->claims[index];
@@ -47,24 +47,6 @@ static void join_leaders(const Call *call, Hold *holds) {
             holds[*member].needs_check = true;
         }
     }
-}
-
-void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
-    /* A handler gets data gears that may be poisoned. */
-    const bool is_handler = call_extra(call) && call_extra(call)->role == ROLE_HANDLER;
-    const gears_gear *gear = call->gear;
-    for (unsigned index = 0; index < gear->data_count; index++) {
-        const Claim *claim = &call->claims[index];
-        Hold *hold = &holds[index];
-        hold_start(hold, claim->data, claim->address, claim->bytes, gear->data_parameters[index]->mode);
-        hold->done = claim->done;
-        prefetch_for_write(claim->done);
-        if (UNLIKELY(is_handler || claim_is_passed(claim) || !claim->data)) hold->needs_check = true;
-        if (UNLIKELY(claim_is_passed(claim)))
-            hold->scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
-        views[index] = (gears_view){claim->address, claim->bytes};
-    }
-    if (UNLIKELY(call->flags & CALL_HAS_MERGED)) join_leaders(call, holds);
 }
 
 /* Nothing in the lender's scope conflicts, so the claim waits for nothing and needs no turn. */

@@ -148,8 +148,27 @@ ALWAYS_INLINE int64_t frame_unfinished(const Frame *frame) {
     return frame->children ? task_unfinished(frame->children, frame->started) : 0;
 }
 
+/* Gives the holds of overlapping parameters their leaders. */
+void frame_join_leaders(const Call *call, Hold *holds);
+
 /* Fills `holds` and `views` from a ready call's claims. */
-void frame_take_claims(const Call *call, Hold *holds, gears_view *views);
+ALWAYS_INLINE void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
+    /* A handler gets data gears that may be poisoned. */
+    const bool is_handler = call_extra(call) && call_extra(call)->role == ROLE_HANDLER;
+    const gears_gear *gear = call->gear;
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        Hold *hold = &holds[index];
+        hold_start(hold, claim->data, claim->address, claim->bytes, gear->data_parameters[index]->mode);
+        hold->done = claim->done;
+        prefetch_for_write(claim->done);
+        if (UNLIKELY(is_handler || claim_is_passed(claim) || !claim->data)) hold->needs_check = true;
+        if (UNLIKELY(claim_is_passed(claim)))
+            hold->scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
+        views[index] = (gears_view){claim->address, claim->bytes};
+    }
+    if (UNLIKELY(call->flags & CALL_HAS_MERGED)) frame_join_leaders(call, holds);
+}
 
 void frame_claim_borrowed(Local *local, Frame *frame, const Data *data);
 

@@ -31,19 +31,22 @@ ALWAYS_INLINE Resolved resolved_from_hold(Hold *hold) {
     return (Resolved){hold->data, hold->address, hold->bytes, hold};
 }
 
-/* For a whole data gear or a section, but not a take or a peek. */
-ALWAYS_INLINE Fault resolve_argument(Local *local, Frame *frame, const gears_argument *argument,
-                                     gears_mode mode, Resolved *resolved) {
+/* Finds the whole of a parameter, or of a data gear that the gear made. */
+ALWAYS_INLINE bool resolve_quickly(Local *local, Frame *frame, const gears_argument *argument,
+                                   Resolved *resolved) {
     const unsigned index = argument->parameter - 1;
-    Data *made;
     if (index < frame->hold_count && frame->context.data[index].address == argument->address) {
         *resolved = resolved_from_hold(&frame->holds[index]);
-    } else if ((made = data_near(local, argument->address)) && frame_has_made(local, frame, made)) {
-        *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL};
-    } else {
-        const Fault fault = resolve_address(local, frame, argument->address, resolved);
-        if (UNLIKELY(fault)) return fault;
+        return true;
     }
+    Data *made = data_near(local, argument->address);
+    if (!made || !frame_has_made(local, frame, made)) return false;
+    *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL};
+    return true;
+}
+
+/* Checks the mode, and narrows the whole to the argument's section. */
+ALWAYS_INLINE Fault resolve_narrow(const gears_argument *argument, gears_mode mode, Resolved *resolved) {
     if (resolved->source && UNLIKELY(!mode_allows(resolved->source->mode, mode))) return FAULT_STRONGER_MODE;
     if (argument->form == GEARS_WHOLE) return FAULT_NONE;
     if (UNLIKELY(argument->form == GEARS_INNER_SECTION) && argument->element_size &&
@@ -52,6 +55,15 @@ ALWAYS_INLINE Fault resolve_argument(Local *local, Frame *frame, const gears_arg
     if (!section_cut(argument, resolved)) return FAULT_OUTSIDE;
     if (!resolved->bytes) *resolved = (Resolved){.address = resolved->address};
     return FAULT_NONE;
+}
+
+/* For a whole data gear or a section, but not a take or a peek. */
+ALWAYS_INLINE Fault resolve_argument(Local *local, Frame *frame, const gears_argument *argument,
+                                     gears_mode mode, Resolved *resolved) {
+    const Fault fault = resolve_quickly(local, frame, argument, resolved)
+                            ? FAULT_NONE
+                            : resolve_address(local, frame, argument->address, resolved);
+    return UNLIKELY(fault) ? fault : resolve_narrow(argument, mode, resolved);
 }
 
 /* `subject` names the use: "parameter 'x' of f", or a function. `resolved` is as the fault left it. */

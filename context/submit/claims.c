@@ -165,11 +165,6 @@ uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const A
     return waiting;
 }
 
-uint32_t claims_make(Local *local, Call *call, Claim *claims, const Access *accesses, unsigned count) {
-    OBSERVE(claims, (local, call, accesses, count));
-    return claims_make_unobserved(local, call, claims, accesses, count);
-}
-
 bool claim_begin_waiting(Local *local, Call *call, Claim *claim) {
     return claim_wait_on(local, call, claim, claim->not_yet, true);
 }

@@ -38,12 +38,15 @@ Failure *accesses_resolve(Local *local, const gears_gear *gear, const gears_site
 /* Sets each access's leader. */
 Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *accesses, unsigned count);
 
-/* Fills the claims that are not absent, and returns how many wait. With no call, all are `pass` claims. */
-uint32_t claims_make(Local *local, Call *call, Claim *claims, const Access *accesses, unsigned count);
-
-/* As claims_make, for claims that the running gear does not make. */
+/* Fills the claims that are not absent, and returns how many wait. With no call, all are `pass` claims. The
+ * first is for claims that the running gear does not make. */
 uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Access *accesses,
                                 unsigned count);
+ALWAYS_INLINE uint32_t claims_make(Local *local, Call *call, Claim *claims, const Access *accesses,
+                                   unsigned count) {
+    OBSERVE(claims, (local, call, accesses, count));
+    return claims_make_unobserved(local, call, claims, accesses, count);
+}
 
 /* Returns whether the claim waits. If the caller drops the event's last watch, one CAS both adds the edge and
  * ends the watch. */

@@ -7,52 +7,75 @@
 
 enum { MOST_PLAIN_CLAIMS = 8 };
 
-ALWAYS_INLINE bool find_plain_data(Local *local, const gears_request *request, Data **found) {
-    const gears_gear *gear = request->gear;
-    for (unsigned index = 0; index < gear->data_count; index++) {
+ALWAYS_INLINE bool resolve_plainly(Local *local, const gears_request *request, unsigned count,
+                                   Resolved *all) {
+    for (unsigned index = 0; index < count; index++) {
         const gears_argument *argument = &request->arguments[index];
-        const gears_parameter *parameter = gear->data_parameters[index];
-        if (argument->form != GEARS_WHOLE || argument->parameter || parameter->mode > GEARS_INOUT ||
-            parameter->is_passed)
+        const gears_parameter *parameter = request->gear->data_parameters[index];
+        Resolved *resolved = &all[index];
+        if (argument->form >= GEARS_TAKE || parameter->mode == GEARS_COMMUTE || parameter->is_passed ||
+            !resolve_quickly(local, local->frame, argument, resolved) ||
+            resolve_narrow(argument, parameter->mode, resolved) || !resolved->data)
             return false;
-        Data *data = found[index] = data_near(local, argument->address);
-        if (!data || !frame_has_made(local, local->frame, data)) return false;
+        if (resolved->source && (resolved->source->is_borrowed || resolved->source->leader)) return false;
         for (unsigned other = 0; other < index; other++)
-            if (found[other] == data) return false;
+            if (all[other].data == resolved->data) return false;
     }
+    return true;
+}
+
+/* The thread's lock is held if any is claimed in its root scope. */
+ALWAYS_INLINE bool have_plain_data(const gears_gear *gear, unsigned count, const Resolved *all) {
+    for (unsigned index = 0; index < count; index++) {
+        const Resolved *resolved = &all[index];
+        const uint32_t bad_flags = resolved->source ? DATA_PENDING : DATA_PENDING | DATA_KEPT | DATA_SHARED;
+        /* Other cores may be writing a held data gear's record, so it is read only if it could matter. */
+        if ((!resolved->source || gear->data_parameters[index]->mode == GEARS_OUT) &&
+            UNLIKELY(data_flags(resolved->data) & bad_flags))
+            return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool make(Local *local, const gears_request *request, unsigned count,
+                        PendingCall *pending_call) {
+    const gears_gear *gear = request->gear;
+    Resolved all[MOST_PLAIN_CLAIMS];
+    if (!resolve_plainly(local, request, count, all)) return false;
+    bool needs_root = false;
+    for (unsigned index = 0; index < count; index++) needs_root |= !all[index].source;
+    if (needs_root) spin_lock(&local->root_lock);
+    if (!have_plain_data(gear, count, all)) {
+        if (needs_root) spin_unlock(&local->root_lock);
+        return false;
+    }
+    Call *call = call_new(local, gear, request->site, false);
+    uint32_t waiting = 0;
+    for (unsigned index = 0; index < count; index++) {
+        const Resolved *resolved = &all[index];
+        const gears_mode mode = gear->data_parameters[index]->mode;
+        Claim *claim = &call->claims[index];
+        claim->data = resolved->data;
+        claim->address = resolved->address;
+        claim->bytes = resolved->bytes;
+        const Range range = range_of(resolved->data, resolved->address, resolved->bytes);
+        const Grant grant = resolved->source ? hold_claim(local, resolved->source, &range, mode)
+                                             : root_claim(local, &range, mode);
+        claim->done = grant.done;
+        waiting += claim_wait_on(local, call, claim, grant.wait_for, grant.is_watched);
+    }
+    if (needs_root) spin_unlock(&local->root_lock);
+    if (gear->values_size) memcpy(call_values(call), request->values, gear->values_size);
+    *pending_call = (PendingCall){call, waiting};
     return true;
 }
 
 bool plain_call_make(Local *local, const gears_request *request, PendingCall *pending_call) {
     const gears_gear *gear = request->gear;
-    Data *found[MOST_PLAIN_CLAIMS];
-    if (refusal_is_possible() || !gear || gear == &gears_no_gear || request->clauses ||
-        gear->continuation_count || gear->data_count > MOST_PLAIN_CLAIMS ||
-        !find_plain_data(local, request, found))
+    if (refusal_is_possible() || !gear || gear == &gears_no_gear || request->clauses || gear->kernel ||
+        gear->continuation_count || gear->data_count > MOST_PLAIN_CLAIMS)
         return false;
-    const unsigned count = gear->data_count;
-    spin_lock(&local->root_lock);
-    for (unsigned index = 0; index < count; index++)
-        if (UNLIKELY(data_flags(found[index]) & (DATA_KEPT | DATA_SHARED | DATA_PENDING) ||
-                     found[index]->root.has_sections)) {
-            spin_unlock(&local->root_lock);
-            return false;
-        }
-    Call *call = call_new(local, gear, request->site, false);
-    uint32_t waiting = 0;
-    for (unsigned index = 0; index < count; index++) {
-        Data *data = found[index];
-        Claim *claim = &call->claims[index];
-        root_note_handed_on(data);
-        const Grant grant = phase_claim(local, &data->root, gear->data_parameters[index]->mode);
-        claim->data = data;
-        claim->address = data->memory;
-        claim->bytes = data->bytes;
-        claim->done = grant.done;
-        waiting += claim_wait_on(local, call, claim, grant.wait_for, grant.is_watched);
-    }
-    spin_unlock(&local->root_lock);
-    if (gear->values_size) memcpy(call_values(call), request->values, gear->values_size);
-    *pending_call = (PendingCall){call, waiting};
-    return true;
+    /* With a constant count the loops fold away. */
+    return gear->data_count == 1 ? make(local, request, 1, pending_call)
+                                 : make(local, request, gear->data_count, pending_call);
 }

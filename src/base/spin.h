@@ -2,6 +2,8 @@
 #ifndef GEARS_SPIN_H
 #define GEARS_SPIN_H
 
+#include "base/hints.h"
+
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,15 +20,19 @@ static inline void spin_pause(void) {
 #endif
 }
 
-static inline void spin_lock(SpinLock *lock) {
-    while (atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire))
-        for (unsigned spins = 0; atomic_load_explicit(&lock->is_held, memory_order_relaxed); spins++) {
-            /* The holder may have lost its core to us. */
-            if (spins < 200)
-                spin_pause();
-            else
-                sched_yield();
-        }
+static __attribute__((cold, unused)) void spin_until_free(SpinLock *lock) {
+    for (unsigned spins = 0; atomic_load_explicit(&lock->is_held, memory_order_relaxed); spins++) {
+        /* The holder may have lost its core to us. */
+        if (spins < 200)
+            spin_pause();
+        else
+            sched_yield();
+    }
+}
+
+ALWAYS_INLINE void spin_lock(SpinLock *lock) {
+    while (UNLIKELY(atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire)))
+        spin_until_free(lock);
 }
 
 static inline bool spin_try_lock(SpinLock *lock) {

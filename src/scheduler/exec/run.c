@@ -41,7 +41,7 @@ void run_flush_finished(Thread *thread) {
 /* Workers that finish siblings would contend for their parent's count, so each batches its decrements. It
  * flushes them before it idles or runs anything else; while it runs a sibling, the parent must wait
  * anyway. */
-static void count_finished(Thread *thread, Task *finish, bool may_batch) {
+ALWAYS_INLINE void count_finished(Thread *thread, Task *finish, bool may_batch) {
     if (!may_batch || runtime_has_priorities()) {
         task_count_down(&thread->local, finish, 1);
         return;
@@ -63,7 +63,7 @@ ALWAYS_INLINE void forget_finished_children(Local *local, Frame *frame) {
     frame->children = NULL;
 }
 
-static void end_chain(Thread *thread, Frame *frame, bool may_batch) {
+ALWAYS_INLINE void end_chain(Thread *thread, Frame *frame, bool may_batch) {
     Local *local = &thread->local;
     forget_finished_children(local, frame);
     Task *children = frame->children;
@@ -169,7 +169,7 @@ static void take_over_task(Frame *frame, const Call *call) {
     frame->started = has_children ? call->finish->started : 0;
 }
 
-void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_view *views) {
+ALWAYS_INLINE void enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_view *views) {
     run_enter(thread, run, call->gear, call->site, call_values(call));
     frame_take_claims(call, holds, views);
     run->frame.holds = holds;
@@ -186,6 +186,10 @@ void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_vie
     /* A worker with nothing suspended need not restore the mode, since each call sets its own. */
     if (run->frame.outer->outer || !thread->is_internal) run->state.restores_float_mode = true;
     if (!run->frame.outer->outer) run_mark_stack(thread);
+}
+
+void run_enter_call(Thread *thread, Run *run, Call *call, Hold *holds, gears_view *views) {
+    enter_call(thread, run, call, holds, views);
 }
 
 static void rejoin_earlier_children(Local *local, Run *run) {
@@ -262,7 +266,7 @@ ALWAYS_INLINE void end_body(Thread *thread, Run *run, const Call *call, Sample s
 
 ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *views, Call *call,
                             Nesting nesting) {
-    run_enter_call(thread, run, call, holds, views);
+    enter_call(thread, run, call, holds, views);
     const Sample sample = begin_body(thread, run, call, nesting);
     const unsigned traits = profile_traits(run->profile);
     if (UNLIKELY(traits & PROFILE_MAY_WAIT && run->frame.children))

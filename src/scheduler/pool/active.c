@@ -93,6 +93,19 @@ Call *active_dispatch(Thread *thread, bool keeps_one) {
     return active_dispatch(thread, false);
 }
 
+void active_queue_ready(Thread *thread) {
+    Call *call = thread->local.ready;
+    Worker *worker = thread->worker;
+    if (call->next || call->has_extra || !worker || serial_is_on() ||
+        !deque_owner_stage(&worker->deque, call, call->finish)) {
+        active_dispatch(thread, false);
+        return;
+    }
+    thread->local.ready = NULL;
+    deque_owner_publish(&worker->deque);
+    sleep_notify();
+}
+
 /* The rest of a batch goes to the worker's empty deque, oldest at the bottom. */
 static Call *take_from_inbox(Worker *worker) {
     const size_t share = runtime.inbox.count / (size_t)worker_count() + 1;

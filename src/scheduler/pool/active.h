@@ -10,8 +10,11 @@
  * of queueing it, if there is one. */
 Call *active_dispatch(Thread *thread, bool keeps_one);
 
+/* The same, keeping none, when there is at least one. It is quickest for just one. */
+void active_queue_ready(Thread *thread);
+
 ALWAYS_INLINE void active_drain(Thread *thread) {
-    if (thread->local.ready) active_dispatch(thread, false);
+    if (thread->local.ready) active_queue_ready(thread);
 }
 
 ALWAYS_INLINE void active_add(Thread *thread, Call *call) {

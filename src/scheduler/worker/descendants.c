@@ -38,16 +38,26 @@ static Call *take_newest(Deque *deque, Ancestor *ancestor) {
     return call;
 }
 
-static Call *take_oldest(Deque *deque, Ancestor *ancestor) {
-    const int64_t top = deque->top, bottom = deque->bottom;
-    if (top >= bottom) return NULL;
-    const int64_t last =
-        is_wanted(deque_task_at(deque, top), ancestor) ? top : find_newest(deque, top, bottom, ancestor);
+/* Moves the calls above the newest wanted one to the inbox, until it comes to one that is wanted. */
+static NEVER_INLINE Call *dig_for_oldest(Deque *deque, int64_t top, int64_t bottom, Ancestor *ancestor) {
+    const int64_t last = find_newest(deque, top, bottom, ancestor);
     for (Call *call; deque->top <= last && (call = deque_steal(deque));) {
         if (call_is_wanted(call, ancestor)) return call;
         active_share(call);
     }
     return NULL;
+}
+
+/* It tries again after losing to a thief, since a search of the other deques would cost far more. */
+ALWAYS_INLINE Call *take_oldest(Deque *deque, Ancestor *ancestor) {
+    for (;;) {
+        const int64_t top = deque->top, bottom = deque->bottom;
+        if (top >= bottom) return NULL;
+        if (!is_wanted(deque_task_at(deque, top), ancestor))
+            return dig_for_oldest(deque, top, bottom, ancestor);
+        Call *call = deque_steal_at(deque, top);
+        if (call) return call;
+    }
 }
 
 static Call *take_queued(Worker *worker, Ancestor *ancestor, size_t reach) {

@@ -38,7 +38,7 @@ static int64_t backlog_of(const Run *run, const Goal *goal) {
 }
 
 /* Runs a descendant and those that it makes ready. Returns false at one that it should leave to others. */
-static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim aim) {
+ALWAYS_INLINE bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim aim) {
     for (unsigned count = 0; call; count++) {
         const Profile *profile = profile_of(call->gear);
         /* Its first run shows whether it waits, so that run must not be nested in the starter. */
@@ -53,7 +53,7 @@ static bool run_descendants(Thread *thread, Call *call, Ancestor *ancestor, Aim 
             return may_nest;
         }
         dispatch_call(thread, call, RUN_NESTED);
-        call = descendants_dispatch(thread, ancestor);
+        call = thread->local.ready ? descendants_dispatch(thread, ancestor) : NULL;
     }
     return true;
 }
