@@ -13,6 +13,7 @@ use Gears::Front::Pragmas;
 use List::Util qw(any uniq);
 
 use Gears::Analysis::CallGraph;
+use Gears::Analysis::Copying qw(can_be_copied);
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Analysis::Origins qw(base_of);
 use Gears::Front::Tree       qw(contains is_null nodes_in);
@@ -41,21 +42,10 @@ sub new ($class, $program, $item, $arguments) {
 # The item of the function that is called, if it can be copied with checks.
 sub callee ($self, $call) {
     my $item = Gears::Analysis::CallGraph::meaning($self->{program}, $call->{name} // return)->{item};
-    return if !$item || !$item->{function} || $item->{error} || !$item->{reach};
-    my $type = $item->{function}{symbol}{type};
-    return if $type->{ending} || @{$type->{parameters}} != @{$call->{arguments}};
-    return ($item->{can_be_copied} //= _can_be_copied($item)) ? $item : undef;
-}
-
-sub _can_be_copied ($item) {
-    return 0 if any { $item->{reach}{$_} } qw(starts waits touches_anything resists_inlining);
-    return 0 if $item->{tokens}[$item->{body} - 1]{text} ne ')';
-    for my $node (grep { $_->{kind} eq 'declare' } nodes_in($item->{function}{body})) {
-        my ($symbol, $type) = ($node->{symbol}, $node->{symbol}{type});
-        $type = $type->{of} while $type->{of};
-        return 0 if ($symbol->{storage} // '') eq 'static' && $symbol->{is_defined} && !$type->{is_const};
-    }
-    return 1;
+    return
+           $item
+        && can_be_copied($item)
+        && @{$item->{function}{parameters}} == @{$call->{arguments}} ? $item : undef;
 }
 
 # ---- Cells. Each holder has one, with the facts that are true of any value that it takes: ----
@@ -151,7 +141,10 @@ sub facts ($self, $node) {
 
 # ---- Sources ----
 
-sub source ($self, $node) { return $self->_source(($self->_cell_of($node))[0]) }
+sub source ($self, $node) {
+    my ($cell) = $self->_cell_of($node);
+    return $self->_source($cell);
+}
 
 sub _numbered ($self, $source) {
     $source->{number} //= ++$self->{count};

@@ -42,11 +42,18 @@ sub rewrite_forms ($self) {
 }
 
 sub pieces ($self, @items) {
+    $self->_edit($_) for grep { $_->{uses_gears} && $_->{function} } @items;
     $self->rewrite_forms;
-    $self->{written} = {};
+    @{$self}{qw(written at_end)} = ({}, []);
     my @moved    = grep { $_->{function} && ($_->{is_moved} = _comes_too_early($_)) } @items;
     my @in_place = map  { $self->_in_place($_) } @items;
-    return {in_place => \@in_place, moved => [map { $self->_translated($_) } @moved]};
+    my @at_end   = map  { $self->_translated($_) } @moved;
+    return {in_place => \@in_place, moved => [@at_end, @{$self->{at_end}}]};
+}
+
+# The passes that edit a function's text. They come before the forms, which quote that text.
+sub _edit ($self, $item) {
+    return;
 }
 
 # The whole file, from what `pieces` gave for each run of items.
@@ -103,12 +110,18 @@ sub _translated ($self, $item) {
     my @pieces = ($self->_tags($item), $self->_declarations($item));
     if (my $declarations = $item->{declarations}) {
         push @pieces, map { $self->_agreement($_) } @$declarations;
-        return @pieces,
+        return @pieces, $item->{copies} ? $self->_copies($item) : (),
             $item->{function} ? Gears::Backend::C::Gear::definition($self, $declarations->[0]) : ();
     }
     my ($strict, $lenient) = $item->{is_strict} ? strictly($self->{options}) : ('', '');
     my ($pragma) = $item->{tokens}[0]{before} =~ $ATTACHED_PRAGMA;
     return @pieces, $strict . ($pragma // '') . placed($item->{tokens}) . $lenient;
+}
+
+sub _copies ($self, $item) {
+    my ($before, $after) = Gears::Backend::C::Copies::definitions($self, $item);
+    push @{$self->{at_end}}, $after;
+    return $before;
 }
 
 sub _tags ($self, $item) {

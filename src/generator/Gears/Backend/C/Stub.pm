@@ -24,7 +24,8 @@ sub plan ($file, $declaration) {
         name    => $gear->{name},
         options => $options,
         indexed => {},
-        counted => {}
+        counted => {},
+        hidden  => $item->{hidden_parameters} // []
     };
     for my $form (@{$item->{forms}}) {
         $plan->{may_fail}                        = 1 if $form->{kind} eq 'fail';
@@ -83,7 +84,7 @@ sub _dimensions ($plan) {
 }
 
 # The head of the function that holds the user's body. Counts, indices and the flag of gears_fail follow
-# the user's parameters.
+# the user's parameters, as do the item's `hidden_parameters`, each {declaration, argument}.
 sub body_head ($plan, @attributes) {
     unshift @attributes, '__inline__ __attribute__((always_inline))' if $plan->{is_inlined};
     return join ' ', 'static', @attributes, "void gears_body_$plan->{name}(" . _body_parameters($plan) . ')';
@@ -94,6 +95,7 @@ sub _body_parameters ($plan) {
         (map { _body_parameter($_) } @{$plan->{signature}{parameters}}),
         (map { "const size_t gears_count_$_->{name}" } _counted($plan)),
         (map { "const size_t gears_index_$_" } _dimensions($plan)),
+        (map { $_->{declaration} } @{$plan->{hidden}}),
         $plan->{may_fail} ? 'int *const gears_failed' : ()
     );
     return join(', ', map { "__attribute__((unused)) $_" } @parameters) || 'void';
@@ -136,7 +138,8 @@ sub _run_body ($plan, @index) { return "gears_body_$plan->{name}(" . _body_argum
 sub _body_arguments ($plan, @index) {
     my @arguments = map { _body_argument($_) } @{$plan->{signature}{parameters}};
     push @arguments, (map { "gears_count_$_->{slot}" } _counted($plan)), @index[_dimensions($plan)];
-    push @arguments,                                                     '&gears_failed' if $plan->{may_fail};
+    push @arguments, map { $_->{argument} } @{$plan->{hidden}};
+    push @arguments, '&gears_failed' if $plan->{may_fail};
     return join ', ', @arguments;
 }
 

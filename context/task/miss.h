@@ -1,0 +1,24 @@
+/* The failure of a subscript that is out of bounds, on any place. */
+#ifndef GEARS_MISS_H
+#define GEARS_MISS_H
+
+#include "context/task/failure.h"
+
+typedef struct Miss {
+    const gears_site *site;
+    const char *who, *name; /* the gear or function, and the data gear */
+    bool is_write;
+    ptrdiff_t element;
+    size_t count;
+    const size_t *extent; /* the loop's three, or NULL outside a loop */
+    size_t index[3];
+} Miss;
+
+Failure *failure_of_miss(const Miss *miss);
+
+enum { INDEX_TEXT_BYTES = 72 };
+
+/* "7", or "(7, 2)" in a loop of two dimensions. */
+void index_write(char text[INDEX_TEXT_BYTES], const size_t index[3], const size_t extent[3]);
+
+#endif
