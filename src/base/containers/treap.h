@@ -16,7 +16,7 @@ typedef struct TreapNode {
     size_t start, end;
     struct TreapNode *left, *right;
     uint32_t priority;
-    bool has_summary; /* for `visit` alone; here it takes no room */
+    uint8_t summary; /* for `visit` alone; here it takes no room */
 } TreapNode;
 
 typedef void TreapVisit(void *context, TreapNode *node);
