@@ -36,11 +36,15 @@ $(SOAK): $(addprefix $(BUILD)/obj/test/soak/,soak.gear.o tally.o) $(LIBRARY)
 
 test-features: $(if $(filter soak,$(FEATURES)),$(SOAK))
 
-.PHONY: soak soak-tasks soak-harden soak-models soak-standard soak-standard-device soak-sanitizers
-soak: soak-tasks soak-harden soak-models soak-standard soak-standard-device soak-sanitizers
+.PHONY: soak soak-tasks soak-oracle soak-harden soak-models soak-standard soak-standard-device soak-sanitizers
+soak: soak-tasks soak-oracle soak-harden soak-models soak-standard soak-standard-device soak-sanitizers
 
 soak-tasks: $(SOAK)
 	$(SOAK) $(SOAK_TASKS)
+
+# ORACLE_OPTIONS go to the script, such as '--programs 5000 --seed 101'.
+soak-oracle: $(TOOLCHAIN)
+	perl test/oracle/soak.pl $(ORACLE_OPTIONS)
 
 soak-harden: all harden-programs
 	GEARS_SOAK=1 $(PROVE) test/harden
