@@ -8,7 +8,7 @@ use lib "$FindBin::RealBin/../lib";
 use Test::More;
 
 use Build     qw(has_program sanitizer_flags scratch);
-use Command   qw(read_file run_command);
+use Command   qw(read_file run_command write_file);
 use Expect    qw(ran);
 use Toolchain qw(compilers gears_cc strict_flags);
 
@@ -47,5 +47,13 @@ SKIP: {
         ran(run_command([$program]), 'C++ starts gears', stdout => "31\n");
     }
 }
+
+write_file(scratch('class.h'),    "struct class { int size; };\n");
+write_file(scratch('class.gear'), qq{#include "class.h"\n__code teach(in struct class *class) {}\n});
+like(
+    gears_cc((compilers())[0], '--header', scratch('class.gear'))->{stdout},
+    qr/\(const struct class \*class_,/,
+    'a name from an included header is not changed'
+);
 
 done_testing;

@@ -10,6 +10,7 @@ use Cwd         ();
 use Digest::MD5 qw(md5_hex);
 use File::Spec;
 
+use Gears::Backend::C::Portable;
 use Gears::Backend::C::Signature qw(parameter_name value_member);
 use Gears::Backend::C::Type      qw(spell tags_of);
 use Gears::Front::Diagnostic     qw(error_at);
@@ -17,31 +18,19 @@ use Gears::Front::Lexer;
 use Gears::Front::Semantics::Types qw(signature_of);
 use Gears::Front::Text             qw(one_line);
 
-my %IS_CXX_WORD = map { $_ => 1 } qw(
-    alignas alignof and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast
-    consteval constexpr constinit decltype delete dynamic_cast explicit export friend mutable namespace new
-    noexcept not not_eq nullptr operator or or_eq private protected public reinterpret_cast requires
-    static_assert static_cast template this thread_local throw try typeid typename using virtual xor xor_eq
-);
-
-my %PORTABLE = (
-    _Bool          => {word => 'bool',          header => '<stdbool.h>'},
-    _Alignas       => {word => 'alignas',       header => '<stdalign.h>'},
-    _Static_assert => {word => 'static_assert', header => '<assert.h>'},
-    _Alignof       => {word => '__alignof__'},
-    restrict       => {word => '__restrict'},
-    typeof         => {word => '__typeof__'},
-);
-
 sub text ($file, $folder) {
     my $unit = $file->{program}->unit;
     my $self = {unit => $unit, file => $file, folder => $folder, wanted => {}, includes => {}};
     _find_includes($self);
-    $file->rewrite_forms;
     my @declarations = _public_gears($self);
     _want_types($self, @{$_->{mentions}}{qw(symbols tags)}) for map { _given($_->{signature}) } @declarations;
-    my @parts = (_tag_declarations($self, @declarations), _copies($self), map { _starter($_) } @declarations);
-    my $text  = _portable($self, join "\n", @parts);
+    my $portable = Gears::Backend::C::Portable->new(@{$self->{included} // []});
+    $portable->edit_item($_) for values %{$self->{wanted}};
+    @declarations = map { +{%$_, signature => $portable->signature($_->{signature})} } @declarations;
+    $self->{includes}{$_} //= 0 for $portable->headers;
+    $file->rewrite_forms;
+    my $text = join "\n", _tag_declarations($self, @declarations), _copies($self),
+        map { _starter($_) } @declarations;
     my @includes =
         sort { $self->{includes}{$a} <=> $self->{includes}{$b} || $a cmp $b } keys %{$self->{includes}};
     $text = join('', map { "#include $_\n" } '<gears.h>', @includes) . "\n" . <<~"C";
@@ -124,6 +113,7 @@ sub _want ($self, $item) {
     my @includes = @{$self->{items}[$item->{position}]{includes}};
     return if grep { $_->{file} =~ m{(?:^|/)gears\.h$} } @includes;
     my ($include) = grep { !$_->{uses_gears} && defined $_->{spelling} } @includes;
+    push @{$self->{included}}, $item if $include;
     return $self->{includes}{_spelling($self, $include)} //= $item->{position} if $include;
     error_at($item->{tokens}[0], 'a type cannot be copied from a file with #pragma pack; move it to a header')
         if $self->{file}{packs};
@@ -151,17 +141,6 @@ sub _type_part ($item) {
 sub _copies ($self) {
     my @items = sort { $a->{position} <=> $b->{position} } values %{$self->{wanted}};
     return map { _guarded('TYPE', one_line(_type_part($_)) . ";\n") } @items;
-}
-
-sub _portable ($self, $text) {
-    $text =~ s{("(?:[^"\\]|\\.)*")|\b(\w+)}{$1 // _portable_word( $self, "$2" )}ge;
-    return $text;
-}
-
-sub _portable_word ($self, $word) {
-    my $portable = $PORTABLE{$word} or return $IS_CXX_WORD{$word} ? "${word}_" : $word;
-    $self->{includes}{$portable->{header}} //= 0 if $portable->{header};
-    return $portable->{word};
 }
 
 sub _starter ($declaration) {
