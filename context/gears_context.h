@@ -87,7 +87,9 @@ enum {
     GEARS_GEAR_ONLY_COMPUTES = 4,  /* never calls the runtime, so its stub needs no more than a context */
     GEARS_GEAR_DRIVES_DEVICE = 8,  /* __gpu(host): it is its own kernel's `host`, and has no CPU form */
     GEARS_GEAR_CALLS_UNKNOWN = 16, /* may set the floating-point mode, or wait in another file */
-    GEARS_GEAR_RUNS_IN_STEP = 32   /* its row stub is much faster on blocks of 64 indices */
+    GEARS_GEAR_RUNS_IN_STEP = 32,  /* its row stub is much faster on blocks of 64 indices */
+    GEARS_GEAR_UNWINDS =
+        64 /* the runtime may have to end its body from within a call, as a touch of poison does */
 };
 
 struct gears_gear {
@@ -184,6 +186,31 @@ GEARS_API void *gears_make(const gears_type *type, size_t count, int is_pending,
 
 /* The size in bytes behind gears_count, for a pointer that is not a parameter's name. */
 GEARS_API size_t gears_bytes_at(const void *address, const char *file, int line);
+
+/* ---- Touching what was handed on ---- */
+
+GEARS_API extern __thread int gears_handed_on __attribute__((tls_model("initial-exec")));
+
+/* If this is 0, no touch by the running gear or thread has to wait. */
+static __inline__ int gears_has_handed_on(void) { return gears_handed_on; }
+
+/* The addresses a for which a - first < bytes. */
+typedef struct gears_window {
+    size_t first, bytes;
+} gears_window;
+
+/* Waits for the caller's tasks that conflict with this access, and brings the bytes back from a device. Bytes
+ * of (size_t)-1 reach to the end of the caller's section, unless that is pending and has no writer yet. On
+ * poison the gear fails and is left, or outside a task the process ends. It keeps errno. Returns a window in
+ * which such an access needs nothing until the caller next starts a task. */
+GEARS_API gears_window gears_touch(const volatile void *address, size_t bytes, int is_write,
+                                   const gears_site *site);
+
+/* Whether gears_touch would do nothing; with bytes of (size_t)-1, for all of the data gear that the address
+ * points into or just past. It never waits, and stays true until the caller next starts a task. */
+GEARS_API int gears_is_settled(const volatile void *address, size_t bytes, int is_write);
+
+/* ---- The rest ---- */
 
 /* gears_meta(g), where g is `__code g(const gears_step *next)` or NULL. */
 GEARS_API void gears_set_meta(const gears_gear *gear);

@@ -155,6 +155,7 @@ static void free_extra(Local *local, Data *data, DataExtra *extra) {
 }
 
 static void free_data(Local *local, Data *data) {
+    if (UNLIKELY(root_has_own_lock(data))) root_drop_own_lock(data);
     DataExtra *extra = data_find_extra(data);
     if (extra) free_extra(local, data, extra);
     scope_clear(local, &data->root);

@@ -21,6 +21,32 @@ static void lock_data(Data *data) {
 
 static void unlock_data(Data *data) { atomic_fetch_and(&data->flags, (uint8_t)~DATA_LOCKED); }
 
+__attribute__((no_sanitize_address)) static bool lock_if_alive(Data *data) {
+    for (uint8_t flags; (flags = data->flags) & (DATA_KEPT | DATA_SHARED); sched_yield())
+        if (!(flags & DATA_LOCKED) &&
+            atomic_compare_exchange_strong(&data->flags, &flags, flags | DATA_LOCKED))
+            return true;
+    return false;
+}
+
+Life root_try_retain(Data *data, const char *memory, size_t bytes) {
+    if (!lock_if_alive(data)) return LIFE_UNKNOWN;
+    Life life = LIFE_UNKNOWN;
+    if (data->memory == memory && data->bytes == bytes) {
+        if (data_try_retain(data))
+            life = LIFE_RETAINED;
+        else if (data->storage == STORAGE_WRAP && data_flags(data) & DATA_HAS_COPIES)
+            life = LIFE_BEING_FETCHED;
+    }
+    unlock_data(data);
+    return life;
+}
+
+void root_drop_own_lock(Data *data) {
+    lock_data(data);
+    atomic_fetch_and(&data->flags, (uint8_t) ~(DATA_KEPT | DATA_SHARED | DATA_LOCKED));
+}
+
 /* Leaves as members only those that have a lock of their own, each once. */
 void root_lock_members(RootGuard *guard) {
     Data **members = guard->members;

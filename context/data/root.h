@@ -73,6 +73,15 @@ ALWAYS_INLINE Grant root_claim(Local *local, const Range *range, gears_mode mode
     return scope_claim(local, &data->root, range, range->bytes == data->bytes, mode);
 }
 
+/* For a record that may have been freed, or reused, since it was that of these bytes. If it has a lock of its
+ * own and is still theirs, takes a hold. A wrap may have none left, and yet wait for its value from a device.
+ */
+typedef enum Life { LIFE_UNKNOWN, LIFE_RETAINED, LIFE_BEING_FETCHED } Life;
+Life root_try_retain(Data *data, const char *memory, size_t bytes);
+
+/* As it is freed. A record with a lock of its own is therefore alive while that lock is held. */
+void root_drop_own_lock(Data *data);
+
 /* Undoes the claim whose event is `done`, if it is the only one in the scope, and returns whether it did.
  * Unlike a release, that leaves no event behind. */
 bool root_withdraw(Local *local, Data *data, Event *done);

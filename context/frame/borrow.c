@@ -1,5 +1,6 @@
 #include "context/frame/borrow.h"
 
+#include "context/frame/handed_on.h"
 #include "context/frame/reduce.h"
 
 /* Readers need not wait for readers, nor reducers for reducers, if those waited for nothing. */
@@ -81,5 +82,7 @@ bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds) {
     for (Hold *hold = holds; is_free && hold < end; hold++)
         if (hold->is_kept) claim_kept(local, hold);
     root_unlock(local, &guard);
+    for (const Hold *hold = holds; is_free && hold < end; hold++)
+        if (hold->is_kept) handed_on_note_root(local, local->frame, hold->data, hold->mode, false);
     return is_free;
 }

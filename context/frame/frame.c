@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "context/data/poison.h"
+#include "context/frame/handed_on.h"
 
 enum { FEW_CHILDREN = 2 };
 
@@ -50,7 +51,7 @@ void frame_join_leaders(const Call *call, Hold *holds) {
 }
 
 /* Nothing in the lender's scope conflicts, so the claim waits for nothing and needs no turn. */
-static void claim_borrowed(Local *local, Hold *hold) {
+static void claim_borrowed(Local *local, Frame *lending, Hold *hold) {
     ASSUME(hold->data);
     const Range range = range_of(hold->data, hold->address, hold->bytes);
     const gears_mode mode = hold->mode == GEARS_COMMUTE ? GEARS_INOUT : (gears_mode)hold->mode;
@@ -62,6 +63,10 @@ static void claim_borrowed(Local *local, Hold *hold) {
     if (grant.is_watched) event_unwatch(local, grant.wait_for);
     hold->done = grant.done;
     hold->is_borrowed = false;
+    if (lender)
+        handed_on_note(local, lending);
+    else if (!hold->has_makers_hold)
+        handed_on_note_root(local, lending, hold->data, mode, true);
 }
 
 void frame_claim_borrowed(Local *local, Frame *frame, const Data *data) {
@@ -70,7 +75,7 @@ void frame_claim_borrowed(Local *local, Frame *frame, const Data *data) {
         for (uint32_t index = 0; index < frame->hold_count; index++) {
             Hold *hold = &frame->holds[index];
             if (!hold->is_borrowed || hold->data != data) continue;
-            claim_borrowed(local, hold);
+            claim_borrowed(local, frame->outer, hold);
             has_found = frame->has_claims = true;
         }
     }

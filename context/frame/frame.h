@@ -10,6 +10,8 @@
 #include "context/data/root.h"
 #include "context/deps/call.h"
 
+#include <setjmp.h>
+
 typedef struct Hold Hold;
 struct Hold {
     Data *data; /* NULL for an empty section */
@@ -30,10 +32,17 @@ struct Hold {
             bool has_makers_hold; /* a goto moved the maker's hold here; it ends with this one */
             bool needs_check;     /* borrowing it takes the slow path */
             bool is_kept;         /* an inline task's claim in the root scope of a kept data gear */
+            bool is_handed_on;    /* a touch may have to wait; see handed_on.h */
         };
         uint64_t all_marks;
     };
 };
+
+/* See handed_on.h. */
+typedef struct Listing {
+    struct TreapNode *root;
+    uint32_t count, sweep_at;
+} Listing;
 
 struct Frame {
     gears_context context;
@@ -43,12 +52,16 @@ struct Frame {
     uint32_t hold_count;
     uint32_t first_made; /* its temporary data gears are local->made from here on */
     int64_t started;     /* if there are `children` */
+    Listing listing;     /* if it `has_handed_on` */
+    jmp_buf *unwind;     /* if it `can_unwind` */
     uint8_t depth;
     /* The rest starts out zero. */
     Task *finish;   /* counts this chain; NULL while it runs inline */
     Task *children; /* open, or NULL */
     Failure *failure;
     bool has_claims;
+    bool can_unwind;                      /* see unwind.h */
+    bool has_handed_on, has_changed_flag; /* see handed_on.h */
 };
 
 ALWAYS_INLINE Hold *hold_leader(Hold *hold) {
@@ -67,7 +80,7 @@ ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t byte
 
 /* `hold` is a leader. */
 ALWAYS_INLINE Grant hold_claim(Local *local, Hold *hold, const Range *range, gears_mode mode) {
-    hold->needs_check = true;
+    hold->needs_check = hold->is_handed_on = true;
     return scope_claim(local, &hold->scope, range,
                        range->bytes == hold->bytes && (!hold->leader || !range->bytes), mode);
 }

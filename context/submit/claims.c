@@ -1,6 +1,7 @@
 #include "context/submit/claims.h"
 
 #include "context/deps/commute.h"
+#include "context/frame/handed_on.h"
 
 #include <stdio.h>
 
@@ -163,6 +164,18 @@ uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const A
     const uint32_t waiting = claims_make_locked(local, call, claims, accesses, count);
     if (needs_root) root_unlock(local, &guard);
     return waiting;
+}
+
+void claims_note_handed_on(Local *local, const Access *accesses, unsigned count) {
+    Frame *frame = local->frame;
+    for (const Access *access = accesses; access < accesses + count; access++) {
+        Data *data = access->resolved.data;
+        if (!data || access->is_absent) continue;
+        if (access->resolved.source)
+            handed_on_note(local, frame);
+        else
+            handed_on_note_root(local, frame, data, access->mode, frame_has_made(local, frame, data));
+    }
 }
 
 bool claim_begin_waiting(Local *local, Call *call, Claim *claim) {

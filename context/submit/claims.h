@@ -48,6 +48,9 @@ ALWAYS_INLINE uint32_t claims_make(Local *local, Call *call, Claim *claims, cons
     return claims_make_unobserved(local, call, claims, accesses, count);
 }
 
+/* After claims that the running gear or thread will outlast, so that its touches wait for them. */
+void claims_note_handed_on(Local *local, const Access *accesses, unsigned count);
+
 /* Returns whether the claim waits. If the caller drops the event's last watch, one CAS both adds the edge and
  * ends the watch. */
 ALWAYS_INLINE bool claim_wait_on(Local *local, Call *call, Claim *claim, Event *event, bool is_watched) {

@@ -70,6 +70,7 @@ static void claim_bound(Local *local, const gears_continuation *described, Claim
     Access accesses[count];
     failure_release(resolve_bound(local, described, NULL, accesses));
     claims_make(local, NULL, claims, accesses, count);
+    claims_note_handed_on(local, accesses, count);
 }
 
 static void move_ahead(Local *local, Closure *closure, int depth);
@@ -211,6 +212,7 @@ static void move_claims_ahead(Local *local, Closure *closure, Claim *old) {
     failure_release(accesses_merge(gear, NULL, accesses, count));
     memcpy(old, closure->claims, count * sizeof(Claim));
     claims_make(local, NULL, closure->claims, accesses, count);
+    claims_note_handed_on(local, accesses, count);
     for (unsigned index = closure->first_bound; index < count; index++)
         if (accesses[index].is_absent) old[index].done = NULL;
 }

@@ -1,5 +1,6 @@
 #include "context/submit/plain_call.h"
 
+#include "context/frame/handed_on.h"
 #include "context/frame/refusal.h"
 #include "context/submit/claims.h"
 
@@ -65,6 +66,10 @@ ALWAYS_INLINE bool make(Local *local, const gears_request *request, unsigned cou
         waiting += claim_wait_on(local, call, claim, grant.wait_for, grant.is_watched);
     }
     if (needs_root) spin_unlock(&local->root_lock);
+    if (count) handed_on_note(local, local->frame);
+    for (unsigned index = 0; needs_root && index < count; index++)
+        if (!all[index].source && all[index].data->storage != STORAGE_CELL)
+            handed_on_list(local, local->frame, all[index].data, gear->data_parameters[index]->mode);
     if (gear->values_size) memcpy(call_values(call), request->values, gear->values_size);
     *pending_call = (PendingCall){call, waiting};
     return true;

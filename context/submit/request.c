@@ -186,6 +186,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
         move_passed_holds(local, call, accesses, count);
     if (UNLIKELY(has_keys)) call_extra(call)->keys = keys_new(local, call, request->arguments, given);
     uint32_t waiting = claims_make(local, call, call->claims, accesses, count);
+    if (intent < TO_GO_ON) claims_note_handed_on(local, accesses, count);
     if (UNLIKELY(next)) waiting += closure_move_claims(local, closure_of(next), call, accesses);
     if (UNLIKELY(gear->continuation_count))
         closures_retain(local, gear, call_values(call), 0, intent == TO_START && local->frame->hold_count);

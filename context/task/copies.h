@@ -18,6 +18,8 @@ typedef struct Range {
 typedef struct Copies {
     /* Called on any thread as the data gear is freed, after every device job that uses it has finished. */
     void (*destroy)(struct Copies *copies);
+    /* Whether the host may read, or write, these bytes with nothing to fetch, wait for or invalidate. */
+    bool (*is_settled)(struct Copies *copies, size_t offset, size_t bytes, bool is_write);
 } Copies;
 
 char *data_memory(const Data *data);

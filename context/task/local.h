@@ -3,6 +3,7 @@
 #ifndef GEARS_LOCAL_H
 #define GEARS_LOCAL_H
 
+#include "base/interval.h"
 #include "base/pool.h"
 #include "base/spin.h"
 #include "context/task/copies.h"
@@ -10,6 +11,30 @@
 typedef struct Call Call;
 typedef struct Edge Edge;
 typedef struct Frame Frame;
+
+/* Whether a read or a write is settled: of some bytes, of the rest of a section, or of all of a data gear. */
+typedef enum Question {
+    QUESTION_READ,
+    QUESTION_WRITE,
+    QUESTION_READ_REST,
+    QUESTION_WRITE_REST,
+    QUESTION_READ_ALL,
+    QUESTION_WRITE_ALL,
+    QUESTIONS
+} Question;
+
+enum { KNOWN_WAYS = 4 };
+
+/* See handed_on.h and settled.h. */
+typedef struct Touches {
+    const Frame *noted;   /* it has handed something on since its last touch */
+    uint32_t frame_count; /* of those on this thread that have handed something on */
+    /* The rest is for this frame, and is dropped when it hands something on. */
+    const Frame *known_for;
+    uint32_t until_tidy, next_made, fetched_bytes;
+    uint8_t next_way[QUESTIONS];
+    Interval known[QUESTIONS][KNOWN_WAYS]; /* addresses for which the answer is yes */
+} Touches;
 
 typedef struct Local {
     Frame *frame; /* the running gear's, or the thread's own */
@@ -39,6 +64,7 @@ typedef struct Local {
     bool was_turn_taken; /* its last commute call had to queue */
     SpinLock root_lock;  /* guards the root scopes that only this thread uses; see root.h */
     PoolCache pools;
+    Touches touches;
 } Local;
 
 #endif

@@ -166,6 +166,7 @@ static bool release(Thread *thread, Data *data) {
         if (data->keeps == 1 && data->bytes >= HELD_SMALLEST_BYTES) frame_count_held(local, data);
         return root_release(local, data);
     }
+    handed_on_note_release(local, data);
     frame_disown(local, data);
     frame_end_maker(local, data, NULL);
     return true;

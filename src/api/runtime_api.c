@@ -3,6 +3,7 @@
 
 #include "api/caller.h"
 #include "context/frame/refusal.h"
+#include "context/frame/unwind.h"
 #include "context/task/rank_hooks.h"
 #include "device/device.h"
 #include "scheduler/control/exit.h"
@@ -35,7 +36,7 @@ int gears_wait_or_fail(void) {
     const int status = thread_note_error(thread, failure);
     if (run->frame.context.gear) {
         run_fail(run, failure);
-        if (run->state.can_unwind) _longjmp(*run->unwind, 1);
+        unwind_if_possible(&run->frame);
     } else {
         runtime_exit_with(failure);
     }

@@ -12,7 +12,7 @@
 
 #define REGION_BYTES ((size_t)1 << POOL_REGION_BITS)
 
-enum { FIRST_LIMIT = 4 << 20, HEAP_STEP = 256 << 10, HEAP_WORTH_TRIMMING = 32 << 20 };
+enum { FIRST_LIMIT = 4 << 20, HEAP_STEP = 256 << 10, HEAP_WORTH_TRIMMING = 32 << 20, FURTHEST_REGION = 8 };
 
 _Static_assert(POOL_BATCH == 64, "a word of `vacant` is a batch");
 
@@ -30,7 +30,8 @@ static Depot depots[POOL_CLASSES];
 static struct {
     pthread_mutex_t lock;
     char *next_slab, *end;
-} regions = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    _Atomic(uintptr_t) lowest, highest_end;
+} regions = {.lock = PTHREAD_MUTEX_INITIALIZER, .lowest = UINTPTR_MAX};
 
 /* The cells that are not vacant, and what pool_count_heap has counted. */
 static struct {
@@ -52,6 +53,26 @@ void pool_set_usable(void *cell, unsigned size_class, bool is_usable) {
 }
 #endif
 
+static bool is_region(uint64_t region) {
+    _Atomic(unsigned char) *const leaf =
+        region >> (2 * POOL_MAP_BITS) ? NULL : pool_map[region >> POOL_MAP_BITS];
+    return leaf && leaf[region & ((1U << POOL_MAP_BITS) - 1)];
+}
+
+Interval pool_apart_from_other_cells(uintptr_t address) {
+    const uintptr_t lowest = regions.lowest, highest_end = regions.highest_end;
+    if (address < lowest) return (Interval){0, lowest};
+    if (address >= highest_end) return (Interval){highest_end, UINTPTR_MAX};
+    const char *cell = pool_data_cell_at((const void *)address);
+    if (cell) return (Interval){(uintptr_t)cell, (uintptr_t)cell + pool_slab_of(cell)->cell_bytes};
+    const uint64_t region = address >> POOL_REGION_BITS;
+    if (is_region(region)) return (Interval){address, address + 1};
+    uint64_t first = region, end = region + 1;
+    while (region - first < FURTHEST_REGION && !is_region(first - 1)) first--;
+    while (end - region < FURTHEST_REGION && !is_region(end)) end++;
+    return (Interval){first << POOL_REGION_BITS, end << POOL_REGION_BITS};
+}
+
 static bool mark_region(const char *start) {
     const uint64_t region = (uint64_t)(uintptr_t)start >> POOL_REGION_BITS;
     if (region >> (2 * POOL_MAP_BITS)) return false;
@@ -71,6 +92,8 @@ static bool use_region(char *start) {
     reserve_expect(REGION_BYTES);
     regions.next_slab = start;
     regions.end = start + REGION_BYTES;
+    regions.lowest = smaller(regions.lowest, (uintptr_t)start);
+    regions.highest_end = larger(regions.highest_end, (uintptr_t)regions.end);
     return true;
 }
 

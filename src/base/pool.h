@@ -10,6 +10,7 @@
 #define GEARS_POOL_H
 
 #include "base/hints.h"
+#include "base/interval.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -134,6 +135,9 @@ ALWAYS_INLINE void *pool_data_cell_at(const void *address) {
     const size_t index = (size_t)((uint64_t)(offset - sizeof *slab) * slab->reciprocal >> 32);
     return index < slab->cell_count ? (char *)(slab + 1) + index * slab->cell_bytes : NULL;
 }
+
+/* Addresses around this one that lie in no data cell but its own. */
+Interval pool_apart_from_other_cells(uintptr_t address);
 
 /* Visits every cell, live or free, of the classes first <= c < end. */
 void pool_each_cell(unsigned first, unsigned end, void (*visit)(void *cell, void *argument), void *argument);

@@ -59,7 +59,9 @@ static void follow_event(Graph *graph, const Event *event) {
         else if (edge->call)
             point_at_call(edge->call, graph);
     if (event->kind != EVENT_ACTION) return;
-    point_at_event(graph, CONTAINER_OF(event, Action, event)->then);
+    const Action *action = CONTAINER_OF(event, Action, event);
+    point_at_event(graph, action->then);
+    if (action->act == call_finish_awaited) point_at_task(graph, action->argument);
     commute_each_in_line(event, point_at_call, graph);
 }
 
@@ -94,9 +96,10 @@ static bool is_task(const GraphNode *node) {
 
 static void describe(Text *message, const GraphNode *node) {
     if (node->kind == KIND_BLOCKED) {
-        const Frame *frame = ((const Blocked *)node->name)->frame;
-        text_add(message, "\n    %s:%d: %s waits in gears_wait", frame->site->file, frame->site->line,
-                 frame->context.gear->name);
+        const Blocked *blocked = (const Blocked *)node->name;
+        const gears_site *site = wait_report_site(blocked);
+        text_add(message, "\n    %s:%d: %s %s", site->file, site->line, blocked->frame->context.gear->name,
+                 wait_report_state(blocked));
         return;
     }
     const Call *call = (const Call *)node->name;

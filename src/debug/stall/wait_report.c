@@ -40,6 +40,16 @@ void wait_report_reason(Text *message, const Call *call) {
         text_add(message, "%s", call->unmet ? "other tasks to finish" : "its turn at a commute parameter");
 }
 
+const gears_site *wait_report_site(const Blocked *blocked) {
+    return blocked->touch ? blocked->touch->site : blocked->frame->site;
+}
+
+const char *wait_report_state(const Blocked *blocked) {
+    if (!blocked->touch) return "waits in gears_wait";
+    return blocked->touch->is_write ? "waits to write what it has handed on"
+                                    : "waits to read what it has handed on";
+}
+
 /* Frees a line for a new site, by merging one of another site into the line that counts the rest of that
  * site. */
 static void make_room(WaitReport *report) {
@@ -84,6 +94,17 @@ static void note_waiting(Call *call, void *report) {
     note(report, &line);
 }
 
+/* A thread outside any gear is no task, but it has a line if it waits in a touch. */
+static void note_blocked(const Blocked *blocked, WaitReport *report) {
+    static const gears_gear no_gear = {.name = "a thread"};
+    const gears_gear *gear = blocked->frame->context.gear;
+    if (!gear && !blocked->touch) return;
+    ReportLine line = {gear ? gear : &no_gear, wait_report_site(blocked), 1, ""};
+    text_add(&TEXT_IN(line.state), "%s", wait_report_state(blocked));
+    note(report, &line);
+    report->tasks -= !gear;
+}
+
 static void note_active(Call *call, void *report) {
     if (call_is_active(call)) note(report, &(ReportLine){call->gear, call->site, 1, "is ready or running"});
 }
@@ -119,10 +140,7 @@ static size_t write_report(Text *message, WaitReport *report) {
 size_t wait_report(Text *message, const Blocked *blocked) {
     WaitReport report = {0};
     call_each_waiting(note_waiting, &report);
-    for (const Blocked *thread = blocked; thread; thread = thread->next)
-        if (thread->frame->context.gear)
-            note(&report,
-                 &(ReportLine){thread->frame->context.gear, thread->frame->site, 1, "waits in gears_wait"});
+    for (const Blocked *thread = blocked; thread; thread = thread->next) note_blocked(thread, &report);
     const size_t tasks = write_report(message, &report);
     wait_cycle_report(message, blocked);
     return tasks;

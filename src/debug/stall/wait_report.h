@@ -8,10 +8,17 @@
 
 enum { WAIT_REPORT_BYTES = 16384 };
 
-/* A thread that is blocked in gears_wait, until the children of `frame` are finished. */
+/* An access that waits for some of the caller's tasks. */
+typedef struct Touch {
+    const gears_site *site;
+    bool is_write;
+} Touch;
+
+/* A thread that is blocked in `frame`. */
 typedef struct Blocked {
     const struct Blocked *next;
     const Frame *frame;
+    const Touch *touch; /* NULL in gears_wait */
 } Blocked;
 
 /* Adds a line for each way in which tasks wait, and then a cycle among them if there is one. Each line
@@ -20,6 +27,10 @@ size_t wait_report(Text *message, const Blocked *blocked);
 
 /* The same for the calls that are on the active list or running. */
 size_t wait_report_active(Text *message);
+
+/* Where the thread waits, and how, such as "waits in gears_wait". */
+const gears_site *wait_report_site(const Blocked *blocked);
+const char *wait_report_state(const Blocked *blocked);
 
 /* What the waiting call lacks, such as "parameter 'x'". */
 void wait_report_reason(Text *message, const Call *call);

@@ -37,6 +37,7 @@ void thread_end(void *record) {
     Frame *frame = &thread->own_run->frame;
     trace_thread_end();
     OBSERVE(thread_end, ());
+    handed_on_forget(&thread->local, frame);
     if (frame->children) {
         runtime.orphan_count++;
         frame->children->on_finish = end_orphans;

@@ -11,39 +11,45 @@
 #include "scheduler/worker/wait_loop.h"
 
 /* Waits nest until half of the stack is used, and each gets a new stack budget for inline tasks. */
-static Call *help(Thread *thread, Run *run) {
+static Call *help(Thread *thread, const Wait *wait) {
     if (!thread_has_half_its_stack()) return NULL;
     if (serial_is_on()) {
-        serial_help(thread);
+        serial_help(thread, wait);
         return NULL;
     }
     const uintptr_t floor = thread->stack_floor;
     run_mark_stack(thread);
-    Call *resumption = wait_loop_run(thread, run);
+    Call *resumption = wait_loop_run(thread, wait);
     thread->stack_floor = floor;
     return resumption;
 }
 
-static Failure *wait_once(Thread *thread, Run *run) {
-    Frame *frame = &run->frame;
-    Task *children = frame->children;
-    if (!children) return NULL;
+/* The awaited Task is gone afterwards. */
+ALWAYS_INLINE Failure *await(Thread *thread, const Wait *wait) {
     Call *resumption = NULL;
     if (thread->worker) {
-        resumption = help(thread, run);
-    } else if (external_thread_join(thread, frame)) {
-        help(thread, run);
+        resumption = help(thread, wait);
+    } else if (external_thread_join(thread, wait)) {
+        help(thread, wait);
         external_thread_leave(thread);
     }
-    Failure *failure;
-    if (resumption || task_unfinished(children, frame->started)) {
-        failure = blocked_threads_wait(thread, frame, resumption);
-    } else {
-        failure = children->failure;
-        task_free(&thread->local, children);
-    }
+    if (resumption || wait_is_unfinished(wait)) return blocked_threads_wait(thread, wait, resumption);
+    Failure *failure = wait->task->failure;
+    task_free(&thread->local, wait->task);
+    return failure;
+}
+
+static Failure *wait_once(Thread *thread, Run *run) {
+    Frame *frame = &run->frame;
+    if (!frame->children) return NULL;
+    Failure *failure = await(thread, &(Wait){frame, frame->children, &frame->started, NULL});
     frame->children = NULL;
     return failure;
+}
+
+static void learn_that_it_waits(const Run *run) {
+    profile_learn(run->profile, PROFILE_WAITS);
+    profile_learn(profile_of(run->frame.context.gear), PROFILE_WAITS);
 }
 
 Failure *wait_for_tasks(Thread *thread) {
@@ -54,8 +60,7 @@ Failure *wait_for_tasks(Thread *thread) {
     if (is_in_gear && run->state.is_leaf) return NULL;
     if (runtime_is_exiting_here()) return frame->children ? runtime_refusal() : NULL;
     if (is_in_gear) {
-        profile_learn(run->profile, PROFILE_WAITS);
-        profile_learn(profile_of(frame->context.gear), PROFILE_WAITS);
+        learn_that_it_waits(run);
     } else if (!thread->has_tasks && data_any_irregular()) {
         failure_release(runtime_enter(thread, &thread->has_tasks));
     }
@@ -67,6 +72,7 @@ Failure *wait_for_tasks(Thread *thread) {
     if ((is_in_gear || thread->has_tasks) && writeback_after_wait(thread))
         failure_add(&failure, wait_once(thread, run));
     thread->is_waiting = was_waiting;
+    if (frame->has_handed_on) handed_on_forget(&thread->local, frame);
     OBSERVE(wait_end, ());
     if (!is_in_gear) {
         failure_add(&frame->failure, failure);
@@ -78,4 +84,46 @@ Failure *wait_for_tasks(Thread *thread) {
     if (!is_in_gear) runtime_leave(thread, &thread->has_tasks);
     if (!is_in_gear && reserve_is_low() && runtime.is_running) reserve_make_do();
     return failure;
+}
+
+/* ---- For a touch ---- */
+
+void wait_note_touch(Thread *thread) {
+    const Run *run = run_current(thread);
+    if (run->frame.context.gear && claims_may_await_later_tasks()) learn_that_it_waits(run);
+}
+
+/* An open Task, below the caller's children, that is to count one thing. */
+static Task *open_awaited(Local *local) { return task_open(local, frame_children(local, local->frame)); }
+
+static Failure *await_one(Thread *thread, Task *task, const Touch *touch) {
+    static const int64_t one = 1;
+    Run *run = run_current(thread);
+    if (run->state.is_throttled) run_end_throttle(thread, run);
+    OBSERVE(touch_begin, ());
+    const bool was_waiting = thread->is_waiting;
+    thread->is_waiting = true;
+    Failure *failure = await(thread, &(Wait){&run->frame, task, &one, touch});
+    thread->is_waiting = was_waiting;
+    OBSERVE(touch_end, ());
+    return failure;
+}
+
+Failure *wait_for_event(Thread *thread, Event *event, const Touch *touch) {
+    if (!event || event_has_fired(event)) return NULL;
+    if (refusal_is_unsafe_child) return refusal_find(touch->site);
+    Local *local = &thread->local;
+    Task *task = open_awaited(local);
+    Action *action = action_new(local, call_finish_awaited);
+    action->argument = task;
+    event_order(local, event, &action->event);
+    event_signal(local, &action->event);
+    return await_one(thread, task, touch);
+}
+
+Failure *wait_for_fetch(Thread *thread, const Resolved *bytes, const Touch *touch) {
+    if (refusal_is_unsafe_child) return refusal_find(touch->site);
+    Task *task = open_awaited(&thread->local);
+    writeback_start(thread, *bytes, touch->is_write, task);
+    return await_one(thread, task, touch);
 }

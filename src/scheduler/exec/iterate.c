@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "context/frame/reduce.h"
 #include "context/frame/refusal.h"
+#include "context/frame/unwind.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
@@ -68,19 +69,25 @@ static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call) 
         reduce_begin(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
 }
 
-static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, size_t end) {
-    Frame *frame = &loop_frame->run.frame;
-    const size_t *extent = loop_frame->extent;
+static void run_rows(Frame *frame, size_t first, size_t end) {
+    const size_t *extent = CONTAINER_OF(frame, LoopFrame, run.frame)->extent;
     while (first < end && !frame->failure) {
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
         const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
         const size_t count = smaller(end - first, extent[0] - x);
         const gears_row row = {x, x + count, line ? line % extent[1] : 0, line ? line / extent[1] : 0};
         frame->context.gear->row_stub(&frame->context, &row);
-        frame_end_made(&thread->local, frame, NULL);
+        frame_end_made(&this_thread->local, frame, NULL);
         first += count;
     }
-    if (UNLIKELY(frame->failure)) refusal_end_if_unsafe_child();
+}
+
+static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, size_t end) {
+    Frame *frame = &loop_frame->run.frame;
+    unwind_call_rows(frame, run_rows, first, end);
+    if (LIKELY(!frame->failure)) return;
+    frame_end_made(&thread->local, frame, NULL);
+    refusal_end_if_unsafe_child();
 }
 
 static Failure *loop_frame_end(Thread *thread, LoopFrame *loop_frame) {

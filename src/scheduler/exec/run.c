@@ -1,6 +1,7 @@
 #include "scheduler/exec/run.h"
 
 #include "context/frame/refusal.h"
+#include "context/frame/unwind.h"
 #include "context/submit/closure.h"
 #include "context/submit/named.h"
 #include "scheduler/exec/writeback.h"
@@ -14,21 +15,16 @@ enum { MOST_BATCHED = 32, LONG_NEST = 16, UNTIMED_RUNS = 7, MOST_SPILL_BACKOFF =
 /* Only a guarded gear can reach gears_wait_or_fail, or change the floating-point mode under its starter. */
 static void call_stub_guarded(const gears_context *context) {
     Run *run = CONTAINER_OF(context, Run, frame.context);
-    jmp_buf unwind;
     if (!run->state.restores_float_mode) run->outer_float_mode = float_mode_get();
-    run->state.restores_float_mode = run->state.can_unwind = true;
-    run->unwind = &unwind;
-    if (!_setjmp(unwind)) context->gear->stub(context);
-    run->state.can_unwind = false;
-    run->unwind = NULL;
+    run->state.restores_float_mode = true;
+    unwind_call_stub(context);
 }
 
 void run_gear_in_general(Run *run, const Profile *profile) {
     PrivateCopy copies[profile->reducer_count + 1];
     OBSERVE(body_begin, (&run->frame));
     run_between_copies(run, profile->reducers, copies, profile->reducer_count,
-                       profile_traits(profile) & PROFILE_GUARDED ? call_stub_guarded
-                                                                 : run->frame.context.gear->stub);
+                       profile_traits(profile) & PROFILE_GUARDED ? call_stub_guarded : profile->call_body);
     OBSERVE(body_end, (&run->frame));
 }
 
@@ -224,6 +220,7 @@ void run_prepare_last_wait(Thread *thread, Run *run) {
         hold_close(&thread->local, frame, hold, NULL);
     }
     frame->hold_count = 0;
+    handed_on_forget(&thread->local, frame);
 }
 
 /* One timed run, from which a gear's profile learns whether it is cheap. */

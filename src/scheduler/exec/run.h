@@ -22,9 +22,9 @@ ALWAYS_INLINE void run_gear(Run *run, const Profile *profile, unsigned traits) {
     if (run_is_observed() || UNLIKELY(traits & PROFILE_GUARDED))
         run_gear_in_general(run, profile);
     else if (traits & PROFILE_REDUCES)
-        run_between_copies(run, profile->reducers, &run->only_copy, 1, run->frame.context.gear->stub);
+        run_between_copies(run, profile->reducers, &run->only_copy, 1, profile->call_body);
     else
-        run->frame.context.gear->stub(&run->frame.context);
+        profile->call_body(&run->frame.context);
 }
 
 /* If the body ended with a goto to a gear that only computes, and that can run on its holds, runs it. */

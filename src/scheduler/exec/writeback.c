@@ -11,28 +11,33 @@
 /* Admitting it to the host does all the work. */
 static void do_nothing(const gears_context *context) { (void)context; }
 
-static void *profile;
 static const gears_site site = {"(runtime)", 0};
-static const gears_parameter parameter = {
-    .name = "data", .mode = GEARS_INOUT, .type = {.size = 1, .alignment = 1}};
-static const gears_parameter *const data_parameters[] = {&parameter};
-static const gears_gear writeback_gear = {.name = "(writeback)",
-                                          .stub = do_nothing,
-                                          .parameters = &parameter,
-                                          .data_parameters = data_parameters,
-                                          .parameter_count = 1,
-                                          .data_count = 1,
-                                          .traits = GEAR_IS_INTERNAL,
-                                          .profile = &profile};
+
+/* One leaves the device's copy valid, and the other lets the host write. */
+#define DEFINE_WRITEBACK(gear, its_mode)                                                                     \
+    static const gears_parameter gear##_parameter = {                                                        \
+        .name = "data", .mode = (its_mode), .type = {.size = 1, .alignment = 1}};                            \
+    static const gears_gear gear = {.name = "(writeback)",                                                   \
+                                    .stub = do_nothing,                                                      \
+                                    .parameters = &gear##_parameter,                                         \
+                                    .data_parameters = (const gears_parameter *const[]){&gear##_parameter},  \
+                                    .parameter_count = 1,                                                    \
+                                    .data_count = 1,                                                         \
+                                    .traits = GEAR_IS_INTERNAL,                                              \
+                                    .profile = (void *[]){NULL}}
+
+DEFINE_WRITEBACK(readback_gear, GEARS_IN);
+DEFINE_WRITEBACK(writeback_gear, GEARS_INOUT);
 
 static Resolved whole(Data *data) { return (Resolved){data, data->memory, data->bytes, NULL}; }
 
-static void start(Thread *thread, Resolved resolved, Task *finish) {
+void writeback_start(Thread *thread, Resolved resolved, bool is_write, Task *finish) {
+    const gears_gear *gear = is_write ? &writeback_gear : &readback_gear;
     Local *local = &thread->local;
-    Access access = access_for(&parameter);
+    Access access = access_for(gear->parameters);
     access.resolved = resolved;
-    accesses_merge(&writeback_gear, &site, &access, 1);
-    Call *call = call_new(local, &writeback_gear, &site, true);
+    accesses_merge(gear, &site, &access, 1);
+    Call *call = call_new(local, gear, &site, true);
     call_extra(call)->role = ROLE_HANDLER; /* so that poison does not cancel it */
     call->finish = finish;
     OBSERVE(runtime_child, (call));
@@ -121,7 +126,8 @@ static void write_back_parameters(Thread *thread, Frame *frame) {
     }
     for (uint32_t index = 0; index < frame->hold_count; index++)
         if (chosen >> index & 1)
-            start(thread, resolved_from_hold(&frame->holds[index]), frame_count_child(&thread->local, frame));
+            writeback_start(thread, resolved_from_hold(&frame->holds[index]), true,
+                            frame_count_child(&thread->local, frame));
 }
 
 typedef struct Residents {
@@ -148,7 +154,7 @@ bool writeback_after_wait(Thread *thread) {
     for (size_t index = 0; index < residents.count; index++) {
         Data *data = residents.list[index];
         if (is_callers(local, data)) {
-            start(thread, whole(data), frame_count_child(local, frame));
+            writeback_start(thread, whole(data), true, frame_count_child(local, frame));
             root_end_hold(local, data);
         } else {
             data_drop(local, data);

@@ -1,9 +1,12 @@
 /* Writeback: fetches data gears from the device for code that reads them outside a stub, which would have
- * done so. That is the caller of gears_wait, and the owner of a wrap's memory. */
+ * done so. That is a touch, the caller of gears_wait, and the owner of a wrap's memory. */
 #ifndef GEARS_WRITEBACK_H
 #define GEARS_WRITEBACK_H
 
 #include "scheduler/state/run_state.h"
+
+/* Starts a task, counted in `finish`, after which the host may read these bytes, or write them too. */
+void writeback_start(Thread *thread, Resolved resolved, bool is_write, Task *finish);
 
 void writeback_fetch_wraps(Thread *thread, Frame *frame);
 

@@ -73,6 +73,8 @@ static const Observer trace_observer = {.par_goto = trace_par_goto,
                                         .put_here = trace_put,
                                         .wait_begin = trace_wait_begin,
                                         .wait_end = trace_wait_end,
+                                        .touch_begin = trace_wait_begin,
+                                        .touch_end = trace_wait_end,
                                         .throttle_begin = trace_throttle_begin,
                                         .throttle_end = trace_throttle_end};
 

@@ -1,6 +1,7 @@
 #include "scheduler/state/profile.h"
 
 #include "base/memory.h"
+#include "context/frame/unwind.h"
 
 #include <pthread.h>
 
@@ -59,7 +60,8 @@ static unsigned traits_of(const gears_gear *gear, const Profile *profile) {
     unsigned traits = profile->reducer_count ? PROFILE_REDUCES : 0;
     if (gear->continuation_count || gear->data_count > RUN_HOLDS) traits |= PROFILE_NEEDS_CALL;
     if (gear->kernel && gear->kernel->host) traits |= PROFILE_NEEDS_CALL;
-    if (gear->traits & GEARS_GEAR_ONLY_COMPUTES && !traits) traits |= PROFILE_BARE;
+    if (gear->traits & GEARS_GEAR_ONLY_COMPUTES && !(gear->traits & GEARS_GEAR_UNWINDS) && !traits)
+        traits |= PROFILE_BARE;
     if (gear->traits & GEARS_GEAR_WAITS) traits |= PROFILE_WAITS;
     if (gear->traits & GEARS_GEAR_CALLS_UNKNOWN) traits |= PROFILE_UNTRIED;
     if (gear->traits & GEARS_GEAR_STARTS) traits |= PROFILE_STARTS;
@@ -72,6 +74,7 @@ Profile *profile_new(const gears_gear *gear) {
     Profile *profile = profile_peek(gear);
     if (!profile) {
         profile = memory_new(sizeof *profile);
+        profile->call_body = gear->traits & GEARS_GEAR_UNWINDS ? unwind_call_stub : gear->stub;
         find_reducers(gear, profile);
         atomic_init(&profile->traits, (unsigned char)traits_of(gear, profile));
         profile->name = memory_copy_text(gear->name);

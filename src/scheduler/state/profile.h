@@ -37,6 +37,7 @@ typedef struct Profile {
     APART atomic_uchar traits;
     atomic_uchar credit;             /* a saturating count: up for a cheap run, down for another */
     _Atomic(uint64_t) backoff_until; /* ticks */
+    void (*call_body)(const gears_context *context); /* the stub, or unwind_call_stub */
     unsigned reducer_count;
     Reducer *reducers;
     _Atomic(float) ticks_per_index; /* when iterated; 0 if not known */

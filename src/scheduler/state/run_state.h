@@ -3,10 +3,9 @@
 #ifndef GEARS_RUN_STATE_H
 #define GEARS_RUN_STATE_H
 
+#include "context/frame/handed_on.h"
 #include "scheduler/state/profile.h"
 #include "scheduler/state/thread.h"
-
-#include <setjmp.h>
 
 enum {
     RUN_VALUE_BYTES = 128,
@@ -30,7 +29,6 @@ typedef struct RunState {
     bool needs_call;     /* its goto cannot be direct */
     bool is_traced;      /* a gear of this run has begun, with GEARS_TRACE on */
     bool is_apart;       /* see `earlier_children` */
-    bool can_unwind;     /* `unwind` is set */
     bool restores_float_mode;
 } RunState;
 
@@ -49,7 +47,6 @@ struct Run {
     bool may_start;   /* a par goto can skip the checks on its starter */
     Throttle throttle;
     FloatMode outer_float_mode;
-    jmp_buf *unwind;                                      /* ends the running body */
     uint64_t began_nanoseconds, outer_nested_nanoseconds; /* for GEARS_STATS */
     uint64_t turn_began;                                  /* see wait_loop.c */
 
@@ -100,9 +97,11 @@ ALWAYS_INLINE void run_mark_stack(Thread *thread) {
         thread->is_for_blocking ? UINTPTR_MAX : (uintptr_t)__builtin_frame_address(0) - NESTING_STACK_BYTES;
 }
 
-ALWAYS_INLINE void run_leave(Thread *thread, const Run *run) {
+ALWAYS_INLINE void run_leave(Thread *thread, Run *run) {
     thread->local.frame = run->frame.outer;
-    if (UNLIKELY(run->state.restores_float_mode)) float_mode_ensure(run->outer_float_mode);
+    if (LIKELY(!(run->state.restores_float_mode | run->frame.has_changed_flag))) return;
+    if (run->frame.has_changed_flag) handed_on_leave(&thread->local, &run->frame);
+    if (run->state.restores_float_mode) float_mode_ensure(run->outer_float_mode);
 }
 
 ALWAYS_INLINE bool run_has_stack(const Thread *thread) {

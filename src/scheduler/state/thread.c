@@ -68,6 +68,7 @@ Thread *thread_record_take(void) {
     sem_init(&thread->wake, 0, 0);
     *thread->own_run = (Run){0};
     thread->local.frame = &thread->own_run->frame;
+    thread->local.touches = (Touches){0};
     thread->worker = NULL;
     thread->main = NULL;
     thread->is_internal = thread->is_for_blocking = thread->is_watched = thread->has_lost_worker = false;

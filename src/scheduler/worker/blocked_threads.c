@@ -119,11 +119,12 @@ static void sleep_in_wait(Thread *thread, Needs *needs) {
     if (thread->is_for_blocking) blocking_pool_count_waiter(-1);
 }
 
-Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption) {
-    Task *children = frame->children;
-    Waiter waiter = {.blocked.frame = frame, .thread = thread, .children = children};
+Failure *blocked_threads_wait(Thread *thread, const Wait *wait, Call *resumption) {
+    Task *children = wait->task;
+    Waiter waiter = {
+        .blocked = {.frame = wait->frame, .touch = wait->touch}, .thread = thread, .children = children};
     ParkedThread parked = {.thread = thread};
-    Needs needs = {.parked = &parked, .descendants = ancestor_at(children)};
+    Needs needs = {.parked = &parked, .descendants = ancestor_at(wait->frame->children)};
     needs.descendants.task = NULL; /* it is freed as the last child ends */
     if (thread->worker)
         waiter.resumption = worker_resumption(&thread->local, &parked, place_to_resume(thread));
@@ -135,7 +136,7 @@ Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption) {
     children->parent = NULL;
     children->on_finish = on_children_finished;
     children->subject = &waiter;
-    task_close(&thread->local, children, frame->started);
+    task_close(&thread->local, children, *wait->started);
     if (worker)
         park(thread, worker, &parked, resumption, &needs);
     else

@@ -3,12 +3,12 @@
 #ifndef GEARS_BLOCKED_THREADS_H
 #define GEARS_BLOCKED_THREADS_H
 
-#include "debug/stall/wait_report.h"
 #include "scheduler/state/thread.h"
+#include "scheduler/worker/wait_state.h"
 
-/* Blocks until the frame's children have finished, and gives their failure. With another thread's resumption,
+/* Blocks until the awaited Task has finished, and gives its failure. With another thread's resumption,
  * the worker goes to that thread. */
-Failure *blocked_threads_wait(Thread *thread, Frame *frame, Call *resumption);
+Failure *blocked_threads_wait(Thread *thread, const Wait *wait, Call *resumption);
 
 /* Lends the worker to another thread. Returns once that has run `call`, or the call has blocked; with no
  * call, once that thread has run out of work or used its time slice. */

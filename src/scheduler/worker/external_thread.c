@@ -23,15 +23,15 @@ static bool may_join_workers(const Thread *thread) {
            thread_has_workers_stack();
 }
 
-static bool has_waited(const Frame *frame, uint64_t start, uint64_t ticks) {
-    return !frame_unfinished(frame) || clock_ticks() - start >= ticks;
+static bool has_waited(const Wait *wait, uint64_t start, uint64_t ticks) {
+    return !wait_is_unfinished(wait) || clock_ticks() - start >= ticks;
 }
 
-static Worker *ask(Thread *thread, const Frame *frame, uint64_t start) {
+static Worker *ask(Thread *thread, const Wait *wait, uint64_t start) {
     Thread *asker = NULL;
     thread->given = NULL;
     if (!atomic_compare_exchange_strong(&request.asker, &asker, thread)) return NULL;
-    while (request.asker == thread && !has_waited(frame, start, GIVE_UP_AFTER)) sched_yield();
+    while (request.asker == thread && !has_waited(wait, start, GIVE_UP_AFTER)) sched_yield();
     asker = thread;
     if (atomic_compare_exchange_strong(&request.asker, &asker, NULL)) return NULL;
     while (!thread->given) sched_yield();
@@ -40,20 +40,20 @@ static Worker *ask(Thread *thread, const Frame *frame, uint64_t start) {
 
 /* While two workers sleep there is a core to wake on, and one more thief would only slow a narrow graph. So
  * the thread watches for a while whether they wake. */
-static Worker *find_worker(Thread *thread, const Frame *frame) {
+static Worker *find_worker(Thread *thread, const Wait *wait) {
     const bool is_allowed = may_join_workers(thread);
-    for (const uint64_t start = clock_ticks(); !has_waited(frame, start, is_allowed ? WATCH_FOR : ASK_AFTER);
+    for (const uint64_t start = clock_ticks(); !has_waited(wait, start, is_allowed ? WATCH_FOR : ASK_AFTER);
          sched_yield()) {
         const int sleepers = is_allowed ? sleep_sleeper_count() : -1;
         Worker *worker = sleepers == 1 ? sleep_take_sleeper() : NULL;
         if (worker) return worker;
-        if (!sleepers && clock_ticks() - start >= ASK_AFTER) return ask(thread, frame, clock_ticks());
+        if (!sleepers && clock_ticks() - start >= ASK_AFTER) return ask(thread, wait, clock_ticks());
     }
     return NULL;
 }
 
-bool external_thread_join(Thread *thread, const Frame *frame) {
-    Worker *worker = find_worker(thread, frame);
+bool external_thread_join(Thread *thread, const Wait *wait) {
+    Worker *worker = find_worker(thread, wait);
     if (!worker) return false;
     thread_set_worker(thread, worker);
     if (worker->is_searching) sleep_end_search(worker);

@@ -4,10 +4,10 @@
 #define GEARS_EXTERNAL_THREAD_H
 
 #include "scheduler/state/thread.h"
+#include "scheduler/worker/wait_state.h"
 
-/* Waits a moment for the frame's children. Returns true as soon as the thread has a worker to run them with.
- */
-bool external_thread_join(Thread *thread, const Frame *frame);
+/* Waits a moment for the tasks. Returns true as soon as the thread has a worker to run them with. */
+bool external_thread_join(Thread *thread, const Wait *wait);
 void external_thread_leave(Thread *thread);
 
 /* For an idle worker's thread: hands the worker to a thread that is asking for one. Returns whether it

@@ -9,20 +9,24 @@ enum { MOST_AT_RANDOM = 4, MOST_AHEAD = 4096 };
 
 static bool may_run_anywhere(const Call *call) { return call_place(call) <= GEARS_GPU; }
 
-static bool suits_waiter(const Call *call, const void *argument) {
-    const Thread *thread = argument;
-    Ancestor ancestor = ancestor_at(thread->local.frame->children);
+static bool descends(const Call *call, const Frame *frame) {
+    Ancestor ancestor = ancestor_at(frame->children);
     return may_run_anywhere(call) && task_descends(call->finish, &ancestor);
+}
+
+static bool suits_waiter(const Call *call, const void *argument) {
+    const Wait *wait = argument;
+    return descends(call, wait->frame) && wait_may_nest(wait, call);
 }
 
 static bool suits_starter(const Call *call, const void *argument) {
     const Thread *thread = argument;
-    return suits_waiter(call, argument) && run_may_nest(call) &&
+    return descends(call, thread->local.frame) && run_may_nest(call) &&
            (thread->worker || call->finish == thread->local.frame->children);
 }
 
-static bool run_one(Thread *thread, SerialFilter *filter) {
-    Call *call = serial_take(filter, thread);
+static bool run_one(Thread *thread, SerialFilter *filter, const void *argument) {
+    Call *call = serial_take(filter, argument);
     if (!call) return false;
     dispatch_call(thread, call, RUN_NESTED);
     active_drain(thread);
@@ -32,12 +36,12 @@ static bool run_one(Thread *thread, SerialFilter *filter) {
 
 static void run_at_random(Thread *thread) {
     for (int runs = 0; runs < MOST_AT_RANDOM; runs++)
-        if (!serial_runs_one_now() || !run_one(thread, suits_starter)) return;
+        if (!serial_runs_one_now() || !run_one(thread, suits_starter, thread)) return;
 }
 
 static void catch_up(Thread *thread) {
     for (int runs = 0; runs < 4 * MOST_AHEAD; runs++)
-        if (!frame_unfinished(thread->local.frame) || !run_one(thread, suits_starter)) return;
+        if (!frame_unfinished(thread->local.frame) || !run_one(thread, suits_starter, thread)) return;
 }
 
 void serial_after_start(void) {
@@ -47,7 +51,7 @@ void serial_after_start(void) {
     if (thread->local.frame->started % MOST_AHEAD == 0) catch_up(thread);
 }
 
-void serial_help(Thread *thread) {
-    while (frame_unfinished(thread->local.frame) && run_one(thread, suits_waiter)) {
+void serial_help(Thread *thread, const Wait *wait) {
+    while (wait_is_unfinished(wait) && run_one(thread, suits_waiter, wait)) {
     }
 }

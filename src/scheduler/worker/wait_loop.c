@@ -115,15 +115,16 @@ static bool passes_writes(const gears_gear *gear) {
     return false;
 }
 
-Call *wait_loop_run(Thread *thread, Run *run) {
-    const Frame *frame = &run->frame;
+Call *wait_loop_run(Thread *thread, const Wait *wait) {
+    const Frame *frame = wait->frame;
+    Run *run = CONTAINER_OF(frame, Run, frame);
     const bool is_external = !frame->outer;
     Ancestor ancestor = ancestor_at(frame->children);
     Idleness idleness = {0};
     Call *call = NULL, *resumption = NULL;
     const bool is_ordered = passes_writes(frame->context.gear);
     if (is_ordered) descendants_reverse(thread->worker, &ancestor);
-    while (task_unfinished(frame->children, frame->started) && thread->worker && !runtime.is_stopping) {
+    while (wait_is_unfinished(wait) && thread->worker && !runtime.is_stopping) {
         Worker *worker = thread->worker;
         if (is_external && !ready_queue_is_empty(&worker->mailbox)) break;
         if (!idleness.since && ++run->state.wait_picks % PICKS_IN_A_TURN == 0 &&
@@ -137,6 +138,7 @@ Call *wait_loop_run(Thread *thread, Run *run) {
             if (!call && !is_external && (resumption = descendants_dig(worker, NULL))) break;
             if (!call && idle > BLOCK_AFTER && (is_external || should_block(worker, &idleness, idle))) break;
         }
+        if (call && !wait_may_nest(wait, call)) break;
         if (call || descendants_idle(thread, &ancestor, idle)) {
             count_idler(&idleness, false);
             idleness = (Idleness){0};

@@ -1,0 +1,110 @@
+#include "context/frame/handed_on.h"
+
+#include "base/numbers.h"
+#include "context/frame/settled.h"
+
+enum { FEWEST_TO_SWEEP = 64 };
+
+_Thread_local int gears_handed_on;
+
+void handed_on_begin(Local *local, Frame *frame) {
+    Touches *touches = &local->touches;
+    touches->noted = frame;
+    touches->known_for = NULL;
+    gears_handed_on = 1;
+    if (frame->has_handed_on) return;
+    frame->has_handed_on = frame->has_changed_flag = true;
+    frame->listing = (Listing){.sweep_at = FEWEST_TO_SWEEP};
+    touches->frame_count++;
+}
+
+static Listed *listed_of(TreapNode *node) { return (Listed *)node; }
+
+static Listed *find_overlapping(TreapNode *tree, uintptr_t first, uintptr_t end) {
+    while (tree && (tree->end <= first || end <= tree->start))
+        tree = first < tree->start ? tree->left : tree->right;
+    return listed_of(tree);
+}
+
+static void free_listed(Local *local, Frame *frame, Listed *listed) {
+    POOL_FREE(&local->pools, listed);
+    frame->listing.count--;
+}
+
+void handed_on_unlist(Local *local, Frame *frame, Listed *listed) {
+    TreapNode **link = &frame->listing.root, *node = &listed->node;
+    while (*link != node) link = node->start < (*link)->start ? &(*link)->left : &(*link)->right;
+    *link = treap_merge(node->left, node->right, NULL, NULL);
+    free_listed(local, frame, listed);
+}
+
+/* Returns the tree without what is settled. */
+static TreapNode *sweep(Local *local, Frame *frame, TreapNode *tree) {
+    if (!tree) return NULL;
+    tree->left = sweep(local, frame, tree->left);
+    tree->right = sweep(local, frame, tree->right);
+    if (!settled_is_all_of(local, frame, listed_of(tree))) return tree;
+    TreapNode *rest = treap_merge(tree->left, tree->right, NULL, NULL);
+    free_listed(local, frame, listed_of(tree));
+    return rest;
+}
+
+void handed_on_list(Local *local, Frame *frame, Data *data, gears_mode mode) {
+    Listing *listing = &frame->listing;
+    const uintptr_t first = (uintptr_t)data->memory, end = first + data->bytes;
+    if (first == end) return;
+    for (Listed *old; (old = find_overlapping(listing->root, first, end));) {
+        if (old->data == data && old->node.start == first && old->node.end == end) {
+            old->has_writer |= mode_writes(mode);
+            return;
+        }
+        handed_on_unlist(local, frame, old);
+    }
+    if (listing->count >= listing->sweep_at) {
+        listing->root = sweep(local, frame, listing->root);
+        listing->sweep_at = 2 * listing->count + FEWEST_TO_SWEEP;
+    }
+    Listed *listed = POOL_NEW(&local->pools, Listed);
+    const uint32_t priority = (uint32_t)(scatter(scatter(first) >> 32) >> 32);
+    *listed = (Listed){{.start = first, .end = end, .priority = priority}, data, mode_writes(mode)};
+    treap_insert(&listing->root, &listed->node, NULL, NULL);
+    listing->count++;
+}
+
+void handed_on_note_release(Local *local, Data *data) {
+    Frame *frame = local->frame;
+    if (!frame->has_handed_on) return;
+    handed_on_note(local, frame);
+    if (data->storage == STORAGE_WRAP) root_share(data);
+    if (data->storage == STORAGE_CELL && data_flags(data) & DATA_KEPT)
+        handed_on_list(local, frame, data, GEARS_INOUT);
+}
+
+static void free_tree(Local *local, Frame *frame, TreapNode *tree) {
+    for (TreapNode *right; tree; tree = right) {
+        right = tree->right;
+        free_tree(local, frame, tree->left);
+        free_listed(local, frame, listed_of(tree));
+    }
+}
+
+ALWAYS_INLINE void end_handing_on(Local *local, Frame *frame) {
+    local->touches.noted = local->touches.known_for = NULL;
+    if (!frame->has_handed_on) return;
+    if (frame->listing.root) free_tree(local, frame, frame->listing.root);
+    frame->has_handed_on = false;
+    local->touches.frame_count--;
+}
+
+void handed_on_forget(Local *local, Frame *frame) {
+    for (uint32_t index = 0; frame->has_handed_on && index < frame->hold_count; index++)
+        frame->holds[index].is_handed_on = false;
+    end_handing_on(local, frame);
+    frame->has_changed_flag = true;
+    gears_handed_on = 0;
+}
+
+void handed_on_leave(Local *local, Frame *frame) {
+    end_handing_on(local, frame);
+    gears_handed_on = local->touches.frame_count != 0;
+}

@@ -1,0 +1,264 @@
+#include "context/frame/settled.h"
+
+#include "base/numbers.h"
+#include "context/data/poison.h"
+
+#include <string.h>
+
+enum { TIDY_EVERY = 64, TIDY_STEPS = 8 };
+
+bool touches_are_checked;
+
+/* ---- Finding a region ---- */
+
+/* The record may be a free cell. */
+__attribute__((no_sanitize_address)) static bool is_made(const Local *local, const Frame *frame,
+                                                         const Data *data) {
+    return frame_has_made(local, frame, data);
+}
+
+/* Narrows a gap around `address` so that it leaves out `other`. Returns whether that has the address. */
+static bool has_or_bounds(Interval other, uintptr_t address, Interval *gap) {
+    if (address < other.first)
+        gap->end = smaller(gap->end, other.first);
+    else if (address >= other.end)
+        gap->first = larger(gap->first, other.end);
+    else
+        return true;
+    return false;
+}
+
+static Interval addresses_of(const char *first, size_t bytes) {
+    return (Interval){(uintptr_t)first, (uintptr_t)first + bytes};
+}
+
+/* A body does not reach the data gear through a `pass`, nor through a reducer's private copy. */
+static bool is_touchable(const Frame *frame, uint32_t index) {
+    return !frame->context.gear->data_parameters[index]->is_passed && !mode_reduces(frame->holds[index].mode);
+}
+
+static Region region_of_hold(const Frame *frame, uint32_t index) {
+    Hold *hold = &frame->holds[index], *leader = hold_leader(hold);
+    return (Region){.addresses = addresses_of(hold->address, hold->bytes),
+                    .data = leader->is_handed_on && is_touchable(frame, index) ? hold->data : NULL,
+                    .hold = leader,
+                    .is_read_only = hold->mode == GEARS_IN && !hold->leader,
+                    .has_writer = true};
+}
+
+static Region region_of_made(Data *data) {
+    /* Its flags come first, since other threads may claim one that is kept. */
+    const bool is_handed_on = data_flags(data) || data->is_handed_on;
+    return (Region){.addresses = addresses_of(data->memory, data->bytes),
+                    .data = is_handed_on ? data : NULL,
+                    .has_writer = true};
+}
+
+/* If the data gear has ended, it is a gap. */
+static Region region_of_listed(Local *local, const Frame *frame, const Listed *listed) {
+    Region region = {.addresses = {listed->node.start, listed->node.end}, .has_writer = listed->has_writer};
+    Data *data = listed->data;
+    const char *memory = (const char *)listed->node.start;
+    const size_t bytes = listed->node.end - listed->node.start;
+    const Life life = root_try_retain(data, memory, bytes);
+    region.is_retained = life == LIFE_RETAINED;
+    region.is_being_fetched = life == LIFE_BEING_FETCHED;
+    if (region.is_retained || (is_made(local, frame, data) && data->memory == memory && data->bytes == bytes))
+        region.data = data;
+    region.is_gap = !region.data && !region.is_being_fetched;
+    return region;
+}
+
+/* Overlapping parameters share a scope, or are all read-only. So the one that reaches furthest will do. */
+static bool find_hold(const Frame *frame, uintptr_t address, Region *region) {
+    Interval gap = region->addresses;
+    for (uint32_t index = 0; index < frame->hold_count; index++) {
+        const Hold *hold = &frame->holds[index];
+        const Interval held = addresses_of(hold->address, hold->bytes);
+        if (!hold->bytes || !has_or_bounds(held, address, &gap)) continue;
+        if (!region->data || (is_touchable(frame, index) && held.end > region->addresses.end))
+            *region = region_of_hold(frame, index);
+    }
+    if (!region->data) region->addresses = interval_common(region->addresses, gap);
+    return !region->is_gap;
+}
+
+static Region clip(Region region, Interval bounds) {
+    region.addresses = interval_common(region.addresses, bounds);
+    return region;
+}
+
+Region region_at(Local *local, uintptr_t address) {
+    const Frame *frame = local->frame;
+    Region region = {.addresses = {0, UINTPTR_MAX}, .is_gap = true};
+    if (find_hold(frame, address, &region)) return region;
+    Interval *gap = &region.addresses;
+    Data *cell = pool_data_cell_at((const void *)address);
+    if (cell && is_made(local, frame, cell) && cell->storage == STORAGE_CELL &&
+        has_or_bounds(addresses_of(cell->memory, cell->bytes), address, gap))
+        return clip(region_of_made(cell), *gap);
+    const Interval unheld = *gap;
+    for (const TreapNode *node = frame->listing.root; node;
+         node = address < node->start ? node->left : node->right)
+        if (has_or_bounds((Interval){node->start, node->end}, address, gap))
+            return clip(region_of_listed(local, frame, (const Listed *)node), unheld);
+    return clip(region, pool_apart_from_other_cells(address));
+}
+
+void region_drop(Local *local, const Region *region) {
+    if (region->is_retained) data_drop(local, region->data);
+}
+
+/* ---- Examining it ---- */
+
+static Scope *lock_scope(Local *local, const Region *region, RootGuard *guard) {
+    root_guard_start(guard);
+    if (region->hold) return &region->hold->scope;
+    root_lock_one(local, guard, region->data);
+    return &region->data->root;
+}
+
+/* The addresses around `address` on which no claim conflicts. If one does there, they end at it. */
+static Interval unclaimed_around(Local *local, const Region *region, uintptr_t address, bool is_write) {
+    Data *data = region->data;
+    const uintptr_t base = (uintptr_t)data->memory;
+    RootGuard guard;
+    Scope *scope = lock_scope(local, region, &guard);
+    const Interval free = scope_unclaimed_around(local, scope, address - base, is_write);
+    if (!region->hold && scope_is_empty(scope) && !(data_flags(data) & DATA_KEPT)) data->is_handed_on = false;
+    root_unlock(local, &guard);
+    return interval_common(region->addresses,
+                           (Interval){base + free.first, base + smaller(free.end, data->bytes)});
+}
+
+/* The poison of a kernel is in place only once the host has the bytes. */
+static Obstacle find_irregularity(const Region *region, Interval part, bool is_write) {
+    const Range range = region_range(region, part);
+    Copies *copies = data_copies(region->data);
+    if (copies && !copies->is_settled(copies, range.offset, range.bytes, is_write)) return OBSTACLE_DEVICE;
+    Failure *poison = poison_find(&range, GEARS_IN);
+    failure_release(poison);
+    return poison ? OBSTACLE_POISON : OBSTACLE_NONE;
+}
+
+/* Narrows `around` to a part with none, trying smaller and smaller blocks. */
+static Obstacle avoid_irregularities(const Region *region, Interval wanted, bool is_write, Interval *around) {
+    if (!find_irregularity(region, *around, is_write)) return OBSTACLE_NONE;
+    const Obstacle obstacle = find_irregularity(region, wanted, is_write);
+    if (obstacle) return obstacle;
+    Interval found = wanted;
+    for (size_t block = 64; found.first != around->first || found.end != around->end; block *= 8) {
+        const Interval wider = interval_common(*around, interval_in_blocks(wanted, block));
+        if (find_irregularity(region, wider, is_write)) break;
+        found = wider;
+    }
+    *around = found;
+    return OBSTACLE_NONE;
+}
+
+Obstacle region_examine(Local *local, const Region *region, Interval wanted, bool is_write,
+                        Interval *around) {
+    *around = region->addresses;
+    is_write &= !region->is_read_only;
+    if (!is_write && !region->has_writer) return OBSTACLE_NONE;
+    if (!region->data) return region->is_being_fetched ? OBSTACLE_DEVICE : OBSTACLE_NONE;
+    *around = unclaimed_around(local, region, wanted.first, is_write);
+    if (around->end < wanted.end) return OBSTACLE_CLAIM;
+    if (UNLIKELY(data_flags(region->data) & DATA_IRREGULAR)) {
+        const Obstacle obstacle = avoid_irregularities(region, wanted, is_write, around);
+        if (obstacle) return obstacle;
+    }
+    const Range range = region_range(region, *around);
+    OBSERVE(settled, (&range, is_write));
+    return OBSTACLE_NONE;
+}
+
+/* The touch takes a place in the order as a claim would, and gives it up at once. */
+Event *region_conflicts(Local *local, const Region *region, Interval wanted, bool is_write) {
+    RootGuard guard;
+    Scope *scope = lock_scope(local, region, &guard);
+    const Range range = region_range(region, wanted);
+    const Grant grant = scope_claim(local, scope, &range, true, is_write ? GEARS_INOUT : GEARS_IN);
+    Event *event = grant.is_watched ? grant.wait_for : event_watch(grant.wait_for);
+    root_unlock(local, &guard);
+    event_order(local, event, grant.done);
+    event_signal(local, grant.done);
+    return event;
+}
+
+/* ---- Finding that all is settled ---- */
+
+static bool is_all_settled(Local *local, const Region *region) {
+    Interval around;
+    const bool is_settled = region->addresses.first == region->addresses.end ||
+                            !region_examine(local, region, region->addresses, true, &around);
+    region_drop(local, region);
+    return is_settled;
+}
+
+bool settled_is_all_of(Local *local, Frame *frame, const Listed *listed) {
+    const Region region = region_of_listed(local, frame, listed);
+    return is_all_settled(local, &region);
+}
+
+static bool holds_are_settled(Local *local, const Frame *frame) {
+    for (uint32_t index = 0; index < frame->hold_count; index++) {
+        const Region region = region_of_hold(frame, index);
+        if (!is_all_settled(local, &region)) return false;
+    }
+    return true;
+}
+
+void settled_tidy(Local *local) {
+    Frame *frame = local->frame;
+    Touches *touches = &local->touches;
+    touches->until_tidy = TIDY_EVERY;
+    /* The checker should go on protecting what has not been touched. */
+    if (touches_are_checked) return;
+    const bool is_done = !frame_unfinished(frame) && !data_any_irregular();
+    for (int steps = 0; !is_done && (frame->listing.root || touches->next_made < local->made_count);
+         steps++) {
+        if (steps == TIDY_STEPS) return;
+        Listed *listed = (Listed *)frame->listing.root;
+        if (listed) {
+            if (!settled_is_all_of(local, frame, listed)) return;
+            handed_on_unlist(local, frame, listed);
+        } else {
+            Data *made = local->made[touches->next_made];
+            const Region region = region_of_made(made);
+            if (made->storage == STORAGE_CELL && !is_all_settled(local, &region)) return;
+            touches->next_made++;
+        }
+    }
+    if (is_done || holds_are_settled(local, frame)) handed_on_forget(local, frame);
+}
+
+/* ---- Remembering ---- */
+
+bool settled_begin(Local *local) {
+    Frame *frame = local->frame;
+    Touches *touches = &local->touches;
+    if (!frame->has_handed_on) {
+        handed_on_forget(local, frame);
+        return false;
+    }
+    if (touches->known_for != frame) {
+        touches->noted = NULL;
+        touches->known_for = frame;
+        touches->next_made = frame->first_made;
+        touches->fetched_bytes = 0;
+        /* Where a task may wait for a later one, the scheduler must see what the gear touches. */
+        touches->until_tidy = frame_unfinished(frame) || claims_may_await_later_tasks() ? TIDY_EVERY : 0;
+        memset(touches->known, 0, sizeof touches->known);
+    }
+    if (!touches->until_tidy) settled_tidy(local);
+    return frame->has_handed_on;
+}
+
+void settled_remember(Local *local, Question question, Interval answer) {
+    Touches *touches = &local->touches;
+    Interval *known = touches->known[question];
+    for (unsigned way = 0; way < KNOWN_WAYS; way++)
+        if (known[way].first == answer.first && known[way].end == answer.end) return;
+    known[touches->next_way[question]++ % KNOWN_WAYS] = answer;
+}

@@ -1,0 +1,238 @@
+/* Touching what was handed on: waits for the tasks that conflict, and for the device. */
+#include "context/data/poison.h"
+#include "context/frame/settled.h"
+#include "context/frame/unwind.h"
+#include "scheduler/control/exit.h"
+#include "scheduler/entry/wait.h"
+#include "scheduler/exec/writeback.h"
+#include "scheduler/pool/active.h"
+
+#include <errno.h>
+
+/* A transfer costs about as much as moving 256 KiB, and a loop may go on to the next element. So each brings
+ * back as much as all before it did, within these limits. */
+enum { FIRST_FETCH_BYTES = 4096, MOST_FETCH_BYTES = 4 << 20 };
+enum { MOST_NEIGHBOURS = 16, FETCH_NAP = 50 };
+
+#define EVERYWHERE ((Interval){0, UINTPTR_MAX})
+
+static void drop(Thread *thread, const Region *region) {
+    region_drop(&thread->local, region);
+    writeback_wraps(thread, thread->local.frame);
+    active_drain(thread);
+}
+
+static Interval bytes_from(uintptr_t first, size_t bytes) {
+    return (Interval){first, first + smaller(bytes, UINTPTR_MAX - first)};
+}
+
+/* `to_the_end` is the question about reading that bytes of SIZE_MAX stand for. */
+ALWAYS_INLINE Question question_of(size_t bytes, bool is_write, Question to_the_end) {
+    return (Question)((bytes == SIZE_MAX ? to_the_end : QUESTION_READ) + is_write);
+}
+
+/* ---- Waiting ---- */
+
+static Failure *await_claims(Thread *thread, const Region *region, Interval wanted, const Touch *touch) {
+    Event *event = region_conflicts(&thread->local, region, wanted, touch->is_write);
+    active_drain(thread);
+    Failure *failure = wait_for_event(thread, event, touch);
+    event_unwatch(&thread->local, event);
+    return failure;
+}
+
+static Failure *fetch(Thread *thread, const Region *region, Interval wanted, Interval unclaimed,
+                      const Touch *touch) {
+    Touches *touches = &thread->local.touches;
+    const size_t block = touches->fetched_bytes ? touches->fetched_bytes : FIRST_FETCH_BYTES;
+    touches->fetched_bytes = (uint32_t)smaller(2 * block, MOST_FETCH_BYTES);
+    const Interval part = interval_common(unclaimed, interval_in_blocks(wanted, block));
+    const Resolved resolved = {region->data, (char *)part.first, part.end - part.first, region->hold};
+    return wait_for_fetch(thread, &resolved, touch);
+}
+
+static Failure *cancellation(const Frame *frame, const Touch *touch, Failure *cause) {
+    if (frame->context.gear) return failure_of_cancelled(touch->site, frame->context.gear->name, cause);
+    if (!cause || cause->status == GEARS_STALLED) return cause;
+    Failure *failure = failure_new(cause->status, touch->site, "cannot %s what a failed task left: %s",
+                                   touch->is_write ? "write" : "read", cause->message);
+    failure_release(cause);
+    return failure;
+}
+
+/* Other threads may go on claiming a kept data gear, so each obstacle is waited for once. */
+static Failure *overcome(Thread *thread, const Region *region, Interval wanted, const Touch *touch,
+                         Obstacle obstacle, Interval *around) {
+    Local *local = &thread->local;
+    if (obstacle == OBSTACLE_CLAIM) {
+        Failure *failure = await_claims(thread, region, wanted, touch);
+        if (failure) return failure;
+        obstacle = region_examine(local, region, wanted, touch->is_write, around);
+        if (obstacle == OBSTACLE_CLAIM) *around = wanted;
+    }
+    if (obstacle && obstacle != OBSTACLE_POISON && data_flags(region->data) & DATA_HAS_COPIES) {
+        Failure *failure = fetch(thread, region, wanted, *around, touch);
+        if (failure) return failure;
+        obstacle = region_examine(local, region, wanted, touch->is_write, around);
+    }
+    if (!obstacle) return NULL;
+    *around = wanted;
+    const Range range = region_range(region, wanted);
+    OBSERVE(settled, (&range, touch->is_write));
+    return cancellation(local->frame, touch, poison_find(&range, GEARS_IN));
+}
+
+static void fail(Thread *thread, Failure *failure) {
+    Run *run = run_current(thread);
+    if (!run->frame.context.gear) runtime_exit_with(failure);
+    thread_note_error(thread, failure);
+    run_fail(run, failure);
+    unwind_if_possible(&run->frame);
+}
+
+/* A function that is given a pending data gear may be the one that starts its writer. */
+static bool may_yet_be_supplied(const Region *region, size_t bytes) {
+    return bytes == SIZE_MAX && region->data && data_flags(region->data) & DATA_PENDING;
+}
+
+/* Settles the bytes from `at` that lie in one region. Returns the settled addresses around them. */
+static Interval settle_region(Thread *thread, uintptr_t at, size_t bytes, Touch touch, bool *has_waited) {
+    Local *local = &thread->local;
+    Region region = region_at(local, at);
+    touch.is_write &= !region.is_read_only;
+    for (; region.is_being_fetched && (touch.is_write || region.has_writer); region = region_at(local, at)) {
+        writeback_wraps(thread, local->frame);
+        clock_nap(FETCH_NAP);
+    }
+    const Interval wanted = interval_common(region.addresses, bytes_from(at, bytes));
+    Interval around = {at, at};
+    Failure *failure = NULL;
+    if (!may_yet_be_supplied(&region, bytes)) {
+        if (region.data) wait_note_touch(thread);
+        const Obstacle obstacle = region_examine(local, &region, wanted, touch.is_write, &around);
+        if (obstacle) failure = overcome(thread, &region, wanted, &touch, obstacle, &around);
+        *has_waited |= obstacle;
+    }
+    drop(thread, &region);
+    if (!failure) return around;
+    fail(thread, failure);
+    return wanted;
+}
+
+/* After its goto a body runs only cleanups, and the next gear waits for those. */
+static bool may_have_to_wait(Thread *thread) {
+    return settled_begin(&thread->local) && run_current(thread)->state.step == STEP_END &&
+           !runtime_is_exiting_here();
+}
+
+static Interval settle(Thread *thread, uintptr_t first, size_t bytes, Touch touch) {
+    Local *local = &thread->local;
+    if (!may_have_to_wait(thread)) return EVERYWHERE;
+    if (!bytes) return (Interval){first, first};
+    bool has_waited = false;
+    Interval settled = settle_region(thread, first, bytes, touch, &has_waited);
+    const uintptr_t end = bytes == SIZE_MAX ? first : bytes_from(first, bytes).end;
+    while (settled.end < end)
+        settled.end = settle_region(thread, settled.end, end - settled.end, touch, &has_waited).end;
+    if (has_waited && settled_begin(local)) settled_tidy(local);
+    if (!local->frame->has_handed_on) return EVERYWHERE;
+    if (!local->frame->failure)
+        settled_remember(local, question_of(bytes, touch.is_write, QUESTION_READ_REST), settled);
+    return settled;
+}
+
+static gears_window window_of(Interval interval) {
+    return (gears_window){interval.first, interval.end - interval.first};
+}
+
+static NEVER_INLINE gears_window touch_slowly(uintptr_t first, size_t bytes, bool is_write,
+                                              const gears_site *site) {
+    Thread *thread = this_thread;
+    if (!thread) return window_of(EVERYWHERE);
+    const int error = errno;
+    const Interval settled = settle(thread, first, bytes, (Touch){site, is_write});
+    drop(thread, &(Region){0});
+    errno = error;
+    return window_of(settled);
+}
+
+ALWAYS_INLINE const Interval *recall(uintptr_t first, size_t bytes, bool is_write, Question to_the_end) {
+    Thread *thread = this_thread;
+    if (UNLIKELY(!thread)) return NULL;
+    return settled_recall(&thread->local, question_of(bytes, is_write, to_the_end), first,
+                          bytes == SIZE_MAX ? 0 : bytes);
+}
+
+gears_window gears_touch(const volatile void *address, size_t bytes, int is_write, const gears_site *site) {
+    const Interval *known = recall((uintptr_t)address, bytes, is_write, QUESTION_READ_REST);
+    return LIKELY(known) ? window_of(*known) : touch_slowly((uintptr_t)address, bytes, is_write, site);
+}
+
+/* ---- Asking ---- */
+
+/* Examines the bytes from `at` that lie in one region; with SIZE_MAX, all of the region. */
+static bool is_region_settled(Thread *thread, uintptr_t at, size_t bytes, bool is_write, Interval *around,
+                              bool *is_gap) {
+    const Region region = region_at(&thread->local, at);
+    const Interval wanted =
+        bytes == SIZE_MAX ? region.addresses : interval_common(region.addresses, bytes_from(at, bytes));
+    if (region.data) wait_note_touch(thread);
+    const bool is_settled = !region_examine(&thread->local, &region, wanted, is_write, around);
+    *is_gap = region.is_gap;
+    drop(thread, &region);
+    return is_settled;
+}
+
+static bool are_bytes_settled(Thread *thread, Interval wanted, bool is_write, Interval *settled) {
+    bool is_gap;
+    *settled = (Interval){wanted.first, wanted.first};
+    for (Interval around; settled->end < wanted.end; settled->end = around.end) {
+        if (!is_region_settled(thread, settled->end, wanted.end - settled->end, is_write, &around, &is_gap))
+            return false;
+        settled->first = smaller(settled->first, around.first);
+    }
+    return true;
+}
+
+/* Regions that adjoin may be parts of one array: sections of it, or wraps. */
+static bool is_array_settled(Thread *thread, uintptr_t address, bool is_write, Interval *settled) {
+    bool is_gap;
+    if (!is_region_settled(thread, address, SIZE_MAX, is_write, settled, &is_gap)) return false;
+    if (is_gap && settled->first < address) {
+        settled->first++;
+        return true;
+    }
+    if (is_gap) settled->end = address + 1;
+    Interval around;
+    int left = MOST_NEIGHBOURS;
+    for (; !is_gap; settled->end = is_gap ? settled->end : around.end)
+        if (!left-- || !is_region_settled(thread, settled->end, SIZE_MAX, is_write, &around, &is_gap))
+            return false;
+    for (is_gap = !settled->first; !is_gap; settled->first = is_gap ? settled->first : around.first)
+        if (!left-- || !is_region_settled(thread, settled->first - 1, SIZE_MAX, is_write, &around, &is_gap))
+            return false;
+    return true;
+}
+
+static NEVER_INLINE bool ask_slowly(uintptr_t first, size_t bytes, bool is_write) {
+    Thread *thread = this_thread;
+    if (!thread) return true;
+    const int error = errno;
+    Interval settled;
+    bool is_settled = !may_have_to_wait(thread);
+    if (!is_settled) {
+        is_settled = bytes == SIZE_MAX
+                         ? is_array_settled(thread, first, is_write, &settled)
+                         : are_bytes_settled(thread, bytes_from(first, bytes), is_write, &settled);
+        if (is_settled)
+            settled_remember(&thread->local, question_of(bytes, is_write, QUESTION_READ_ALL), settled);
+    }
+    drop(thread, &(Region){0});
+    errno = error;
+    return is_settled;
+}
+
+int gears_is_settled(const volatile void *address, size_t bytes, int is_write) {
+    return LIKELY(recall((uintptr_t)address, bytes, is_write, QUESTION_READ_ALL)) ||
+           ask_slowly((uintptr_t)address, bytes, is_write);
+}
