@@ -1,4 +1,5 @@
 /* What every translated gear stands on. The translator defines GEARS_DATA_COUNT before it. */
+#include "entry.cl"
 
 #define GEARS_INLINE static inline __attribute__((always_inline))
 
@@ -21,6 +22,11 @@ typedef struct {
     ulong x, y, z;
     gears_data data[GEARS_DATA_COUNT ? GEARS_DATA_COUNT : 1];
 } gears_call;
+
+#define GEARS_BEGIN_KERNEL                                                                                   \
+    if (gears_is_cancelled(gears_status, gears_slots)) return;                                               \
+    const ulong nx = gears_nx, ny = gears_ny, nz = gears_nz;                                                 \
+    gears_call here
 
 #define GEARS_FOR_EACH_ROW(here, ny, nz)                                                                     \
     for (here.z = get_global_id(2); here.z < nz; here.z += get_global_size(2))                               \

@@ -8,13 +8,13 @@ GEARS_CC := $(BUILD)/bin/gears-cc
 files_under = $(sort $(shell find $1 -name '$2' 2>/dev/null))
 
 LIBRARY_SOURCES := $(call files_under,context $(addprefix src/,base trace device debug scheduler api),*.c)
-EMBEDDED_KERNELS := kernels/reduce.cl
+EMBEDDED_KERNELS := kernels/entry.cl kernels/reduce.cl kernels/zero.cl
 KERNEL_OBJECTS := $(EMBEDDED_KERNELS:%.cl=$(BUILD)/obj/%.o)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(KERNEL_OBJECTS)
 
 HEADERS := $(addprefix $(BUILD)/include/,$(notdir $(wildcard src/include/*.h context/gears_*.h)))
 GENERATOR := $(addprefix $(BUILD)/share/gears/, \
-	generate_stub.pl kernels/prelude.cl $(call files_under,src/generator,*.pm))
+	generate_stub.pl $(addprefix kernels/,arguments.h entry.cl prelude.cl) $(call files_under,src/generator,*.pm))
 
 # The prerequisites of a rule that runs $(GEARS_CC). One that only compiles needs just $(COMPILER).
 COMPILER := $(GEARS_CC) $(HEADERS) $(GENERATOR) $(SETTINGS)
@@ -29,7 +29,8 @@ $(BUILD)/obj/%.o: %.c $(SETTINGS)
 	$(CC) $(LIBRARY_CFLAGS) -MMD -MP -c $< -o $@
 
 ALL_KERNEL_OBJECTS := $(patsubst %.cl,$(BUILD)/obj/%.o,$(wildcard kernels/*.cl))
-$(ALL_KERNEL_OBJECTS:.o=.c): $(BUILD)/obj/kernels/%.c: kernels/%.cl $(wildcard kernels/parts/*.cl) mk/embed.pl
+$(ALL_KERNEL_OBJECTS:.o=.c): $(BUILD)/obj/kernels/%.c: kernels/%.cl $(wildcard kernels/*.h kernels/parts/*.cl) \
+	mk/embed.pl
 	@mkdir -p $(@D)
 	perl mk/embed.pl kernel_source_$* $< >$@
 

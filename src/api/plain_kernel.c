@@ -5,21 +5,22 @@
 #include "base/text.h"
 #include "device/device.h"
 
+extern const char kernel_source_entry[];
+
 static void write_head(Text *text, const PlainSignature *signature) {
     const size_t padded = round_up(signature->parameter_bytes, DEVICE_VALUES_PADDING);
     if (padded)
-        text_add(text,
-                 "typedef struct __attribute__((aligned(8))) { uchar gears_bytes[%zu]; } gears_values;\n",
+        text_add(text, "typedef struct __attribute__((aligned(8))) { uchar gears_all[%zu]; } gears_bytes;\n",
                  padded);
-    text_add(text, "kernel void gears_each(");
+    text_add(text, "kernel void gears_each(GEARS_ARGUMENTS(");
     for (unsigned index = 0; index < signature->use_count; index++)
-        text_add(text, "global uchar *gears_buffer%u, ulong gears_offset%u, ulong gears_count%u, ", index,
-                 index, index);
-    if (padded) text_add(text, "gears_values gears_given, ");
-    text_add(text, "ulong gears_nx, ulong gears_ny, ulong gears_nz) {\n");
+        text_add(text, "GEARS_DATA(%u, ) ", index);
+    text_add(text, ", %s, GEARS_NEXT, GEARS_LAST)) {\n",
+             padded ? "GEARS_NEXT(gears_bytes, gears_values)" : "");
+    text_add(text, "if (gears_is_cancelled(gears_status, gears_slots)) return;\n");
     /* Aligned for any vector member. */
     if (padded)
-        text_add(text, "gears_values gears_parameters __attribute__((aligned(128))) = gears_given;\n");
+        text_add(text, "gears_bytes gears_parameters __attribute__((aligned(128))) = gears_values;\n");
 }
 
 static void write_loops(Text *text) {
@@ -52,7 +53,7 @@ static void write_call(Text *text, const PlainSignature *signature) {
 /* The user's text comes first, so that the compiler's messages give its own line numbers. */
 char *plain_kernel_source(const PlainSignature *signature) {
     Text text = {0};
-    text_add(&text, "%s\n\n", signature->opencl_source);
+    text_add(&text, "%s\n\n%s", signature->opencl_source, kernel_source_entry);
     write_head(&text, signature);
     write_loops(&text);
     write_call(&text, signature);

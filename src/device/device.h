@@ -29,6 +29,19 @@ enum { DEVICE_VALUES_PADDING = 8 };
 
 typedef struct DeviceJob DeviceJob;
 
+/* How the scheduler learns of kernels that fail. These run on the device thread, before `done`. */
+typedef struct DeviceFailureHooks {
+    /* For an early launch, once what it follows is known: whether poison has reached its uses meanwhile. Then
+     * it is done without being issued. */
+    bool (*meets_poison)(DeviceJob *job);
+    /* `record` is that of the lowest index that failed; see kernels/arguments.h. */
+    void (*fail)(DeviceJob *job, const uint64_t *record);
+    /* Its kernel does nothing, because `cause` has failed or was cancelled. */
+    void (*cancel)(DeviceJob *job, const DeviceJob *cause);
+    /* After one of those two, for each range that it should have written and no later launch has. */
+    void (*poison)(DeviceJob *job, const Range *range, gears_mode mode);
+} DeviceFailureHooks;
+
 /* The job and all that it points to stay valid until `done` is called. Both callbacks run on a thread
  * of the device layer with no lock held, and may hand over further jobs. */
 struct DeviceJob {
@@ -48,7 +61,13 @@ struct DeviceJob {
     void (*done)(DeviceJob *job, const char *error);
     uint64_t nanoseconds; /* the kernel's time on the device, set before `done` if `is_timed` */
     bool is_timed, has_changed_data;
-    struct Call *traced; /* for the trace: what the job is for, or NULL */
+    size_t record_words; /* in each record of a failure; 0 if the kernel cannot fail in this launch */
+    bool checks_all;     /* the launch is not proved to stay in bounds */
+    bool is_early;       /* a launch: some of its uses were unconfirmed when their poison was looked for */
+    bool is_provisional; /* a fetch: it records no write, since its call may yet be cancelled */
+    bool is_unconfirmed; /* set before `issued`, if the kernel may fail or be cancelled */
+    const DeviceFailureHooks *failures; /* for a launch that is early or can fail */
+    struct Call *traced;                /* for the trace: what the job is for, or NULL */
     /* The rest are the device layer's own. */
     DeviceJob *next;
     size_t references; /* one until it has been planned, and one for each command that it waits for */
@@ -64,6 +83,12 @@ bool device_host_may_use(const DeviceUse *use);
 
 /* Makes the uses valid on the host and records them, then calls `done`. */
 void device_fetch(DeviceJob *job);
+
+/* Whether the last write to any of these bytes is by a launch that is issued, but may yet turn out to have
+ * failed. If not, their poison is in place. The host may not use them until then, and a fetch waits. The
+ * second is for all data gears, and costs one load. */
+bool device_is_unconfirmed(const Range *range);
+bool device_has_unconfirmed(void);
 
 /* NEVER: there is no device, it lacks an ability or is broken, or the kernel does not build. */
 typedef enum DeviceReadiness {

@@ -85,6 +85,8 @@ DeviceJob *jobs_next(JobQueue queue) {
     return job;
 }
 
+void jobs_enqueue(DeviceJob *job) { append(job->gear ? JOBS_TO_RUN : JOBS_TO_FETCH, job); }
+
 void jobs_collect(void) {
     if (!inbox.arrivals) return;
     DeviceJob *in_order = NULL;
@@ -92,8 +94,7 @@ void jobs_collect(void) {
         stack = job->next;
         job->next = in_order;
     }
-    for (DeviceJob *job; (job = in_order); append(job->gear ? JOBS_TO_RUN : JOBS_TO_FETCH, job))
-        in_order = job->next;
+    for (DeviceJob *job; (job = in_order); jobs_enqueue(job)) in_order = job->next;
 }
 
 bool jobs_have(JobQueue queue) { return inbox.queues[queue].oldest != NULL; }

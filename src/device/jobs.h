@@ -26,6 +26,9 @@ void jobs_collect(void);
 DeviceJob *jobs_next(JobQueue queue);
 bool jobs_have(JobQueue queue);
 
+/* Puts a job in the one of the first two queues that is for its kind. */
+void jobs_enqueue(DeviceJob *job);
+
 /* Whether every job that was put has left the first two queues. */
 bool jobs_are_all_taken(void);
 

@@ -16,7 +16,7 @@ use Test::More;
 my @FOLDERS = qw(
     src/base src/base/containers
     context context/task context/deps context/data context/frame context/submit
-    src/trace
+    src/trace kernels
     src/device src/device/cl src/device/memory src/device/queue src/device/launch
     src/debug/system src/debug/check src/debug/stall src/debug
     src/scheduler/model src/scheduler/state src/scheduler/pool src/scheduler/exec src/scheduler/offload
@@ -129,8 +129,7 @@ is_empty [grep { keys %{$modules{$_}} > $MOST_MODULES } sort keys %modules],
 
 my @cycles = cycles_in(\%edges);
 note 'the largest cycle has ', scalar @{$cycles[0]}, " modules: @{$cycles[0]}" if @cycles;
-is_empty [map { "@$_" } grep { @$_ > $LONGEST_CYCLE } @cycles],
-    "no cycle has over $LONGEST_CYCLE modules";
+is_empty [map { "@$_" } grep { @$_ > $LONGEST_CYCLE } @cycles], "no cycle has over $LONGEST_CYCLE modules";
 
 cmp_ok scalar keys %definers, '>', 100, 'the types are found';
 is_empty [map { "$_: @{$definers{$_}}" } grep { @{$definers{$_}} > 1 } sort keys %definers],

@@ -67,7 +67,7 @@ void trace_command(struct Call *call, unsigned command, uint64_t start, uint64_t
 /* ---- Gears ---- */
 
 #define DATA(name) "global uchar *" #name ", ulong " #name "_offset, ulong " #name "_count, "
-#define EXTENT "ulong nx, ulong ny, ulong nz"
+#define EXTENT "ulong nx, ulong ny, ulong nz, global uint *status, ulong slots"
 #define INTS(name) "((global int *)(" #name " + " #name "_offset))"
 #define EACH(index, d)                                                                                       \
     "for (ulong " #index " = get_global_id(" #d "); " #index " < n" #index "; " #index                       \

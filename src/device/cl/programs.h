@@ -12,6 +12,7 @@ typedef struct Kernel {
     size_t most_group; /* work-items in one group */
     cl_uint argument_count;
     const struct gears_gear *validated_for; /* the driver has accepted a launch of it for this gear */
+    bool has_no_status;                     /* its last two arguments are set, to null and 0 */
 } Kernel;
 
 /* The source is identified by its address. The kernel lasts until programs_free. */

@@ -5,7 +5,7 @@
  *   running. A thread exits under it, and only if the inbox is empty. So every job is served.
  * - Only the running thread uses `devices`. The lock orders one thread's last use before the next one's
  *   first.
- * - The thread sleeps without a time limit only when no command is left. */
+ * - The thread sleeps without a time limit only when no command or unconfirmed launch is left. */
 #include "base/clock.h"
 #include "device/cl/process.h"
 #include "device/cl/signals.h"
@@ -15,6 +15,7 @@
 #include "device/memory/forecast.h"
 #include "device/queue/allocator.h"
 #include "device/queue/devices.h"
+#include "device/queue/outcomes.h"
 #include "device/queue/polling.h"
 
 #include <pthread.h>
@@ -72,7 +73,7 @@ static void handle_prepare(const gears_gear *gear) {
 static bool is_drained(const void *unused) {
     (void)unused;
     polling_finish_jobs();
-    return !streams_command_count() && !jobs_have(JOBS_TO_FETCH);
+    return !streams_command_count() && !outcomes_are_pending() && !jobs_have(JOBS_TO_FETCH);
 }
 
 /* Gives true if the thread is to exit. */
@@ -104,7 +105,7 @@ static bool serve(DeviceJob *job) {
 
 static void rest(uint64_t waited) {
     if (waited >= POLL_NANOSECONDS) signals_restore_if_taken(); /* PoCL also compiles at a first launch */
-    if (streams_command_count() || waited < POLL_NANOSECONDS) {
+    if (streams_command_count() || outcomes_are_pending() || waited < POLL_NANOSECONDS) {
         polling_pause(waited);
         return;
     }
@@ -122,19 +123,21 @@ static bool should_poll(unsigned launches) {
     return launches % LAUNCHES_PER_POLL == 0 || jobs_have(JOBS_TO_FETCH) || streams_have_transfers();
 }
 
+static bool is_full(void) { return polling_has_too_many_commands() || outcomes_are_full(); }
+
 static void serve_until_stopped(void) {
     unsigned launches = 0;
     for (uint64_t since = 0;;) {
         polling_pause_if_exiting();
         jobs_collect();
-        DeviceJob *job = polling_has_too_many_commands() ? NULL : jobs_next(JOBS_TO_RUN);
+        DeviceJob *job = is_full() ? NULL : jobs_next(JOBS_TO_RUN);
         if (job && !serve(job)) return;
         bool has_moved = (!job || should_poll(++launches)) && polling_step();
         if (job || has_moved || copy_threads_help())
             since = 0;
         else if (!since)
             since = clock_nanoseconds();
-        else if (jobs_are_all_taken() || polling_has_too_many_commands())
+        else if (jobs_are_all_taken() || is_full())
             rest(clock_nanoseconds() - since);
     }
 }

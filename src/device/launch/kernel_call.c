@@ -2,22 +2,39 @@
 
 #include "base/numbers.h"
 #include "device/launch/routing.h"
+#include "device/queue/status.h"
 #include "trace/trace.h"
 
 #include <string.h>
 
-enum { MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3 };
+enum { MOST_VALUES_BYTES = 32 << 10, ARGUMENTS_PER_DATA = 3, DIMENSIONS = 3, STATUS_ARGUMENTS = 2 };
 
 /* A kernel on more bytes than this is never part of a batch. */
 enum { SHORT_KERNEL_BYTES = 4 << 20 };
+
+/* Few enough that finding nothing to zero is quick. */
+enum { MOST_ZEROING_ITEMS = 1 << 14 };
+
+typedef struct ZeroingCall {
+    const Kernel *kernel;
+    NdRange ndrange;
+    cl_uint slot;
+    cl_mem memory;
+    cl_ulong first, end;
+} ZeroingCall;
 
 /* The submit thread reads only this allocation and constants, since the job is in other cores' caches. */
 typedef struct KernelCall {
     DeviceJob *job;
     const gears_gear *gear;
-    const Kernel *kernel; /* NULL if a host gear does the queueing */
+    Kernel *kernel; /* NULL if a host gear does the queueing */
     NdRange ndrange;
     size_t extent[3], part_items, use_count;
+    cl_mem status;
+    cl_ulong slots;
+    bool clears_slot;
+    size_t zeroing_count;
+    ZeroingCall *zeroings;
     PrivateCopies *copies;         /* NULL if there is no reducer, as in every host gear */
     char *values;                  /* padded with zeros */
     gears_opencl_region regions[]; /* by use, with as many bytes as the kernel is told of */
@@ -27,7 +44,7 @@ typedef struct KernelCall {
 
 typedef struct KernelArguments {
     const Kernel *kernel;
-    cl_uint count;
+    cl_uint count, wanted;
     Problem *problem;
 } KernelArguments;
 
@@ -43,17 +60,28 @@ bool kernel_call_check(const gears_gear *gear, const Kernel *kernel, Problem *pr
 }
 
 static bool add(KernelArguments *arguments, size_t size, const void *value) {
-    return kernel_set_argument(arguments->kernel, arguments->count++, (gears_opencl_argument){value, size},
+    return arguments->count == arguments->wanted ||
+           kernel_set_argument(arguments->kernel, arguments->count++, (gears_opencl_argument){value, size},
                                arguments->problem);
 }
 
-static bool add_size(KernelArguments *arguments, cl_ulong size) { return add(arguments, sizeof size, &size); }
+/* For the lists of kernels/arguments.h. Each argument is the local variable of its name. */
+#define ADD(type, name) add(arguments, sizeof(cl_ulong), (const void *)&(name))
+#define ADD_AND(type, name) ADD(type, name) &&
+_Static_assert(sizeof(cl_mem) == sizeof(cl_ulong), "ADD takes both");
 
 static bool add_data(KernelArguments *arguments, const KernelCall *call, size_t index) {
     const gears_opencl_region *region = &call->regions[index];
-    size_t size = call->gear->data_parameters[index]->type.size;
-    return add(arguments, sizeof(cl_mem), (const void *)&region->memory) &&
-           add_size(arguments, region->offset) && add_size(arguments, size ? region->bytes / size : 0);
+    const size_t size = call->gear->data_parameters[index]->type.size;
+    cl_mem gears_buffer = region->memory;
+    const cl_ulong gears_offset = region->offset, gears_count = size ? region->bytes / size : 0;
+    return GEARS_DATA_ARGUMENTS(ADD_AND, , ) true;
+}
+
+static bool add_all_data(KernelArguments *arguments, const KernelCall *call) {
+    for (size_t i = 0; i < call->use_count; i++)
+        if (!add_data(arguments, call, i)) return false;
+    return true;
 }
 
 static bool add_each_value(KernelArguments *arguments, const KernelCall *call) {
@@ -75,12 +103,35 @@ static bool add_values(KernelArguments *arguments, const KernelCall *call) {
     return add(arguments, round_up(size, DEVICE_VALUES_PADDING), call->values);
 }
 
-static bool set_arguments(const KernelCall *call, size_t nx, Problem *problem) {
-    KernelArguments arguments = {.kernel = call->kernel, .problem = problem};
-    for (size_t i = 0; i < call->use_count; i++)
-        if (!add_data(&arguments, call, i)) return false;
-    return add_values(&arguments, call) && add_size(&arguments, nx) &&
-           add_size(&arguments, call->extent[1]) && add_size(&arguments, call->extent[2]);
+/* A kernel keeps its arguments, so launches that have no slots set the last two only once. */
+static bool set_arguments(const KernelCall *call, cl_ulong gears_nx, Problem *problem) {
+    Kernel *kernel = call->kernel;
+    const cl_uint kept = kernel->has_no_status && !call->slots ? STATUS_ARGUMENTS : 0;
+    KernelArguments *arguments = &(KernelArguments){kernel, 0, kernel->argument_count - kept, problem};
+    const cl_ulong gears_ny = call->extent[1], gears_nz = call->extent[2], gears_slots = call->slots;
+    cl_mem gears_status = call->slots ? call->status : NULL;
+    const bool is_set =
+        GEARS_ARGUMENTS(add_all_data(arguments, call) &&, add_values(arguments, call) &&, ADD_AND, ADD);
+    kernel->has_no_status = is_set && !call->slots && !call->gear->kernel->entry;
+    return is_set;
+}
+
+static bool enqueue_zeroing(const ZeroingCall *call, cl_mem status, cl_command_queue queue,
+                            Problem *problem) {
+    KernelArguments arguments = {call->kernel, 0, call->kernel->argument_count, problem};
+    return add(&arguments, sizeof(cl_mem), (const void *)&status) &&
+           add(&arguments, sizeof call->slot, &call->slot) &&
+           add(&arguments, sizeof(cl_mem), (const void *)&call->memory) &&
+           add(&arguments, sizeof call->first, &call->first) &&
+           add(&arguments, sizeof call->end, &call->end) &&
+           OPENCL_TRY(problem, EnqueueNDRangeKernel, queue, call->kernel->handle, 1, NULL,
+                      call->ndrange.global, call->ndrange.local, 0, NULL, NULL);
+}
+
+static bool enqueue_preparation(const KernelCall *call, cl_command_queue queue, Problem *problem) {
+    for (size_t i = 0; i < call->zeroing_count; i++)
+        if (!enqueue_zeroing(&call->zeroings[i], call->status, queue, problem)) return false;
+    return !call->clears_slot || status_enqueue_clear(call->status, own_slot(call->slots), queue, problem);
 }
 
 static bool enqueue_kernel(const KernelCall *call, size_t part, cl_command_queue queue, cl_event *event,
@@ -105,6 +156,7 @@ static bool enqueue_reduction(const KernelCall *call, cl_command_queue queue, Pr
 static bool enqueue(const void *plan, size_t part, cl_command_queue queue, cl_event *event,
                     Problem *problem) {
     const KernelCall *call = plan;
+    if (call->status && !part && !enqueue_preparation(call, queue, problem)) return false;
     if (call->kernel && !call->copies) return enqueue_kernel(call, part, queue, event, problem);
     if (call->kernel && !enqueue_reduction(call, queue, problem)) return false;
     return OPENCL_TRY(problem, EnqueueMarkerWithWaitList, queue, 0, NULL, event);
@@ -140,14 +192,36 @@ static void place_uses(const Launch *launch, Command *command, gears_opencl_regi
                              (CommandAccess){.buffer = scratch, .span = {0, scratch->bytes}, .writes = true});
 }
 
-/* The plan is the call and its regions, the values, and any private copies. */
+static void place_status(const Launch *launch, KernelCall *call, ZeroingCall *zeroings) {
+    const StatusPlan *plan = &launch->status;
+    call->status = launch->device->status->buffer->memory;
+    call->slots = plan->slots;
+    call->clears_slot = plan->clears_slot;
+    call->zeroings = zeroings;
+    for (; call->zeroing_count < plan->zeroing_count; call->zeroing_count++) {
+        const Zeroing *zeroing = &plan->zeroings[call->zeroing_count];
+        const Window *window = launch->windows[zeroing->use];
+        const size_t first = window_offset(window, zeroing->span.offset),
+                     extent[] = {zeroing->span.bytes, 1, 1};
+        *zeroings++ = (ZeroingCall){
+            launch->zero,
+            ndrange_choose(&launch->device->info, launch->zero->most_group, extent, MOST_ZEROING_ITEMS),
+            zeroing->slot,
+            window->buffer->memory,
+            first,
+            first + zeroing->span.bytes};
+    }
+}
+
+/* The plan is the call and its regions, the values, and any private copies and zeroings. */
 static Command *command_with_plan(const Launch *launch) {
     DeviceJob *job = launch->job;
     const size_t values_at = sizeof(KernelCall) + job->use_count * sizeof(gears_opencl_region);
     const size_t padded = launch->chosen ? round_up(job->gear->values_size, DEVICE_VALUES_PADDING) : 0;
     const size_t copies_bytes = launch->copies.scratch ? sizeof(PrivateCopies) : 0;
-    Command *command =
-        command_create(COMMAND_KERNEL, 2 * job->use_count + 1, values_at + padded + copies_bytes);
+    const size_t zeroings_at = values_at + padded + copies_bytes;
+    Command *command = command_create(COMMAND_KERNEL, 2 * job->use_count + 1,
+                                      zeroings_at + launch->status.zeroing_count * sizeof(ZeroingCall));
     KernelCall *call = command->plan;
     *call = (KernelCall){.job = job,
                          .gear = job->gear,
@@ -163,6 +237,8 @@ static Command *command_with_plan(const Launch *launch) {
         memcpy(call->values, job->values, job->gear->values_size);
     }
     if (copies_bytes) call->copies = memcpy(call->values + padded, &launch->copies, copies_bytes);
+    if (!status_plan_is_empty(&launch->status))
+        place_status(launch, call, (ZeroingCall *)((char *)call + zeroings_at));
     return command;
 }
 

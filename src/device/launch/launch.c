@@ -9,10 +9,13 @@
 #include "device/queue/allocator.h"
 #include "device/queue/polling.h"
 #include "device/queue/sending.h"
+#include "device/queue/status.h"
 #include "device/queue/transfers.h"
 
+extern const char kernel_source_zero[];
+
 /* Builds them if need be. */
-static bool find_kernels(Launch *launch, const gears_gear *gear) {
+static bool find_kernels(Launch *launch, const gears_gear *gear, bool checks_all) {
     const gears_kernel *kernel = gear->kernel;
     OpenclContext *cl = &launch->device->cl;
     Problem *problem = &launch->problem;
@@ -21,17 +24,19 @@ static bool find_kernels(Launch *launch, const gears_gear *gear) {
     launch->each = launch->wide = launch->chosen = NULL;
     if (kernel->host) return true;
     const char *entry = kernel->entry ? kernel->entry : "gears_each";
-    launch->each = programs_get(cl, (gears_opencl_kernel){kernel->source, "", entry}, problem);
+    const char *options = checks_all ? "-D GEARS_CHECKS_ALL" : "";
+    launch->each = programs_get(cl, (gears_opencl_kernel){kernel->source, options, entry}, problem);
     if (!launch->each || !kernel_call_check(gear, launch->each, problem)) return false;
     if (kernel->width)
-        launch->wide = programs_get(cl, (gears_opencl_kernel){kernel->source, "", "gears_wide"}, problem);
+        launch->wide =
+            programs_get(cl, (gears_opencl_kernel){kernel->source, options, "gears_wide"}, problem);
     return launch->wide || !kernel->width;
 }
 
 void launch_prepare(const gears_gear *gear) {
     Launch launch;
     launch.device = devices.all;
-    forecast_note_build(gear->kernel, !devices.is_broken && find_kernels(&launch, gear));
+    forecast_note_build(gear->kernel, !devices.is_broken && find_kernels(&launch, gear, false));
 }
 
 /* Slice by slice, so that the first can run early; and then what lies beyond the last index. */
@@ -45,6 +50,19 @@ static bool upload(Launch *launch) {
             const Span span = slice < slices ? access_part(&access, slice) : span_of(&job->uses[i].range);
             if (!transfers_upload(launch->job, launch->windows[i], span, &launch->problem)) return false;
         }
+    return true;
+}
+
+/* What an `out` replaces must outlive a failure, so the host gets the part that only another window has. */
+static bool save_replaced(Launch *launch) {
+    for (size_t i = 0; launch->status.slots && i < launch->job->use_count; i++) {
+        const DeviceUse *use = &launch->job->uses[i];
+        Window *window = launch->windows[i];
+        if (!window || mode_reads(use->mode)) continue;
+        for (Span rest = span_of(&use->range), missing; residency_next_missing(window, &rest, &missing);)
+            if (!transfers_download_all(launch->job, window->residency, missing, &launch->problem))
+                return false;
+    }
     return true;
 }
 
@@ -115,14 +133,18 @@ static bool submit(Launch *launch) {
         stream_submit(kernel_stream(launch), launch->command, launch->job);
     else if (!send_directly(launch))
         return false;
+    const bool is_whole = !launch->copies.scratch ||
+                          private_copies_download(&launch->copies, launch->job, &launch->problem) ||
+                          break_devices(launch);
+    if (is_whole) outcomes_add(launch->device, launch->job, &launch->status, launch->windows);
     note_writes(launch);
-    return !launch->copies.scratch ||
-           private_copies_download(&launch->copies, launch->job, &launch->problem) || break_devices(launch);
+    return is_whole;
 }
 
 static bool run(Launch *launch) {
     if (!launch_lay_out(launch)) return false;
-    bool is_submitted = upload(launch) && devices_check_health(&launch->problem) && submit(launch);
+    bool is_submitted =
+        upload(launch) && save_replaced(launch) && devices_check_health(&launch->problem) && submit(launch);
     allocator_recycle_scratch(launch->device, launch->copies.scratch);
     return is_submitted;
 }
@@ -136,26 +158,45 @@ static bool run_or_make_room(Launch *launch) {
     return run(launch);
 }
 
+static bool has_indices(const DeviceJob *job) { return job->extent[0] && job->extent[1] && job->extent[2]; }
+
+static bool prepare_status(Launch *launch) {
+    if (status_plan_is_empty(&launch->status)) return true;
+    if (!status_prepare(launch->device, &launch->problem)) return false;
+    if (!launch->status.zeroing_count) return true;
+    launch->zero =
+        programs_get(&launch->device->cl, (gears_opencl_kernel){kernel_source_zero, "", "zero_if_failed"},
+                     &launch->problem);
+    return launch->zero != NULL;
+}
+
 static bool issue(Launch *launch) {
     const DeviceJob *job = launch->job;
     if (!devices_check_health(&launch->problem)) return false;
-    const bool is_built = find_kernels(launch, job->gear);
+    const bool is_built = find_kernels(launch, job->gear, job->checks_all);
     if (is_built || programs_refused(&launch->problem)) forecast_note_build(job->gear->kernel, is_built);
     if (!is_built || !private_copies_plan(launch->device, &launch->copies, job, &launch->problem))
         return false;
-    if (job->extent[0] && job->extent[1] && job->extent[2]) return run_or_make_room(launch);
+    if (has_indices(job)) return prepare_status(launch) && run_or_make_room(launch);
     private_copies_fold_none(&launch->copies);
     return true;
 }
 
-static bool route_and_issue(Launch *launch) {
+static bool route(Launch *launch) {
     const gears_gear *gear = launch->job->gear;
     if (!gear->kernel) problem_set(&launch->problem, "it is not a __gpu gear");
     if (!gear->kernel || !lifecycle_open_devices(&launch->problem))
         return problem_prepend(&launch->problem, "cannot run %s on a GPU: ", gear->name);
     launch->device = routing_choose(launch->job);
-    return issue(launch) ||
-           problem_prepend(&launch->problem, "cannot run %s on %s: ", gear->name, launch->device->info.name);
+    return true;
+}
+
+/* Only a generated kernel can test the status words of the launches that it follows. */
+static bool plan_status(Launch *launch) {
+    DeviceJob *job = launch->job;
+    const gears_kernel *kernel = job->gear->kernel;
+    return outcomes_plan(launch->device, job, !kernel->host && !kernel->entry && has_indices(job),
+                         &launch->status);
 }
 
 /* Reporting `issued` first lets the scheduler prepare a chain's next job while this one is sent. */
@@ -164,14 +205,29 @@ static void announce_and_send(const Launch *launch) {
     stream_send_soon(kernel_stream(launch));
 }
 
+static void issue_or_fail(Launch *launch) {
+    outcomes_hold();
+    const bool is_issued = issue(launch);
+    outcomes_resume();
+    if (is_issued) {
+        announce_and_send(launch);
+        return;
+    }
+    problem_prepend(&launch->problem, "cannot run %s on %s: ", launch->job->gear->name,
+                    launch->device->info.name);
+    job_fail(launch->job, launch->problem.text);
+}
+
 void launch_start(DeviceJob *job) {
     Launch launch; /* too large to clear for every job */
     launch.job = job;
     launch.is_tight = launch.lacked_scratch = false;
     job->nanoseconds = 0;
-    if (route_and_issue(&launch))
-        announce_and_send(&launch);
-    else
+    if (!route(&launch))
         job_fail(job, launch.problem.text);
+    else if (!plan_status(&launch))
+        return;
+    else if (!job->is_early || !job->failures->meets_poison(job))
+        issue_or_fail(&launch);
     job_release(job);
 }

@@ -82,7 +82,8 @@ static void choose_slices(Launch *launch) {
     const DeviceJob *job = launch->job;
     launch->part_items = 0;
     if (!launch->chosen || job->gear->kernel->entry || job->extent[1] != 1 || job->extent[2] != 1 ||
-        job->extent[0] > NDRANGE_MOST_ITEMS || launch->copies.scratch || !launch->device->info.shares_buffers)
+        job->extent[0] > NDRANGE_MOST_ITEMS || launch->copies.scratch || launch->status.zeroing_count ||
+        !launch->device->info.shares_buffers)
         return;
     size_t bytes = 0;
     for (size_t i = 0; i < job->use_count; i++) bytes += bytes_to_upload(launch, i);

@@ -4,6 +4,7 @@
 
 #include "device/cl/ndrange.h"
 #include "device/launch/private_copies.h"
+#include "device/queue/outcomes.h"
 
 typedef struct Launch {
     Device *device;
@@ -14,6 +15,8 @@ typedef struct Launch {
     Window *windows[GEARS_MOST_DATA_PARAMETERS];
     bool is_tight;       /* it has the device to itself, in the smallest windows */
     bool lacked_scratch; /* a host gear was refused scratch memory that would fit if it were tight */
+    StatusPlan status;
+    const Kernel *zero; /* if the plan has zeroings */
     Command *command;
     PrivateCopies copies;
     Problem problem;

@@ -6,6 +6,7 @@
 #include "device/cl/signals.h"
 #include "device/memory/forecast.h"
 #include "device/queue/allocator.h"
+#include "device/queue/status.h"
 #include "trace/trace.h"
 
 /* The driver keeps some of a card's memory for itself. */
@@ -84,6 +85,7 @@ bool lifecycle_open_devices(Problem *problem) {
 static void close_device(Device *device) {
     allocator_free_spare(device);
     for (StreamRole role = 0; role < STREAM_ROLES; role++) stream_close(&device->streams[role]);
+    status_free(device);
     programs_free(&device->cl);
     /* A driver that still has work at exit may crash. If the wait fails, it has dropped the work. */
     (void)opencl.Finish(device->cl.blocking_queue);

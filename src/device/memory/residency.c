@@ -30,6 +30,8 @@ struct Residency {
     Window *windows;
     RangeSet stale; /* on the host */
     Transit transit[2];
+    RangeSet unconfirmed, unfilled;
+    UnconfirmedWrite *unconfirmed_writes;
     Pin pin;
     bool is_resident, is_freed;
     Residency *next, **link; /* among the residents */
@@ -147,6 +149,7 @@ void residency_add_window(Window *window) {
 
 static void forget(Residency *residency) {
     range_set_clear(&residency->stale);
+    range_set_clear(&residency->unfilled);
     for (int writes = 0; writes < 2; writes++) {
         range_set_clear(&residency->transit[writes].ranges);
         residency->transit[writes].count = 0;
@@ -279,6 +282,7 @@ void residency_note_upload(Window *window, Span span) {
 void residency_note_download(Window *window, Span span) {
     lock(window->residency);
     uncover(&window->residency->stale, span);
+    uncover(&window->residency->unfilled, span);
     unlock(window->residency);
 }
 
@@ -297,13 +301,63 @@ void residency_note_write(const Range *range, Window *writer) {
     unlock(residency);
 }
 
+/* ---- Unconfirmed writes ---- */
+
+UnconfirmedWrite **residency_unconfirmed_writes(Residency *residency) {
+    return &residency->unconfirmed_writes;
+}
+
+/* A borrowed buffer is the host's copy. */
+void residency_note_unconfirmed(Window *writer, Span span) {
+    Residency *residency = writer->residency;
+    lock(residency);
+    cover(&residency->unconfirmed, span);
+    for (Span missing; !writer->buffer->is_borrowed && range_set_next_gap(&writer->valid, &span, &missing);)
+        cover(&residency->unfilled, missing);
+    unlock(residency);
+}
+
+void residency_confirm(const Range *range) {
+    Residency *residency = residency_of(range->data);
+    lock(residency);
+    uncover(&residency->unconfirmed, span_of(range));
+    unlock(residency);
+}
+
+bool device_is_unconfirmed(const Range *range) {
+    Residency *residency = residency_of(range->data);
+    if (!residency) return false;
+    lock(residency);
+    const bool is_unconfirmed = meets(&residency->unconfirmed, range);
+    unlock(residency);
+    return is_unconfirmed;
+}
+
+/* Only the device thread uses `unfilled`. */
+bool residency_is_unfilled(const Range *range) { return meets(&residency_of(range->data)->unfilled, range); }
+void residency_note_success(const Range *range) {
+    uncover(&residency_of(range->data)->unfilled, span_of(range));
+}
+
+void residency_note_failure(const Range *range) {
+    Residency *residency = residency_of(range->data);
+    lock(residency);
+    for (Span rest = span_of(range), part; range_set_next_part(&residency->unfilled, &rest, &part);)
+        note_write(residency, NULL, part);
+    uncover(&residency->unfilled, span_of(range));
+    unlock(residency);
+}
+
+/* ---- Uses on the host ---- */
+
 /* Even an `out` is refused bytes that only a device has: another use of the same call may read them,
  * and only a fetch sees all the uses. It downloads nothing for the `out` itself. */
 bool device_host_may_use(const DeviceUse *use) {
     if (!use_has_bytes(use)) return true;
     Residency *residency = residency_of(use->range.data);
     lock(residency);
-    bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use);
+    bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use) &&
+                   !meets(&residency->unconfirmed, &use->range);
     if (may_use && mode_writes(use->mode)) note_write(residency, NULL, span_of(&use->range));
     unlock(residency);
     return may_use;

@@ -9,6 +9,7 @@
 
 typedef struct Device Device;
 typedef struct Residency Residency;
+typedef struct UnconfirmedWrite UnconfirmedWrite;
 
 /* Windows of one data gear may overlap. */
 typedef struct Window {
@@ -76,5 +77,19 @@ void residency_trim_transit(const DeviceUse *use);
 void residency_note_upload(Window *window, Span span);
 void residency_note_download(Window *window, Span span);
 void residency_note_write(const Range *range, Window *writer); /* NULL stands for the host */
+
+/* ---- Writes that may turn out to have failed; see queue/outcomes.h. For the device thread. ---- */
+
+UnconfirmedWrite **residency_unconfirmed_writes(Residency *residency);
+
+/* The first comes before residency_note_write. Between these the host may not use the bytes. */
+void residency_note_unconfirmed(Window *writer, Span span);
+void residency_confirm(const Range *range);
+
+/* An `out` is not uploaded, so until its kernel has succeeded the window may hold any bytes. Such a range is
+ * *unfilled*. After a failure the host's copy is the valid one again, so it must not be overwritten early. */
+bool residency_is_unfilled(const Range *range);
+void residency_note_success(const Range *range);
+void residency_note_failure(const Range *range);
 
 #endif

@@ -7,6 +7,17 @@
 #include "device/cl/programs.h"
 #include "device/cl/selection.h"
 #include "device/queue/streams.h"
+#include "kernels/arguments.h"
+
+typedef struct Outcome Outcome;
+
+/* A device's launches that are unconfirmed; see outcomes.h. */
+typedef struct Outcomes {
+    QUEUE_OF(Outcome) queue; /* the oldest first */
+    Outcome *first_unread;
+    Outcome *by_slot[GEARS_SLOT_COUNT];
+    size_t added, ended;
+} Outcomes;
 
 struct Device {
     DeviceInfo info;
@@ -16,8 +27,10 @@ struct Device {
     bool is_lost;     /* it failed to open, and routing skips it */
     BufferPool pool;
     Stream streams[STREAM_ROLES];
-    QUEUE_OF(Window) windows; /* least recently used first */
-    int64_t clock_offset;     /* from its profiling clock to the host's */
+    QUEUE_OF(Window) windows;    /* least recently used first */
+    int64_t clock_offset;        /* from its profiling clock to the host's */
+    struct StatusBuffer *status; /* NULL until a kernel may fail */
+    Outcomes outcomes;
 };
 
 typedef struct Devices {

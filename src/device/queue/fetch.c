@@ -2,6 +2,7 @@
 
 #include "device/jobs.h"
 #include "device/queue/devices.h"
+#include "device/queue/outcomes.h"
 #include "device/queue/transfers.h"
 
 static bool has_copies(const DeviceUse *use) { return use_has_bytes(use) && residency_of(use->range.data); }
@@ -50,15 +51,18 @@ bool fetch_waits_again(DeviceJob *job) {
     return false;
 }
 
-/* All that is read is downloaded before any write is recorded, because the uses may overlap. */
+/* All that is read is downloaded before any write is recorded, because the uses may overlap. A fetch that has
+ * to wait for a kernel's status word starts its downloads meanwhile, and is then planned again. */
 void fetch_plan(DeviceJob *job) {
+    const bool is_delayed = outcomes_delay_fetch(job);
     const DeviceUse *end = job->uses + job->use_count;
     Problem problem;
     for (const DeviceUse *use = job->uses; use < end && !job->error; use++)
-        if (has_copies(use) && mode_reads(use->mode) &&
+        if (has_copies(use) && mode_reads(use->mode) && !(is_delayed && residency_is_unfilled(&use->range)) &&
             !transfers_download_all(job, residency_of(use->range.data), span_of(&use->range), &problem))
             fail(job, &problem);
-    for (const DeviceUse *use = job->uses; use < end && !job->error; use++)
+    if (is_delayed) return;
+    for (const DeviceUse *use = job->uses; use < end && !job->error && !job->is_provisional; use++)
         if (has_copies(use) && mode_writes(use->mode)) residency_note_write(&use->range, NULL);
     job_release(job);
 }

@@ -8,6 +8,7 @@
 #include "device/queue/completion.h"
 #include "device/queue/devices.h"
 #include "device/queue/fetch.h"
+#include "device/queue/outcomes.h"
 #include "device/queue/sending.h"
 
 #include <sched.h>
@@ -72,6 +73,7 @@ bool polling_step(void) {
          has_moved = true)
         fetch_plan(job);
     has_moved |= advance_streams();
+    has_moved |= outcomes_advance();
     return polling_finish_jobs() || has_moved;
 }
 

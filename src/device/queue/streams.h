@@ -1,5 +1,6 @@
-/* A stream is an ordered list of commands with an in-order OpenCL queue. Each device has three, which run
- * concurrently: kernels, uploads and downloads. Only the device thread may call. */
+/* A stream is an ordered list of commands with an in-order OpenCL queue. Each device has four, which run
+ * concurrently: kernels, uploads, downloads, and reads of the status buffer. Only the device thread may call.
+ */
 #ifndef GEARS_DEVICE_STREAMS_H
 #define GEARS_DEVICE_STREAMS_H
 
@@ -9,7 +10,13 @@
 #include "device/queue/submit_thread.h"
 
 /* Small transfers may use the kernel stream, because the driver orders them faster than polling does. */
-typedef enum StreamRole { STREAM_KERNELS, STREAM_UPLOADS, STREAM_DOWNLOADS, STREAM_ROLES } StreamRole;
+typedef enum StreamRole {
+    STREAM_KERNELS,
+    STREAM_UPLOADS,
+    STREAM_DOWNLOADS,
+    STREAM_STATUS,
+    STREAM_ROLES
+} StreamRole;
 
 /* A driver whose queue is full may spin inside the next call, so the queue is kept short. */
 enum { STREAM_PARTS = MOST_SUBMISSIONS };
@@ -56,6 +63,11 @@ bool streams_have_transfers(void);
 
 /* The number that the next command will get. */
 uint64_t streams_next_number(void);
+
+/* Whether every command of the stream up to that number has ended. */
+static inline bool stream_has_passed(const Stream *stream, uint64_t number) {
+    return !stream->oldest || stream->oldest->number > number;
+}
 
 /* The newest command of the stream that conflicts with this; or NULL. */
 Command *stream_find_conflict(const Stream *stream, const CommandAccess *access);

@@ -54,6 +54,7 @@ static StreamRole choose_stream(const Device *device, CommandKind kind, const Mo
 }
 
 static size_t largest_part(StreamRole role) {
+    if (role == STREAM_STATUS) return TINY_BYTES;
     return role == STREAM_KERNELS ? SMALLEST_PART * 2 : LARGEST_PART;
 }
 
@@ -84,7 +85,7 @@ static bool submit(DeviceJob *job, Device *device, StreamRole role, CommandKind 
         command_touch_host(command, *host);
     }
     command_touch_buffer(command, &device->info, buffer_access(kind, &move));
-    if (!is_zero_copy(&move)) {
+    if (!is_zero_copy(&move) && !move.is_status) {
         command->is_timed = trace_is_on();
         moved_bytes[kind] += move.bytes;
         move_counts[kind]++;
@@ -134,4 +135,9 @@ bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *proble
 bool transfers_read_scratch(DeviceJob *job, Device *device, Move move, Problem *problem) {
     move.is_staged = true;
     return submit(job, device, STREAM_KERNELS, COMMAND_DOWNLOAD, move, NULL, problem);
+}
+
+bool transfers_read_status(Device *device, StreamRole role, Move move, Problem *problem) {
+    move.is_staged = move.is_status = true;
+    return submit(NULL, device, role, COMMAND_DOWNLOAD, move, NULL, problem);
 }

@@ -3,7 +3,7 @@
 #ifndef GEARS_DEVICE_TRANSFERS_H
 #define GEARS_DEVICE_TRANSFERS_H
 
-#include "device/queue/commands.h"
+#include "device/queue/streams.h"
 
 /* Makes the span valid in the window, by way of the host if another window has it. */
 bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *problem);
@@ -14,5 +14,8 @@ bool transfers_download_all(DeviceJob *job, Residency *residency, Span span, Pro
 
 /* Downloads from scratch memory, behind the kernels, to memory that is not a data gear's. */
 bool transfers_read_scratch(DeviceJob *job, Device *device, Move move, Problem *problem);
+
+/* The same from the status buffer, which does not count as traffic. */
+bool transfers_read_status(Device *device, StreamRole role, Move move, Problem *problem);
 
 #endif

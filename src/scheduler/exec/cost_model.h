@@ -16,6 +16,7 @@ typedef struct Decision {
     double share_at_start; /* see `host` in cost_model.c */
     bool found_idle;
     bool is_on_host_already; /* its query was skipped, and the host has its data */
+    bool is_early;           /* see offload_is_early */
 } Decision;
 
 /* In the child of a fork. Another thread's half-made change only spoils an estimate. */

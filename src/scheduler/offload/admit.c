@@ -118,29 +118,47 @@ static bool ends_without_running(Thread *thread, Call *call) {
     return true;
 }
 
+/* Only a launch can be cancelled after it has begun. A handler never is, and a meta gear must not see it. */
+static bool may_start_early(const Call *call, const Decision *decision) {
+    return decision->placement.route == ROUTE_DEVICE && !runtime.meta &&
+           (!call->has_extra || call_known_extra(call)->role == ROLE_ORDINARY);
+}
+
 bool admit(Thread *thread, Call *call) {
     if (call->flags & CALL_NEEDS_TURNS && !commute_take_turns(&thread->local, call)) return false;
     OBSERVE(call_ready, (call));
+    const bool is_early = offload_is_early(call);
     if (ends_without_running(thread, call)) return false;
     Decision decision = placement_choose(call);
-    return admit_as_placed(thread, call, &decision);
+    decision.is_early = is_early;
+    if (!is_early || may_start_early(call, &decision)) return admit_as_placed(thread, call, &decision);
+    cost_model_cancel(&decision);
+    offload_await(call, decision.placement.route == ROUTE_HOST);
+    return false;
 }
 
 /* Returns false if the call is left for a worker. */
 static bool follows_to_device(Thread *thread, Call *call) {
     if (!placement_leans_to_device(call) || (call->has_extra && call_known_extra(call)->priority))
         return false;
+    const bool is_early = offload_is_early(call);
     if (ends_without_running(thread, call)) return true;
     Decision decision = placement_choose(call);
-    if (decision.placement.route == ROUTE_DEVICE) return !admit_as_placed(thread, call, &decision);
+    decision.is_early = is_early;
+    if (is_early ? may_start_early(call, &decision) : decision.placement.route == ROUTE_DEVICE)
+        return !admit_as_placed(thread, call, &decision);
     cost_model_cancel(&decision);
     return false;
 }
 
 /* A worker would only start the fetch, which would often wake a second worker for a serial chain. */
 static bool starts_fetch(Thread *thread, Call *call) {
-    return placement_needs_host(call) && !serial_is_on() && offload_has_copies(call) &&
-           (ends_without_running(thread, call) || offload_fetches_first(call));
+    if (!placement_needs_host(call) || serial_is_on() || !offload_has_copies(call)) return false;
+    const bool is_early = offload_is_early(call);
+    if (ends_without_running(thread, call)) return true;
+    if (!is_early) return offload_fetches_first(call);
+    offload_await(call, true);
+    return true;
 }
 
 void admit_followers(Thread *thread) {

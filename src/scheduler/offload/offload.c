@@ -17,8 +17,8 @@ typedef struct Job {
     Decision decision;
     Portion *portion;
     FetchCost fetch_cost; /* of a fetch */
-    Failure *failure;     /* of a __gpu(host) gear */
-    bool is_issued, has_released;
+    Failure *failure;     /* of the kernel, or of a __gpu(host) gear */
+    bool is_issued, has_released, has_met_poison;
     DeviceUse uses[];
 } Job;
 
@@ -93,8 +93,9 @@ static void on_fetched(DeviceJob *device, const char *error) {
     job_end(thread, job);
 }
 
-static void start_fetch(Call *call, const DeviceUse *uses) {
+static void start_fetch(Call *call, const DeviceUse *uses, bool is_provisional) {
     Job *job = job_new(call);
+    job->device.is_provisional = is_provisional;
     for (size_t index = 0; index < job->device.use_count; index++)
         if (has_copies(&uses[index])) job->uses[index] = uses[index];
     job->fetch_cost = cost_model_begin_fetch(call->gear, job->uses, job->device.use_count);
@@ -123,17 +124,73 @@ bool offload_fetches_first(Call *call) {
     DeviceUse uses[count];
     offload_list_uses(call, uses);
     if (offload_host_may_use(uses, count)) return false;
-    start_fetch(call, uses);
+    start_fetch(call, uses, false);
     return true;
 }
 
+bool offload_is_early(const Call *call) {
+    if (!device_has_unconfirmed() || !offload_has_copies(call)) return false;
+    DeviceUse uses[call->gear->data_count];
+    offload_list_uses(call, uses);
+    for (const DeviceUse *use = uses; use < uses + call->gear->data_count; use++)
+        if (has_copies(use) && device_is_unconfirmed(&use->range)) return true;
+    return false;
+}
+
+/* A provisional fetch of an `out` does nothing but wait. */
+void offload_await(Call *call, bool fetches) {
+    DeviceUse uses[call->gear->data_count];
+    offload_list_uses(call, uses);
+    for (unsigned index = 0; !fetches && index < call->gear->data_count; index++)
+        uses[index].mode = GEARS_OUT;
+    start_fetch(call, uses, true);
+}
+
+/* ---- Kernels that fail ---- */
+
+static bool meets_poison(DeviceJob *device) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    for (const DeviceUse *use = job->uses; use < job->uses + device->use_count; use++) {
+        Failure *poison =
+            use->range.data ? poison_find(&use->range, mode_reads(use->mode) ? use->mode : GEARS_IN) : NULL;
+        job->has_met_poison |= poison != NULL;
+        failure_release(poison);
+    }
+    return job->has_met_poison;
+}
+
+static void on_kernel_cancelled(DeviceJob *device, const DeviceJob *cause) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    if (job->failure) return;
+    Failure *earlier = CONTAINER_OF(cause, const Job, device)->failure;
+    job->failure = failure_of_cancelled(job->call->site, device->gear->name, failure_retain(earlier));
+}
+
+/* A call that still has its claims is poisoned as it releases them. */
+static void poison_output(DeviceJob *device, const Range *range, gears_mode mode) {
+    const Job *job = CONTAINER_OF(device, Job, device);
+    if (job->has_released) poison_add(range, mode, job->failure);
+}
+
+static const DeviceFailureHooks failure_hooks = {
+    .meets_poison = meets_poison, .cancel = on_kernel_cancelled, .poison = poison_output};
+
 /* ---- Launching ---- */
+
+/* The device layer knows nothing of an empty data gear, which can be poisoned all the same. */
+static bool may_poison_empty_data(const Job *job) {
+    for (size_t index = 0; job->device.is_unconfirmed && index < job->device.use_count; index++) {
+        const DeviceUse *use = &job->uses[index];
+        if (use->range.data && !use->range.bytes && mode_writes(use->mode)) return true;
+    }
+    return false;
+}
 
 /* A reduction is folded on the host, so its claim lasts until the result is back. */
 static void on_issued(DeviceJob *device) {
     Job *job = CONTAINER_OF(device, Job, device);
     job->is_issued = true;
-    if (job->portion || job->decision.placement.is_probe ||
+    if (job->portion || job->decision.placement.is_probe || may_poison_empty_data(job) ||
         profile_traits(profile_of(device->gear)) & PROFILE_REDUCES)
         return;
     Thread *thread = thread_current();
@@ -158,7 +215,7 @@ static void finish_uses(Local *local, Job *job, Failure *failure, bool has_resul
                          claim->bytes);
         reducer_copy_free(use->reduction);
         if (!use->range.data) continue;
-        if (failure && job->has_released && mode_writes(use->mode))
+        if (!has_result && failure && job->has_released && mode_writes(use->mode))
             poison_add(&use->range, use->mode, failure);
         data_drop(local, use->range.data);
     }
@@ -179,13 +236,16 @@ static void on_launch_done(DeviceJob *device, const char *error) {
     Thread *thread = thread_current();
     Call *call = job->call;
     if (!job->portion) OBSERVE(launch_end, (call));
-    cost_model_end_launch(&job->decision, !error, device->nanoseconds);
+    const bool has_run = !error && !job->has_met_poison;
+    cost_model_end_launch(&job->decision, has_run && !job->failure, device->nanoseconds);
     const bool falls_back = error && may_fall_back(job);
     Failure *failure = job->failure ? job->failure : device_failure(call, falls_back ? NULL : error);
-    finish_uses(&thread->local, job, failure, !error);
-    if (!error) OBSERVE(kernel_ran, (call->gear, device->nanoseconds));
+    finish_uses(&thread->local, job, failure, has_run);
+    if (has_run && !(failure && failure->cause)) OBSERVE(kernel_ran, (call->gear, device->nanoseconds));
     if (job->portion) {
         job->portion->done(thread, job->portion, failure, falls_back);
+    } else if (job->has_met_poison) {
+        call_make_ready(&thread->local, call);
     } else if (falls_back) {
         offload_fall_back(thread, call);
     } else {
@@ -226,6 +286,8 @@ static void launch(Job *job) {
                           .traced = call,
                           .issued = on_issued,
                           .done = on_launch_done,
+                          .failures = &failure_hooks,
+                          .is_early = job->decision.is_early,
                           .is_timed = job->decision.placement.is_timed || run_is_observed()};
     if (call->has_extra)
         memcpy(device->extent, portion ? portion->extent : call_known_extra(call)->extent,

@@ -24,6 +24,12 @@ struct Portion {
  * can follow it at once; the task is finished when the kernel has run. */
 void offload_launch(Call *call, const Decision *decision, Portion *portion);
 
+/* Whether a kernel that may yet fail has written some of the call's data, so that poison may still come. */
+bool offload_is_early(const Call *call);
+
+/* The call returns to the active list once it is no longer early. Meanwhile it may fetch what it reads. */
+void offload_await(Call *call, bool fetches);
+
 /* Makes a call ready again, for the host, after the device has failed to start it. */
 void offload_fall_back(Thread *thread, Call *call);
 

@@ -17,7 +17,7 @@ use Gears::Transform::Device::Lowering;
 use Gears::Transform::Device::Parameters qw(gear_function);
 use Gears::Transform::Device::Reachable;
 
-my $PRELUDE_PATH = __FILE__ =~ s{[^/]*\z}{../../../../kernels/prelude.cl}r;
+my $KERNELS = __FILE__ =~ s{[^/]*\z}{../../../../kernels}r;
 
 # GEARS_KERNEL_* in gears_context.h.
 my %NEED = (double => 1, float => 2, float_divide => 4);
@@ -76,8 +76,12 @@ sub _settings ($function, $needs, $options) {
 
 # Every kernel embeds the prelude, so it goes without its comments, and without the C library if it uses none.
 sub _prelude ($emitter) {
-    state $parts = [map { _compacted($_) } split m{(?=/\* -+ The C library)}, read_text($PRELUDE_PATH)];
+    state $parts = [map { _compacted($_) } split m{(?=/\* -+ The C library)}, _with_includes('prelude.cl')];
     return $emitter->{uses_templates} ? @$parts : $parts->[0];
+}
+
+sub _with_includes ($name) {
+    return read_text("$KERNELS/$name") =~ s/^#include "(.+)"\n/_with_includes($1)/gmer;
 }
 
 sub _compacted ($text) {

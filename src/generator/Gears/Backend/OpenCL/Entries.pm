@@ -1,7 +1,7 @@
 package Gears::Backend::OpenCL::Entries;
 
 # Writes a gear's two kernel functions: gears_each runs one index at a time, and gears_wide runs as many as
-# fill a vector. gears_kernel in gears_context.h describes their arguments.
+# fill a vector. kernels/arguments.h lists their arguments.
 
 use Gears::Front::Pragmas;
 
@@ -18,25 +18,25 @@ sub _name ($symbol, $prefix = 'v') { return safe_name($prefix, $symbol->{name}) 
 
 # A reducer's copies overlap nothing, and saying so lets a running total stay in a register.
 sub _data_parameters ($symbol) {
-    my ($position, $promise) =
-        ($symbol->{data_position}, $symbol->{mode} eq 'reduce' ? 'restrict ' : '');
-    return "global uchar *${promise}buffer$position, ulong offset$position, ulong count$position";
+    return "GEARS_DATA($symbol->{data_position}, " . ($symbol->{mode} eq 'reduce' ? 'restrict)' : ')');
 }
 
 sub _kernel ($emitter, $gear, $name, @lines) {
-    my @parameters = map { _data_parameters($_) } @{$gear->{data}};
-    push @parameters, $emitter->{types}->declaration($gear->{values}, [], 'values') if $gear->{values};
-    my $head = join ",\n        ", @parameters, 'ulong nx, ulong ny, ulong nz';
-    return join "\n", "kernel void $name($head) {",
-        indented('gears_call here;', (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines), '}';
+    my $data = join ' ', map { _data_parameters($_) } @{$gear->{data}};
+    my $values =
+        $gear->{values}
+        ? 'GEARS_NEXT(' . $emitter->{types}->declaration($gear->{values}, [], '') . ', values)'
+        : '';
+    return join "\n", "kernel void $name(GEARS_ARGUMENTS($data, $values, GEARS_NEXT, GEARS_LAST)) {",
+        indented('GEARS_BEGIN_KERNEL;', (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines), '}';
 }
 
 sub _data_lines ($emitter, $symbol) {
     my ($position, $element) = ($symbol->{data_position}, $symbol->{type}{to});
     my $size    = is_complete($element) ? size_of($element, $symbol->{token}) : 1;
-    my $address = "buffer$position + offset$position";
-    $address .= " + gears_work_item() * count$position * $size" if $symbol->{mode} eq 'reduce';
-    my $view = "gears_view(&here, $position, $address, count$position, $size)";
+    my $address = "gears_buffer$position + gears_offset$position";
+    $address .= " + gears_work_item() * gears_count$position * $size" if $symbol->{mode} eq 'reduce';
+    my $view = "gears_view(&here, $position, $address, gears_count$position, $size)";
     return
           $emitter->declaration($symbol, _name($symbol)) . ' = ('
         . $emitter->declaration($symbol)
