@@ -1,6 +1,8 @@
 # make bench            builds and runs everything; BENCH_OPTIONS goes to bench/run.pl
+# make bench-safety     only the rows on what the serial result costs
 # make bench-programs   only builds, into $(BUILD)/bench/
 #
+# BENCH_OTHER is another checkout, already built, whose gears-cc those rows also compare with.
 # TASKFLOW_INCLUDE is the folder that holds taskflow/taskflow.hpp, if the compiler does not find it.
 # BENCH_OPTIMIZE=-O0 builds faster, to see only that everything compiles.
 # CLANG compiles the libomp peers. A peer that is missing is not built, and the driver says so.
@@ -9,9 +11,14 @@ CLANG ?= clang
 GCC ?= gcc
 BENCH := $(BUILD)/bench
 
-.PHONY: bench bench-programs bench-peers
+BENCH_RUN = perl bench/run.pl --build $(BUILD) $(if $(BENCH_OTHER),--other)
+
+.PHONY: bench bench-safety bench-programs bench-peers
 bench: bench-programs
-	perl bench/run.pl --build $(BUILD) $(BENCH_OPTIONS)
+	$(BENCH_RUN) $(BENCH_OPTIONS)
+
+bench-safety:
+	$(BENCH_RUN) --rows '^safety-' $(BENCH_OPTIONS)
 
 # Looking for the peers takes a moment, which other goals are spared.
 ifneq ($(filter bench% $(BENCH)/%,$(MAKECMDGOALS)),)

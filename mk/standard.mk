@@ -6,9 +6,11 @@ STANDARD_KERNELS := $(patsubst %.cl,$(BUILD)/obj/%.o, \
 STANDARD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(call files_under,gears,*.c)) \
 	$(patsubst %,$(BUILD)/obj/%.o,$(call files_under,gears,*.gear)) $(STANDARD_KERNELS)
 
+STANDARD_GEAR_FLAGS = $(PROGRAM_CFLAGS)$(WITHOUT_LTO) -D_GNU_SOURCE -fPIC -I.
+
 $(BUILD)/obj/gears/%.gear.o: gears/%.gear $(COMPILER)
 	@mkdir -p $(@D)
-	$(GEARS_CC) $(PROGRAM_CFLAGS)$(WITHOUT_LTO) -D_GNU_SOURCE -fPIC -I. -MMD -MP -c $< -o $@
+	$(GEARS_CC) $(STANDARD_GEAR_FLAGS) -MMD -MP -c $< -o $@
 
 # The inner loops are written for the vectoriser, which gcc's -O2 holds back. They view elements as bits.
 $(BUILD)/obj/gears/cpu/%.o: private LIBRARY_CFLAGS += -ftree-vectorize -fno-strict-aliasing
@@ -21,8 +23,10 @@ $(STANDARD_LIST): FORCE
 	$(call record,$(STANDARD_OBJECTS))
 
 # Only what gears_standard.h declares stays global.
-$(BUILD)/obj/standard.o: $(STANDARD_OBJECTS) $(STANDARD_LIST)
-	$(merge_objects)
+seal_standard = $(merge_objects) && \
 	$(OBJCOPY) --wildcard --keep-global-symbol='gears_gear_gears_*' --keep-global-symbol='gears_standard_*' $@
+
+$(BUILD)/obj/standard.o: $(STANDARD_OBJECTS) $(STANDARD_LIST)
+	$(seal_standard)
 
 $(LIBRARY): $(BUILD)/obj/standard.o

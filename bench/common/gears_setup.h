@@ -17,7 +17,7 @@ static inline gears_place start_at_place(void) {
     set_workers(option_workers());
     if (strcmp(option_text("on", "cpu"), "cpu") == 0) return GEARS_CPU;
     const char *name = gears_device_name();
-    if (!name) fail("%s", gears_error());
+    if (!name) skip(gears_error());
     printf("gpu: %s\n", name);
     return GEARS_GPU;
 }

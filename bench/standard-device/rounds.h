@@ -19,7 +19,7 @@ typedef struct Rounds {
 
 static inline Rounds rounds_read(int argc, char **argv) {
     static const char *const works[] = {"scan", "sort", NULL};
-    options_read(argc, argv, "work=scan|sort length=N on=gpu");
+    options_read(argc, argv, "work=scan|sort length=N on=gpu|any-device");
     const bool is_sort = option_choice("work", works) == 1;
     const Rounds rounds = {is_sort, option_count("length", 1 << 28), is_sort ? 1u : SCANS_A_ROUND, {0}};
     return rounds;

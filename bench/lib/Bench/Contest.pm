@@ -3,13 +3,14 @@ package Bench::Contest;
 # Runs one benchmark: probes each entry once, then repeats the contenders in turn.
 #
 # A benchmark has a name, entries, and rows for the table. It may have `cost` (the figure that ranks its
-# entries; seconds by default), `prepare`, `summarise` and `repeat_factor`.
+# entries; seconds by default), `prepare`, `summarise`, `repeat_factor` and `takes_turns` (all its entries run
+# equally often, since a row compares Gears with each).
 # An entry is one contestant with one setting: contestant, role (gears, queued or peer), command, and
 # perhaps setting, environment, `read` (from a finished run to its records), output_path, timeout,
 # takes_limit and is_essential (it is never left out, and if it is skipped, so is the benchmark).
 # Running adds `figures` (the medians), or else `more_than`, `failure` or `skipped`.
 use v5.36;
-use List::Util qw(head max);
+use List::Util qw(head max sum);
 use POSIX      qw(SIGALRM);
 use Bench::Process;
 use Bench::Statistics qw(medians);
@@ -18,6 +19,8 @@ my $HOPELESS       = 3;       # times the best of the same role
 my $SHORTEST_LIMIT = 0.05;    # seconds; below it one hiccup could end a good run
 my $CONTENDING     = 1.5;     # times the best of the same role
 my $CONTENDERS     = 2;       # in each role
+my $TURNS_FACTOR   = 5;       # times --repeats
+my $FEWEST_TURNS   = 3;
 my $STATUS_SKIPPED = 77;
 
 sub label ($entry) { return $entry->{contestant} . ($entry->{setting} ? " ($entry->{setting})" : '') }
@@ -101,6 +104,19 @@ sub _repeat ($benchmark, $options) {
     return;
 }
 
+# Small differences need more runs. The order turns, so that no entry always follows the same one, and the first
+# run's time, which may hold the building of kernels, does not count against the patience.
+sub _take_turns ($benchmark, $options) {
+    my @entries = map { ranked($benchmark, $_) } qw(gears peer) or return;
+    $_->{wall} = 0 for @entries;
+    for my $round (2 .. ($options->{smoke} ? $options->{repeats} : $TURNS_FACTOR * $options->{repeats})) {
+        last if $round > $FEWEST_TURNS && sum(map { $_->{wall} } @entries) >= @entries * $options->{patience};
+        push @entries, shift @entries;
+        _run_once($benchmark, $_, $options) for grep { $_->{figures} } @entries;
+    }
+    return;
+}
+
 sub run ($benchmark, $options) {
     for my $entry ($benchmark->{entries}->@*) {
         $entry->{skipped} = "$entry->{command}[0] is missing"
@@ -116,7 +132,7 @@ sub run ($benchmark, $options) {
         $benchmark->{skipped} = $entry->{skipped};
         return;
     }
-    return _repeat($benchmark, $options);
+    return $benchmark->{takes_turns} ? _take_turns($benchmark, $options) : _repeat($benchmark, $options);
 }
 
 1;

@@ -16,6 +16,7 @@ Runs Gears beside its peers, checks every result, and prints a table.
   --timeout SECONDS    for one run (default 30)
   --smoke              tiny sizes and one run each: checks that everything works, and judges nothing
   --any-device         run the GPU benchmarks on any OpenCL device if there is no GPU
+  --other              the rows on safety also run the programs that `make BENCH_OTHER=CHECKOUT` built
   --build FOLDER       where bench/ and examples/ hold the programs (default build)
   --output FOLDER      for results.md, medians.tsv and efficiency.svg (default BUILD/bench)
   --list               print each benchmark's commands, and run nothing
@@ -29,7 +30,7 @@ sub parse (@arguments) {
     my %options = (rows => '.', contestants => '.*', patience => 3, timeout => 30, build => 'build');
     my @valued  = qw(rows=s contestants=s workers=i repeats=i patience=f timeout=f build=s output=s);
     my $understood =
-        GetOptionsFromArray(\@arguments, \%options, @valued, qw(smoke any-device list verbose help));
+        GetOptionsFromArray(\@arguments, \%options, @valued, qw(smoke any-device other list verbose help));
     die $USAGE if !$understood || @arguments;
     $options{workers} //= Bench::Machine::cpu_count();
     $options{repeats} //= $options{smoke} ? 1 : 5;

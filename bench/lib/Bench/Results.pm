@@ -32,7 +32,11 @@ sub _verdict ($benchmark, $row) {
     return (defined $measure ? $target->{show}->($measure) : '', $met);
 }
 
-sub _result ($benchmark, $row, $judges) {
+# A row may name the setting of the one peer that it is against.
+sub _result ($whole, $row, $judges) {
+    my @entries = grep { !$row->{against} || $_->{role} ne 'peer' || $_->{setting} eq $row->{against} }
+        $whole->{entries}->@*;
+    my $benchmark = {%$whole, entries => \@entries};
     my ($ratio, $met) = _verdict($benchmark, $row);
     my $peer = _best($benchmark, 'peer');
     return {

@@ -17,6 +17,7 @@ my @HEADINGS = (
     StandardDevice => 'Standard gears on the GPU',
     Pipeline       => 'The data path',
     Placement      => 'Placement',
+    Safety         => 'What safety costs',
     Ranks          => 'MPI',
     Trace          => 'Tracing',
     Generator      => 'The generator',

@@ -9,7 +9,7 @@ use Bench::Process;
 use Bench::Targets qw(for_reference row speed_at_least);
 
 # The text's path, and a `prepare` that writes it.
-sub _text ($options, $mebibytes) {
+sub text ($options, $mebibytes) {
     my $path  = "$options->{scratch}/$mebibytes.txt";
     my @maker = ("$options->{build}/bench/make-text", "mebibytes=$mebibytes");
     return $path, sub { Bench::Process::make_input($path, $options->{timeout}, @maker) };
@@ -29,7 +29,7 @@ sub _count_reader () {
 
 sub _wordcount ($options) {
     my $mebibytes = $options->{smoke} ? 2 : 512;
-    my ($text, $prepare) = _text($options, $mebibytes);
+    my ($text, $prepare) = text($options, $mebibytes);
     my $read  = _count_reader();
     my @peers = map {
         +{
@@ -50,7 +50,7 @@ sub _wordcount ($options) {
 }
 
 # Unpacking takes longer than packing, so a later output need only equal the one that was unpacked.
-sub _gzip_output ($options, $name, $text) {
+sub gzip_output ($options, $name, $text) {
     my ($packed, $verified, $unpacked) = map { "$options->{scratch}/$name.$_" } qw(gz verified.gz txt);
     my $unpacker = Bench::Process::is_installed('pigz') ? 'pigz' : 'gzip';
     my $read     = sub ($result) {
@@ -69,14 +69,14 @@ sub _gzip_output ($options, $name, $text) {
 
 sub _compress ($options) {
     my $mebibytes = $options->{smoke} ? 2 : min(512, 8 * $options->{workers});
-    my ($text, $prepare) = _text($options, $mebibytes);
+    my ($text, $prepare) = text($options, $mebibytes);
     my @pigz = ('pigz', '-6', '-p', $options->{workers}, '-c', $text);
     return {
         name    => 'compress',
         prepare => $prepare,
         entries => [
-            {contestant => 'pigz', role => 'peer', command => \@pigz, _gzip_output($options, pigz => $text)},
-            example_entry($options, compress => ['-6', $text], _gzip_output($options, gears => $text)),
+            {contestant => 'pigz', role => 'peer', command => \@pigz, gzip_output($options, pigz => $text)},
+            example_entry($options, compress => ['-6', $text], gzip_output($options, gears => $text)),
         ],
         rows => [
             row("compress -6, $mebibytes MiB", seconds      => speed_at_least(0.95)),
