@@ -52,19 +52,26 @@ enum {
     GEARS_KERNEL_FLOAT_DIVIDE = 4 /* uses float / or sqrt, which must be correctly rounded */
 };
 
-/* OpenCL C 1.2 source. Its kernels take, in order:
- *   for each data parameter: global uchar *buffer, ulong byte_offset, ulong count;
- *   if values_size is not 0: the values struct by value, padded to a multiple of 8 bytes;
- *   ulong nx, ny, nz.
+/* A place at which a kernel can fail: a subscript, or else a gears_fail or an assert. */
+typedef struct gears_check {
+    gears_site site;
+    int is_subscript, is_write;
+    int counts_bytes; /* the kernel reports an offset in bytes, and not an element */
+} gears_check;
+
+typedef void gears_printer(void *text, const char *format, ...);
+
+/* OpenCL C 1.2 source. kernels/arguments.h lists the arguments of its kernels. The values are one struct,
+ * padded to a multiple of 8 bytes.
  * gears_each strides over the indices, so it is right for any global size in 1 to 3 dimensions.
- * For a reducer, `buffer + byte_offset` holds one private copy of `count` elements for each work-item,
+ * For a reducer, `buffer + offset` holds one private copy of `count` elements for each work-item,
  * one after another by linear global id.
  * gears_wide exists if `width` is not 0. A work-item runs up to that many indices of a row, so the first
  * global size must be at least nx / width, rounded up; it strides over y and z. It may be used when each data
  * parameter whose bit is in `wide_parameters` overlaps no other, unless both only read.
  *
- * A hand-written variant has an `entry`. That kernel takes the arguments above, except that each value is an
- * argument of its own. It runs in work-groups of `group`, over the indices rounded up to whole groups.
+ * A hand-written variant has an `entry`. That kernel takes each value as an argument of its own. It runs in
+ * work-groups of `group`, over the indices rounded up to whole groups.
  *
  * With a `host` there is no source: that __gpu(host) gear, which has the same parameters, is the device form.
  */
@@ -79,6 +86,12 @@ typedef struct gears_kernel {
     /* What lets one loop be divided between the host and a device: */
     unsigned long own_element_parameters; /* a bit for each that is touched only as p[gears_index(0)] */
     int is_exact;                         /* both give the same bits */
+    /* For a kernel that can fail. Subscripts that a launch may prove safe are checked only if it is built
+     * with GEARS_CHECKS_ALL. */
+    const gears_check *checks;
+    void (*write_reason)(size_t check, const unsigned long *details, gears_printer *print, void *text);
+    unsigned record_words;
+    int has_provable_checks, has_other_checks;
 } gears_kernel;
 
 enum {
@@ -186,6 +199,13 @@ GEARS_API void *gears_make(const gears_type *type, size_t count, int is_pending,
 
 /* The size in bytes behind gears_count, for a pointer that is not a parameter's name. */
 GEARS_API size_t gears_bytes_at(const void *address, const char *file, int line);
+
+/* gears_fail and assert in a gear that is translated for a device, with the message that a device gives. An
+ * `index` of (size_t)-1 stands for the runtime's. The second leaves the gear. */
+GEARS_API void gears_fail_at(const char *file, int line, size_t index, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+GEARS_API void gears_fail_assert(size_t index, const char *condition, const char *file, unsigned line,
+                                 const char *function) __attribute__((noreturn));
 
 /* ---- Touching what was handed on ---- */
 

@@ -19,11 +19,13 @@
  *
  * The buffer begins with two uints for each slot: its status word, and how many records were asked for. The
  * word is 0, GEARS_CANCELLED, or the complement of the lowest index that failed. Each slot's records follow,
- * in ulongs: the index, counted across all dimensions, then the number of the check and its details. */
+ * in ulongs: the index, counted across all dimensions, then a code and the details. The code is the check's
+ * number, from 1, above the position of the data parameter that a subscript has missed. */
 #define GEARS_SLOT_BITS 10
 #define GEARS_SLOT_COUNT (1 << GEARS_SLOT_BITS)
 #define GEARS_SLOT_WORDS 256
 #define GEARS_RECORDS_OF(slot) (GEARS_SLOT_COUNT + GEARS_SLOT_WORDS * (slot))
 #define GEARS_CANCELLED 1
+#define GEARS_POSITION_BITS 6
 
 #endif

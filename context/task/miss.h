@@ -1,4 +1,4 @@
-/* The failure of a subscript that is out of bounds, on any place. */
+/* Failures that name their line and index, and read the same on any place. */
 #ifndef GEARS_MISS_H
 #define GEARS_MISS_H
 
@@ -15,6 +15,14 @@ typedef struct Miss {
 } Miss;
 
 Failure *failure_of_miss(const Miss *miss);
+
+/* The element that an access at this offset misses, in a section of so many bytes. One that starts inside and
+ * ends outside misses the first element past the end. */
+ptrdiff_t miss_element(size_t offset, size_t bytes, size_t element_size);
+
+/* A gears_fail or an assert in a gear that is translated for a device. `extent` is NULL outside a loop. */
+Failure *failure_at_index(const gears_site *site, const char *gear, const size_t index[3],
+                          const size_t *extent, const char *reason);
 
 enum { INDEX_TEXT_BYTES = 72 };
 

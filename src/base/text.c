@@ -3,13 +3,18 @@
 #include "base/memory.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 void text_add(Text *text, const char *format, ...) {
-    va_list arguments, measured;
+    va_list arguments;
     va_start(arguments, format);
+    text_add_from(text, format, arguments);
+    va_end(arguments);
+}
+
+void text_add_from(Text *text, const char *format, va_list arguments) {
+    va_list measured;
     va_copy(measured, arguments);
     const int length = vsnprintf(NULL, 0, format, measured);
     va_end(measured);
@@ -21,7 +26,6 @@ void text_add(Text *text, const char *format, ...) {
         text->letters = memory_resize(text->letters, text->capacity);
     }
     vsnprintf(text->letters + text->length, added + 1, format, arguments);
-    va_end(arguments);
     text->length += added;
     text->letters[text->length] = '\0';
 }

@@ -2,6 +2,7 @@
 #ifndef GEARS_TEXT_H
 #define GEARS_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -17,6 +18,7 @@ typedef struct Text {
 #define TEXT_IN(array) ((Text){.letters = (array), .capacity = sizeof(array), .is_fixed = true})
 
 __attribute__((format(printf, 2, 3))) void text_add(Text *text, const char *format, ...);
+__attribute__((format(printf, 2, 0))) void text_add_from(Text *text, const char *format, va_list arguments);
 
 /* Writes it to standard error, past stdio. */
 void text_print(const Text *text);

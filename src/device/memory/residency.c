@@ -123,11 +123,13 @@ void residency_collect(void (*remove)(Window *window)) {
     }
 }
 
+static bool is_settled(Copies *copies, size_t offset, size_t bytes, bool is_write);
+
 Residency *residency_ensure(Data *data) {
     Residency *residency = residency_of(data);
     if (residency) return residency;
     residency = memory_new(sizeof *residency);
-    *residency = (Residency){.copies = {destroy},
+    *residency = (Residency){.copies = {destroy, is_settled},
                              .data = data,
                              .lock = PTHREAD_MUTEX_INITIALIZER,
                              .eviction = PTHREAD_MUTEX_INITIALIZER};
@@ -352,12 +354,28 @@ void residency_note_failure(const Range *range) {
 
 /* Even an `out` is refused bytes that only a device has: another use of the same call may read them,
  * and only a fetch sees all the uses. It downloads nothing for the `out` itself. */
+static bool is_free_for_host(const Residency *residency, const DeviceUse *use) {
+    return !meets(&residency->stale, &use->range) && !is_in_transit(residency, use) &&
+           !meets(&residency->unconfirmed, &use->range);
+}
+
+static bool is_settled(Copies *copies, size_t offset, size_t bytes, bool is_write) {
+    Residency *residency = (Residency *)copies;
+    const DeviceUse use = {.range = {residency->data, offset, bytes},
+                           .mode = is_write ? GEARS_INOUT : GEARS_IN};
+    lock(residency);
+    bool needs_nothing = is_free_for_host(residency, &use);
+    for (const Window *each = residency->windows; is_write && each; each = each->next)
+        needs_nothing &= !meets(&each->valid, &use.range);
+    unlock(residency);
+    return needs_nothing;
+}
+
 bool device_host_may_use(const DeviceUse *use) {
     if (!use_has_bytes(use)) return true;
     Residency *residency = residency_of(use->range.data);
     lock(residency);
-    bool may_use = !meets(&residency->stale, &use->range) && !is_in_transit(residency, use) &&
-                   !meets(&residency->unconfirmed, &use->range);
+    const bool may_use = is_free_for_host(residency, use);
     if (may_use && mode_writes(use->mode)) note_write(residency, NULL, span_of(&use->range));
     unlock(residency);
     return may_use;

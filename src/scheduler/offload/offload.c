@@ -6,6 +6,7 @@
 #include "device/device.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/admit.h"
+#include "scheduler/offload/kernel_failure.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/sleep.h"
 
@@ -159,6 +160,11 @@ static bool meets_poison(DeviceJob *device) {
     return job->has_met_poison;
 }
 
+static void on_kernel_failed(DeviceJob *device, const uint64_t *record) {
+    Job *job = CONTAINER_OF(device, Job, device);
+    job->failure = kernel_failure(job->call, record);
+}
+
 static void on_kernel_cancelled(DeviceJob *device, const DeviceJob *cause) {
     Job *job = CONTAINER_OF(device, Job, device);
     if (job->failure) return;
@@ -172,8 +178,10 @@ static void poison_output(DeviceJob *device, const Range *range, gears_mode mode
     if (job->has_released) poison_add(range, mode, job->failure);
 }
 
-static const DeviceFailureHooks failure_hooks = {
-    .meets_poison = meets_poison, .cancel = on_kernel_cancelled, .poison = poison_output};
+static const DeviceFailureHooks failure_hooks = {.meets_poison = meets_poison,
+                                                 .fail = on_kernel_failed,
+                                                 .cancel = on_kernel_cancelled,
+                                                 .poison = poison_output};
 
 /* ---- Launching ---- */
 
@@ -296,6 +304,9 @@ static void launch(Job *job) {
         memcpy(job->uses, portion->uses, device->use_count * sizeof *job->uses);
     else
         offload_list_uses(call, job->uses);
+    const gears_kernel *kernel = call->gear->kernel;
+    if (kernel && (device->checks_all || kernel->has_other_checks))
+        device->record_words = kernel->record_words;
     bool has_memory = true;
     for (size_t index = 0; index < device->use_count; index++) {
         DeviceUse *use = &job->uses[index];

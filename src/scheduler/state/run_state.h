@@ -72,6 +72,12 @@ static inline void run_fail(Run *run, Failure *failure) {
     failure_add(&run->frame.failure, failure);
 }
 
+/* The three extents of the loop that is running, or NULL if it is none. */
+static inline const size_t *run_loop_extent(const Run *run) {
+    const CallExtra *extra = run->state.is_leaf && run->state.call ? call_extra(run->state.call) : NULL;
+    return extra && extra->iterates ? extra->extent : NULL;
+}
+
 ALWAYS_INLINE Hold *run_spare_holds(Run *run) {
     return run->frame.holds == run->holds[0] ? run->holds[1] : run->holds[0];
 }
