@@ -1,11 +1,41 @@
 #include "api/plain_gear.h"
 
-#include "api/intern.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "scheduler/state/thread.h"
 
 #include <stdio.h>
 #include <string.h>
+
+/* ---- Lock-free sets of records that last as long as the process ---- */
+
+enum { BUCKET_BITS = 10 };
+
+/* The first member of a record. A bucket is a list that only grows, at its head. */
+typedef struct Interned {
+    struct Interned *next;
+    uint64_t hash;
+} Interned;
+
+typedef _Atomic(Interned *) InternSet[1 << BUCKET_BITS];
+
+static uint64_t mix(uint64_t hash, uint64_t word) { return scatter(hash ^ hash >> 32 ^ word); }
+
+/* Threads that race may each add a record for one key, so all of them use the oldest. */
+static const Interned *intern(InternSet set, uint64_t hash, const void *key,
+                              bool (*matches)(const Interned *record, const void *key),
+                              Interned *(*make)(const void *key)) {
+    for (_Atomic(Interned *) *bucket = &set[hash >> (64 - BUCKET_BITS)];;) {
+        const Interned *oldest = NULL;
+        for (const Interned *record = *bucket; record; record = record->next)
+            if (record->hash == hash && matches(record, key)) oldest = record;
+        if (oldest) return oldest;
+        Interned *made = make(key);
+        *made = (Interned){*bucket, hash};
+        while (!atomic_compare_exchange_weak(bucket, &made->next, made)) {
+        }
+    }
+}
 
 typedef char ParameterName[sizeof "data[4294967295]"];
 
@@ -14,7 +44,6 @@ typedef struct PlainGear {
     gears_gear gear;
     PlainSignature signature;
     gears_kernel kernel;
-    ParameterName *names;
     void *profile;
 } PlainGear;
 
@@ -72,12 +101,12 @@ static void describe_parameters(PlainGear *plain) {
     const unsigned count = signature->use_count;
     gears_parameter *all = memory_new((count + 1) * sizeof *all);
     const gears_parameter **with_modes = memory_new(count * sizeof *with_modes);
-    plain->names = memory_new(count * sizeof *plain->names);
+    ParameterName *names = count ? memory_new(count * sizeof *names) : NULL;
     for (unsigned index = 0; index < count; index++) {
         const PlainUse *use = &signature->uses[index];
-        snprintf(plain->names[index], sizeof *plain->names, "data[%u]", index);
+        snprintf(names[index], sizeof *names, "data[%u]", index);
         all[index] =
-            (gears_parameter){.name = plain->names[index],
+            (gears_parameter){.name = names[index],
                               .mode = use->mode,
                               .type = {.size = use->element_size, .alignment = 1, .kind = use->kind}};
         with_modes[index] = &all[index];
@@ -108,19 +137,6 @@ static Interned *make_gear(const void *key) {
     return &plain->link;
 }
 
-static void discard_gear(Interned *record) {
-    PlainGear *plain = (PlainGear *)record;
-    memory_free(plain->signature.name);
-    memory_free(plain->signature.opencl_source);
-    memory_free(plain->signature.opencl_function);
-    memory_free(plain->signature.uses);
-    memory_free(plain->kernel.source);
-    memory_free(plain->gear.parameters);
-    memory_free(plain->gear.data_parameters);
-    memory_free(plain->names);
-    memory_free(plain);
-}
-
 static bool same_text(const char *a, const char *b) { return a && b ? !strcmp(a, b) : a == b; }
 
 static bool same_use(const PlainUse *a, const PlainUse *b) {
@@ -140,18 +156,17 @@ static bool gear_matches(const Interned *record, const void *key) {
 
 /* The OpenCL source is left out: it may be long, and is seldom all that differs. */
 static uint64_t hash_signature(const PlainSignature *signature) {
-    uint64_t hash = intern_mix((uintptr_t)signature->function, signature->parameter_bytes);
-    for (const char *letter = signature->name; *letter; letter++)
-        hash = intern_mix(hash, (unsigned char)*letter);
+    uint64_t hash = mix((uintptr_t)signature->function, signature->parameter_bytes);
+    for (const char *letter = signature->name; *letter; letter++) hash = mix(hash, (unsigned char)*letter);
     for (unsigned index = 0; index < signature->use_count; index++)
-        hash = intern_mix(hash, signature->uses[index].mode);
+        hash = mix(hash, signature->uses[index].mode);
     return hash;
 }
 
 const gears_gear *plain_gear_of(const PlainSignature *signature) {
     static InternSet gears;
-    static const InternKind kind = {gear_matches, make_gear, discard_gear};
-    return &((const PlainGear *)intern(&gears, &kind, signature, hash_signature(signature)))->gear;
+    return &((const PlainGear *)intern(gears, hash_signature(signature), signature, gear_matches, make_gear))
+                ->gear;
 }
 
 /* ---- Sites ---- */
@@ -172,11 +187,8 @@ static Interned *make_site(const void *key) {
     return &plain->link;
 }
 
-static void discard_site(Interned *record) { memory_free(record); }
-
 const gears_site *plain_site_of(gears_site site) {
     static InternSet sites;
-    static const InternKind kind = {site_matches, make_site, discard_site};
-    const uint64_t hash = intern_mix((uintptr_t)site.file, (uint64_t)site.line);
-    return &((const PlainSite *)intern(&sites, &kind, &site, hash))->site;
+    const uint64_t hash = mix((uintptr_t)site.file, (uint64_t)site.line);
+    return &((const PlainSite *)intern(sites, hash, &site, site_matches, make_site))->site;
 }
