@@ -1,5 +1,6 @@
 #include "context/task/failure.h"
 
+#include "base/containers/list.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -7,7 +8,7 @@
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Failure *oldest, **newest_link = &oldest;
+static QUEUE_OF(Failure) live;
 
 void failure_lock(void) { pthread_mutex_lock(&lock); }
 void failure_unlock(void) { pthread_mutex_unlock(&lock); }
@@ -32,18 +33,8 @@ Failure *failure_from(gears_status status, const gears_site *site, const char *g
     failure->status = status;
     atomic_init(&failure->references, 1);
     failure_lock();
-    failure->link = newest_link;
-    *newest_link = failure;
-    newest_link = &failure->next;
+    QUEUE_APPEND(&live, failure);
     failure_unlock();
-    return failure;
-}
-
-Failure *failure_new(gears_status status, const gears_site *site, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    Failure *failure = failure_from(status, site, NULL, format, arguments);
-    va_end(arguments);
     return failure;
 }
 
@@ -78,11 +69,7 @@ Failure *failure_retain(Failure *failure) {
 void failure_release(Failure *failure) {
     while (failure && !--failure->references) {
         failure_lock();
-        *failure->link = failure->next;
-        if (failure->next)
-            failure->next->link = failure->link;
-        else
-            newest_link = failure->link;
+        QUEUE_LEAVE(&live, failure);
         failure_unlock();
         /* Only an original failure has a representative. */
         Failure *next = failure->cause ? failure->cause : failure->representative;
@@ -107,7 +94,7 @@ void failure_print(Failure *failure) {
 
 void failure_print_all_unhandled(void) {
     failure_lock();
-    for (Failure *failure = oldest; failure; failure = failure->next)
+    for (Failure *failure = live.first; failure; failure = failure->next)
         if (!failure_is_handled(failure) && (!failure->cause || failure_is_handled(failure->cause)))
             failure_print(failure);
     failure_unlock();

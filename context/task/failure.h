@@ -22,10 +22,9 @@ typedef struct Failure {
 /* `site` and `gear` may be NULL. With a gear, the site is the line that started it. */
 Failure *failure_from(gears_status status, const gears_site *site, const char *gear, const char *format,
                       va_list arguments);
-__attribute__((format(printf, 3, 4), returns_nonnull)) Failure *
-failure_new(gears_status status, const gears_site *site, const char *format, ...);
 __attribute__((format(printf, 4, 5), returns_nonnull)) Failure *
 failure_in_gear(gears_status status, const gears_site *site, const char *gear, const char *format, ...);
+#define failure_new(status, site, ...) failure_in_gear(status, site, NULL, __VA_ARGS__)
 
 /* The failure of a task that `cause` has cancelled, naming both; NULL if that is. Takes over `cause`. */
 Failure *failure_of_cancelled(const gears_site *site, const char *gear, Failure *cause);

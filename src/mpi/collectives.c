@@ -60,16 +60,14 @@ static int64_t ask_time(void) {
 
 /* Only the first rank of each machine asks rank 0, and broadcasts the answer on its machine. */
 int64_t link_clock_offset(void) {
-    MPI_Comm node = node_communicator();
     int local_rank = 0;
-    MPI_Comm_rank(node, &local_rank);
+    MPI_Comm_rank(session.node, &local_rank);
     char asks = (char)(session.rank && !local_rank), *askers = memory_new((size_t)session.rank_count);
     MPI_Gather(&asks, 1, MPI_CHAR, askers, 1, MPI_CHAR, 0, session.ranks);
     for (int rank = 0; rank < session.rank_count; rank++)
         if (askers[rank]) tell_time(rank);
     int64_t offset = asks ? ask_time() : 0;
-    MPI_Bcast(&offset, 1, MPI_INT64_T, 0, node);
-    MPI_Comm_free(&node);
+    MPI_Bcast(&offset, 1, MPI_INT64_T, 0, session.node);
     memory_free(askers);
     return offset;
 }

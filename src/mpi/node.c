@@ -1,6 +1,5 @@
 /* Shares out the CPUs of a machine among its ranks. */
 #include "base/cpu_count.h"
-#include "base/cpu_share.h"
 #include "base/memory.h"
 #include "mpi/session.h"
 
@@ -22,29 +21,17 @@ static void undo_default_binding(void) {
         sched_setaffinity(0, sizeof launchers, &launchers);
 }
 
-static void share_cpus(MPI_Comm node, Membership *member) {
+void node_share_cpus(Membership *member, bool may_unbind) {
+    MPI_Comm_rank(session.node, &member->local_rank);
+    MPI_Comm_size(session.node, &member->local_count);
+    if (may_unbind) undo_default_binding();
     cpu_set_t own, *masks = memory_new((size_t)member->local_count * sizeof own);
     cpu_count_limit(0);
     if (sched_getaffinity(0, sizeof own, &own)) {
         CPU_ZERO(&own);
         for (int cpu = 0; cpu < cpu_count() && cpu < CPU_SETSIZE; cpu++) CPU_SET(cpu, &own);
     }
-    MPI_Allgather(&own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, node);
+    MPI_Allgather(&own, sizeof own, MPI_BYTE, masks, sizeof own, MPI_BYTE, session.node);
     member->cpus = cpu_share(masks, member->local_count, member->local_rank, cpu_quota(""));
     memory_free(masks);
-}
-
-MPI_Comm node_communicator(void) {
-    MPI_Comm node;
-    MPI_Comm_split_type(session.ranks, MPI_COMM_TYPE_SHARED, session.rank, MPI_INFO_NULL, &node);
-    return node;
-}
-
-void node_share_cpus(Membership *membership, bool may_unbind) {
-    MPI_Comm node = node_communicator();
-    MPI_Comm_rank(node, &membership->local_rank);
-    MPI_Comm_size(node, &membership->local_count);
-    if (may_unbind) undo_default_binding();
-    share_cpus(node, membership);
-    MPI_Comm_free(&node);
 }

@@ -6,7 +6,7 @@
 #include "debug/check.h"
 #include "remote/control/startup.h"
 #include "remote/protocol/collectives.h"
-#include "remote/protocol/places.h"
+#include "remote/protocol/rpc_client.h"
 #include "remote/wire/job.h"
 #include "remote/wire/keys.h"
 #include "scheduler/control/lifecycle.h"
@@ -23,7 +23,7 @@ static bool has_ranks(void) { return !status_of(startup_join_by_default()); }
 int gears_current_rank(void) { return has_ranks() ? job.rank : -1; }
 int gears_rank_count(void) { return has_ranks() ? job.rank_count : -1; }
 
-gears_place gears_rank(int rank) { return places_on_rank(rank); }
+gears_place gears_rank(int rank) { return rpc_client_place(rank); }
 
 const char *gears_rank_key(int rank, const char *key) {
     return key && has_ranks() ? key_on_rank((RankKey){rank, key}) : NULL;

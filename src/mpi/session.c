@@ -78,6 +78,7 @@ Failure *link_open(const int *communicator, void (*before_finalize)(void), Membe
     MPI_Comm_dup(session.ranks, &session.waves);
     MPI_Comm_rank(session.ranks, &session.rank);
     MPI_Comm_size(session.ranks, &session.rank_count);
+    MPI_Comm_split_type(session.ranks, MPI_COMM_TYPE_SHARED, session.rank, MPI_INFO_NULL, &session.node);
     /* Our own calls are serialised, but a program that initialised MPI could call it at any time. */
     *membership =
         (Membership){.rank = session.rank,
@@ -95,6 +96,7 @@ void link_close(void) {
     is_open = false;
     point_to_point_close();
     reduction_free();
+    MPI_Comm_free(&session.node);
     MPI_Comm_free(&session.waves);
     MPI_Comm_free(&session.ranks);
 }

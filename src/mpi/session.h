@@ -15,17 +15,15 @@ typedef struct Session {
      * order, and at a stall only some may have entered the program's. So termination detection has its
      * own. */
     MPI_Comm ranks, waves;
+    MPI_Comm node; /* the ranks on this machine, in their order */
     int rank, rank_count;
     size_t piece;
 } Session;
 
 extern HIDDEN Session session;
 
-/* Of the ranks on this machine, in their order. The caller frees it. */
-MPI_Comm node_communicator(void);
-
 /* Fills in what concerns this rank's machine. With `may_unbind` it undoes the launcher's default binding. */
-void node_share_cpus(Membership *membership, bool may_unbind);
+void node_share_cpus(Membership *member, bool may_unbind);
 
 void point_to_point_open(void);
 void point_to_point_close(void);

@@ -2,7 +2,6 @@
 #include "trace/trace.h"
 
 #include "base/memory.h"
-#include "trace/device_slices.h"
 #include "trace/file.h"
 #include "trace/flusher.h"
 #include "trace/recorder.h"
@@ -87,7 +86,7 @@ static Failure *open_file(const char *path) {
     if (failure) return failure;
     open_path = memory_copy_text(path);
     events_forget_lanes();
-    device_slices_reset();
+    trace_forget_device_rows();
     is_clock_written = false;
     snprintf(name, sizeof name, next_rank_count > 1 ? "%.100s, rank %u" : "%.100s",
              program_invocation_short_name, next_rank);
@@ -147,5 +146,5 @@ void trace_forget_after_fork(void) {
     flusher_forget_after_fork();
     spool_forget_after_fork();
     recorders_forget_after_fork();
-    device_slices_reset();
+    trace_forget_device_rows();
 }

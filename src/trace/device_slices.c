@@ -1,5 +1,4 @@
-#include "trace/device_slices.h"
-
+/* The slices of kernels and transfers, on the device's lanes. */
 #include "trace/recorder.h"
 #include "trace/trace.h"
 
@@ -16,7 +15,7 @@ static struct {
     char name[128];
 } device;
 
-void device_slices_reset(void) {
+void trace_forget_device_rows(void) {
     spin_unlock(&device.lock);
     memset(device.busy_until, 0, sizeof device.busy_until);
 }

@@ -111,7 +111,8 @@ typedef enum TraceCommand { TRACE_KERNEL, TRACE_UPLOAD, TRACE_DOWNLOAD } TraceCo
  * `done`. `call` is what the job launches or fetches for, or NULL. Commands may overlap in time. */
 void trace_command(Call *call, TraceCommand command, uint64_t start, uint64_t end, size_t bytes);
 
-/* Names the device's rows. */
+/* Names the device's rows. They are forgotten for a new file, or after a fork. */
 void trace_name_device(const char *name);
+void trace_forget_device_rows(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "base/cpu_share.h"
+#include "base/cpu_count.h"
 
 #include "unit.h"
 

@@ -10,7 +10,6 @@
 #include "remote/control/termination.h"
 #include "remote/protocol/backlog.h"
 #include "remote/protocol/collectives.h"
-#include "remote/protocol/places.h"
 #include "remote/protocol/put_receiver.h"
 #include "remote/protocol/put_sender.h"
 #include "remote/protocol/rpc_client.h"
@@ -188,7 +187,7 @@ static const char *label(void) { return job.rank_count > 1 ? job.label : ""; }
 /* Unlike gears_rank_key, gears_rank does not join the job. */
 static Failure *check_call(const gears_request *request, const gears_gear *gear) {
     Failure *failure = startup_join_by_default();
-    return failure ? failure : places_check_call(request, gear);
+    return failure ? failure : rpc_client_check(request, gear);
 }
 
 static void depart(Call *call) {
@@ -214,7 +213,7 @@ __attribute__((constructor(101))) static void set_hooks(void) {
         .watches_for_stalls = is_open,
         .wait = progress_wait,
         .check_call = check_call,
-        .settle_place = places_settle,
+        .settle_place = rpc_client_settle_place,
         .depart = depart,
         .is_transferring = is_transferring,
         .put = put_sender_put,

@@ -7,7 +7,6 @@
 #include "remote/wire/marshal.h"
 #include "remote/wire/transport.h"
 #include "scheduler/state/thread.h"
-#include "trace/trace.h"
 
 /* Each term goes with its complement, so that the maximum of both shows whether all ranks gave the same. */
 enum { OPERATION, ROOT, ELEMENT, TYPE_NAME, BYTES, TERMS, FAILED_RANK = 2 * TERMS, COMPARED };
@@ -159,7 +158,6 @@ Failure *collectives_start(gears_mode operation, const Resolved *resolved, int r
     const PendingCall pending_call =
         transfer_make_call(&collective->transfer, transfer_gear(function_of(operation), mode),
                            collective->site, resolved, frame_count_child(local, local->frame));
-    if (trace_is_on()) trace_child(pending_call.call);
     transport_defer(&collective->joining, enqueue);
     pending_call_submit(local, pending_call);
     return NULL;

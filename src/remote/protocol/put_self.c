@@ -12,7 +12,6 @@
 #include "remote/wire/marshal.h"
 #include "remote/wire/receive_buffers.h"
 #include "scheduler/state/thread.h"
-#include "trace/trace.h"
 
 typedef struct SelfPut {
     struct SelfPut *next;
@@ -102,7 +101,6 @@ void put_self_when_ready(const char *key, const Resolved *resolved, unsigned mar
     SelfTransfer *self = memory_new(sizeof *self);
     self->transfer.depart = depart;
     self->put = enqueue(key, marks, &self->queue);
-    const PendingCall pending_call = transfer_make_call(&self->transfer, gear, site, resolved, parent);
-    if (parent && trace_is_on()) trace_child(pending_call.call);
-    pending_call_submit(&thread_current()->local, pending_call);
+    pending_call_submit(&thread_current()->local,
+                        transfer_make_call(&self->transfer, gear, site, resolved, parent));
 }

@@ -237,7 +237,6 @@ static void send_when_ready(RemotePut *put, const Resolved *resolved, const gear
     put->transfer.depart = depart;
     const gears_gear *gear = transfer_gear(function_of(put->marks), GEARS_IN);
     const PendingCall pending_call = transfer_make_call(&put->transfer, gear, site, resolved, parent);
-    if (parent && trace_is_on()) trace_child(pending_call.call);
     transport_defer(&put->message.deferred, enqueue);
     pending_call_submit(&thread_current()->local, pending_call);
 }

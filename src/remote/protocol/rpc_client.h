@@ -41,7 +41,12 @@ typedef struct RpcArgument {
 
 /* ---- From any thread ---- */
 
+/* A rank as a place for `on`. */
+gears_place rpc_client_place(int rank);
+
 /* As in RankHooks. */
+Failure *rpc_client_check(const gears_request *request, const gears_gear *gear);
+gears_place rpc_client_settle_place(gears_place place);
 void rpc_client_depart(Call *call);
 
 /* If so, a call of it waits a second time after it departs, for those parameters. */

@@ -1,7 +1,6 @@
 #include "remote/protocol/transfer.h"
 
 #include "base/containers/name_table.h"
-#include "base/memory.h"
 #include "context/data/poison.h"
 #include "context/task/rank_hooks.h"
 #include "remote/wire/job.h"
@@ -100,6 +99,7 @@ PendingCall transfer_make_call(Transfer *transfer, const gears_gear *gear, const
     call_extra(call)->role = ROLE_HANDLER;
     call_extra(call)->place = PLACE_FIRST_RANK;
     call->finish = task_new(local, parent, depart_if_concluded, transfer);
+    if (parent) OBSERVE(runtime_child, (call));
     return (PendingCall){call, claims_make(local, call, call->claims, accesses, count)};
 }
 

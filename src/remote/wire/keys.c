@@ -2,7 +2,6 @@
 #include "remote/wire/keys.h"
 
 #include "base/containers/name_table.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "context/task/rank_hooks.h"
 #include "remote/wire/job.h"

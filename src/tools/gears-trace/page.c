@@ -4,7 +4,6 @@
 #include "trace/json.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 extern const char page_html[], page_css[], page_js[];
 
