@@ -140,7 +140,7 @@ sub array_suffix ($p) {
     $p->expect(']');
     return @fields if !$node;
     push @{$p->{within}}, $node;
-    return (@fields, length => lazily(sub { _length($token, $node) }));
+    return (@fields, length_node => $node, length => lazily(sub { _length($token, $node) }));
 }
 
 sub _is_variable ($node) {

@@ -1,0 +1,136 @@
+package Gears::Analysis::Footprints::Ownership;
+
+# Whether each index of a launch has its own elements: none writes what another reads or writes.
+
+use Gears::Front::Pragmas;
+
+use Exporter 'import';
+use List::Util qw(first);
+
+use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of any_of at_most not_negative);
+use Gears::Analysis::Footprints::Polynomials qw(
+    constant constant_of difference key_of level_of plus product scaled sign_of sum
+);
+use Gears::Analysis::Footprints::Ranges  qw(highest lowest proof_of_goals);
+use Gears::Analysis::Footprints::Strides qw(likely_orders linear_form);
+
+our @EXPORT_OK = qw(ownership);
+
+my $MOST_SHAPES = 32;
+
+# The accesses have one base, and @$indices are the atoms of the launch's indices.
+sub ownership ($indices, @accesses) {
+    return ALWAYS if !grep { $_->{is_write} } @accesses;
+    my (@shapes, %shapes, @conditions);
+    for my $access (@accesses) {
+        my $shape = _shape($indices, $access, \@conditions) // return NEVER;
+        push @shapes, $shape if !$shapes{$shape->{key}};
+        ($shapes{$shape->{key}} //= $shape)->{is_write} ||= $access->{is_write};
+    }
+    return NEVER if @shapes > $MOST_SHAPES;
+    while (my $one = shift @shapes) {
+        push @conditions, map { _apart($one, $_) } grep { $one->{is_write} || $_->{is_write} } $one, @shapes;
+    }
+    return all_of(@conditions);
+}
+
+sub _digit ($atom, $stride, $facts, $conditions) {
+    my $sign  = sign_of($stride) || 1;
+    my $digit = {$atom->{letter} => $sign};
+    my ($low,  $has_low)  = lowest($digit, $facts)  or return;
+    my ($high, $has_high) = highest($digit, $facts) or return;
+    push @$conditions, $has_low, $has_high, not_negative(scaled($stride, $sign));
+    return {stride => scaled($stride, $sign), sign => $sign, low => $low, high => $high};
+}
+
+# Gives {start, size, indices, inner}: a digit for each index, and those of all else that varies, by stride.
+sub _shape ($indices, $access, $conditions) {
+    my ($size,  $facts) = ($access->{size}, $access->{path}{facts});
+    my ($start, @terms) = linear_form($access->{offset} // return) or return;
+    return if level_of($size);
+    push @$conditions, proof_of_goals(@{$access->{goals}});
+    my %stride = map { $_->[0] => $_->[1] } @terms;
+    my @digits = map { _digit($_, delete $stride{$_} // {}, $facts, $conditions) // return } @$indices;
+    my %inner;
+    for my $term (grep { $stride{$_->[0]} } @terms) {
+        my $digit = _digit(@$term, $facts, $conditions) // return;
+        my $known = $inner{key_of($digit->{stride})} //= {%$digit, low => {}, high => {}};
+        $known->{$_} = sum($known->{$_}, $digit->{$_}) for qw(low high);
+    }
+    my @parts = (
+        $start, $size,
+        map { (@{$_}{qw(stride low high)}, constant($_->{sign})) } @digits,
+        @inner{sort keys %inner}
+    );
+    return {
+        start   => $start,
+        size    => $size,
+        indices => \@digits,
+        inner   => \%inner,
+        key     => join ' ',
+        map { key_of($_) } @parts
+    };
+}
+
+# How far one digit can lie above and below the other.
+sub _between ($one, $other, %fields) {
+    ($one, $other) = map { $_ // {low => {}, high => {}} } $one, $other;
+    return {
+        stride => $one->{stride} // $other->{stride},
+        above  => difference($one->{high},   $other->{low}),
+        below  => difference($other->{high}, $one->{low}),
+        %fields
+    };
+}
+
+sub _is_zero ($digit) {
+    return all_of(map { at_most($digit->{$_}, {}) } qw(above below));
+}
+
+# An access under `if (i == 0)` may be given any stride. Gives the digit, and what that adds to the offset.
+sub _pinned ($digit, $like, $conditions) {
+    push @$conditions, at_most($digit->{high}, $digit->{low});
+    my $value = scaled($digit->{low}, $like->{sign});
+    return ({%$like, low => $value, high => $value}, product($like->{stride}, $value));
+}
+
+sub _apart ($one, $other) {
+    my ($distance, @digits, @conditions) = difference($one->{start}, $other->{start});
+    for my $at (keys @{$one->{indices}}) {
+        my @pair = map { $_->{indices}[$at] } $one, $other;
+        if (my $loose = first { !%{$pair[$_ - 1]{stride}} && %{$pair[2 - $_]{stride}} } 1, 2) {
+            ($pair[$loose - 1], my $added) = _pinned($pair[$loose - 1], $pair[2 - $loose], \@conditions);
+            $distance = sum($distance, scaled($added, $loose == 1 ? -1 : 1));
+        }
+        return NEVER if $pair[0]{sign} != $pair[1]{sign} || %{difference(map { $_->{stride} } @pair)};
+        my $digit = _between(@pair, is_index => 1);
+        if   (%{$digit->{stride}}) { push @digits,     $digit }
+        else                       { push @conditions, _is_zero($digit) }
+    }
+    my %strides = map { %{$_->{inner}} } $one, $other;
+    my $near    = $distance->{''} // 0;
+    $near = 0 if grep { abs $near >= (constant_of($_->{stride}) // ~0) } @digits;
+    unshift @digits, map { _between($one->{inner}{$_}, $other->{inner}{$_}) } sort keys %strides;
+
+    # A long way between the two, as in a[i] and a[i + half], is one more digit.
+    if (my $sign = sign_of(my $far = plus($distance, -$near))) {
+        push @digits, {stride => scaled($far, $sign), above => constant($sign), below => constant(-$sign)};
+    }
+    my @reach = (plus($one->{size}, $near), plus($other->{size}, -$near));
+    return all_of(@conditions, any_of(map { _separates(@reach, @$_) } likely_orders(@digits)));
+}
+
+# From the first index on, each stride must clear all that the shorter ones can add.
+sub _separates ($above, $below, @digits) {
+    my ($matters, @conditions);
+    for my $digit (@digits) {
+        my $stride = $digit->{stride};
+        push @conditions, any_of(all_of(map { at_most($_, $stride) } $above, $below), _is_zero($digit))
+            if $matters ||= $digit->{is_index};
+        $above = sum($above, product($stride, $digit->{above}));
+        $below = sum($below, product($stride, $digit->{below}));
+    }
+    return all_of(@conditions);
+}
+
+1;
