@@ -4,16 +4,10 @@
 
 #include <stdbool.h>
 
-bool tools_have_thread_sanitizer(void);
-
 /* Says so if ThreadSanitizer cannot see into this library, and so would report races that are none. */
 void tools_warn_of_wrong_library(void);
 
 /* AddressSanitizer or Valgrind, which see only what malloc gives. */
 bool tools_watch_the_heap(void);
-
-static inline bool tools_are_watching(void) {
-    return tools_have_thread_sanitizer() || tools_watch_the_heap();
-}
 
 #endif

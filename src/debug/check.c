@@ -2,12 +2,14 @@
 
 #include "base/environment.h"
 #include "base/memory.h"
+#include "context/frame/settled.h"
 #include "context/submit/claims.h"
 #include "debug/check/finding.h"
 #include "debug/check/guards.h"
 #include "debug/check/quarantine.h"
 #include "debug/check/traps.h"
 #include "debug/check/unwritten.h"
+#include "debug/system/source_lines.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +31,7 @@ static Range range_held(const Hold *hold) { return range_of(hold->data, hold->ad
 
 static void begin_body(const Frame *frame) {
     CheckedBody *body = memory_new(sizeof *body);
-    if (body_current) guards_pause(body_current);
+    if (body_current) body_current->is_paused = true;
     *body = (CheckedBody){.outer = body_current, .frame = frame, .is_paused = true};
     body_current = body;
 }
@@ -43,7 +45,7 @@ static void end_body(void) {
 
 void check_before_use(const Call *call) {
     records_lock();
-    if (body_current) guards_pause(body_current);
+    if (body_current) body_current->is_paused = true;
     for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
         if (claim->data) guards_lift(claim->data);
     records_unlock();
@@ -55,31 +57,25 @@ void check_body_begin(const Frame *frame) {
     for (unsigned index = 0; index < frame->hold_count; index++) {
         if (!is_used(frame, index)) continue;
         const Range range = range_held(&frame->holds[index]);
-        Guard *guard = guards_enter(body_current, range.data);
-        if (is_checked_output(frame, index))
-            unwritten_fill(&range);
-        else if (frame->holds[index].mode == GEARS_IN || frame->holds[index].mode == GEARS_INOUT)
-            guards_watch_unwritten(guard, &range);
+        guards_enter(body_current, range.data);
+        if (is_checked_output(frame, index)) unwritten_fill(&range);
     }
     guards_resume(body_current);
     records_unlock();
 }
 
-static void check_output(const Frame *frame, unsigned index, bool is_owed) {
-    const gears_gear *gear = frame->context.gear;
-    const gears_parameter *parameter = gear->data_parameters[index];
+static void check_output(const Frame *frame, unsigned index) {
+    const gears_parameter *parameter = frame->context.gear->data_parameters[index];
     const Range range = range_held(&frame->holds[index]);
-    if (is_owed && unwritten_is_all(&range, &parameter->type)) finding_unwritten(frame, parameter);
-    const Unwritten left = unwritten_find(&range, gear, parameter);
-    if (left.span.bytes) guards_note_unwritten(range.data, &left);
+    if (unwritten_is_all(&range, &parameter->type)) finding_unwritten(frame, parameter);
 }
 
 void check_body_end(const Frame *frame, bool owes_output) {
     records_lock();
     guards_end_bans(body_current);
     for (unsigned index = 0; index < frame->hold_count && !frame->failure; index++)
-        if (is_checked_output(frame, index))
-            check_output(frame, index, owes_output && !(body_current->delegated >> index & 1));
+        if (owes_output && is_checked_output(frame, index) && !(body_current->delegated >> index & 1))
+            check_output(frame, index);
     end_body();
     records_unlock();
 }
@@ -87,6 +83,18 @@ void check_body_end(const Frame *frame, bool owes_output) {
 void check_resume(void) {
     records_lock();
     if (body_current) guards_resume(body_current);
+    records_unlock();
+}
+
+void check_pause(void) {
+    records_lock();
+    if (body_current) body_current->is_paused = true;
+    records_unlock();
+}
+
+void check_settled(const Range *range, bool is_write) {
+    records_lock();
+    if (body_current) guards_allow(body_current, range, is_write);
     records_unlock();
 }
 
@@ -162,7 +170,7 @@ void check_claims(Local *local, const Call *call, const Access *accesses, unsign
     if (call && call->gear->traits & GEAR_IS_INTERNAL) return;
     records_lock();
     CheckedBody *body = body_of(local->frame);
-    if (body) guards_pause(body);
+    if (body) body->is_paused = true;
     /* A thread may learn from a handler that its tasks have ended, with no gears_wait, so it is no longer
      * checked. */
     if (body && local->handled && !body->frame->context.gear && !body->is_exempt) {
@@ -183,9 +191,10 @@ void check_put(const Frame *frame, const Resolved *resolved, const char *key, co
     records_lock();
     CheckedBody *body = body_of(frame);
     if (body && resolved->data) {
-        Handover handover = {.span = span_of(resolved), .allows_reading = true, .site = *site};
+        Handover handover = {
+            .span = span_of(resolved), .allows_reading = true, .is_put = true, .site = *site};
         text_add(&TEXT_IN(handover.to), "key \"%s\"", key);
-        guards_pause(body);
+        body->is_paused = true;
         hand_on(body, resolved, GEARS_INOUT, &handover);
         guards_resume(body);
     }
@@ -199,9 +208,10 @@ Failure *check_configure(void) {
     if (!environment_switch("GEARS_CHECK", &is_wanted, &TEXT_IN(error)))
         return failure_new(GEARS_MISUSE, NULL, "%s", error);
     if (!is_wanted) return NULL;
-    traps_install();
+    source_lines_prepare();
+    traps_take_signal();
     quarantine_begin();
-    check_on = true;
+    touches_are_checked = check_on = true;
     return NULL;
 }
 

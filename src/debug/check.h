@@ -25,8 +25,12 @@ void check_body_end(const Frame *frame, bool owes_output);
 /* Before the running body or thread makes these claims. */
 void check_claims(Local *local, const Call *call, const Access *accesses, unsigned count);
 
-/* Making claims pauses the checks on the running body or thread. This turns them on again. */
+/* These stop and restart the checks on the running body or thread. Making claims stops them too. */
+void check_pause(void);
 void check_resume(void);
+
+/* A touch has found that it may use these bytes again. */
+void check_settled(const Range *range, bool is_write);
 
 /* The running body or thread has put this under a key. */
 void check_put(const Frame *frame, const Resolved *resolved, const char *key, const gears_site *site);

@@ -7,18 +7,15 @@ use FindBin;
 use lib "$FindBin::Bin/../lib";
 use Build    qw(build_program sanitizer_flags scratch);
 use Command  qw(line_of read_file run_command);
-use Config   qw(%Config);
 use Examples qw(output_of);
 use Expect   qw(ran);
-use POSIX    qw(SIGSEGV uname);
+use POSIX    qw(SIGSEGV);
 use Test::More;
 
 my ($faults, $sound) =
-    map { build_program($_, qw(-O2 -g -Wno-gears), "$FindBin::Bin/check_$_.gear") } qw(faults sound);
-
-my @kernel       = (uname())[2] =~ /\A(\d+)\.(\d+)/;
+    map { build_program($_, qw(-O2 -g -Wno-gears), "$FindBin::Bin/check_$_.gear", "$FindBin::Bin/unseen.c") }
+    qw(faults sound);
 my $is_sanitized = sanitizer_flags();
-my $steps        = $Config{archname} =~ /x86_64/ && $kernel[0] * 1000 + $kernel[1] >= 5011 && !$is_sanitized;
 
 sub checked ($program, $words, %environment) {
     return run_command([$program, split ' ', $words], environment => {GEARS_CHECK => 1, %environment});
@@ -40,16 +37,14 @@ sub place_of ($file, $text) {
 }
 
 my %line = (
-    total => place_of('check.h', '__code total'),
-    sum   => place_of('check.h', 'sum += '),
-    map { $_ => place_of('check_faults.gear', "/* MARK $_ */") }
-        qw(read_alias hand read poke forget read_wrap plan)
+    (map { $_ => place_of('unseen.c', "/* MARK $_ */") } qw(read write)),
+    map { $_ => place_of('check_faults.gear', "/* MARK $_ */") } qw(read_alias hand call forget plan)
 );
 
 finds 'read_alias',   qr/$line{read_alias}: gear read_alias reads element 0 .* 'p' of fill at $line{hand}/;
 finds 'write_helper', qr/.*gear write_helper writes element 99999 of a data gear \(int\[100000\]\)/;
 finds 'late',         qr/.*gear late writes/ if !$is_sanitized;                            # it is a true race
-finds 'section 14 w', qr/.*gear section (?:writes element 14|has written)/;
+finds 'section 14 w', qr/.*gear section has written/;
 finds 'wrapped',      qr/.*gear wrapped has written to a data gear that it had handed on/;
 finds 'after_put',    qr/.*gear after_put writes .* to key "box"/;
 finds 'bound',        qr/.*gear bound reads .* to a continuation/;
@@ -63,33 +58,23 @@ finds $_,             qr/.*gear $_ left its out parameter/ for qw(only_show only
 finds 'planned',      qr/$line{plan}: gear idler left/;
 finds 'unmapped',     qr/.*gear unmapped reads byte 4 .* has been freed/;
 
-SKIP: {
-    skip 'reads in part of a page need x86-64, Linux 5.11 and no sanitizer', 8 if !$steps;
-    finds 'read_after_wait 99', qr/.*gear read_after_wait reads element 99 .* stop_short .* unwritten/;
-    finds "copy_section $_",    qr/.*gear copy_section reads element/ for 4, 40;
-    finds "section $_",         qr/.*gear section reads element $_ /  for 5, 14;
-    finds 'add_up_too_far',
-        qr/$line{total}: gear total reads element 99999 .* stop_short .* unwritten .*at $line{sum}/s;
-    finds 'read_alias',   qr/.*\n  at $line{read}, in read_alias\n  read_alias was started/;
-    finds 'write_helper', qr/.*\n  at $line{poke}, in poke\n/;
-}
+finds "pages $_", qr/.*gear pages reads element/ for 2, 3;
 
 SKIP: {
-    skip 'reads of a small wrap also need watchpoints', 2
-        if !$steps || checked($faults, 'can_watch')->{stdout} ne "yes\n";
-    finds "read_wrap $_", qr/.*gear read_wrap reads .* 'p' of fill .*at $line{read_wrap}/s for 1, 100;
+    skip 'a sanitizer has its own way out of a signal', 2 if $is_sanitized;
+    finds 'read_alias',
+        qr/.*\n  at $line{read}, in read_unseen\n  at $line{call}, in read_alias\n  read_alias was started/;
+    finds 'write_helper', qr/.*\n  at $line{write}, in write_unseen\n/;
 }
 
-passes $faults, "read_wrap $_",       ''     for 0, 101;
-passes $faults, "section $_",         "10\n" for 4, 15;
-passes $faults, "section $_ w",       "12\n" for 4, 15;
-passes $faults, 'read_after_wait 98', "1\n";
+passes $faults, "pages $_",     ''     for 1, 4;
+passes $faults, "section $_",   "10\n" for 4, 15;
+passes $faults, "section $_ w", "17\n" for 4, 15;
 
-passes $sound, $_,              '' for 'small_outs', $is_sanitized ? () : qw(many_readers alarmed scattered);
-passes $sound, 'unlucky',       "-1480206437\n";
-passes $sound, 'beside_wrap',   "2X\n";
-passes $sound, 'overtaken',     "9\n";
-passes $sound, 'released_wrap', "3\n", GEARS_SEED => 3;
+passes $sound, $_,                '' for 'small_outs', $is_sanitized ? () : 'scattered';
+passes $sound, 'beside_wrap',     "2X\n";
+passes $sound, 'overtaken',       "9\n";
+passes $sound, 'released_wrap',   "3\n", GEARS_SEED => 3;
 passes $sound, 'read_blocks',     "18\n";
 passes $sound, 'after_device',    "18\n";
 passes $sound, 'strings',         "2999 20\n";

@@ -1,6 +1,5 @@
 #include "debug/check/finding.h"
 
-#include "debug/check/bans.h"
 #include "debug/system/source_lines.h"
 #include "trace/trace.h"
 
@@ -37,11 +36,10 @@ static void finish_trace(void) {
     trace_finish();
 }
 
-/* When the error was found, relative to the instruction at fault. */
-typedef enum FoundWhen { FOUND_BEFORE, FOUND_JUST_AFTER, FOUND_LATER } FoundWhen;
+typedef enum FoundWhen { FOUND_AT_FAULT, FOUND_LATER } FoundWhen;
 
 static _Noreturn void end(const Frame *frame, FoundWhen found) {
-    if (found != FOUND_LATER) source_lines_of_fault(&message, found == FOUND_JUST_AFTER);
+    if (found == FOUND_AT_FAULT) source_lines_of_fault(&message);
     if (frame && frame->context.gear)
         text_add(&message, "\n  %s was started at %s:%d", frame->context.gear->name, frame->site->file,
                  frame->site->line);
@@ -86,17 +84,7 @@ void finding_handed_on(const Guard *guard, size_t offset, FaultAccess access) {
     name_element(offset, data->bytes, data_type(data));
     text_add(&message, " that it has handed on");
     name_handover(handover_of(guard, offset));
-    end(guard->body->frame, FOUND_BEFORE);
-}
-
-void finding_watched(const Guard *guard) {
-    FaultAccess access = ACCESS_UNKNOWN;
-    if (guard_is_armed(guard) && guard->is_hashed)
-        access = bans_hash(guard) == guard->hash ? ACCESS_READ : ACCESS_WRITE;
-    begin(guard->body->frame);
-    text_add(&message, " %s a data gear that it has handed on", verb(access));
-    name_handover(guard_handover(guard, 0));
-    end(guard->body->frame, FOUND_JUST_AFTER);
+    end(guard->body->frame, FOUND_AT_FAULT);
 }
 
 void finding_changed(const Guard *guard) {
@@ -113,24 +101,11 @@ void finding_freed(const FreedData *freed, uintptr_t address, FaultAccess access
     text_add(&message, " %s", verb(access));
     name_element(address - freed->pages.first, freed->bytes, freed->type);
     text_add(&message, " that has been freed; a pointer that outlasts its gear needs gears_keep");
-    end(frame, FOUND_BEFORE);
+    end(frame, FOUND_AT_FAULT);
 }
 
 void finding_unwritten(const Frame *frame, const gears_parameter *parameter) {
     begin(frame);
     text_add(&message, " left its out parameter '%s' unwritten", parameter->name);
     end(frame, FOUND_LATER);
-}
-
-void finding_indeterminate(const Guard *guard, size_t offset) {
-    const Data *data = guard->checked->data;
-    const Unwritten *unwritten = &guard->checked->unwritten;
-    begin(guard->body->frame);
-    text_add(&message, " reads");
-    name_element(offset, data->bytes, data_type(data));
-    const gears_gear *writer = unwritten->gear;
-    text_add(&message, " that gear %s", writer->name);
-    if (writer->site.line) text_add(&message, " (%s:%d)", writer->site.file, writer->site.line);
-    text_add(&message, " left unwritten in its out parameter '%s'", unwritten->parameter->name);
-    end(guard->body->frame, FOUND_BEFORE);
 }

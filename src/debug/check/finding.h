@@ -6,13 +6,11 @@
 #include "base/text.h"
 #include "debug/check/quarantine.h"
 #include "debug/check/records.h"
-#include "debug/system/stepping.h"
+#include "debug/system/signals.h"
 
 _Noreturn void finding_handed_on(const Guard *guard, size_t offset, FaultAccess access);
-_Noreturn void finding_watched(const Guard *guard); /* no overlay may be applied */
 _Noreturn void finding_changed(const Guard *guard);
 _Noreturn void finding_freed(const FreedData *freed, uintptr_t address, FaultAccess access);
 _Noreturn void finding_unwritten(const Frame *frame, const gears_parameter *parameter);
-_Noreturn void finding_indeterminate(const Guard *guard, size_t offset);
 
 #endif

@@ -1,12 +1,8 @@
 #include "debug/check/guards.h"
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "debug/check/arming.h"
-#include "debug/check/bans.h"
-#include "debug/check/overlays.h"
 #include "debug/check/traps.h"
-#include "debug/check/watchpoints.h"
 
 /* Each banned range may split a mapping twice, and Linux allows a process about 65,000. */
 enum { MOST_RANGES = 8192, MOST_RANGES_A_GUARD = 64 };
@@ -17,9 +13,9 @@ static size_t range_count;
 
 static void end_bans(Guard *guard) {
     if (guard_is_armed(guard)) arming_disarm(guard->checked);
-    overlays_forget(guard);
     range_set_clear(&guard->no_write);
     range_set_clear(&guard->no_touch);
+    range_set_clear(&guard->put);
     range_count -= guard->ranges;
     guard->ranges = guard->handover_count = 0;
     arming_cancel_request(guard);
@@ -62,10 +58,15 @@ static CheckedData *checked_of(Data *data) {
     return checked;
 }
 
+static Guard *find_guard(const CheckedBody *body, const CheckedData *checked) {
+    Guard *guard = checked ? checked->guards : NULL;
+    while (guard && guard->body != body) guard = guard->next_on_data;
+    return guard;
+}
+
 static Guard *guard_of(CheckedBody *body, Data *data) {
     CheckedData *checked = checked_of(data);
-    Guard *guard = checked->guards;
-    while (guard && guard->body != body) guard = guard->next_on_data;
+    Guard *guard = find_guard(body, checked);
     if (guard) return guard;
     guard = memory_new(sizeof *guard);
     *guard =
@@ -74,22 +75,10 @@ static Guard *guard_of(CheckedBody *body, Data *data) {
     return checked->guards = body->newest = guard;
 }
 
-Guard *guards_enter(CheckedBody *body, Data *data) {
+void guards_enter(CheckedBody *body, Data *data) {
     Guard *guard = guard_of(body, data);
     guard->is_parameter = true;
     arming_disarm(guard->checked);
-    return guard;
-}
-
-void guards_note_unwritten(Data *data, const Unwritten *unwritten) {
-    checked_of(data)->unwritten = *unwritten;
-}
-
-void guards_watch_unwritten(Guard *guard, const Range *range) {
-    const Span span = unwritten_within(&guard->checked->unwritten, range);
-    if (!span.bytes) return;
-    overlays_add(guard, bans_pages_around(guard->checked, span), true);
-    arming_request(guard);
 }
 
 void guards_lift(const Data *data) {
@@ -111,11 +100,13 @@ static bool is_banned(const Guard *guard, const Handover *handover) {
                             handover->span.offset, handover->span.bytes);
 }
 
-static void overlay_ends(Guard *guard, Span span) {
-    if (span.offset) overlays_add(guard, bans_pages_around(guard->checked, (Span){span.offset, 1}), false);
-    if (span.offset + span.bytes < guard->checked->data->bytes)
-        overlays_add(guard, bans_pages_around(guard->checked, (Span){span.offset + span.bytes - 1, 1}),
-                     false);
+static void count_ranges(Guard *guard) {
+    range_count -= guard->ranges;
+    guard->ranges = 0;
+    for (Span rest = {0, guard->checked->data->bytes}, part;
+         range_set_next_part(&guard->no_write, &rest, &part);)
+        guard->ranges++;
+    range_count += guard->ranges;
 }
 
 static void add_ban(Guard *guard, const Handover *handover) {
@@ -123,20 +114,12 @@ static void add_ban(Guard *guard, const Handover *handover) {
     arming_verify(guard);
     range_set_add(&guard->no_write, span.offset, span.bytes);
     if (!handover->allows_reading) range_set_add(&guard->no_touch, span.offset, span.bytes);
-    range_count -= guard->ranges;
-    range_count += guard->ranges = bans_count_ranges(guard);
+    count_ranges(guard);
     arming_extend(guard, span);
-}
-
-static Span span_around(Span a, Span b) {
-    if (!a.bytes) return b;
-    const size_t first = smaller(a.offset, b.offset);
-    return (Span){first, larger(a.offset + a.bytes, b.offset + b.bytes) - first};
 }
 
 void guards_ban(CheckedBody *body, Data *data, const Handover *handover) {
     Guard *guard = guard_of(body, data);
-    if (!handover->allows_reading) guard->handed_on = span_around(guard->handed_on, handover->span);
     if (!is_banned(guard, handover)) {
         if (guard->ranges >= MOST_RANGES_A_GUARD) end_bans(guard);
         forget_oldest_bans(body, guard);
@@ -144,38 +127,38 @@ void guards_ban(CheckedBody *body, Data *data, const Handover *handover) {
         add_ban(guard, handover);
     }
     guard->handovers[guard->handover_count++ % REMEMBERED_HANDOVERS] = *handover;
-    overlay_ends(guard, handover->span);
+    if (handover->is_put) range_set_add(&guard->put, handover->span.offset, handover->span.bytes);
 }
 
-void guards_pause(CheckedBody *body) {
-    overlays_lift_all(body);
-    watchpoints_clear();
-    body->is_paused = true;
+void guards_allow(CheckedBody *body, const Range *range, bool is_write) {
+    Guard *guard = find_guard(body, find_checked(range->data));
+    if (!guard ||
+        !range_set_intersects(is_write ? &guard->no_write : &guard->no_touch, range->offset, range->bytes))
+        return;
+    if (guard_is_armed(guard)) arming_disarm(guard->checked);
+    range_set_remove(&guard->no_touch, range->offset, range->bytes);
+    for (Span rest = {range->offset, range->bytes}, gap;
+         is_write && range_set_next_gap(&guard->put, &rest, &gap);)
+        range_set_remove(&guard->no_write, gap.offset, gap.bytes);
+    count_ranges(guard);
+    if (!body->is_paused) guards_resume(body);
 }
 
 void guards_resume(CheckedBody *body) {
     body->is_paused = false;
-    if (body->pending || body->overlay_count) traps_take_signals();
+    if (body->pending) traps_take_signal();
     arming_resume(body);
-    overlays_begin(body);
-    watchpoints_set(body);
 }
 
 void guards_end_bans(CheckedBody *body) {
-    guards_pause(body);
+    body->is_paused = true;
     for (Guard *guard = body->newest; guard; guard = guard->older) end_bans(guard);
 }
 
 void guards_take_back(CheckedBody *body) {
     for (Guard *guard = body->oldest, *newer; guard; guard = newer) {
         newer = guard->newer;
-        if (guard->handed_on.bytes && guard->checked->unwritten.span.bytes) {
-            arming_disarm(guard->checked);
-            guards_watch_unwritten(
-                guard, &(Range){guard->checked->data, guard->handed_on.offset, guard->handed_on.bytes});
-        }
-        guard->handed_on = (Span){0};
-        if (!guard->is_parameter && !guard->pending_link) drop(guard);
+        if (!guard->is_parameter) drop(guard);
     }
 }
 

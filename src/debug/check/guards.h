@@ -6,21 +6,21 @@
 #include "debug/check/records.h"
 
 /* For a data parameter of a body that is beginning. */
-Guard *guards_enter(CheckedBody *body, Data *data);
-void guards_watch_unwritten(Guard *guard, const Range *range);
-void guards_note_unwritten(Data *data, const Unwritten *unwritten);
+void guards_enter(CheckedBody *body, Data *data);
 
 /* For a paused body. */
 void guards_ban(CheckedBody *body, Data *data, const Handover *handover);
 
+/* A touch has found these bytes settled. */
+void guards_allow(CheckedBody *body, const Range *range, bool is_write);
+
 /* Disarms the data gear, because another gear or a device is about to use it. */
 void guards_lift(const Data *data);
 
-void guards_pause(CheckedBody *body);
 void guards_resume(CheckedBody *body);
 
 /* The first pauses the body and ends its bans, and one of the others follows. After a gears_wait the body
- * keeps only the guards of its parameters and of elements left unwritten. At its end it drops them all. */
+ * keeps only the guards of its parameters. At its end it drops them all. */
 void guards_end_bans(CheckedBody *body);
 void guards_take_back(CheckedBody *body);
 void guards_drop_all(CheckedBody *body);

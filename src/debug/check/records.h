@@ -3,22 +3,22 @@
  * A *ban* forbids a body to write, or to touch at all, bytes that it has handed on. A *guard* holds one
  * body's bans on one data gear. It is *armed*, with its banned pages protected, only while no other running
  * body or device job uses that data gear; otherwise it is *pending* until it can be armed. Banned bytes that
- * do not fill a page are covered by a hash, and for a while by overlays.h or watchpoints.h.
+ * do not fill a page are covered by a hash, which finds only writes.
  *
- * One lock guards all the records. The signal handlers take it too, so nothing may touch a protected page
+ * One lock guards all the records. The signal handler takes it too, so nothing may touch a protected page
  * while it holds the lock. */
 #ifndef GEARS_CHECK_RECORDS_H
 #define GEARS_CHECK_RECORDS_H
 
-#include "debug/check/unwritten.h"
+#include "context/frame/frame.h"
 #include "debug/system/pages.h"
 
-enum { REMEMBERED_HANDOVERS = 4, MOST_OVERLAYS = 12 };
+enum { REMEMBERED_HANDOVERS = 4 };
 
 /* Bytes that a body has handed on to a gear or put under a key. */
 typedef struct Handover {
     Span span;
-    bool allows_reading;
+    bool allows_reading, is_put;
     gears_site site; /* with no file if it is not known */
     char to[96];
 } Handover;
@@ -33,28 +33,19 @@ typedef struct CheckedData {
     Pages pages; /* its pages that hold nothing else */
     Guard *guards, *armed;
     struct CheckedData *next_armed, **armed_link;
-    Unwritten unwritten;
 } CheckedData;
 
 struct Guard {
     CheckedBody *body;
     CheckedData *checked;
     Guard *next_on_data, *older, *newer, *next_pending, **pending_link;
-    RangeSet no_write, no_touch; /* the second is within the first */
-    size_t ranges;               /* of no_write */
-    Span handed_on; /* around all that it has handed on to be written, since its last gears_wait */
+    RangeSet no_write, no_touch, put; /* the others are within the first; no touch lifts the ban on `put` */
+    size_t ranges;                    /* of no_write */
     uint64_t hash;
     bool is_parameter, is_hashed;
     unsigned handover_count;
     Handover handovers[REMEMBERED_HANDOVERS];
 };
-
-/* Pages that are protected although the body may touch some of their bytes. */
-typedef struct Overlay {
-    Guard *guard;
-    Pages pages;
-    bool is_for_unwritten, is_applied;
-} Overlay;
 
 /* A running gear, or a thread outside any. It is paused while the runtime works for it. */
 struct CheckedBody {
@@ -63,15 +54,12 @@ struct CheckedBody {
     Guard *oldest, *newest, *pending;
     uint64_t delegated; /* a bit for each data parameter that it has handed on to be written */
     bool is_paused, is_exempt;
-    unsigned overlay_count, steps_left;
-    Overlay overlays[MOST_OVERLAYS];
 };
 
 extern HIDDEN _Thread_local CheckedBody *body_current FIXED_TLS;
 
 void records_lock(void);
 void records_unlock(void);
-bool records_are_locked_here(void);
 
 static inline bool guard_is_armed(const Guard *guard) { return guard->checked->armed == guard; }
 
@@ -80,8 +68,5 @@ static inline const Handover *guard_handover(const Guard *guard, unsigned age) {
     if (age >= guard->handover_count || age >= REMEMBERED_HANDOVERS) return NULL;
     return &guard->handovers[(guard->handover_count - 1 - age) % REMEMBERED_HANDOVERS];
 }
-
-/* Whether another body that is not paused has the data gear too, as its maker may. */
-bool guard_is_shared(const Guard *guard);
 
 #endif

@@ -73,13 +73,13 @@ static int first_frame_of_program(void *const *frames, int count) {
 
 void source_lines_prepare(void) { backtrace(&(void *){NULL}, 1); }
 
-void source_lines_of_fault(Text *message, bool is_after) {
+void source_lines_of_fault(Text *message) {
     void *frames[MOST_FRAMES];
     const int count = backtrace(frames, MOST_FRAMES), first = first_frame_of_program(frames, count);
     for (int index = first; index < count; index++) {
         char answer[ANSWER_BYTES] = "";
         /* But for the fault itself, these are return addresses, which are past their calls. */
-        look_up((const char *)frames[index] - (is_after || index > first), answer);
+        look_up((const char *)frames[index] - (index > first), answer);
         if (!add_calls(message, answer)) return;
     }
 }

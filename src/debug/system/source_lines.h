@@ -9,8 +9,7 @@
 /* Loads the unwinder, which a signal's handler must not. */
 void source_lines_prepare(void);
 
-/* In the fault's handler: adds a line for each call from the faulting one out to the gear's body. A
- * watchpoint's signal comes `is_after` its instruction. */
-void source_lines_of_fault(Text *message, bool is_after);
+/* In the fault's handler: adds a line for each call from the faulting one out to the gear's body. */
+void source_lines_of_fault(Text *message);
 
 #endif

@@ -34,6 +34,9 @@ static const Observer check_observer = {.claims = check_claims,
                                         .put_end = check_put,
                                         .wait_begin = check_wait_begin,
                                         .wait_end = check_wait_end,
+                                        .touch_begin = check_pause,
+                                        .touch_end = check_resume,
+                                        .settled = check_settled,
                                         .thread_end = check_thread_end};
 
 /* ---- GEARS_TRACE ---- */
