@@ -117,6 +117,8 @@ struct gears_gear {
     unsigned traits; /* GEARS_GEAR_* */
     size_t values_size;
     void **profile; /* one writable pointer, at first NULL, for the runtime's measurements */
+    /* For GEARS_CHECK: as row_stub, but it calls gears_record at each access. It may be NULL. */
+    void (*recording_row_stub)(const gears_context *context, const gears_row *row);
 };
 
 enum { GEARS_MOST_DATA_PARAMETERS = 64 };
@@ -206,6 +208,34 @@ GEARS_API void gears_fail_at(const char *file, int line, size_t index, const cha
     __attribute__((format(printf, 4, 5)));
 GEARS_API void gears_fail_assert(size_t index, const char *condition, const char *file, unsigned line,
                                  const char *function) __attribute__((noreturn));
+
+/* ---- Checking subscripts ---- */
+
+/* The section that a pointer points into. */
+typedef struct gears_bounds {
+    size_t start, bytes, element_size;
+    const char *name;
+} gears_bounds;
+
+typedef struct gears_access {
+    gears_site site;
+    const char *who; /* the gear or function */
+    int is_write;
+    const char *constant; /* what a write stores, if that is the same for all indices; or NULL */
+} gears_access;
+
+/* The access is `offset` bytes into a section that does not hold it. This fails the gear and leaves it, or
+ * outside a task ends the process. An `index` of (size_t)-1 means the one in gears_index_storage. */
+GEARS_API __attribute__((cold, noreturn)) void gears_miss(const gears_access *access, const char *name,
+                                                          size_t offset, size_t bytes, size_t element_size,
+                                                          size_t index);
+
+/* The same for a body that returns straight after it, and so needs no GEARS_GEAR_UNWINDS. */
+GEARS_API __attribute__((cold)) void gears_miss_in(const gears_context *context, const gears_access *access,
+                                                   const char *name, size_t offset, size_t bytes,
+                                                   size_t element_size);
+
+GEARS_API void gears_record(const gears_access *access, size_t address, size_t bytes, size_t index);
 
 /* ---- Touching what was handed on ---- */
 

@@ -9,6 +9,7 @@
 #include "context/frame/reduce.h"
 #include "context/frame/refusal.h"
 #include "context/frame/unwind.h"
+#include "debug/conflicts.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
@@ -49,6 +50,7 @@ static struct { APART atomic_int count; } slots_in_use;
 typedef struct LoopFrame {
     Run run;
     const size_t *extent;
+    void (*row_stub)(const gears_context *context, const gears_row *row);
     PrivateCopy copies[GEARS_MOST_DATA_PARAMETERS];
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
     gears_view views[GEARS_MOST_DATA_PARAMETERS];
@@ -63,6 +65,7 @@ static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call) 
     run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
     loop_frame->run.state.is_leaf = true;
     loop_frame->extent = call_known_extra(call)->extent;
+    loop_frame->row_stub = call->gear->row_stub;
     OBSERVE(loop_enter, (&loop_frame->run.frame));
     const Profile *profile = loop_frame->run.profile;
     for (unsigned at = 0; at < profile->reducer_count; at++)
@@ -70,14 +73,18 @@ static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call) 
 }
 
 static void run_rows(Frame *frame, size_t first, size_t end) {
-    const size_t *extent = CONTAINER_OF(frame, LoopFrame, run.frame)->extent;
+    const LoopFrame *loop_frame = CONTAINER_OF(frame, LoopFrame, run.frame);
+    const size_t *extent = loop_frame->extent;
+    Thread *thread = this_thread;
     while (first < end && !frame->failure) {
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
         const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
         const size_t count = smaller(end - first, extent[0] - x);
         const gears_row row = {x, x + count, line ? line % extent[1] : 0, line ? line / extent[1] : 0};
-        frame->context.gear->row_stub(&frame->context, &row);
-        frame_end_made(&this_thread->local, frame, NULL);
+        thread->index[1] = row.y;
+        thread->index[2] = row.z;
+        loop_frame->row_stub(&frame->context, &row);
+        frame_end_made(&thread->local, frame, NULL);
         first += count;
     }
 }
@@ -285,11 +292,17 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
 static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
     LoopFrame loop_frame;
     loop_frame_begin(thread, &loop_frame, call);
+    const bool records = conflicts_are_sought(call);
+    if (records) {
+        conflicts_begin(call);
+        loop_frame.row_stub = call->gear->recording_row_stub;
+    }
     const size_t piece = serial_reverses_loop() ? total / MOST_CHUNKS + 1 : total;
     for (size_t end = total, first; end; end = first) {
         first = end > piece ? end - piece : 0;
         loop_frame_run(thread, &loop_frame, first, end);
     }
+    if (records) conflicts_end();
     return loop_frame_end(thread, &loop_frame);
 }
 

@@ -39,7 +39,8 @@ my %FACTS = (
     asm               => [qw(touches_anything resists_inlining calls_library has_private_memory)],
     'nested function' => [qw(touches_anything resists_inlining calls_unknown)],
     (map { $_ => [qw(touches_anything resists_inlining)] } 'computed goto', 'label address'),
-    (map { $_ => ['calls_library'] } qw(new meta count)),
+    new => [qw(calls_library makes)],
+    (map { $_ => ['calls_library'] } qw(meta count)),
 );
 
 my %RULE = (
