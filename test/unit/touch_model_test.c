@@ -215,7 +215,7 @@ static unsigned seen_in(uint64_t seed, bool runs_serially) {
 
 static void run_seeds(uint64_t count) {
     static uint64_t seed;
-    const char *factor = getenv("TEST_SEED_FACTOR");
+    const char *factor = getenv("GEARS_TEST_ROUNDS");
     for (count *= factor ? strtoul(factor, NULL, 10) : 1; count; count--)
         if (seed++, seen_in(seed, false) != seen_in(seed, true))
             fail_msg("seed %llu", (unsigned long long)seed);

@@ -43,7 +43,8 @@ void run_chain(Thread *thread, Call *call, Nesting nesting);
 
 /* Whether a call may run nested in a suspended gear. */
 ALWAYS_INLINE bool run_may_nest(const Call *call) {
-    return !(profile_traits(profile_of(call->gear)) & PROFILE_WAITS);
+    return !(profile_traits(profile_of(call->gear)) & PROFILE_WAITS) &&
+           !gear_may_await_its_starter(call->gear);
 }
 
 /* The two steps that end a call with no goto. The second takes over the failure. */

@@ -63,6 +63,13 @@ ALWAYS_INLINE unsigned profile_traits(const Profile *profile) {
     return atomic_load_explicit(&profile->traits, memory_order_relaxed);
 }
 
+/* Whether the gear could wait in a touch for what its starter has yet to supply. Once it is seen to touch
+ * what it has handed on, it is marked PROFILE_WAITS. */
+ALWAYS_INLINE bool gear_may_await_its_starter(const gears_gear *gear) {
+    return UNLIKELY(gear->traits & GEARS_GEAR_UNWINDS) && gear->traits & GEARS_GEAR_STARTS &&
+           claims_may_await_later_tasks();
+}
+
 ALWAYS_INLINE void profile_learn(Profile *profile, unsigned char trait) {
     if (UNLIKELY(!(profile_traits(profile) & trait))) profile->traits |= trait;
 }

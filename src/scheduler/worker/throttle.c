@@ -46,8 +46,9 @@ ALWAYS_INLINE bool run_descendants(Thread *thread, Call *call, Ancestor *ancesto
             blocked_threads_yield(thread, call);
             return true;
         }
-        const bool may_nest =
-            !(profile_traits(profile) & PROFILE_MAY_WAIT) && (aim != AIM_DRAIN || profile_is_cheap(profile));
+        const bool may_nest = !(profile_traits(profile) & PROFILE_MAY_WAIT) &&
+                              !gear_may_await_its_starter(call->gear) &&
+                              (aim != AIM_DRAIN || profile_is_cheap(profile));
         if (!may_nest || count == CHECK_EVERY) {
             active_add(thread, call);
             return may_nest;

@@ -20,7 +20,7 @@ ALWAYS_INLINE bool wait_is_unfinished(const Wait *wait) {
  * that must not run on top of it. */
 ALWAYS_INLINE bool wait_may_nest(const Wait *wait, const Call *call) {
     return LIKELY(!wait->touch) || !claims_may_await_later_tasks() ||
-           !(call->gear->traits & GEARS_GEAR_UNWINDS ||
+           !(gear_may_await_its_starter(call->gear) ||
              profile_traits(profile_of(call->gear)) & PROFILE_MAY_WAIT);
 }
 
