@@ -2,6 +2,8 @@ package Gears::Analysis::CallGraph;
 
 # What each function can reach through the functions and tables of its file. The facts are:
 #   waits, starts        gears_wait, par goto
+#   starts_by_call       a function of the runtime that starts a task, such as gears_plan_start
+#   uses_pointers        an access through a pointer, or a call that is given one
 #   keeps                a call that takes a hold on a data gear
 #   asks_index           gears_index as a function, rather than in a gear's own body
 #   calls_unknown        a function pointer, or a function that another file or an added library defines
@@ -20,7 +22,8 @@ use Gears::Front::Pragmas;
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
-my @FACTS = qw(waits starts keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
+my @FACTS =
+    qw(waits starts starts_by_call uses_pointers keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
 my %FACT_OF_CALL =
     ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
 my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);
@@ -69,16 +72,27 @@ sub _visit ($program, $item) {
         : {map { $_->{text} => 1 } grep { $_->{kind} eq 'name' } @{$item->{tokens}}};
     my $reach = $item->{reach} =
         $effects ? {%{$effects->{facts}}} : {$item->{error} ? (calls_unknown => 1) : ()};
-    $item->{uses} = [];
+    $reach->{uses_pointers} = 1 if $effects && _uses_pointers($effects);
+    $item->{uses}           = [];
     for my $name (sort keys %$references) {
         my $meaning = meaning($program, $name);
         push @{$item->{uses}}, {item => $meaning->{item}, count => $references->{$name}} if $meaning->{item};
         $reach->{$meaning->{fact}} = 1 if $meaning->{fact} && ($effects || $FACT_OF_CALL{$name});
         $reach->{keeps}            = 1 if $KEEPS{$name};
+        $reach->{starts_by_call}   = 1 if is_starting_call($name);
         $reach->{sets_float_mode}  = 1 if $name =~ $SETS_FLOAT_MODE;
         $reach->{resists_inlining} = 1 if $name =~ /setjmp|alloca|^vfork$|context$|^__builtin_apply/;
     }
     return;
+}
+
+sub _uses_pointers ($effects) {
+    return @{$effects->{accesses}} || grep { $_->{type}{to} || $_->{type}{of} && $_->{kind} ne 'string' }
+        map { @{$_->{arguments}} } @{$effects->{calls}};
+}
+
+sub is_starting_call ($name) {
+    return $name =~ /\Agears_(?:start(?:\z|_)|plan_start\z|standard_|mpi_\w+_at\z)/;
 }
 
 # Gives { item } for a function or an initialised object that the file defines, or else perhaps { fact }.

@@ -32,8 +32,7 @@ sub check ($program, $warnings, @items) {
         Gears::Analysis::Check::Parameters::check($program, $warnings, $function, $effects)
             if $function->{declaration};
         next
-            if !$effects->{facts}{starts} && !grep { $effects->{references}{"gears_${_}_at"} }
-            qw(release put update);
+            if !grep { $effects->{references}{"gears_${_}_at"} } qw(release put update);
         require Gears::Analysis::Check::Flow;
         Gears::Analysis::Check::Flow::check($program, $warnings, $item, $effects);
     }

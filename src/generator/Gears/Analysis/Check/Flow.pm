@@ -1,11 +1,11 @@
 package Gears::Analysis::Check::Flow;
 
-# Follows a function's flow (see Effects), and warns of a use of a data gear that has been handed on or
+# Follows a function's flow (see Effects), and warns of a use of a data gear that has been put in a queue or
 # released. Where it cannot tell what happens it forgets what it knows, so as to raise no false alarm.
 #
 # An object is what some pointers point into: { claims, is_own (only its maker's hold keeps it) }.
-# A binding is a pointer's value: { object, is_shifted, is_cast }.
-# A claim is one hand-on or release: verb, token, only_reads, range, and epoch (a wait ends it).
+# A binding is a pointer's value: { object, is_shifted }.
+# A claim is one put or release: verb, token, and epoch (a wait ends a put).
 # A claim that is not made on every path has `certain_in`, the one arm in which it counts until the next jump.
 
 use Gears::Front::Pragmas;
@@ -13,7 +13,6 @@ use Gears::Front::Pragmas;
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Check::Uses qw(data_arguments uses_by_call);
 use Gears::Analysis::Origins     qw(base_of makes_data_gear);
-use Gears::Front::Tree           qw(decimal);
 
 # Older claims are forgotten, and deeper loops passed over, which keeps the time linear.
 my $MOST_CLAIMS = 16;
@@ -157,7 +156,7 @@ sub _binding ($self, $node) {
 
 sub _claim ($self, $pointer, %claim) {
     my $binding = _binding($self, $pointer) or return;
-    return if $binding->{is_shifted} || ($claim{range} && $binding->{is_cast});
+    return if $binding->{is_shifted};
     $self->{has_made}{$claim{verb}} = 1;
     my $claim  = {%claim, %{$self}{qw(epoch jumps calls)}};
     my $claims = $binding->{object}{claims} //= [];
@@ -167,32 +166,14 @@ sub _claim ($self, $pointer, %claim) {
 }
 
 sub _start ($self, $event) {
-    my @arguments = data_arguments($event->{start});
-    _use($self, $_->{node}, $_->{token}, {is_held_only => 1}) for $self->{has_made} ? @arguments : ();
-    return if $event->{start}{verb} ne 'par_goto';
-    for my $argument (@arguments) {
-        my $range =
-            $argument->{sections} && (_constant_range(@{$argument->{sections}}) // next);
-        _claim(
-            $self, $argument->{node},
-            verb       => 'handed on',
-            token      => $argument->{token},
-            only_reads => $argument->{parameter}{mode} eq 'in',
-            range      => $range
-        );
-    }
+    _use($self, $_->{node}, $_->{token}, {is_held_only => 1})
+        for $self->{has_made} ? data_arguments($event->{start}) : ();
     return;
-}
-
-# { first, end } of a section that is written with plain numbers.
-sub _constant_range ($section, @inner) {
-    my ($first, $count) = map { decimal($_) // return } @{$section->{node}}{qw(left right)};
-    return @inner ? undef : {first => $first, end => $first + $count};
 }
 
 sub _access ($self, $access) {
     return if $access->{is_unsure} || !$self->{has_made};
-    return _use($self, $access->{pointer}, $access->{token}, {writes => $access->{write}, access => $access});
+    return _use($self, $access->{pointer}, $access->{token}, {writes => $access->{write}});
 }
 
 sub _call ($self, $call) {
@@ -202,7 +183,7 @@ sub _call ($self, $call) {
     _release($self, $call->{arguments}[0], $token) if $name eq 'gears_release_at' && @{$call->{arguments}};
 
     # The task that takes it from the queue may only read it, so only a later write is sure to conflict.
-    _claim($self, $call->{arguments}[1], verb => 'handed on', token => $token, only_reads => 1)
+    _claim($self, $call->{arguments}[1], verb => 'handed on', token => $token)
         if $name =~ /\Agears_(?:put|update)_at\z/ && @{$call->{arguments}} > 1;
     $_ eq 'waits' ? _wait($self) : $self->{keeps}++ for _effects($self, $call);
     return;
@@ -214,12 +195,12 @@ sub _release ($self, $pointer, $token) {
     return _claim($self, $pointer, verb => 'released', token => $token);
 }
 
-# $use is { writes, access }, or { is_held_only } if it needs the data gear but not its elements.
+# $use is { writes }, or { is_held_only } if it needs the data gear but not its elements.
 sub _use ($self, $pointer, $token, $use) {
     return if !$self->{has_made} || $use->{is_held_only} && !$self->{has_made}{released};
     my $binding = _binding($self, $pointer) or return;
     for my $claim (reverse @{$binding->{object}{claims} // []}) {
-        next if !_is_in_force($self, $claim) || !_conflicts($claim, $use, $binding);
+        next if !_is_in_force($self, $claim) || $claim->{verb} ne 'released' && !$use->{writes};
         my $action = $use->{is_held_only} ? 'used' : $use->{writes} ? 'written' : 'read';
         return $self->{warnings}->give($claim->{verb} =~ tr/ /-/r,
             $token, "'$binding->{name}' is $action after it was $claim->{verb} at line $claim->{token}{line}")
@@ -233,15 +214,6 @@ sub _is_in_force ($self, $claim) {
     return 0 if $claim->{is_over} || ($claim->{verb} ne 'released' && $claim->{epoch} != $self->{epoch});
     return !$claim->{certain_in}
         || ($claim->{certain_in} == $self->{arm} && $claim->{jumps} == $self->{jumps});
-}
-
-sub _conflicts ($claim, $use, $binding) {
-    return 1 if $claim->{verb} eq 'released';
-    return 0 if $use->{is_held_only} || ($claim->{only_reads} && !$use->{writes});
-    my $range = $claim->{range} or return 1;
-    return 0 if !$use->{access} || $binding->{is_shifted} || $binding->{is_cast};
-    my $index = ($use->{access}{index} ? decimal($use->{access}{index}) : 0) // return 0;
-    return $range->{first} <= $index && $index < $range->{end};
 }
 
 1;

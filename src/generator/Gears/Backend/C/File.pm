@@ -12,8 +12,9 @@ use Gears::Backend::C::DeviceForm;
 use Gears::Backend::C::Forms;
 use Gears::Backend::C::Gear;
 use Gears::Backend::C::Signature qw(agreement layout_pieces name_pieces tag_pieces);
-use Gears::Front::Diagnostic     qw(place_of);
-use Gears::Front::Text           qw(marker on_line placed render strictly);
+use Gears::Backend::C::Touches;
+use Gears::Front::Diagnostic qw(place_of);
+use Gears::Front::Text       qw(marker on_line placed render strictly);
 
 # Such a pragma applies to the very next declaration, so nothing may be put in between.
 my $ATTACHED_PRAGMA = qr/(\n\#\s*pragma (?:omp|acc)\b.*)\s*\z/;
@@ -33,8 +34,8 @@ sub temporary ($self) { return 'gears_t' . ++$self->{temporaries} }
 sub position_of ($self, $item) { return $item->{is_moved} ? ~0 : $item->{position} }
 
 # A type that is spelt again elsewhere may have forms in it, so those of all the items come first.
-sub rewrite_forms ($self) {
-    for my $item (grep { $_->{forms} } $self->{program}->unit->items) {
+sub rewrite_forms ($self, @copies) {
+    for my $item ((grep { $_->{forms} } $self->{program}->unit->items), @copies) {
         local $self->{temporaries} = 0;
         Gears::Backend::C::Forms::rewrite($self, $_) for grep { !$_->{is_rewritten}++ } @{$item->{forms}};
     }
@@ -43,17 +44,40 @@ sub rewrite_forms ($self) {
 
 sub pieces ($self, @items) {
     $self->_edit($_) for grep { $_->{uses_gears} && $_->{function} } @items;
-    $self->rewrite_forms;
+    my @copies = $self->_add_touches(@items);
+    $self->rewrite_forms(@copies);
     @{$self}{qw(written at_end)} = ({}, []);
     my @moved    = grep { $_->{function} && ($_->{is_moved} = _comes_too_early($_)) } @items;
     my @in_place = map  { $self->_in_place($_) } @items;
-    my @at_end   = map  { $self->_translated($_) } @moved;
+    my @at_end   = ((map { $self->_translated($_) } @moved), map { $self->_touching_copy($_) } @copies);
     return {in_place => \@in_place, moved => [@at_end, @{$self->{at_end}}]};
 }
 
 # The passes that edit a function's text. They come before the forms, which quote that text.
 sub _edit ($self, $item) {
     return;
+}
+
+# Gives the touching copies that the items need.
+sub _add_touches ($self, @items) {
+    my @pending = grep { defined $_->{body} } @items;
+    my (@copies, %is_copied);
+    while (my $item = shift @pending) {
+        my $touches = Gears::Backend::C::Touches::edit($self, $item) or next;
+        for my $callee (grep { !$is_copied{$_}++ } @{$touches->{callees}}) {
+            push @copies,  my $copy = Gears::Backend::C::Touches::touching_copy($self->{program}, $callee);
+            push @pending, $copy;
+            $self->_edit($copy) if $copy->{uses_gears};
+        }
+    }
+    return @copies;
+}
+
+# It is marked as a system header's, so that it repeats no warning.
+sub _touching_copy ($self, $copy) {
+    my @pieces = $self->_translated($copy);
+    my $text   = pop @pieces;
+    return @pieces, ["touching copy $copy->{position}", $text =~ s/^(\# \d+ ".*")$/$1 3/gmr];
 }
 
 # The whole file, from what `pieces` gave for each run of items.
@@ -96,7 +120,8 @@ sub _in_place ($self, $item) {
     return ''
         if $self->{options}{readable}
         && ($item->{is_header} || $tokens->[0]{file} =~ m{(?:^|/)gears(?:_context|_types)?\.h$});
-    return render($tokens) if !$item->{uses_gears} && !@{$item->{forms} // []} && !$item->{is_strict};
+    return render($tokens)
+        if !$item->{uses_gears} && !@{$item->{forms} // []} && !$item->{is_strict} && !$item->{touches};
     return $tokens->[0]{before} =~ s/$ATTACHED_PRAGMA//r,
         ($item->{is_moved} ? $self->_prototype($item) : $self->_translated($item)), marker($tokens->[-1]);
 }
@@ -107,7 +132,11 @@ sub _prototype ($self, $item) {
 }
 
 sub _translated ($self, $item) {
-    my @pieces = ($self->_tags($item), $self->_declarations($item));
+    my @pieces = (
+        $self->_tags($item),
+        $self->_declarations($item),
+        @{($item->{touches} // {})->{declarations} // []}
+    );
     if (my $declarations = $item->{declarations}) {
         push @pieces, map { $self->_agreement($_) } @$declarations;
         return @pieces, $item->{copies} ? $self->_copies($item) : (),
