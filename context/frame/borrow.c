@@ -56,25 +56,36 @@ static void claim_kept(Local *local, Hold *hold) {
     hold->is_borrowed = false;
 }
 
-bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds) {
+/* The kept ones are looked for first, since trying again to borrow the others takes a lock. */
+static bool find_holds(Local *local, const gears_request *request, Hold *holds, RootGuard *guard) {
     const gears_gear *gear = request->gear;
+    Resolved all[gear->data_count + 1];
+    uint64_t kept = 0;
+    for (unsigned index = 0; index < gear->data_count; index++)
+        if (find_kept(local, &request->arguments[index], gear->data_parameters[index]->mode, &all[index]))
+            kept |= UINT64_C(1) << index;
+    for (unsigned index = 0; kept && index < gear->data_count; index++) {
+        const gears_mode mode = gear->data_parameters[index]->mode;
+        const bool is_kept = kept >> index & 1;
+        Resolved *resolved = &all[index];
+        if (!is_kept &&
+            !borrow_find(local, local->frame, &request->arguments[index], mode, TO_BORROW, resolved))
+            return false;
+        if (reducer_is_large(mode, resolved->bytes)) return false;
+        for (const Hold *other = holds; other < holds + index; other++)
+            if (other->data == resolved->data) return false;
+        hold_borrow(&holds[index], resolved, mode);
+        holds[index].is_kept = is_kept;
+        if (is_kept) root_guard_add(local, guard, resolved->data);
+    }
+    return kept;
+}
+
+bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds) {
     RootGuard guard;
     root_guard_start(&guard);
-    for (unsigned index = 0; index < gear->data_count; index++) {
-        const gears_argument *argument = &request->arguments[index];
-        const gears_mode mode = gear->data_parameters[index]->mode;
-        Resolved resolved;
-        const bool is_kept = find_kept(local, argument, mode, &resolved);
-        if (!is_kept && !borrow_find(local, local->frame, argument, mode, TO_BORROW, &resolved)) return false;
-        if (reducer_is_large(mode, resolved.bytes)) return false;
-        for (const Hold *other = holds; other < holds + index; other++)
-            if (other->data == resolved.data) return false;
-        hold_borrow(&holds[index], &resolved, mode);
-        holds[index].is_kept = is_kept;
-        if (is_kept) root_guard_add(local, &guard, resolved.data);
-    }
-    if (!guard.count) return false;
-    const Hold *end = holds + gear->data_count;
+    if (!find_holds(local, request, holds, &guard)) return false;
+    const Hold *end = holds + request->gear->data_count;
     bool is_free = true;
     root_lock(local, &guard);
     for (const Hold *hold = holds; is_free && hold < end; hold++)

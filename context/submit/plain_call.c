@@ -38,7 +38,14 @@ ALWAYS_INLINE bool have_plain_data(const gears_gear *gear, unsigned count, const
     return true;
 }
 
-ALWAYS_INLINE bool make(Local *local, const gears_request *request, unsigned count,
+ALWAYS_INLINE void note_handed_on(Local *local, const gears_gear *gear, unsigned count, const Resolved *all) {
+    handed_on_note(local, local->frame);
+    for (unsigned index = 0; index < count; index++)
+        if (!all[index].source && all[index].data->storage != STORAGE_CELL)
+            handed_on_list(local, local->frame, all[index].data, gear->data_parameters[index]->mode);
+}
+
+ALWAYS_INLINE bool make(Local *local, const gears_request *request, Intent intent, unsigned count,
                         PendingCall *pending_call) {
     const gears_gear *gear = request->gear;
     Resolved all[MOST_PLAIN_CLAIMS];
@@ -66,21 +73,18 @@ ALWAYS_INLINE bool make(Local *local, const gears_request *request, unsigned cou
         waiting += claim_wait_on(local, call, claim, grant.wait_for, grant.is_watched);
     }
     if (needs_root) spin_unlock(&local->root_lock);
-    if (count) handed_on_note(local, local->frame);
-    for (unsigned index = 0; needs_root && index < count; index++)
-        if (!all[index].source && all[index].data->storage != STORAGE_CELL)
-            handed_on_list(local, local->frame, all[index].data, gear->data_parameters[index]->mode);
+    if (count && intent == TO_START) note_handed_on(local, gear, count, all);
     if (gear->values_size) memcpy(call_values(call), request->values, gear->values_size);
     *pending_call = (PendingCall){call, waiting};
     return true;
 }
 
-bool plain_call_make(Local *local, const gears_request *request, PendingCall *pending_call) {
+bool plain_call_make(Local *local, const gears_request *request, Intent intent, PendingCall *pending_call) {
     const gears_gear *gear = request->gear;
     if (refusal_is_possible() || !gear || gear == &gears_no_gear || request->clauses || gear->kernel ||
         gear->continuation_count || gear->data_count > MOST_PLAIN_CLAIMS)
         return false;
     /* With a constant count the loops fold away. */
-    return gear->data_count == 1 ? make(local, request, 1, pending_call)
-                                 : make(local, request, gear->data_count, pending_call);
+    return gear->data_count == 1 ? make(local, request, intent, 1, pending_call)
+                                 : make(local, request, intent, gear->data_count, pending_call);
 }

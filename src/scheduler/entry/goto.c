@@ -1,7 +1,9 @@
 /* goto and join goto. If the next gear's data gears are ready, the goto is *direct*: the holds move to that
  * gear, with no Call and no queueing. */
 #include "context/frame/borrow.h"
+#include "context/submit/plain_call.h"
 #include "scheduler/control/report.h"
+#include "scheduler/pool/serial.h"
 #include "scheduler/state/run_state.h"
 
 #include <string.h>
@@ -90,14 +92,18 @@ ALWAYS_INLINE bool may_go_bare(const Run *run, const gears_gear *gear) {
            !run->frame.has_claims && !run->frame.children && !run_is_observed();
 }
 
+ALWAYS_INLINE Failure *make_next_call(Local *local, Run *run, const gears_request *request, Step step) {
+    if (UNLIKELY(run->state.is_leaf))
+        return failure_new(GEARS_MISUSE, request->site,
+                           "an iterated gear, a meta gear or a __gpu(host) gear cannot go to a gear");
+    if (step == STEP_CALL && !serial_is_on() && plain_call_make(local, request, TO_GO_ON, &run->pending_call))
+        return NULL;
+    return pending_call_make(local, request, step == STEP_JOIN ? TO_JOIN : TO_GO_ON, &run->pending_call);
+}
+
 static NEVER_INLINE void go_by_call(Thread *thread, Run *run, const gears_request *request, Step step) {
     if (UNLIKELY(run->frame.failure) || !request_gear(request)) return;
-    Failure *failure =
-        UNLIKELY(run->state.is_leaf)
-            ? failure_new(GEARS_MISUSE, request->site,
-                          "an iterated gear, a meta gear or a __gpu(host) gear cannot go to a gear")
-            : pending_call_make(&thread->local, request, step == STEP_JOIN ? TO_JOIN : TO_GO_ON,
-                                &run->pending_call);
+    Failure *failure = make_next_call(&thread->local, run, request, step);
     if (UNLIKELY(failure)) {
         runtime_report(thread, failure, NOTICE_UNSEEN);
         return;

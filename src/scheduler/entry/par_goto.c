@@ -182,7 +182,7 @@ static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *
     if (UNLIKELY(!atomic_load_explicit(&runtime.has_started_task, memory_order_relaxed)))
         runtime.has_started_task = true;
     PendingCall pending_call;
-    Failure *failure = !serial_is_on() && plain_call_make(local, request, &pending_call)
+    Failure *failure = !serial_is_on() && plain_call_make(local, request, TO_START, &pending_call)
                            ? NULL
                            : pending_call_make(local, request, TO_START, &pending_call);
     if (UNLIKELY(failure)) return failure;
