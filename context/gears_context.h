@@ -105,6 +105,32 @@ enum {
         64 /* the runtime may have to end its body from within a call, as a touch of poison does */
 };
 
+/* What the runtime may ask about a launch. The answer to all but the first has a bit for each data parameter.
+ * A 0 says only that the generator could not show it. */
+typedef enum gears_question {
+    GEARS_ASK_IN_BOUNDS,    /* whether the subscripts that a launch may prove are all safe */
+    GEARS_ASK_WRITTEN,      /* an `out` is written whole, and its old contents are not read */
+    GEARS_ASK_OWN_ELEMENTS, /* no index writes what another touches through this parameter */
+    GEARS_ASK_ELEMENTWISE   /* index i touches only element i */
+} gears_question;
+
+typedef struct gears_sweep_access {
+    gears_site site;
+    unsigned parameter; /* among the data parameters */
+    int is_read, is_write;
+    unsigned varies; /* a bit for each dimension on which what it stores depends */
+    unsigned family; /* accesses with the same one, other than 0, may meet */
+} gears_sweep_access;
+
+/* An access that every index from `low` to `high` makes: `size` bytes, at `start` plus each index times its
+ * stride. */
+typedef struct gears_sweep {
+    gears_sweep_access access;
+    long start, size, strides[3], low[3], high[3];
+} gears_sweep;
+
+enum { GEARS_MOST_SWEEPS = 16 };
+
 struct gears_gear {
     const char *name;
     gears_site site;
@@ -117,6 +143,9 @@ struct gears_gear {
     unsigned traits; /* GEARS_GEAR_* */
     size_t values_size;
     void **profile; /* one writable pointer, at first NULL, for the runtime's measurements */
+    /* These may be NULL. They read no address, and take three extents from 1 to 2^56. */
+    unsigned long (*footprints)(gears_question question, const gears_context *context, const size_t *extent);
+    size_t (*list_sweeps)(gears_sweep *sweeps, const gears_context *context, const size_t *extent);
     /* For GEARS_CHECK: as row_stub, but it calls gears_record at each access. It may be NULL. */
     void (*recording_row_stub)(const gears_context *context, const gears_row *row);
 };

@@ -15,16 +15,16 @@ package Gears::Analysis::Footprints;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(uniq);
+use List::Util qw(any uniq);
 
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects qw(effects_of function_effects);
 use Gears::Analysis::Footprints::Calls;
-use Gears::Analysis::Footprints::Conditions  qw(NEVER all_of at_most rewritten simplified);
+use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of at_most rewritten simplified);
 use Gears::Analysis::Footprints::Paths       qw(goal);
-use Gears::Analysis::Footprints::Polynomials qw(constant difference invariant rebuilt sum);
+use Gears::Analysis::Footprints::Polynomials qw(constant difference invariant product rebuilt sum);
 use Gears::Analysis::Footprints::Ranges      qw(highest lowest proof_of_goals);
-use Gears::Analysis::Footprints::Region;
+use Gears::Analysis::Footprints::Region      qw(MOST_ELEMENTS);
 use Gears::Analysis::Footprints::Walk;
 use Gears::Front::Tree qw(nodes_in);
 
@@ -167,7 +167,7 @@ sub _in_bounds ($self, $access) {
 }
 
 sub _is_countable ($self) {
-    my $most = constant(Gears::Analysis::Footprints::Region::MOST_ELEMENTS);
+    my $most = constant(MOST_ELEMENTS);
     return $self->{is_countable} //= all_of(
         map { at_most(invariant(end => dimension => $_, low => 0, high => ~0), $most) }
             grep {
@@ -200,18 +200,48 @@ sub has_own_elements ($self, $symbol) {
     );
 }
 
-# That all of this parameter is written, and none of it read before that.
+sub _box ($self) {
+    require Gears::Analysis::Footprints::Boxes;
+    my @dimensions = $self->dimensions;
+    return Gears::Analysis::Footprints::Boxes::box_of(map { $_->{atom}{letter} => $_->{last} } @dimensions),
+        [map { $_->{atom} } @dimensions];
+}
+
+# That all of this parameter is written, and none of it read before that; or that the gear promises so.
 sub writes_all ($self, $symbol) {
+    return ALWAYS if any { _promises($_, $symbol) } @{function_effects($self->{item}{function})->{calls}};
     my $bytes = $self->is_known && $self->{region}->bytes_of($self->{walk}, $symbol) or return NEVER;
     require Gears::Analysis::Footprints::Coverage;
-    my $launch = Gears::Analysis::Footprints::Boxes::box_of(map { $_->{atom}{letter} => $_->{last} }
-            $self->dimensions);
-    my @indices = map { $_->{atom} } $self->dimensions;
-    return $self->{writes_all}{$symbol} //= $self->for_launch(
-        Gears::Analysis::Footprints::Coverage::coverage(
-            $launch, \@indices, $bytes, $self->accesses_of($symbol)
-        )
-    );
+    return $self->for_launch(
+        Gears::Analysis::Footprints::Coverage::coverage($self->_box, $bytes, $self->accesses_of($symbol)));
+}
+
+sub _promises ($call, $symbol) {
+    return ($call->{name} // '') eq 'gears_overwrites'
+        && (($call->{arguments}[0] // {})->{symbol} // 0) == $symbol;
+}
+
+# That index i touches only element i of this parameter.
+sub is_elementwise ($self, $symbol) {
+    my $size = $self->is_known && $self->{walk}->size_of($symbol->{type}{to}) or return NEVER;
+    my $own  = product($size->{polynomial}, ($self->dimensions)[0]{value}{polynomial});
+    my @goals;
+    for my $access ($self->accesses_of($symbol)) {
+        my $within = difference($access->{offset} // (return NEVER), $own);
+        push @goals, @{$access->{goals}}, map { goal($access->{path}, $_) } $within,
+            difference($size->{polynomial}, sum($within, $access->{size}));
+    }
+    return $self->for_launch(proof_of_goals(@goals));
+}
+
+# See Footprints::Sweeps. There are none if the indices may take turns, as under a lock.
+sub sweeps ($self) {
+    return if !$self->is_known || $self->{walk}{may_synchronise};
+    require Gears::Analysis::Footprints::Sweeps;
+    my $sweeps = $self->{sweeps} //=
+        [Gears::Analysis::Footprints::Sweeps::sweeps_of($self->_box, $self->accesses)];
+    return if !@$sweeps || !$sweeps->[0]{access}{is_write};
+    return map { +{%$_, condition => $self->for_launch($_->{condition})} } @$sweeps;
 }
 
 1;

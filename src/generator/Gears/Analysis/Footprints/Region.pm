@@ -6,12 +6,15 @@ package Gears::Analysis::Footprints::Region;
 
 use Gears::Front::Pragmas;
 
+use Exporter 'import';
 use List::Util qw(any);
 
 use Gears::Analysis::Footprints::Polynomials qw(difference invariant newest operation plus product varying);
 use Gears::Analysis::Footprints::Ranges      qw(fact);
 use Gears::Analysis::Footprints::Values      qw(exactly is_tracked range_of);
 use Gears::Front::Semantics::Types           qw(innermost is_void);
+
+our @EXPORT_OK = qw(MOST_ELEMENTS);
 
 # No memory is larger, and a launch with more indices is not proved.
 sub MOST_ELEMENTS : prototype() { return 1 << 56 }

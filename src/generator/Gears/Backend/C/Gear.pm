@@ -46,10 +46,20 @@ sub definition ($file, $declaration) {
         : ();
     my @kernel = $gear->{is_gpu} ? Gears::Backend::C::DeviceForm::definition($file, $declaration) : ();
     my $head   = Gears::Backend::C::Stub::body_head($plan, _attributes($declaration, 0));
+    my $launch = _launch($file, $declaration, $plan);
     return join '', $strict, on_line($token, @name, $head), placed($item->{tokens}, $item->{body}),
-        $lenient, stub_marker(), Gears::Backend::C::Stub::stubs($plan),
-        on_line($token, @kernel, _parameters($plan), _descriptor($gear, $plan)),
+        $lenient, stub_marker(), Gears::Backend::C::Stub::stubs($plan), $launch->{code},
+        on_line($token, @kernel, _parameters($plan), _descriptor($gear, $plan, @{$launch->{members}})),
         $gear->{name} eq 'main' ? _main($file, $declaration) : '';
+}
+
+sub _launch ($file, $declaration, $plan) {
+    my @data       = grep { !$_->{is_passed} } @{$plan->{signature}{data}};
+    my $is_indexed = %{$plan->{indexed}} || $plan->{asks_index};
+    return {code => '', members => []}
+        if !grep { $is_indexed || $declaration->{gear}{is_gpu} || $_->{mode} eq 'out' } @data;
+    require Gears::Backend::C::Launch;
+    return Gears::Backend::C::Launch::functions($file, $declaration, $plan, $is_indexed);
 }
 
 sub _parameters ($plan) {
@@ -107,7 +117,7 @@ sub _traits ($gear) {
     return @traits, Gears::Analysis::CallGraph::only_computes($item) ? 'GEARS_GEAR_ONLY_COMPUTES' : ();
 }
 
-sub _descriptor ($gear, $plan) {
+sub _descriptor ($gear, $plan, @launch) {
     my ($name, $signature) = @{$plan}{qw(name signature)};
     my @traits  = (_traits($gear), @{$plan->{lanes}} ? 'GEARS_GEAR_RUNS_IN_STEP' : ());
     my %count   = map { $_ => scalar @{$signature->{$_}} } qw(parameters data values);
@@ -125,6 +135,7 @@ sub _descriptor ($gear, $plan) {
         $count{values} ? '.values_size = sizeof(' . values_type($signature) . ')'
         : (),
         ".profile = &gears_profile_$name",
+        @launch,
     );
     return "static void *gears_profile_$name;",
           ($gear->{is_static} ? 'static ' : '')
