@@ -21,6 +21,10 @@ typedef struct {
 typedef struct {
     ulong x, y, z;
     gears_data data[GEARS_DATA_COUNT ? GEARS_DATA_COUNT : 1];
+    /* For checks.cl: */
+    uint failure;
+    ulong place, slots, nx, ny;
+    global uint *status;
 } gears_call;
 
 #define GEARS_BEGIN_KERNEL                                                                                   \

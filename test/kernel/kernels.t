@@ -39,8 +39,11 @@ subtest 'needs' => sub {
 
 subtest 'assert' => sub {
     my $kernel = translated("#include <assert.h>\n__gpu __code g(inout int *p) { assert(*p > 0); *p = 1; }");
-    unlike $kernel->{source}, qr/assert_fail/, 'a device does not act on it';
-    is device_errors($kernel->{source}), '', 'and what is left compiles' if has_program('clang');
+    like "@{$kernel->{report_members}}", qr/has_other_checks/, 'the kernel can fail';
+    is device_errors($kernel->{source}), '', 'and compiles' if has_program('clang');
+    $kernel =
+        translated("#define NDEBUG\n#include <assert.h>\n__gpu __code g(inout int *p) { assert(*p > 0); }");
+    is_deeply $kernel->{report_members}, [], 'NDEBUG removes it';
 };
 
 subtest 'width and wide parameters' => sub {

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "context/data/poison.h"
+#include "context/deps/footprints.h"
 #include "context/frame/reduce.h"
 #include "device/device.h"
 #include "scheduler/exec/run.h"
@@ -41,6 +42,14 @@ bool offload_has_copies(const Call *call) {
     for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
         if (claim->data && data_flags(claim->data) & DATA_HAS_COPIES) return true;
     return false;
+}
+
+/* Whether a launch needs the form of its kernel that checks every subscript. */
+static bool checks_all(const Call *call) {
+    const gears_kernel *kernel = call->gear->kernel;
+    if (!kernel || !kernel->has_provable_checks) return false;
+    const size_t *extent = call->has_extra ? call_known_extra(call)->extent : NULL;
+    return (!extent || (extent[0] && extent[1] && extent[2])) && !footprints_ask(call, GEARS_ASK_IN_BOUNDS);
 }
 
 Query offload_query(const gears_gear *gear, const DeviceUse *uses) {
@@ -305,6 +314,7 @@ static void launch(Job *job) {
     else
         offload_list_uses(call, job->uses);
     const gears_kernel *kernel = call->gear->kernel;
+    device->checks_all = checks_all(call);
     if (kernel && (device->checks_all || kernel->has_other_checks))
         device->record_words = kernel->record_words;
     bool has_memory = true;

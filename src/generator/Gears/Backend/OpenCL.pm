@@ -11,6 +11,7 @@ use Gears::Analysis::Device::Vectors qw(own_element_parameters wide_plan);
 use Gears::Backend::OpenCL::Definitions;
 use Gears::Backend::OpenCL::Entries      qw(each_kernel wide_kernel);
 use Gears::Backend::OpenCL::LayoutChecks qw(host_checks);
+use Gears::Backend::OpenCL::Reports      qw(record_words report_definitions report_members);
 use Gears::Front::Files                  qw(read_text);
 use Gears::Front::Semantics::Problems    qw(reporting);
 use Gears::Transform::Device::Lowering;
@@ -22,9 +23,9 @@ my $KERNELS = __FILE__ =~ s{[^/]*\z}{../../../../kernels}r;
 # GEARS_KERNEL_* in gears_context.h.
 my %NEED = (double => 1, float => 2, float_divide => 4);
 
-# Gives {source, needs, width, wide_parameters, own_element_parameters, is_exact, host_checks}, or dies with
-# a positioned message.
-# $definition is the gear's, as Program has it, and $options is {contract, fast_math}.
+# Gives {source, needs, width, wide_parameters, own_element_parameters, is_exact, host_checks}, and the C of
+# the `reports` and `report_members` by which it can fail; or dies with a positioned message.
+# $definition is the gear's, as Program has it, and $options is {contract, fast_math, bounds}.
 sub translate ($program, $definition, $options = {}) {
     my $kernel;
     $program->parse_body($definition->{item});
@@ -35,6 +36,7 @@ sub translate ($program, $definition, $options = {}) {
 sub _translate ($program, $definition, $options) {
     my $lowering = Gears::Transform::Device::Lowering->new($program);
     my $function = gear_function($lowering, $definition);
+    $lowering->add_checks($definition->{item}) if $options->{bounds};
     Gears::Transform::Device::Reachable->new($lowering)->function($function);
 
     my $emitter    = Gears::Backend::OpenCL::Definitions->new;
@@ -54,7 +56,9 @@ sub _translate ($program, $definition, $options) {
         own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
         is_exact               => $emitter->{is_inexact}
             || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
-        host_checks => [host_checks($function, $definition->{gear}{signature}, $program->{char})],
+        host_checks    => [host_checks($function, $definition->{gear}{signature}, $program->{char})],
+        reports        => [report_definitions($function->{name}, @{$emitter->{checks}})],
+        report_members => [report_members($function->{name}, @{$emitter->{checks}})],
     };
 }
 
@@ -74,10 +78,13 @@ sub _settings ($function, $needs, $options) {
         '#define GEARS_DATA_COUNT ' . @{$function->{data}};
 }
 
-# Every kernel embeds the prelude, so it goes without its comments, and without the C library if it uses none.
+# Every kernel embeds the prelude, so it goes without its comments, and without the parts that it does not use.
 sub _prelude ($emitter) {
     state $parts = [map { _compacted($_) } split m{(?=/\* -+ The C library)}, _with_includes('prelude.cl')];
-    return $emitter->{uses_templates} ? @$parts : $parts->[0];
+    my @parts = $emitter->{uses_templates} ? @$parts : $parts->[0];
+    return @parts if !$emitter->{uses_checks};
+    state $checks = _compacted(read_text("$KERNELS/checks.cl"));
+    return @parts, '#define GEARS_RECORD_WORDS ' . record_words(@{$emitter->{checks}}) . "\n$checks";
 }
 
 sub _with_includes ($name) {

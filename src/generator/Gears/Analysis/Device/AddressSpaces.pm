@@ -46,7 +46,7 @@ my %RULE = (
     (
         map {
             $_ => sub ($node, $) { $node->{operand} ? $node->{operand}{slots} : [] }
-        } qw(step literal statements)
+        } qw(step literal statements checked move)
     ),
 );
 

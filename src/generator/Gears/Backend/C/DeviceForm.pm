@@ -8,7 +8,7 @@ use Gears::Front::Pragmas;
 use Gears::Backend::C::Signature qw(assertion);
 use Gears::Front::Text           qw(c_string one_line);
 
-# Each gives { source (if there is one), members (of the gears_kernel), checks (lines of C) }.
+# Each gives { source (if there is one), members (of the gears_kernel), lines (of C, to go before it) }.
 my %RULE = (
     translated => \&_translated,
     kernel     => \&_hand_written,
@@ -20,6 +20,14 @@ sub _described ($file, $declaration) {
     return $RULE{$declaration->{device_form}{kind}}->($file, $declaration);
 }
 
+# Edits the text of a gear's CPU form, if it is translated and may call gears_fail or assert.
+sub edit ($file, $item) {
+    my $form = ($item->{function}{declaration} // return)->{device_form};
+    return if !$form || $form->{kind} ne 'translated' || !$item->{reach}{calls_library};
+    require Gears::Backend::C::DeviceForm::Failures;
+    return Gears::Backend::C::DeviceForm::Failures::edit($file, $item);
+}
+
 # The lines of C that define the gears_kernel.
 sub definition ($file, $declaration) {
     my $kernel  = _described($file, $declaration);
@@ -28,7 +36,7 @@ sub definition ($file, $declaration) {
         my $source = $file->{options}{readable} ? '"(see --emit-opencl)"' : c_string($kernel->{source});
         unshift @members, ".source = __extension__ $source";
     }
-    return @{$kernel->{checks} // []},
+    return @{$kernel->{lines} // []},
         "static const gears_kernel gears_kernel_$declaration->{gear}{name} = {" . join(', ', @members) . '};';
 }
 
@@ -45,7 +53,11 @@ sub _translated ($file, $declaration) {
     my $members = sprintf '.needs = %u, .width = %u, .wide_parameters = %uul, '
         . '.own_element_parameters = %uul, .is_exact = %d',
         @{$kernel}{qw(needs width wide_parameters own_element_parameters is_exact)};
-    return {source => $kernel->{source}, members => [$members], checks => $kernel->{host_checks}};
+    return {
+        source  => $kernel->{source},
+        members => [$members,                  @{$kernel->{report_members}}],
+        lines   => [@{$kernel->{host_checks}}, @{$kernel->{reports}}]
+    };
 }
 
 sub _hand_written ($file, $declaration) {
@@ -56,7 +68,7 @@ sub _hand_written ($file, $declaration) {
     return {
         source  => Gears::Backend::OpenCL::KernelFile::text($form->{file}, $form->{token}, $file->{options}),
         members => ['.entry = ' . c_string($form->{entry}), '.group = {' . join(', ', @group) . '}'],
-        checks  =>
+        lines   =>
             [map { assertion("($_ | 0) > 0", 'a group size must be a positive integer constant') } @sizes],
     };
 }

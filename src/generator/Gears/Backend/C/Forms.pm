@@ -7,7 +7,7 @@ use Gears::Front::Pragmas;
 use autouse 'Gears::Backend::C::Request' => qw(request_expression);
 use Gears::Backend::C::Type        qw(gear_parameters kind_of spell type_description);
 use Gears::Front::Semantics::Types qw(pointer_to);
-use Gears::Front::Text             qw(add_prefix add_suffix fragment marker replace site strictly);
+use Gears::Front::Text             qw(add_prefix add_suffix fragment marker render replace site strictly);
 
 # Each gives the text that replaces the form's tokens, or nothing if it has edited them itself.
 my %RULE = (
@@ -42,7 +42,8 @@ sub rewrite ($file, $form) {
 
 # The flag stops the loop of `iterate`; see Gears::Backend::C::Stub.
 sub _fail ($file, $form) {
-    return '(__extension__ ({ ' . fragment(@{$form}{qw(tokens token)}) . '; *gears_failed = 1; return; }))';
+    my $call = ($form->{function} // 'gears_fail') . render($form->{tokens}, 1);
+    return '(__extension__ ({ ' . $call . '; *gears_failed = 1; return; }))';
 }
 
 sub _new ($file, $form) {

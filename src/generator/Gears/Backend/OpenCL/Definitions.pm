@@ -3,9 +3,12 @@ package Gears::Backend::OpenCL::Definitions;
 # The emitter of one kernel. It writes the OpenCL of functions and tables, each when it is first used and so
 # before its user. A function is written once for each combination of address spaces that its calls need;
 # meanwhile `binding` gives the spaces of this copy. The emitter also notes whether the kernel
-# `divides_floats`, `is_inexact` and `uses_templates` of the prelude.
+# `divides_floats`, `is_inexact` and `uses_templates` of the prelude, or `uses_checks`; and, by name,
+# which functions it `leaves` early when they fail.
 
 use Gears::Front::Pragmas;
+
+use parent qw(Gears::Backend::OpenCL::Checks);
 
 use Gears::Analysis::Device::AddressSpaces qw(root_of);
 use Gears::Backend::OpenCL::Expressions    qw(argument_text expression_text);
@@ -15,7 +18,7 @@ use Gears::Front::Semantics::Problems      qw(noting);
 use Gears::Front::Semantics::Types         qw(is_aggregate);
 
 sub new ($class) {
-    my %empty = (names => {}, binding => {}, definitions => [], count => 0);
+    my %empty = (names => {}, binding => {}, definitions => [], checks => [], count => 0);
     return bless {%empty, types => Gears::Backend::OpenCL::Types->new}, $class;
 }
 
@@ -97,13 +100,17 @@ sub gear ($self, $gear, $name, @lanes) {
 }
 
 sub _function ($self, $function, $name, $prefix) {
-    local $self->{temporaries} = {names => {}, symbols => []};
-    my @parameters = map { $self->_parameter($_) } @{$function->{parameters}};
-    unshift @parameters, 'const gears_call *gears_here' if $function->{needs_call};
+    local $self->{temporaries} = {names  => {}, symbols => []};
+    local $self->{function}    = {symbol => $function, declarations => []};
+    my @parameters =
+        ((map { $self->_parameter($_) } @{$function->{parameters}}), $self->bounds_parameters($function));
+    unshift @parameters, 'gears_call *gears_here' if $function->{needs_call};
     my $result = {type => $function->{type}{result}, slots => $function->{result_slots}};
     my $head   = $self->declaration($result, "$name(" . (join(', ', @parameters) || 'void') . ')');
     my @lines  = map { statement_lines($self, $_) } @{$function->{body}{statements}};
     unshift @lines, map { $self->local_declaration($_) . ';' } @{$self->{temporaries}{symbols}};
+    @lines = (@{$self->{function}{declarations}}, @lines, $self->leaving_lines($result));
+    $self->{leaves}{$name} = $self->{function}{leaves};
     push @{$self->{definitions}}, join "\n", "$prefix $head {", indented(@lines), '}';
     return;
 }

@@ -28,7 +28,12 @@ sub _kernel ($emitter, $gear, $name, @lines) {
         ? 'GEARS_NEXT(' . $emitter->{types}->declaration($gear->{values}, [], '') . ', values)'
         : '';
     return join "\n", "kernel void $name(GEARS_ARGUMENTS($data, $values, GEARS_NEXT, GEARS_LAST)) {",
-        indented('GEARS_BEGIN_KERNEL;', (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines), '}';
+        indented(
+        'GEARS_BEGIN_KERNEL;',
+        @{$emitter->{checks}} ? 'GEARS_BEGIN_CHECKS;' : (),
+        (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines
+        ),
+        '}';
 }
 
 sub _data_lines ($emitter, $symbol) {
@@ -50,16 +55,23 @@ sub _body_call ($gear, $name, %replaced) {
     return "$name(" . join(', ', '&here', @arguments) . ')';
 }
 
+# The statement that runs one index.
+sub _run ($emitter, $gear, $name, %replaced) {
+    my ($call, $end) =
+        (_body_call($gear, $name, %replaced), $emitter->end_of_index($emitter->{leaves}{$name}));
+    return $end ? "{ $call;$end }" : "$call;";
+}
+
 sub each_kernel ($emitter, $gear) {
     $emitter->gear($gear, 'gears_body');
     return _kernel($emitter, $gear, 'gears_each',
-        'GEARS_FOR_EACH_INDEX(here, nx, ny, nz) ' . _body_call($gear, 'gears_body') . ';');
+        'GEARS_FOR_EACH_INDEX(here, nx, ny, nz) ' . _run($emitter, $gear, 'gears_body'));
 }
 
 sub wide_kernel ($emitter, $gear, $plan) {
     my ($width, @lanes) = ($plan->{width}, @{$plan->{lanes}});
     $emitter->gear($gear, 'gears_lane_body', map { $_->{symbol} } @lanes);
-    my $body = _body_call($gear, 'gears_body') . ';';
+    my $body = _run($emitter, $gear, 'gears_body');
     my @row  = (
         'bool is_wide = ' . ($plan->{needs_one_row} ? 'ny == 1 && nz == 1;' : 'true;'),
         (map { _row_start($emitter, $gear, $_, $width) } @lanes),
@@ -67,7 +79,7 @@ sub wide_kernel ($emitter, $gear, $plan) {
         indented("GEARS_FOR_EACH_LEFT_OVER(here, nx, $width, is_wide) $body", 'continue;'),
         '}',
         (map { _load($_, $width) } @lanes),
-        (map { _lane_call($gear, \@lanes, $_) } 0 .. $width - 1),
+        (map { _lane_call($emitter, $gear, \@lanes, $_) } 0 .. $width - 1),
         map      { _vector($_, $width) . ' = ' . _name($_->{symbol}, 'w') . '.whole;' }
             grep { $_->{is_stored} } @lanes
     );
@@ -111,9 +123,9 @@ sub _load ($lane, $width) {
     return ("union { $type$width whole; $type lane[$width]; } $name;", "$name.whole = $value;");
 }
 
-sub _lane_call ($gear, $lanes, $number) {
+sub _lane_call ($emitter, $gear, $lanes, $number) {
     my %replaced = map { $_->{symbol} => '&' . _name($_->{symbol}, 'w') . ".lane[$number]" } @$lanes;
-    return ("here.x = first + $number;", _body_call($gear, 'gears_lane_body', %replaced) . ';');
+    return ("here.x = first + $number;", _run($emitter, $gear, 'gears_lane_body', %replaced));
 }
 
 1;

@@ -25,7 +25,10 @@ my $PRECEDENCE   = Gears::Front::Keywords::precedences();
 
 # How tightly each kind binds: a postfix expression 3, a prefix one 2, and any that is not listed 1.
 my %TIGHTNESS = (
-    (map { $_ => 3 } qw(variable member element call statements index count count_at list)),
+    (
+        map { $_ => 3 }
+            qw(variable member element call statements index count count_at list checked move fail)
+    ),
     (map { $_ => 2 } qw(number null dereference address cast unary step builtin literal)),
 );
 
@@ -53,6 +56,9 @@ my %RULE = (
     statements  => \&_statements,
     index       => \&_index,
     count_at    => \&_count_at,
+    checked     => sub ($emitter, $node) { $emitter->checked($node) },
+    move        => sub ($emitter, $node) { $emitter->move($node) },
+    fail        => sub ($emitter, $node) { $emitter->fail($node) },
 );
 
 sub expression_text ($emitter, $node) {
@@ -130,8 +136,11 @@ sub _member ($emitter, $node) {
 sub _element ($emitter, $node) {
     my $base    = $node->{left};
     my $is_lane = $base->{kind} eq 'variable' && $emitter->is_lane($base->{symbol});
-    return
-        _operand($emitter, $base, 3) . '[' . ($is_lane ? 0 : expression_text($emitter, $node->{right})) . ']';
+    my $index =
+          $is_lane       ? 0
+        : $node->{check} ? $emitter->subscript($node)
+        :                  expression_text($emitter, $node->{right});
+    return _operand($emitter, $base, 3) . "[$index]";
 }
 
 sub _cast ($emitter, $node) {
@@ -200,7 +209,10 @@ sub _conditional ($emitter, $node) {
 sub _call ($emitter, $node) {
     my @arguments = map { argument_text($emitter, $_) } @{$node->{arguments}};
     unshift @arguments, 'gears_here' if $node->{symbol}{needs_call};
-    return $emitter->function_name($node) . '(' . join(', ', @arguments) . ')';
+    my $name   = $emitter->function_name($node);
+    my $call   = "$name(" . join(', ', @arguments, $emitter->bounds_arguments($node)) . ')';
+    my $leaves = $emitter->{leaves}{$name};
+    return $leaves ? $emitter->call_that_leaves($node, $call, $leaves) : $call;
 }
 
 # A template takes the type that the call works in, if it has one, and then the space of each pointer.

@@ -3,7 +3,7 @@ package Gears::Front::Semantics::Builtins;
 # Gives a call its type and meaning if the compiler knows the function without a declaration. The call may get
 #   value or chosen     the constant that it is, or the argument that it stands for
 #   entry and passed    the function of the Library that <tgmath.h> selects, and that function's arguments
-#   meaning             hint (it gives its first argument), is_constant, overflow, or nothing
+#   meaning             hint (it gives its first argument), is_constant, overflow, assert, or nothing
 
 use Gears::Front::Pragmas;
 
@@ -33,11 +33,10 @@ my @RULES = (
         qr/builtin_[su]?(?:add|sub|mul)l*_overflow/, 3,
         sub (@) { (meaning => 'overflow', type => basic('_Bool')) }
     ],
-
-    # A device cannot stop the program, so only the CPU acts on an assert.
-    [qr/builtin_(?:unreachable|assume)|assert_fail/, 0, sub (@) { (meaning => 'nothing', type => $VOID) }],
-    [qr/builtin_(?:inf|huge_val|nan)[fl]?/,          0, \&_special_value],
-    [qr/builtin_tgmath/,                             1, \&_gcc_tgmath],
+    [qr/assert_fail/,                       4, sub (@) { (meaning => 'assert',  type => $VOID) }],
+    [qr/builtin_(?:unreachable|assume)/,    0, sub (@) { (meaning => 'nothing', type => $VOID) }],
+    [qr/builtin_(?:inf|huge_val|nan)[fl]?/, 0, \&_special_value],
+    [qr/builtin_tgmath/,                    1, \&_gcc_tgmath],
     [qr/tg_promote/, 1, sub ($, @arguments) { (value => 0, type => _generic_type(@arguments)) }],
     [
         qr/tg_\w+/, 1,

@@ -21,6 +21,7 @@ my %RULE = (
     hint        => \&_hint,
     overflow    => \&_overflow,
     nothing     => sub ($l, $call) { converted(number($call->{token}, $INT, 0), $VOID) },
+    assert      => sub ($l, $call) { $l->assert_call($call) },
     is_constant => sub ($l, $call) { $l->value($call) },
 );
 
@@ -106,12 +107,6 @@ sub count_call ($l, $node) {
         node(count_at => $token, type => $SIZE, operand => $pointer),
         number($token, $SIZE, size_of($pointer->{type}{to}, $token))
     );
-}
-
-# It is refused as a function with no body is, and so only where it can run.
-sub fail_call ($l, $node) {
-    my $symbol = {name => 'gears_fail', type => {result => $VOID}};
-    return node(call => $node->{token}, type => $VOID, symbol => $symbol, arguments => []);
 }
 
 1;

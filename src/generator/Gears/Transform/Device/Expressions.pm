@@ -63,14 +63,20 @@ sub value ($l, $node) {
     return number($node->{token}, unqualified($type), $value) if defined $value && $type->{rank};
     my $rule    = $RULE{$node->{kind}} // 'refuse_node';
     my $lowered = $l->$rule($node);
-    return $type->{of} || $type->{result} ? decayed($lowered) : $lowered;
+    $lowered = decayed($lowered) if $type->{of} || $type->{result};
+    return $l->{edits}{$node} ? _edited($l, $node, $lowered) : $lowered;
 }
 
 # An expression that may stay an lvalue.
 sub place ($l, $node) {
     raise($node->{type}{problem}) if $node->{type}{problem};
     my $rule = $RULE{$node->{kind}} // 'refuse_node';
-    return $l->$rule($node);
+    return $l->{edits}{$node} ? _edited($l, $node, $l->$rule($node)) : $l->$rule($node);
+}
+
+sub _edited ($l, $node, $lowered) {
+    $lowered = $_->($lowered) for @{$l->{edits}{$node}};
+    return $lowered;
 }
 
 sub condition ($l, $node) { return condition_of($l->value($node)) }

@@ -8,7 +8,8 @@ package Gears::Transform::Device::Lowering;
 
 use Gears::Front::Pragmas;
 
-use parent qw(Gears::Transform::Device::Calls Gears::Transform::Device::Expressions);
+use parent
+    qw(Gears::Transform::Device::Calls Gears::Transform::Device::Checks Gears::Transform::Device::Expressions);
 
 use Gears::Front::Semantics::Constants    qw(definition_of integer_constant known_initializer);
 use Gears::Front::Semantics::Initializers qw(item_type resolved);
@@ -45,7 +46,7 @@ my %RULE = (
     ),
 );
 
-sub new ($class, $program) { return bless {program => $program, symbols => {}}, $class }
+sub new ($class, $program) { return bless {program => $program, symbols => {}, edits => {}}, $class }
 
 sub refuse_node ($l, $node) {
     my $form = $node->{form} // ($node->{call} ? $node->{call}{verb} : $node->{kind});
@@ -79,6 +80,7 @@ sub parameters ($l, $function) {
 
 sub body ($l, $function) {
     local $l->{result} = $function->{type}{result};
+    local $l->{edits}  = $l->edits_of($function);
     return $l->statement($function->{source}{function}{body});
 }
 

@@ -23,7 +23,6 @@ my %ACTION_OF = (
     (map { $_ => "call '$_': a device has no heap" } qw(malloc calloc realloc aligned_alloc free)),
     (map { ("__ctype_${_}_loc" => 'use <ctype.h>: its tables are on the host') } qw(b toupper tolower)),
     __errno_location => 'use errno',
-    gears_fail       => "call 'gears_fail': a device cannot fail a task",
     gears_new_at     => "use 'gears_new'",
 );
 
@@ -33,7 +32,8 @@ my %CHECK = (
     declare  => \&_declare,
     cast     => \&_cast,
     (map { $_ => \&_loop } qw(for do)),
-    (map { $_ => \&_asks_for_call } qw(index count count_at)),
+    (map { $_ => \&_asks_for_call } qw(index count count_at checked fail)),
+    element => sub ($self, $node) { $node->{check} && $self->_asks_for_call($node) },
 );
 
 sub new ($class, $lowering) { return bless {lowering => $lowering, callers => [], checked => {}}, $class }

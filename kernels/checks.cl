@@ -1,0 +1,72 @@
+/* How an index fails. It notes why in its gears_call, and leaves each function that it is in by the label
+ * gears_leave; the other indices go on. The translator defines GEARS_RECORD_WORDS before this. */
+
+#ifndef GEARS_CHECKS_ALL
+#define GEARS_CHECKS_ALL 0
+#endif
+
+#define GEARS_CODE(check, position) ((check) << GEARS_POSITION_BITS | (position))
+#define GEARS_RECORDED 1
+
+#define GEARS_LEAVE(code, detail)                                                                            \
+    { gears_here->failure = code, gears_here->place = detail; goto gears_leave; }
+
+#define GEARS_BEGIN_CHECKS here.failure = 0, here.status = gears_status, here.slots = gears_slots, here.nx = nx, here.ny = ny
+
+/* The section that a pointer points into. */
+typedef struct {
+    ulong start, bytes;
+    uint position;
+} gears_bounds;
+
+#define GEARS_UNBOUNDED ((gears_bounds){0, ULONG_MAX, 0})
+
+GEARS_INLINE gears_bounds gears_bounds_of(const gears_call *here, uint position) {
+    return (gears_bounds){(uintptr_t)here->data[position].address, here->data[position].bytes, position};
+}
+
+/* The lowest offset at which an object of this size does not fit. */
+GEARS_INLINE ulong gears_limit(gears_bounds bounds, ulong size) {
+    return bounds.bytes < size ? 0 : bounds.bytes - size + 1;
+}
+
+/* Gives the room for the details, or null if a lower index has failed already. The host picks the lowest of
+ * the records, so no work-item waits for another. */
+GEARS_INLINE global ulong *gears_record(const gears_call *here, uint code) {
+    const ulong index = (here->z * here->ny + here->y) * here->nx + here->x;
+    const uint slot = here->slots % GEARS_SLOT_COUNT;
+    const uint word = ~(uint)min(index, (ulong)~(uint)(GEARS_CANCELLED + 1));
+    if (atomic_max(here->status + 2 * slot, word) >= word) return 0;
+    const uint number = atomic_inc(here->status + 2 * slot + 1);
+    if (number >= GEARS_SLOT_WORDS / GEARS_RECORD_WORDS) return 0;
+    global ulong *record = (global ulong *)here->status + GEARS_RECORDS_OF(slot) + number * GEARS_RECORD_WORDS;
+    record[0] = index;
+    record[1] = code;
+    return record + 2;
+}
+
+GEARS_INLINE void gears_end_index(gears_call *here) {
+    if (!here->failure) return;
+    global ulong *details = here->failure == GEARS_RECORDED ? 0 : gears_record(here, here->failure);
+    if (details) *details = here->place;
+    here->failure = 0;
+}
+
+/* A string that is printed with a precision need have no end, so none is read past its data gear's. */
+GEARS_INLINE ulong gears_text_length_in(const gears_call *here, global uchar *text, ulong most) {
+    ulong rest = 0;
+    for (int i = 0; i < GEARS_DATA_COUNT; i++) {
+        const ulong offset = (uintptr_t)text - (uintptr_t)here->data[i].address;
+        if (offset < here->data[i].bytes) rest = max(rest, here->data[i].bytes - offset);
+    }
+    return min(rest, most);
+}
+
+/* Copies at most `most` letters and an end. A null pointer reads as the C library prints it. */
+#define GEARS_RECORD_TEXT(details, text, most)                                                               \
+    {                                                                                                        \
+        global uchar *letters = (global uchar *)(details);                                                   \
+        const ulong room = text ? most : 0;                                                                  \
+        for (ulong at = 0; at <= room && (letters[at] = at < room ? text[at] : 0); at++) {}                  \
+        for (int at = 0; !text && at < 7; at++) letters[at] = "(null)"[at];                                  \
+    }
