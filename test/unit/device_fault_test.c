@@ -206,6 +206,7 @@ enum { LINKS = 8, TIMED = 2, HOST_GEAR = 4, REDUCING = LINKS - 1 };
 static void prepare_link(Job *job, int link, Data *data, int *sum) {
     prepare_add(job, whole(data, GEARS_IN), whole(data, GEARS_INOUT), 1);
     job->job.is_timed = link == TIMED;
+    may_fail(job, link == 1 || link == HOST_GEAR - 1 ? 3 : 0);
     if (link == HOST_GEAR) {
         job->job.gear = &idle_gear;
         job->job.run_host_gear = run_idle_host_gear;

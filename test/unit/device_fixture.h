@@ -147,6 +147,19 @@ static inline void prepare_add(Job *job, DeviceUse from, DeviceUse to, int step)
     job->steps = (Steps){.step = step, .wide_step = step};
 }
 
+static inline bool meets_no_poison(DeviceJob *job) {
+    (void)job;
+    return false;
+}
+
+/* Has the layer treat the job as a follower of kernels that may fail; with `record_words`, as one of them. */
+static inline void may_fail(Job *job, size_t record_words) {
+    static const DeviceFailureHooks hooks = {.meets_poison = meets_no_poison};
+    job->job.record_words = record_words;
+    job->job.is_early = true;
+    job->job.failures = &hooks;
+}
+
 /* Returns once later uses may be handed over. */
 static inline void launch(Job *job) {
     device_launch(&job->job);
