@@ -101,8 +101,8 @@ enum {
     GEARS_GEAR_DRIVES_DEVICE = 8,  /* __gpu(host): it is its own kernel's `host`, and has no CPU form */
     GEARS_GEAR_CALLS_UNKNOWN = 16, /* may set the floating-point mode, or wait in another file */
     GEARS_GEAR_RUNS_IN_STEP = 32,  /* its row stub is much faster on blocks of 64 indices */
-    GEARS_GEAR_UNWINDS =
-        64 /* the runtime may have to end its body from within a call, as a touch of poison does */
+    GEARS_GEAR_UNWINDS = 64,       /* the runtime may have to end its body from within a call, as on poison */
+    GEARS_GEAR_GIVES_LOCALS = 128  /* it may give a task the address of a local */
 };
 
 /* What the runtime may ask about a launch. The answer to all but the first has a bit for each data parameter.
@@ -180,6 +180,23 @@ static __inline__ void gears_set_argument(gears_argument *argument, const void *
     argument->parameter = parameter;
 }
 
+enum {
+    GEARS_LEASE_LOCAL = 1,       /* it may point into a watched local */
+    GEARS_LEASE_HEAP = 2,        /* it may point into memory that the starter frees */
+    GEARS_LEASE_READS_ONLY = 4,  /* only the starter's writes wait */
+    GEARS_LEASE_SHARED = 8,      /* only the local's end waits */
+    GEARS_LEASE_TO_THE_END = 16, /* it covers the rest of the local */
+    GEARS_LEASE_INDIRECT = 32,   /* the task may reach any local that is watched with this flag */
+    GEARS_LEASE_LINK = 64        /* it may point into a data gear, which the call then holds */
+};
+
+/* Plain pointers among a call's values. A list of these is static, and ends with one that has no flags. */
+typedef struct gears_lease {
+    size_t offset, span; /* where they are */
+    size_t bytes;        /* that each covers; 0 for one element of its local */
+    unsigned flags;      /* GEARS_LEASE_* */
+} gears_lease;
+
 /* A continuation parameter is a `const gears_continuation *`, and __exit is NULL. A caller describes a new
  * one in temporary storage; the runtime gives the callee a heap copy, with `is_lasting` set. */
 typedef struct gears_continuation {
@@ -188,6 +205,7 @@ typedef struct gears_continuation {
     int is_lasting;                  /* 0 in generated code */
     const gears_argument *arguments; /* for the bound data parameters alone */
     const void *values;              /* the gear's whole values struct, with the bound members set */
+    const gears_lease *leases;       /* or NULL */
 } gears_continuation;
 
 typedef struct gears_request gears_request;
@@ -212,6 +230,7 @@ struct gears_request {
     const void *values;
     const gears_clauses *clauses; /* NULL if there are none */
     const gears_continuation *continuation;
+    const gears_lease *leases; /* NULL if neither it nor its handlers and continuations have any */
 };
 
 GEARS_API extern const gears_gear gears_no_gear;
@@ -288,6 +307,41 @@ GEARS_API gears_window gears_touch(const volatile void *address, size_t bytes, i
 /* Whether gears_touch would do nothing; with bytes of (size_t)-1, for all of the data gear that the address
  * points into or just past. It never waits, and stays true until the caller next starts a task. */
 GEARS_API int gears_is_settled(const volatile void *address, size_t bytes, int is_write);
+
+/* ---- Memory that tasks reach by plain pointers. Addresses are integers where they may be uninitialised ----
+ */
+
+/* Watches a local, for the leases of tasks that are given its address. Returns that address. */
+GEARS_API void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsigned flags);
+
+/* Waits for those tasks. It does nothing if the local is not watched. */
+GEARS_API void gears_end_local_at(size_t address);
+
+/* The cleanup of a pointer that holds what gears_begin_local gave. */
+static __inline__ void gears_end_local(const void *guard) {
+    size_t address;
+    __builtin_memcpy(&address, guard, sizeof address);
+    gears_end_local_at(address);
+}
+
+/* If this is 0, no use of a local by the running gear or thread has to wait. */
+GEARS_API extern __thread int gears_leased_locals __attribute__((tls_model("initial-exec")));
+
+/* Waits for the leases that conflict with a use of these bytes, or of as many as the local has. */
+GEARS_API void gears_use_local(size_t address, size_t bytes, int is_write, const gears_site *site);
+
+/* Waits for the leases on memory that is about to end, and returns it. Bytes of (size_t)-1 are a malloc's. */
+GEARS_API void *gears_before_end(void *memory, size_t bytes, const gears_site *site);
+
+/* The same for free. If it may not wait, or cannot, it frees the memory later itself, and returns NULL. */
+GEARS_API void *gears_before_free(void *memory, int may_wait, const gears_site *site);
+
+/* After a write to these bytes: the data gears that they point to last for as long as they do so. */
+GEARS_API void gears_link(size_t address, size_t bytes);
+
+/* For memory that may have such pointers in it: the first goes before free, and returns its argument. */
+GEARS_API void *gears_unlink(void *memory);
+GEARS_API void *gears_realloc(void *memory, size_t bytes);
 
 /* ---- The rest ---- */
 

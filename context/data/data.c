@@ -18,6 +18,7 @@ _Static_assert(offsetof(Data, allocation) <= DATA_SMALL_AT && sizeof(Data) <= LA
                "the record fits its cell");
 
 atomic_size_t data_irregular_count;
+_Atomic(DataEnd *) data_end_links;
 
 static const DataPages *own_pages;
 
@@ -157,6 +158,9 @@ static void free_extra(Local *local, Data *data, DataExtra *extra) {
 static void free_data(Local *local, Data *data) {
     if (UNLIKELY(root_has_own_lock(data))) root_drop_own_lock(data);
     DataExtra *extra = data_find_extra(data);
+    if (UNLIKELY(data_end_links) &&
+        (data->storage == STORAGE_CELL ? extra != NULL : data->storage != STORAGE_WRAP))
+        data_end_links(local, data->memory, data->bytes);
     if (extra) free_extra(local, data, extra);
     scope_clear(local, &data->root);
     if (data->storage != STORAGE_CELL) address_map_remove(data);

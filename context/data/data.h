@@ -216,6 +216,11 @@ ALWAYS_INLINE bool data_try_free_quickly(Local *local, Data *data) {
     return true;
 }
 
+/* Once there are links (see links.h), this is called on memory that is being freed and may have some in it.
+ */
+typedef void DataEnd(Local *local, const void *memory, size_t bytes);
+extern HIDDEN _Atomic(DataEnd *) data_end_links;
+
 size_t data_live_count(void);
 
 #endif

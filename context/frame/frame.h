@@ -50,17 +50,19 @@ struct Frame {
     Frame *outer; /* on this thread's stack */
     Hold *holds;  /* NULL outside a gear */
     uint32_t hold_count;
-    uint32_t first_made; /* its temporary data gears are local->made from here on */
-    int64_t started;     /* if there are `children` */
-    Listing listing;     /* if it `has_handed_on` */
-    jmp_buf *unwind;     /* if it `can_unwind` */
+    uint32_t first_made;          /* its temporary data gears are local->made from here on */
+    int64_t started;              /* if there are `children` */
+    Listing listing;              /* if it `has_handed_on` */
+    jmp_buf *unwind;              /* if it `can_unwind` */
+    const gears_request *request; /* if it `has_leases` */
     uint8_t depth;
     /* The rest starts out zero. */
     Task *finish;   /* counts this chain; NULL while it runs inline */
     Task *children; /* open, or NULL */
     Failure *failure;
     bool has_claims;
-    bool can_unwind;                      /* see unwind.h */
+    bool has_leases; /* an inline task's, which are recorded only if it outlasts its par goto */
+    bool can_unwind; /* see unwind.h */
     bool has_handed_on, has_changed_flag; /* see handed_on.h */
 };
 

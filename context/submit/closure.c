@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "context/data/poison.h"
 #include "context/deps/commute.h"
+#include "context/frame/stores.h"
 
 #include <string.h>
 
@@ -79,7 +80,7 @@ static Closure *closure_new(Local *local, const gears_continuation *described, b
     const gears_gear *gear = described->gear;
     Closure *closure = memory_new(sizeof *closure + gear->data_count * sizeof(Claim) + gear->values_size);
     void *values = closure->claims + gear->data_count;
-    closure->continuation = (gears_continuation){gear, described->open_count, 1, NULL, values};
+    closure->continuation = (gears_continuation){gear, described->open_count, 1, NULL, values, NULL};
     atomic_init(&closure->references, 1);
     closure->first_bound = gear_data_before(gear, described->open_count);
     if (closure->first_bound < gear->data_count) claim_bound(local, described, closure->claims);
@@ -87,6 +88,7 @@ static Closure *closure_new(Local *local, const gears_continuation *described, b
     if (described->values && open_bytes < gear->values_size)
         memcpy((char *)values + open_bytes, (const char *)described->values + open_bytes,
                gear->values_size - open_bytes);
+    if (UNLIKELY(described->leases)) stores_link_values(local, described->leases, values);
     closures_retain(local, gear, values, described->open_count, moves_ahead);
     return closure;
 }
@@ -141,6 +143,7 @@ void closures_release(Local *local, const gears_gear *gear, const void *values, 
         for (unsigned index = closure->first_bound; index < target->data_count; index++)
             claim_abandon(local, &closure->claims[index]);
         release_onto(&to_free, target, closure->continuation.values, cause);
+        links_end(local, closure->continuation.values, target->values_size);
         failure_release(closure->failure);
         memory_free(closure);
     }

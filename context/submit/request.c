@@ -1,6 +1,7 @@
 #include "context/submit/request.h"
 
 #include "context/frame/refusal.h"
+#include "context/frame/stores.h"
 #include "context/submit/closure.h"
 #include "context/submit/named.h"
 #include "context/submit/task_names.h"
@@ -83,6 +84,16 @@ static void copy_values(const gears_request *request, Call *call) {
         bytes = gear_values_before(call->gear, next->open_count);
     }
     if (bytes) memcpy(call_values(call), request->values, bytes);
+}
+
+/* Generated code gives clauses to a request that may have links. */
+static void link_values(Local *local, const gears_request *request, Call *call) {
+    const gears_continuation *next = request->continuation;
+    const bool is_copied = next && links_exist();
+    if (is_copied)
+        links_copy(local, (uintptr_t)call_values(call), (uintptr_t)next->values, call->gear->values_size);
+    if (stores_link_values(local, request->leases, call_values(call)) || is_copied)
+        call->flags |= CALL_HAS_LINKS;
 }
 
 static bool supplies_pending(const Access *accesses, unsigned count) {
@@ -182,6 +193,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
     Call *call =
         call_new(local, gear, request->site, is_handler || intent == TO_JOIN || has_keys || request->clauses);
     copy_values(request, call);
+    if (UNLIKELY(request->clauses || next)) link_values(local, request, call);
     if (intent >= TO_GO_ON && !next && !gear->continuation_count)
         move_passed_holds(local, call, accesses, count);
     if (UNLIKELY(has_keys)) call_extra(call)->keys = keys_new(local, call, request->arguments, given);

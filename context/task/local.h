@@ -11,6 +11,7 @@
 typedef struct Call Call;
 typedef struct Edge Edge;
 typedef struct Frame Frame;
+typedef struct Watched Watched;
 
 /* Whether a read or a write is settled: of some bytes, of the rest of a section, or of all of a data gear. */
 typedef enum Question {
@@ -65,6 +66,8 @@ typedef struct Local {
     SpinLock root_lock;  /* guards the root scopes that only this thread uses; see root.h */
     PoolCache pools;
     Touches touches;
+    Watched *watched;    /* the innermost; see leases.h */
+    uint32_t retired_at; /* a guess at an index in `made`; see stores.c */
 } Local;
 
 #endif

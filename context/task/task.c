@@ -21,6 +21,7 @@ ALWAYS_INLINE Task *start(Local *local, int64_t count, Task *above) {
     task->on_finish = NULL;
     task->subject = NULL;
     task->detail = 0;
+    task->has_leases = false;
     atomic_init(&task->fail_fast_flags, count == TASK_OPEN_BIAS ? TASK_IS_UNLINKED : 0);
     atomic_init(&task->throttle.held, NULL);
     atomic_init(&task->throttle.limit, 0);
@@ -41,8 +42,13 @@ Task *task_new(Local *local, Task *parent, void (*on_finish)(Local *local, Task 
 
 Task *task_open(Local *local, Task *above) { return start(local, TASK_OPEN_BIAS, above); }
 
+static NEVER_INLINE void free_attachments(Local *local, Task *task) {
+    if (task->throttle.held) held_memory_remove(task->throttle.held, 0);
+    if (task->has_leases) task->leases->destroy(local, task->leases);
+}
+
 void task_free(Local *local, Task *task) {
-    if (UNLIKELY(task->throttle.held)) held_memory_remove(task->throttle.held, 0);
+    if (UNLIKELY(task->throttle.held || task->has_leases)) free_attachments(local, task);
     atomic_store_explicit(&task->serial, 0, memory_order_release);
     pool_give(&local->pools, POOL_TASK_CLASS, task);
 }

@@ -24,6 +24,11 @@ typedef struct ThrottleState {
     _Atomic(uint32_t) limit;    /* on the unfinished ones; 0 while the chain has started only a few */
 } ThrottleState;
 
+/* The header of the leases on the heap that a chain's tasks have; see leases.h. */
+typedef struct TaskLeases {
+    void (*destroy)(Local *local, struct TaskLeases *leases);
+} TaskLeases;
+
 struct Task {
     /* Each decrement is acquire-release, so the thread that makes the last sees all that the tasks did. */
     _Atomic(int64_t) count;
@@ -34,8 +39,12 @@ struct Task {
         void *subject;   /* for `on_finish` */
         int64_t started; /* while open, between two gears of the chain */
     };
-    uint64_t detail; /* for `on_finish` */
+    union {
+        uint64_t detail;    /* for `on_finish` */
+        TaskLeases *leases; /* if it `has_leases` */
+    };
     _Atomic(uint8_t) fail_fast_flags;
+    bool has_leases;
     _Atomic(uint32_t) depth;  /* no less than that of the one above it */
     _Atomic(uint64_t) serial; /* 0 once freed */
     _Atomic(Task *) above;

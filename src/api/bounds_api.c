@@ -5,6 +5,7 @@
 #include "context/task/miss.h"
 #include "debug/conflicts.h"
 #include "scheduler/control/exit.h"
+#include "scheduler/entry/lifetimes.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 
@@ -35,7 +36,7 @@ void gears_miss(const gears_access *access, const char *name, size_t offset, siz
     miss.extent = run_loop_extent(run);
     find_index(thread, index, miss.index);
     run_fail(run, failure_of_miss(&miss));
-    unwind_if_possible(&run->frame);
+    lifetimes_unwind(thread);
     __builtin_unreachable();
 }
 
@@ -90,6 +91,7 @@ void gears_miss_in(const gears_context *context, const gears_access *access, con
         return;
     }
     run_fail(run, failure_of_miss(&miss));
+    lifetimes_settle_locals(thread);
     if (run_loop_extent(run)) unwind_if_possible(&run->frame);
 }
 

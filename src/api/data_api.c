@@ -3,6 +3,7 @@
 
 #include "api/caller.h"
 #include "context/data/address_map.h"
+#include "context/data/links.h"
 #include "context/frame/refusal.h"
 #include "context/submit/named.h"
 #include "context/task/rank_hooks.h"
@@ -172,12 +173,22 @@ static bool release(Thread *thread, Data *data) {
     return true;
 }
 
+/* To release a data gear is to say that the stored pointers to it do not hold it. */
+static bool release_linked(Thread *thread, Data *data) {
+    data_retain(data);
+    const bool was_linked = links_forget(&thread->local, data), is_released = release(thread, data);
+    root_end_hold(&thread->local, data);
+    return was_linked || is_released;
+}
+
 int gears_release_at(const void *address, const char *file, int line) {
     Thread *thread = caller();
     const gears_site site = {file, line};
     Resolved resolved;
     if (find(thread, "gears_release", address, site, NOTICE_BY_RESULT, &resolved)) return GEARS_MISUSE;
-    if (!resolved.data || !release(thread, resolved.data))
+    if (!resolved.data ||
+        !(links_exist() && data_flags(resolved.data) & DATA_KEPT ? release_linked : release)(thread,
+                                                                                             resolved.data))
         return runtime_report(thread,
                               failure_new(GEARS_MISUSE, &site,
                                           "gears_release: there is no hold to give up; the data gear was "

@@ -3,13 +3,13 @@
 
 #include "api/caller.h"
 #include "context/frame/refusal.h"
-#include "context/frame/unwind.h"
 #include "context/task/rank_hooks.h"
 #include "device/device.h"
 #include "scheduler/control/exit.h"
 #include "scheduler/control/lifecycle.h"
 #include "scheduler/control/report.h"
 #include "scheduler/control/snapshot.h"
+#include "scheduler/entry/lifetimes.h"
 #include "scheduler/entry/thread_end.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/state/run_state.h"
@@ -36,7 +36,7 @@ int gears_wait_or_fail(void) {
     const int status = thread_note_error(thread, failure);
     if (run->frame.context.gear) {
         run_fail(run, failure);
-        unwind_if_possible(&run->frame);
+        lifetimes_unwind(thread);
     } else {
         runtime_exit_with(failure);
     }

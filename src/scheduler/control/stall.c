@@ -1,6 +1,7 @@
 #include "scheduler/control/stall.h"
 
 #include "context/data/poison.h"
+#include "context/frame/leases.h"
 #include "context/submit/named.h"
 #include "context/task/rank_hooks.h"
 #include "scheduler/control/exit.h"
@@ -44,6 +45,7 @@ bool stall_cancel(Local *local, Failure *failure) {
 
 /* Nothing runs until the caller dispatches what has become ready. */
 static void end_stall(Local *local) {
+    if (leases_give_up(local)) return;
     char lines[WAIT_REPORT_BYTES] = "";
     const size_t waiting = stall_describe(&TEXT_IN(lines));
     Failure *failure = stall_failure(waiting, lines);

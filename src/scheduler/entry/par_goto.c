@@ -11,6 +11,7 @@
 #include "scheduler/entry/par_goto.h"
 
 #include "context/frame/borrow.h"
+#include "context/frame/leases.h"
 #include "context/submit/handlers.h"
 #include "context/submit/plain_call.h"
 #include "context/submit/task_names.h"
@@ -125,6 +126,8 @@ ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *reque
     } else {
         Run *parent = CONTAINER_OF(run->frame.outer, Run, frame);
         const int64_t started = parent->frame.children ? parent->frame.started : 0;
+        run->frame.request = request;
+        run->frame.has_leases = request->leases;
         run_rest(thread, run);
         active_drain(thread);
         if (UNLIKELY(parent->frame.children) && parent->frame.started != started) {
@@ -189,6 +192,8 @@ static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *
     Call *call = pending_call.call;
     call->finish = frame_count_child(local, &parent->frame);
     call->depth = depth_below(&parent->frame);
+    if (UNLIKELY(request->leases))
+        call->finish = leases_record(local, request, run_chain_children(parent), call->finish);
     if (UNLIKELY(request->clauses)) failure = attach_clauses(local, request->clauses, call, name);
     OBSERVE(par_goto, (call, request, name ? *name : 0));
     pending_call_submit(local, pending_call);

@@ -1,8 +1,8 @@
 /* Touching what was handed on: waits for the tasks that conflict, and for the device. */
 #include "context/data/poison.h"
 #include "context/frame/settled.h"
-#include "context/frame/unwind.h"
 #include "scheduler/control/exit.h"
+#include "scheduler/entry/lifetimes.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/exec/writeback.h"
 #include "scheduler/pool/active.h"
@@ -87,7 +87,7 @@ static void fail(Thread *thread, Failure *failure) {
     if (!run->frame.context.gear) runtime_exit_with(failure);
     thread_note_error(thread, failure);
     run_fail(run, failure);
-    unwind_if_possible(&run->frame);
+    lifetimes_unwind(thread);
 }
 
 /* A function that is given a pending data gear may be the one that starts its writer. */

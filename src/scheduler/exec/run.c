@@ -1,5 +1,7 @@
 #include "scheduler/exec/run.h"
 
+#include "context/data/links.h"
+#include "context/frame/leases.h"
 #include "context/frame/refusal.h"
 #include "context/frame/unwind.h"
 #include "context/submit/closure.h"
@@ -48,8 +50,15 @@ ALWAYS_INLINE void count_finished(Thread *thread, Task *finish, bool may_batch) 
 }
 
 /* An inline task is counted in its starter's Task only if it outlasts its par goto, or fails. */
-static Task *counted_in(Local *local, Frame *frame) {
-    return frame->finish ? frame->finish : frame_count_child(local, frame->outer);
+static NEVER_INLINE Task *count_in_starter(Local *local, const Frame *frame) {
+    Task *finish = frame_count_child(local, frame->outer);
+    if (LIKELY(!frame->has_leases)) return finish;
+    return leases_record(local, frame->request, run_chain_children(CONTAINER_OF(frame->outer, Run, frame)),
+                         finish);
+}
+
+ALWAYS_INLINE Task *counted_in(Local *local, const Frame *frame) {
+    return frame->finish ? frame->finish : count_in_starter(local, frame);
 }
 
 ALWAYS_INLINE void forget_finished_children(Local *local, Frame *frame) {
@@ -112,6 +121,7 @@ static void hand_chain_on(Local *local, Run *run) {
 static void free_call(Local *local, Call *call, Failure *failure) {
     if (UNLIKELY(call->gear->continuation_count))
         closures_release(local, call->gear, call_values(call), failure);
+    if (UNLIKELY(call->flags & CALL_HAS_LINKS)) links_end(local, call_values(call), call->gear->values_size);
     call_free(local, call);
 }
 

@@ -78,6 +78,11 @@ static inline const size_t *run_loop_extent(const Run *run) {
     return extra && extra->iterates ? extra->extent : NULL;
 }
 
+/* The open Task that counts the tasks of the whole chain so far, or NULL. */
+ALWAYS_INLINE Task *run_chain_children(const Run *run) {
+    return run->state.is_apart ? run->earlier_children : run->frame.children;
+}
+
 ALWAYS_INLINE Hold *run_spare_holds(Run *run) {
     return run->frame.holds == run->holds[0] ? run->holds[1] : run->holds[0];
 }
