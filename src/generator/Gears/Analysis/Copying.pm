@@ -10,7 +10,7 @@ use List::Util qw(any first);
 use Gears::Front::Semantics::Types qw(innermost);
 use Gears::Front::Tree             qw(nodes_in);
 
-our @EXPORT_OK = qw(can_be_copied);
+our @EXPORT_OK = qw(can_be_copied has_state);
 
 # CallGraph has analysed the item.
 sub can_be_copied ($item) {
@@ -22,7 +22,7 @@ sub can_be_copied ($item) {
         && !(any { $item->{reach}{$_} } qw(starts waits))
         && !(any { $_->{kind} !~ /\A(?:count|new|erased)\z/ } @{$item->{forms}})
         && _has_plain_head($item)
-        && !any { _is_state($_) } nodes_in($item->{function}{body});
+        && !has_state($item);
 }
 
 # Not variadic, weak or in the old style, and with no struct defined in it.
@@ -38,6 +38,10 @@ sub _has_plain_head ($item) {
 }
 
 # A copy would have static variables of its own, and repeat any label in an asm statement.
+sub has_state ($item) {
+    return any { _is_state($_) } nodes_in($item->{function}{body});
+}
+
 sub _is_state ($node) {
     return $node->{has_instructions} if $node->{kind} ne 'declare';
     my $symbol = $node->{symbol};

@@ -9,7 +9,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 
 our @EXPORT_OK = qw(
-    add_prefix add_suffix c_string fragment marker on_line one_line placed render replace site strictly
+    add_prefix add_suffix c_string fragment marker on_line one_line placed quietly render replace site strictly
     stub_marker unedited wrap
 );
 
@@ -52,6 +52,9 @@ sub render ($tokens, $first = 0) {
 sub placed ($tokens, $first = 0) {
     return marker($tokens->[$first]) . substr render($tokens, $first), length $tokens->[$first]{before};
 }
+
+# Marks text as a system header's, so that a copy of the user's code repeats no warning.
+sub quietly ($text) { return $text =~ s/^(\# \d+ ".*")$/$1 3/gmr }
 
 # Sets $$skipped to the number of further tokens that the text stands for.
 sub _edited ($token, $skipped) {

@@ -144,6 +144,13 @@ sub has_directive ($self, $pattern) {
     return scalar grep { $_->{text} =~ $pattern } @{$self->{directives}};
 }
 
+# Whether pragmas set how some functions are compiled, or how some structs are laid out.
+sub changes_target ($self) {
+    return $self->{changes_target} //= $self->has_directive(qr/GCC\s+(?:target|optimize)|clang\s+attribute/);
+}
+
+sub packs ($self) { return $self->{packs} //= $self->has_directive(qr/pragma\s+pack\b/) }
+
 sub items_declaring ($self, $name) { return $self->_find(names => $name) }
 
 sub item_defining_tag ($self, $tag) { return ($self->_find(tags => $tag))[0] }

@@ -10,9 +10,8 @@ use Exporter 'import';
 use List::Util qw(any uniq);
 
 use Gears::Analysis::CallGraph;
-use Gears::Analysis::Effects qw(function_effects);
+use Gears::Analysis::Copying qw(has_state);
 use Gears::Front::Survey;
-use Gears::Front::Tree qw(nodes_in);
 use Gears::Front::Unit;
 
 our @EXPORT_OK = qw(followed_callee is_edited_in_place);
@@ -42,7 +41,10 @@ sub _needs_own_tests ($program, $item) {
     return 0 if !$reach->{uses_pointers} || _is_one_index($item);
     return 1
         if $reach->{starts} || $reach->{starts_by_call} || $item->{uses_gears} && $reach->{calls_unknown};
-    return !$item->{declarations} && _candidates($program)->{$item} && !_can_be_copied($program, $item);
+    return
+           !$item->{declarations}
+        && _candidates($program)->{$item}
+        && (has_state($item) || _has_context($program, $item));
 }
 
 # An index of a loop starts nothing.
@@ -51,58 +53,38 @@ sub _is_one_index ($item) {
     return 0;
 }
 
-sub _can_be_copied ($program, $item) {
-    return 0 if _has_context($program, $item);
-    return !any { $_->{kind} eq 'declare' && _is_state($_->{symbol}) } nodes_in($item->{function}{body});
-}
-
-sub _is_state ($symbol) {
-    return $symbol->{is_defined} && $symbol->{storage} eq 'static' && !_is_constant($symbol->{type});
-}
-
-sub _is_constant ($type) { return $type->{of} ? _is_constant($type->{of}) : $type->{is_const} }
-
 # Whether pragmas or attributes apply to the function where it stands, and would not to a copy.
 sub _has_context ($program, $item) {
     my $unit = $program->unit;
     return 1
-        if $program->{has_lasting_pragmas} //=
-        $unit->has_directive(qr/GCC\s+(?:target|optimize)|clang\s+attribute|pragma\s+pack\b/);
+        if $unit->changes_target || $unit->packs && any { $_ eq 'struct' || $_ eq 'union' } _names_in($item);
     my @heads = map { @{$_->{tokens}}[0 .. ($_->{body} // @{$_->{tokens}}) - 1] }
         map { $unit->items_declaring($_) } @{$item->{names}};
     return (any { index($_->{text}, '__a') == 0 } @heads) && any { $_->{text} =~ $BINDS_THE_DEFINITION }
         @heads;
 }
 
-# The set of functions that, to judge by the names in them, may start a task, or may be called by a function that
-# does and be unfit to copy.
-sub _candidates ($program) {
-    return $program->{touching_candidates} //= do {
-        my @functions = grep { defined $_->{body} && !$_->{tokens}[0]{system} } $program->unit->items;
-        my @plain     = grep { !@{$_->{gears}} } @functions;
-        my (%names, %users, %defined);
-        for my $item (@plain ? @functions : ()) {
-            $defined{$_} = $item for @{$item->{gears}} ? () : @{$item->{names}};
-            push @{$users{$_}}, $item for @{$names{$item} = [_names_in($item)]};
+sub _candidates ($program) { return $program->{touching_candidates} //= _find_candidates($program) }
+
+# The set of functions that, to judge by the names in them, may start a task, or may be called from one that does
+# and be unfit to copy.
+sub _find_candidates ($program) {
+    my @functions = grep { defined $_->{body} && !$_->{tokens}[0]{system} } $program->unit->items;
+    my %named     = map  { $_->{names}[0] => $_ } grep { !@{$_->{gears}} && @{$_->{names}} } @functions
+        or return {};
+    my (%users, %callers, %callees);
+    for my $item (@functions) {
+        for my $name (_names_in($item)) {
+            push @{$users{$name}},     $item;
+            push @{$callees{$item}},   my $callee = $named{$name} // next;
+            push @{$callers{$callee}}, $item;
         }
-        my @starters = map { @{$users{$_}} }
-            grep { $_ eq 'par' || Gears::Analysis::CallGraph::is_starting_call($_) } keys %users;
-        my @above = _closure(
-            sub ($item) {
-                map { @{$users{$_} // []} } @{$item->{gears}} ? () : @{$item->{names}};
-            },
-            @starters
-        );
-        my @below = _closure(
-            sub ($item) {
-                map { $defined{$_} // () } @{$names{$item}};
-            },
-            @above,
-            grep { $_->{uses_gears} && $names{$_} } @functions
-        );
-        my %has_static = map { $_ => 1 } @{$users{static} // []};
-        +{map { $_ => 1 } @above, grep { $has_static{$_} || _has_context($program, $_) } @below};
-    };
+    }
+    my @words      = grep { $_ eq 'par' || Gears::Analysis::CallGraph::is_starting_call($_) } keys %users;
+    my @above      = _closure(\%callers, map { @$_ } @users{@words});
+    my @below      = _closure(\%callees, @above, grep { $_->{uses_gears} } @functions);
+    my %has_static = map { $_ => 1 } @{$users{static} // []};
+    return {map { $_ => 1 } @above, grep { $has_static{$_} || _has_context($program, $_) } @below};
 }
 
 sub _names_in ($item) {
@@ -111,12 +93,12 @@ sub _names_in ($item) {
     return uniq map { $_->{text} } @{$item->{tokens}}[$item->{body} .. $#{$item->{tokens}}];
 }
 
-sub _closure ($next, @pending) {
+sub _closure ($edges, @pending) {
     my (@found, %is_found);
     while (my $item = pop @pending) {
         next if $is_found{$item}++;
         push @found,   $item;
-        push @pending, $next->($item);
+        push @pending, @{$edges->{$item} // []};
     }
     return @found;
 }

@@ -10,7 +10,7 @@ use Exporter 'import';
 use List::Util qw(any first);
 
 use Gears::Backend::C::Forms;
-use Gears::Front::Text qw(add_prefix add_suffix c_string placed replace unedited wrap);
+use Gears::Front::Text qw(add_prefix add_suffix c_string placed quietly replace unedited wrap);
 use Gears::Front::Tree qw(last_of nodes_in);
 
 our @EXPORT_OK = qw(add_parameter copy_of index_in redirect);
@@ -56,15 +56,12 @@ sub definitions ($file, $gear) {
     my ($before, $after) = ('', '');
     for my $copy (@copies) {
         _finish($file, $copy);
-        $before .= _quietly([@{$copy->{tokens}}[0 .. $copy->{item}{body} - 1]]) . ';';
+        $before .= quietly(placed([@{$copy->{tokens}}[0 .. $copy->{item}{body} - 1]])) . ';';
     }
-    ($_->{item}{position} < $file->position_of($gear) ? $before : $after) .= _quietly($_->{tokens})
+    ($_->{item}{position} < $file->position_of($gear) ? $before : $after) .= quietly(placed($_->{tokens}))
         for @copies;
     return ($before, $after);
 }
-
-# Marked as a system header's, so that it repeats no warning.
-sub _quietly ($tokens) { return placed($tokens) =~ s/^(\# \d+ ".*")$/$1 3/gmr }
 
 # It mentions the function itself, which might else be reported as unused.
 sub _finish ($file, $copy) {

@@ -14,7 +14,7 @@ use Gears::Backend::C::Gear;
 use Gears::Backend::C::Signature qw(agreement layout_pieces name_pieces tag_pieces);
 use Gears::Backend::C::Touches;
 use Gears::Front::Diagnostic qw(place_of);
-use Gears::Front::Text       qw(marker on_line placed render strictly);
+use Gears::Front::Text       qw(marker on_line placed quietly render strictly);
 
 # Such a pragma applies to the very next declaration, so nothing may be put in between.
 my $ATTACHED_PRAGMA = qr/(\n\#\s*pragma (?:omp|acc)\b.*)\s*\z/;
@@ -24,8 +24,8 @@ sub new ($class, $program, $options) {
     return bless {
         program        => $program,
         options        => $options,
-        changes_target => $unit->has_directive(qr/GCC\s+(?:target|optimize)|clang\s+attribute/),
-        packs          => $unit->has_directive(qr/pragma\s+pack\b/),
+        changes_target => $unit->changes_target,
+        packs          => $unit->packs,
     }, $class;
 }
 
@@ -73,11 +73,10 @@ sub _add_touches ($self, @items) {
     return @copies;
 }
 
-# It is marked as a system header's, so that it repeats no warning.
 sub _touching_copy ($self, $copy) {
     my @pieces = $self->_translated($copy);
     my $text   = pop @pieces;
-    return @pieces, ["touching copy $copy->{position}", $text =~ s/^(\# \d+ ".*")$/$1 3/gmr];
+    return @pieces, ["touching copy $copy->{position}", quietly($text)];
 }
 
 # The whole file, from what `pieces` gave for each run of items.

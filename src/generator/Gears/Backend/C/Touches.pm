@@ -31,8 +31,7 @@ sub edit ($file, $item) {
 }
 
 sub _calls_touching ($item) {
-    return
-        any { $_->{uses_pointers} && ($_->{starts} || $_->{starts_by_call}) }
+    return any { $_->{uses_pointers} && ($_->{starts} || $_->{starts_by_call}) }
         map { $_->{item}{reach} } @{$item->{uses} // []};
 }
 
@@ -43,7 +42,8 @@ sub _wrap ($self, $node, @ends) { return wrap($self->{tokens}, $node->{first}, l
 # The statement that waits. In a loop, the window that the last call gave spares the next.
 sub _test ($touch, $address, $bytes, $writes, @conditions) {
     my $window = $bytes ne $TO_THE_END && $touch->{window};
-    my $test   = join ' && ', (map { "!$_" } @{$touch->{flags} // []}), @conditions,
+    my $test =
+        join ' && ', (map { "!$_" } @{$touch->{flags} // []}), @conditions,
         $window
         ? "((size_t)$address - $window.first >= $window.bytes || $bytes > $window.first + $window.bytes - (size_t)$address)"
         : 'gears_has_handed_on()';
@@ -138,7 +138,9 @@ sub _call_with_lengths ($self, $touch, $prefix, @bounded) {
         map { $_ => fragment([@{$self->{tokens}}[$_->{first} .. last_of($_)]], $call->{callee}{token}) }
         @arguments;
     my @declarations;
-    for my $argument (uniq map { ($_->{pointer}, @{$_->{factors}}) } @bounded) {
+    for my $argument (grep { $_->{kind} !~ /\A(?:number|constant)\z/ }
+        uniq map { ($_->{pointer}, @{$_->{factors}}) } @bounded)
+    {
         my $name = $prefix . '_' . @declarations;
         push @declarations,
             "__auto_type $name = " . ($argument->{type}{rank} ? '+' : '') . "$text{$argument};";

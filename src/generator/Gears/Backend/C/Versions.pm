@@ -8,8 +8,8 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any);
 
-use Gears::Front::Text qw(marker render replace);
-use Gears::Front::Tree qw(children nodes_in);
+use Gears::Front::Text qw(marker placed quietly render replace);
+use Gears::Front::Tree qw(children last_of nodes_in);
 
 our @EXPORT_OK = qw(add_condition can_version);
 
@@ -39,28 +39,54 @@ sub _has_outer_case (@pending) {
     return 0;
 }
 
-# Adds a C expression, which has no side effects, to those of a loop that `can_version`. Gives the name of a
-# constant that is 1 inside the loop if they all held.
-sub add_condition ($tokens, $loop, $condition) {
+# Adds a C expression to those that are tested before a loop that `can_version`. Gives the name of a constant
+# that is 1 inside the loop if they all held. If this one fails, $retest is tried in its place before each turn,
+# and once that holds the first version runs the rest of the loop.
+sub add_condition ($tokens, $loop, $condition, $retest = undef) {
     my ($flag, $keyword) = ("gears_proved_$loop->{first}", $tokens->[$loop->{first}]);
     if (!$keyword->{replacement}) {
-        my ($range, $conditions) = ([@{$tokens}[$loop->{first} .. $loop->{last}]], []);
-        replace($range, sub () { _versions($range, $flag, @$conditions) });
+        my $conditions = [];
+        replace([@{$tokens}[$loop->{first} .. $loop->{last}]],
+            sub () { _versions($tokens, $loop, $flag, @$conditions) });
         $keyword->{replacement}{conditions} = $conditions;
     }
-    push @{$keyword->{replacement}{conditions}}, $condition;
+    push @{$keyword->{replacement}{conditions}},
+        {test => "($condition)", retest => $loop->{condition} && $loop->{kind} eq 'for' && $retest};
     return $flag;
 }
 
-# The second copy is marked as a system header's, so that it repeats no warning.
-sub _versions ($range, $flag, @conditions) {
-    my ($keyword, $end) = @{$range}[0, -1];
-    local $end->{closes} = [grep { $_->{count} < @$range } @{$end->{closes} // []}];
-    my $loop  = marker($keyword) . $keyword->{text} . render($range, 1);
-    my $quiet = $loop =~ s/^(\# \d+ ".*")$/$1 3/gmr;
-    my $test  = join ' && ', map { "($_)" } @conditions;
+sub _versions ($tokens, $loop, $flag, @conditions) {
+    my @range = @{$tokens}[$loop->{first} .. $loop->{last}];
+    my ($keyword, $end) = @range[0, -1];
+    local $end->{closes} = [grep { $_->{count} < @range } @{$end->{closes} // []}];
+    return _switching($tokens, $loop, $flag, @conditions) if any { $_->{retest} } @conditions;
+    my $text  = marker($keyword) . $keyword->{text} . render(\@range, 1);
+    my $quiet = quietly($text);
+    my $test  = join ' && ', map { $_->{test} } @conditions;
     return
-        "{ if (__builtin_expect($test, 1)) { enum { $flag = 1 }; $loop } else { enum { $flag = 0 }; $quiet } }";
+        "{ if (__builtin_expect($test, 1)) { enum { $flag = 1 }; $text } else { enum { $flag = 0 }; $quiet } }";
+}
+
+# The versions share the loop's start, so that one can take over from the other.
+sub _switching ($tokens, $loop, $flag, @conditions) {
+    my ($keyword, $test) = ($tokens->[$loop->{first}], $loop->{condition});
+    my $part    = sub ($first, $last) { $first > $last ? '' : placed([@{$tokens}[$first .. $last]]) };
+    my $start   = $part->($loop->{first} + 2, $test->{first} - 1);
+    my $head    = marker($keyword) . ($keyword->{text} eq 'for' ? 'for (;' : 'while (');
+    my $goes_on = $part->($test->{first},     last_of($test));
+    my $rest    = $part->(last_of($test) + 1, $loop->{last});
+    my ($lasting, $holds) = map { "${flag}_$_" } qw(lasting holds);
+    my $tests  = join ' && ', $lasting, map { $_->{test} } grep { $_->{retest} } @conditions;
+    my $retest = join ' && ', $lasting, map { $_->{retest} || () } @conditions;
+    return join ' ', "{ enum { $flag = 0 };",
+        "const int $lasting = "
+        . join(' && ', 1, map { $_->{test} } grep { !$_->{retest} } @conditions) . ';',
+        "int $holds = $tests;", $start,
+        quietly(marker($keyword)
+            . "if (__builtin_expect(!$holds, 0)) $head !($holds = $retest) && ($goes_on) $rest"
+            . marker($keyword)
+            . "if ($holds) { enum { $flag = 1 };"),
+        "$head $goes_on $rest } }";
 }
 
 1;

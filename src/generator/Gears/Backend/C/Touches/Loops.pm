@@ -22,6 +22,8 @@ use Gears::Front::Tree qw(last_of);
 
 our @EXPORT_OK = qw(version_loops);
 
+my $IS_IDLE = '!gears_has_handed_on()';
+
 sub version_loops ($self, @touches) {
     $_->{loops} = [grep { can_version($self->{tokens}, $_) } @{$_->{loops}}] for @touches;
     for my $group (_by_loop(0, grep { @{$_->{loops}} } @touches)) {
@@ -53,20 +55,21 @@ sub _add_windows ($self, $loop, @touches) {
 
 # Gives whether each touch has a test of its own before the loop. If not, the test is that nothing is outstanding.
 sub _version ($self, $loop, @touches) {
-    my $region = $loop->{kind} eq 'for'
-        && Gears::Analysis::Footprints->of_loop($self->{file}{program}, $self->{item}, $loop);
-    my @found      = map                                  { $region && _accesses($region, $_) } @touches;
-    my @known      = grep                                 { $_->{base} } map { @{$_ || []} } @found;
-    my $is_covered = (all { $_ } @found) && @known == map { @$_ } @found;
-    @known = grep { !$_->{base}{is_object} } @known
-        if !Gears::Front::Survey::of($self->{file}{program})->{is_called}{gears_wrap_at};
-    my @waits = $region && _has_no_output($self, $loop) ? map { _wait($region, $_) } @known : ();
-    my @tests = $is_covered                             ? map { _test($region, $_) } @known : ();
-    my $rest  = join ' ', uniq(@waits),
-        (!$is_covered ? '!gears_has_handed_on()' : join(' && ', uniq @tests) || 1) . ';';
-    my $flag = add_condition($self->{tokens}, $loop,
-        "!gears_has_handed_on() || __extension__ ({ long gears_low = 0, gears_end = 0; (void)gears_low, (void)gears_end; $rest })"
-    );
+    my $program = $self->{file}{program};
+    my $region =
+        $loop->{kind} eq 'for' && Gears::Analysis::Footprints->of_loop($program, $self->{item}, $loop);
+    my @found      = map { $region && _accesses($region, $_) } @touches;
+    my @accesses   = map { @{$_ || []} } @found;
+    my $is_covered = (all { $_ } @found) && all { $_->{base} } @accesses;
+    my $wraps      = Gears::Front::Survey::of($program)->{is_called}{gears_wrap_at};
+    @accesses = grep { $_->{base} && ($wraps || !$_->{base}{is_object}) } @accesses;
+    my @waits     = _has_no_output($self, $loop) ? map      { _wait($region, $_) } @accesses : ();
+    my @tests     = $is_covered                  ? uniq map { _test($region, $_) } @accesses : $IS_IDLE;
+    my $condition = join ' ',
+        "$IS_IDLE || __extension__ ({ __attribute__((unused)) long gears_low = 0, gears_end = 0;",
+        uniq(@waits), join(' && ', 1, @tests) . '; })';
+    my $flag = add_condition($self->{tokens}, $loop, $condition,
+        $is_covered && @waits == @accesses ? undef : $IS_IDLE);
     push @{$_->{flags}}, $flag for @touches;
     return $is_covered;
 }
