@@ -1,5 +1,6 @@
 /* How an index fails. It notes why in its gears_call, and leaves each function that it is in by the label
- * gears_leave; the other indices go on. The translator defines GEARS_RECORD_WORDS before this. */
+ * gears_leave. Its work-item then records that, outside all loops so as to hold no registers, and ends. The
+ * others go on. The translator defines GEARS_RECORD_WORDS before this. */
 
 #ifndef GEARS_CHECKS_ALL
 #define GEARS_CHECKS_ALL 0
@@ -8,10 +9,14 @@
 #define GEARS_CODE(check, position) ((check) << GEARS_POSITION_BITS | (position))
 #define GEARS_RECORDED 1
 
-#define GEARS_LEAVE(code, detail)                                                                            \
-    { gears_here->failure = code, gears_here->place = detail; goto gears_leave; }
+/* Both are expressions. The second is for after a call. */
+#define GEARS_LEAVE_IF(condition, code, detail)                                                              \
+    ({ if (condition) { gears_here->failure = code, gears_here->place = detail; goto gears_leave; } (void)0; })
+#define GEARS_FOLLOW_IF(condition) ({ if (condition) goto gears_leave; (void)0; })
 
-#define GEARS_BEGIN_CHECKS here.failure = 0, here.status = gears_status, here.slots = gears_slots, here.nx = nx, here.ny = ny
+#define GEARS_BEGIN_CHECKS here.status = gears_status, here.slots = gears_slots, here.nx = nx, here.ny = ny
+#define GEARS_RUN_INDEX(call, has_failed) { here.failure = here.place = 0; call; if (has_failed) goto gears_end; }
+#define GEARS_END_CHECKS return; gears_end: gears_record_failure(&here)
 
 /* The section that a pointer points into. */
 typedef struct {
@@ -45,11 +50,9 @@ GEARS_INLINE global ulong *gears_record(const gears_call *here, uint code) {
     return record + 2;
 }
 
-GEARS_INLINE void gears_end_index(gears_call *here) {
-    if (!here->failure) return;
+GEARS_INLINE void gears_record_failure(const gears_call *here) {
     global ulong *details = here->failure == GEARS_RECORDED ? 0 : gears_record(here, here->failure);
     if (details) *details = here->place;
-    here->failure = 0;
 }
 
 /* A string that is printed with a precision need have no end, so none is read past its data gear's. */

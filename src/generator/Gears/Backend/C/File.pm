@@ -55,6 +55,7 @@ sub pieces ($self, @items) {
 
 # The passes that edit a function's text. They come before the forms, which quote that text.
 sub _edit ($self, $item) {
+    Gears::Backend::C::DeviceForm::edit($self, $item);
     return;
 }
 

@@ -33,6 +33,19 @@ sub _number ($self, $key, %description) {
     return $self->{check_numbers}{$key} //= push @{$self->{checks}}, \%description;
 }
 
+# Declared at the top of the function: a jump out of an inner variable's scope would cost a cleanup, which
+# clang does not always optimise away.
+sub _temporary ($self, $declare) {
+    my $declarations = $self->{function}{declarations};
+    my $name         = 'gears_value_' . @$declarations;
+    push @$declarations, $declare->($name) . ';';
+    return $name;
+}
+
+sub _temporary_like ($self, $node) {
+    return _temporary($self, sub ($name) { $self->declaration($node, $name) });
+}
+
 # ---- Sections ----
 
 sub _bounds ($self, $source) {
@@ -66,16 +79,13 @@ sub bounds_arguments ($self, $call) {
 sub move ($self, $node) {
     my ($holder, $source) = @{$node->{move}}{qw(holder source)};
     my $move = _bounds($self, $holder) . ' = ' . ($source ? _bounds($self, $source) : 'GEARS_UNBOUNDED');
-    return _with_value($self->declaration($node, 'gears_value'), $self->argument($node->{operand}), "$move;");
+    my ($value, $name) = ($self->argument($node->{operand}), _temporary_like($self, $node));
+    return "($name = $value, $move, $name)";
 }
 
 # ---- Subscripts ----
 
-sub _with_value ($declaration, $value, $statement) {
-    return "({ $declaration = $value; $statement gears_value; })";
-}
-
-sub _test ($self, $check, $is_outside, $place) {
+sub _test ($self, $check, $is_outside, $place, $counts_bytes) {
     my $strength = _may_leave($self, $check->{is_provable} ? $PROVABLE : $ALWAYS);
     my $number   = _number(
         $self, $check,
@@ -83,23 +93,23 @@ sub _test ($self, $check, $is_outside, $place) {
         is_subscript => 1,
         is_write     => $check->{is_write},
         is_provable  => $check->{is_provable},
-        counts_bytes => $place ne 'gears_value',
+        counts_bytes => $counts_bytes,
         words        => 1
     );
     my $code = "GEARS_CODE($number, " . _bounds($self, $check->{source}) . '.position)';
-    return 'if (' . _condition($strength, $is_outside) . ") GEARS_LEAVE($code, $place)";
+    return 'GEARS_LEAVE_IF(' . _condition($strength, $is_outside) . ", $code, $place)";
 }
 
 sub subscript ($self, $element) {
     my ($check, $index) = ($element->{check}, $self->expression($element->{right}));
     return $index if $self->space($element->{home}) ne 'global';
     my ($parameter, $size) = ($check->{pointer}{symbol}{parameter}, size_of(@{$element}{qw(type token)}));
-    my ($count,     $place) =
+    my $name = _temporary($self, sub ($name) { "ulong $name" });
+    my ($count, $place) =
         $parameter
-        ? ("gears_here->data[$parameter->{slot}].count", 'gears_value')
-        : (_bounds($self, $check->{source}) . ".bytes / $size", "gears_value * $size");
-    return _with_value('ulong gears_value', "($index)",
-        _test($self, $check, "gears_value >= $count", $place));
+        ? ("gears_here->data[$parameter->{slot}].count", $name)
+        : (_bounds($self, $check->{source}) . ".bytes / $size", "$name * $size");
+    return "$name = ($index), " . _test($self, $check, "$name >= $count", $place, !$parameter) . ", $name";
 }
 
 # The offset and size of what is accessed, within the object that the pointer points to.
@@ -116,12 +126,20 @@ sub checked ($self, $node) {
     my ($check, $pointer) = ($node->{check}, $self->argument($node->{operand}));
     return "($pointer)" if $self->space($node->{slots}[0]) ne 'global';
     my ($bounds, $offset, $size) = (_bounds($self, $check->{source}), _extent($check->{node}));
-    my $place = '(uintptr_t)gears_value' . ($offset ? " + $offset" : '') . " - $bounds.start";
-    my $test  = _test($self, $check, "$place >= gears_limit($bounds, $size)", $place);
-    return _with_value($self->declaration($node, 'gears_value'), $pointer, $test) if !$node->{is_loose};
-    my $loose = $self->{types}->declaration($node->{type}{to}, [], 'gears_loose');
-    return _with_value("typedef $loose __attribute__((aligned(1))); global gears_loose *gears_value",
-        $pointer, $test);
+    my $name  = $node->{is_loose} ? _loose_pointer($self, $node) : _temporary_like($self, $node);
+    my $place = "(uintptr_t)$name" . ($offset ? " + $offset" : '') . " - $bounds.start";
+    return
+          "($name = $pointer, "
+        . _test($self, $check, "$place >= gears_limit($bounds, $size)", $place, 1)
+        . ", $name)";
+}
+
+sub _loose_pointer ($self, $node) {
+    my $declare = sub ($name) {
+        my $type = $self->{types}->declaration($node->{type}{to}, [], "${name}_type");
+        return "typedef $type __attribute__((aligned(1))); global ${name}_type *$name";
+    };
+    return _temporary($self, $declare);
 }
 
 # ---- gears_fail and assert ----
@@ -157,25 +175,22 @@ sub fail ($self, $node) {
     my $code = 'GEARS_CODE(' . _number($self, $node->{failure}, %description) . ', 0)';
     _may_leave($self, $ALWAYS);
     $self->{uses_checks} = 1;
-    return "({ GEARS_LEAVE($code, 0) (void)0; })" if !@details;
-    my @values = map {
-              $self->declaration($arguments->[$_], "gears_value_$_") . ' = '
-            . $self->argument($arguments->[$_]) . ';'
-        }
-        keys @details;
-    my @stores = map { _store($self, $arguments->[$_], $details[$_], "gears_value_$_") } keys @details;
-    return "({ @values global ulong *gears_details = gears_record(gears_here, $code); "
-        . "if (gears_details) { @stores } GEARS_LEAVE(GEARS_RECORDED, 0) (void)0; })";
+    return "GEARS_LEAVE_IF(1, $code, 0)" if !@details;
+    my @names  = map { _temporary_like($self, $_) } @$arguments;
+    my @values = map { "$names[$_] = " . $self->argument($arguments->[$_]) . ';' } keys @names;
+    my @stores = map { _store($self, $arguments->[$_], $details[$_], $names[$_]) } keys @names;
+    return "({ @values { global ulong *gears_details = gears_record(gears_here, $code); "
+        . "if (gears_details) { @stores } } GEARS_LEAVE_IF(1, GEARS_RECORDED, 0); })";
 }
 
 # ---- Leaving ----
 
 # $strength is what the function that is called `leaves` by.
 sub call_that_leaves ($self, $node, $call, $strength) {
-    my $test =
-        'if (' . _condition(_may_leave($self, $strength), 'gears_here->failure') . ') goto gears_leave;';
-    return "({ $call; $test (void)0; })" if is_void($node->{type});
-    return _with_value($self->declaration($node, 'gears_value'), $call, $test);
+    my $test = 'GEARS_FOLLOW_IF(' . _condition(_may_leave($self, $strength), 'gears_here->failure') . ')';
+    return "($call, $test)" if is_void($node->{type});
+    my $name = _temporary_like($self, $node);
+    return "($name = $call, $test, $name)";
 }
 
 # The last lines of the function that is being written, whose result has this type and these slots.
@@ -186,9 +201,10 @@ sub leaving_lines ($self, $result) {
     return 'gears_leave:;', 'return (' . $self->declaration($result) . ")$zero;";
 }
 
-# What follows each index of the gear, which `leaves` so.
-sub end_of_index ($self, $strength) {
-    return $strength ? ' if (' . _condition($strength, 'here.failure') . ') gears_end_index(&here);' : '';
+# The statement that runs one index, by a call of the function of that name.
+sub index_statement ($self, $name, $call) {
+    my $strength = $self->{leaves}{$name} or return "$call;";
+    return "GEARS_RUN_INDEX($call, " . _condition($strength, 'here.failure') . ')';
 }
 
 1;

@@ -27,12 +27,10 @@ sub _kernel ($emitter, $gear, $name, @lines) {
         $gear->{values}
         ? 'GEARS_NEXT(' . $emitter->{types}->declaration($gear->{values}, [], '') . ', values)'
         : '';
+    unshift @lines, map { _data_lines($emitter, $_) } @{$gear->{data}};
+    @lines = ('GEARS_BEGIN_CHECKS;', @lines, 'GEARS_END_CHECKS;') if @{$emitter->{checks}};
     return join "\n", "kernel void $name(GEARS_ARGUMENTS($data, $values, GEARS_NEXT, GEARS_LAST)) {",
-        indented(
-        'GEARS_BEGIN_KERNEL;',
-        @{$emitter->{checks}} ? 'GEARS_BEGIN_CHECKS;' : (),
-        (map { _data_lines($emitter, $_) } @{$gear->{data}}), @lines
-        ),
+        indented('GEARS_BEGIN_KERNEL;', @lines),
         '}';
 }
 
@@ -55,11 +53,8 @@ sub _body_call ($gear, $name, %replaced) {
     return "$name(" . join(', ', '&here', @arguments) . ')';
 }
 
-# The statement that runs one index.
 sub _run ($emitter, $gear, $name, %replaced) {
-    my ($call, $end) =
-        (_body_call($gear, $name, %replaced), $emitter->end_of_index($emitter->{leaves}{$name}));
-    return $end ? "{ $call;$end }" : "$call;";
+    return $emitter->index_statement($name, _body_call($gear, $name, %replaced));
 }
 
 sub each_kernel ($emitter, $gear) {
@@ -73,7 +68,7 @@ sub wide_kernel ($emitter, $gear, $plan) {
     $emitter->gear($gear, 'gears_lane_body', map { $_->{symbol} } @lanes);
     my $body = _run($emitter, $gear, 'gears_body');
     my @row  = (
-        'bool is_wide = ' . ($plan->{needs_one_row} ? 'ny == 1 && nz == 1;' : 'true;'),
+        'is_wide = ' . ($plan->{needs_one_row} ? 'ny == 1 && nz == 1;' : 'true;'),
         (map { _row_start($emitter, $gear, $_, $width) } @lanes),
         "if (!is_wide || first + $width > nx) {",
         indented("GEARS_FOR_EACH_LEFT_OVER(here, nx, $width, is_wide) $body", 'continue;'),
@@ -84,12 +79,19 @@ sub wide_kernel ($emitter, $gear, $plan) {
             grep { $_->{is_stored} } @lanes
     );
     return _kernel(
-        $emitter, $gear, 'gears_wide',
-        "ulong first = get_global_id(0) * (ulong)$width;",
-        'if (first >= nx) return;',
-        'GEARS_FOR_EACH_ROW(here, ny, nz) {',
-        indented(@row), '}'
+        $emitter,                                   $gear,
+        'gears_wide',                               "ulong first = get_global_id(0) * (ulong)$width;",
+        'if (first >= nx) return;',                 'bool is_wide;',
+        (map { _declarations($_, $width) } @lanes), 'GEARS_FOR_EACH_ROW(here, ny, nz) {',
+        indented(@row),                             '}'
     );
+}
+
+# They come before the loop, so that a jump out of it leaves no variable's scope.
+sub _declarations ($lane, $width) {
+    my ($symbol, $type) = ($lane->{symbol}, $lane->{symbol}{type}{to}{opencl});
+    return 'ulong ' . _name($symbol, 's') . ';',
+        "union { $type$width whole; $type lane[$width]; } " . _name($symbol, 'w') . ';';
 }
 
 # Finds where the lane's row starts, and whether all of it can be reached by aligned vectors.
@@ -102,7 +104,7 @@ sub _row_start ($emitter, $gear, $lane, $width) {
     $emitter->gear({%$gear, %parts}, "gears_subscript$position");
     my $call = _body_call($gear, "gears_subscript$position");
     return (
-        "ulong $start = (here.x = 0, $call);",
+        "$start = (here.x = 0, $call);",
         "is_wide &= gears_row_is_wide(here.data[$position], $symbol->{type}{to}{size}, $width, $start,",
         "                             (here.x = nx - 1, $call), nx);"
     );
@@ -120,7 +122,7 @@ sub _vector ($lane, $width) {
 sub _load ($lane, $width) {
     my ($name, $type) = (_name($lane->{symbol}, 'w'), $lane->{symbol}{type}{to}{opencl});
     my $value = $lane->{is_loaded} ? _vector($lane, $width) : "($type$width)(0)";
-    return ("union { $type$width whole; $type lane[$width]; } $name;", "$name.whole = $value;");
+    return "$name.whole = $value;";
 }
 
 sub _lane_call ($emitter, $gear, $lanes, $number) {
