@@ -51,6 +51,15 @@ void poison_remove(const Range *range) {
     pthread_mutex_unlock(&lock);
 }
 
+Range poison_first_part(const Range *range) {
+    if (!(data_flags(range->data) & DATA_POISONED)) return (Range){0};
+    Span rest = {range->offset, range->bytes}, part;
+    pthread_mutex_lock(&lock);
+    const bool is_found = range_set_next_part(&data_find_extra(range->data)->poisoned, &rest, &part);
+    pthread_mutex_unlock(&lock);
+    return is_found ? (Range){range->data, part.offset, part.bytes} : (Range){0};
+}
+
 Failure *poison_find(const Range *range, gears_mode mode) {
     if (!mode_reads(mode) || !(data_flags(range->data) & DATA_POISONED)) return NULL;
     const DataExtra *extra = data_find_extra(range->data);

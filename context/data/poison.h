@@ -11,6 +11,9 @@
 void poison_add(const Range *range, gears_mode mode, Failure *failure);
 void poison_remove(const Range *range);
 
+/* The first poisoned part of the range. It has no data if there is none. */
+Range poison_first_part(const Range *range);
+
 /* These return a reference to the failure whose poison cancels a task that takes the range in this mode, or a
  * ready call; or NULL. */
 Failure *poison_find(const Range *range, gears_mode mode);

@@ -63,3 +63,8 @@ __attribute__((weak, visibility("default"))) void __lsan_register_root_region(co
 void memory_show_to_leak_checker(const void *start, size_t bytes) {
     if (__lsan_register_root_region) __lsan_register_root_region(start, bytes);
 }
+
+bool memory_is_zero(const void *memory, size_t bytes) {
+    const char *first = memory;
+    return !bytes || (!*first && !memcmp(first, first + 1, bytes - 1));
+}

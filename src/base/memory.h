@@ -3,6 +3,7 @@
 #ifndef GEARS_MEMORY_H
 #define GEARS_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 _Noreturn void memory_exhausted(void);
@@ -20,5 +21,7 @@ void memory_free(const void *memory);
 
 /* For mapped memory that holds pointers, where LeakSanitizer would not look. */
 void memory_show_to_leak_checker(const void *start, size_t bytes);
+
+bool memory_is_zero(const void *memory, size_t bytes);
 
 #endif

@@ -57,8 +57,8 @@ void check_body_begin(const Frame *frame) {
     for (unsigned index = 0; index < frame->hold_count; index++) {
         if (!is_used(frame, index)) continue;
         const Range range = range_held(&frame->holds[index]);
-        guards_enter(body_current, range.data);
-        if (is_checked_output(frame, index)) unwritten_fill(&range);
+        Guard *guard = guards_enter(body_current, range.data);
+        if (is_checked_output(frame, index)) unwritten_watch(guard, &range);
     }
     guards_resume(body_current);
     records_unlock();
@@ -67,7 +67,8 @@ void check_body_begin(const Frame *frame) {
 static void check_output(const Frame *frame, unsigned index) {
     const gears_parameter *parameter = frame->context.gear->data_parameters[index];
     const Range range = range_held(&frame->holds[index]);
-    if (unwritten_is_all(&range, &parameter->type)) finding_unwritten(frame, parameter);
+    const Guard *guard = guards_find(body_current, range.data);
+    if (guard && unwritten_is_all(guard, &range)) finding_unwritten(frame, parameter);
 }
 
 void check_body_end(const Frame *frame, bool owes_output) {

@@ -73,6 +73,10 @@ GEARS_API const char *gears_failure(void);
 #define gears_count(p) (gears_bytes_at(p, GEARS_HERE) / sizeof *(p))
 #endif
 
+/* In a gear's own body: a promise that its task writes all of the `out` parameter p, or fails, and reads none
+ * of the old contents. Those then need not move. It is for what the generator cannot see. */
+static __inline__ void gears_overwrites(const volatile void *p) { (void)p; }
+
 /* A data gear of the file's bytes. Writes stay private. NULL on failure, with errno and gears_error set. */
 GEARS_API void *gears_map_file(const char *path);
 

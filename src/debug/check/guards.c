@@ -75,10 +75,13 @@ static Guard *guard_of(CheckedBody *body, Data *data) {
     return checked->guards = body->newest = guard;
 }
 
-void guards_enter(CheckedBody *body, Data *data) {
+Guard *guards_find(const CheckedBody *body, const Data *data) { return find_guard(body, find_checked(data)); }
+
+Guard *guards_enter(CheckedBody *body, Data *data) {
     Guard *guard = guard_of(body, data);
     guard->is_parameter = true;
     arming_disarm(guard->checked);
+    return guard;
 }
 
 void guards_lift(const Data *data) {
@@ -131,7 +134,7 @@ void guards_ban(CheckedBody *body, Data *data, const Handover *handover) {
 }
 
 void guards_allow(CheckedBody *body, const Range *range, bool is_write) {
-    Guard *guard = find_guard(body, find_checked(range->data));
+    Guard *guard = guards_find(body, range->data);
     if (!guard ||
         !range_set_intersects(is_write ? &guard->no_write : &guard->no_touch, range->offset, range->bytes))
         return;

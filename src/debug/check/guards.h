@@ -6,7 +6,8 @@
 #include "debug/check/records.h"
 
 /* For a data parameter of a body that is beginning. */
-void guards_enter(CheckedBody *body, Data *data);
+Guard *guards_enter(CheckedBody *body, Data *data);
+Guard *guards_find(const CheckedBody *body, const Data *data);
 
 /* For a paused body. */
 void guards_ban(CheckedBody *body, Data *data, const Handover *handover);

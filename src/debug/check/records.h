@@ -43,6 +43,7 @@ struct Guard {
     size_t ranges;                    /* of no_write */
     uint64_t hash;
     bool is_parameter, is_hashed;
+    bool is_watched; /* for writes, since its body began; see unwritten.h */
     unsigned handover_count;
     Handover handovers[REMEMBERED_HANDOVERS];
 };

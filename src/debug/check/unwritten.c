@@ -1,48 +1,58 @@
 #include "debug/check/unwritten.h"
 
-#include "debug/system/pages.h"
+#include "context/task/rank_hooks.h"
+#include "debug/check/traps.h"
 
-#include <string.h>
+#include <fcntl.h>
 
-enum { SURE_BYTES = 8, LIKELY_BYTES = 4 };
+/* The whole data gear is copied, even for a section. */
+enum { MOST_BYTES = 64 << 20, MOST_BYTES_FOR_A_SECTION = 64 << 10 };
+enum { IS_OF_FILE = 61, IS_SWAPPED = 62, IS_PRESENT = 63 }; /* bits of an entry in the page map */
 
-/* No part of it is a likely number, character or bool. */
-static const unsigned char pattern[SURE_BYTES] = {0x9B, 0xD7, 0xC5, 0xA7, 0x8D, 0xF5, 0xE3, 0xB1};
-
-static bool is_lone_and_small(const Range *range) {
-    return range->data->bytes < LIKELY_BYTES && range->bytes == range->data->bytes &&
-           range->data->storage == STORAGE_PAGES;
+/* A device or MPI may hold on to the pages that it has now. */
+static bool may_remap(const Range *range) {
+    const Data *data = range->data;
+    return data->storage == STORAGE_PAGES && !(data_flags(data) & DATA_HAS_COPIES) &&
+           !(rank_hooks && rank_hooks->is_transferring()) &&
+           data->bytes <= (range->bytes == data->bytes ? MOST_BYTES : MOST_BYTES_FOR_A_SECTION);
 }
 
-/* The bytes are compared too, since a page that is swapped out is not resident either. */
-static bool is_untouched(const Data *data) {
-    unsigned char is_resident = 1;
-    return !mincore(data->memory, 1, &is_resident) && !(is_resident & 1) &&
-           !memcmp(data->memory, (char[LIKELY_BYTES]){0}, data->bytes);
+/* A thread that writes another section meanwhile faults, and waits for the records' lock. */
+static bool remap(Pages pages) {
+    const int file = memfd_create("gears-check", MFD_CLOEXEC);
+    if (file < 0) return false;
+    void *memory = (void *)pages.first;
+    const size_t bytes = pages.end - pages.first;
+    traps_take_signal();
+    pages_protect(pages, PROT_READ);
+    const bool is_remapped =
+        write(file, memory, bytes) == (ssize_t)bytes &&
+        mmap(memory, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) == memory;
+    if (!is_remapped) pages_protect(pages, PROT_READ | PROT_WRITE);
+    close(file);
+    return is_remapped;
 }
 
-void unwritten_fill(const Range *range) {
-    if (is_lone_and_small(range) && !madvise(range->data->memory, 1, MADV_DONTNEED)) return;
-    unsigned char *memory = (unsigned char *)range->data->memory;
-    for (size_t at = range->offset, end = at + range->bytes; at < end;) {
-        const bool is_word = at % SURE_BYTES == 0 && end - at >= SURE_BYTES;
-        if (is_word)
-            memcpy(memory + at, pattern, SURE_BYTES);
-        else
-            memory[at] = pattern[at % SURE_BYTES];
-        at += is_word ? SURE_BYTES : 1;
-    }
+/* Remapping forgets what other bodies have written. */
+void unwritten_watch(Guard *guard, const Range *range) {
+    if (guard->is_watched || !may_remap(range)) return;
+    for (Guard *each = guard->checked->guards; each; each = each->next_on_data) each->is_watched = false;
+    guard->is_watched = remap(guard->checked->pages);
 }
 
-static bool matches(const Data *data, size_t first, size_t bytes) {
-    const unsigned char *memory = (const unsigned char *)data->memory;
-    for (size_t at = first; at < first + bytes; at++)
-        if (memory[at] != pattern[at % SURE_BYTES]) return false;
-    return true;
+static bool is_unwritten(int map, uintptr_t page) {
+    uint64_t entry;
+    if (pread(map, &entry, sizeof entry, (off_t)(page / page_bytes() * sizeof entry)) != sizeof entry)
+        return false;
+    return entry >> IS_OF_FILE & 1 || !(entry >> IS_PRESENT & 1 || entry >> IS_SWAPPED & 1);
 }
 
-bool unwritten_is_all(const Range *range, const gears_type *type) {
-    if (is_lone_and_small(range) && is_untouched(range->data)) return true;
-    return (range->bytes >= LIKELY_BYTES || type->kind == GEARS_KIND_BOOL) &&
-           matches(range->data, range->offset, range->bytes);
+bool unwritten_is_all(const Guard *guard, const Range *range) {
+    const int map = guard->is_watched ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
+    if (map < 0) return false;
+    const uintptr_t first = (uintptr_t)range->data->memory + range->offset;
+    Pages left = pages_around(first, first + range->bytes);
+    while (left.first < left.end && is_unwritten(map, left.first)) left.first += page_bytes();
+    close(map);
+    return left.first == left.end;
 }

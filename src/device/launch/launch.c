@@ -48,6 +48,9 @@ static bool upload(Launch *launch) {
             if (!launch->windows[i] || !mode_reads(job->uses[i].mode)) continue;
             const CommandAccess access = launch_access(launch, i);
             const Span span = slice < slices ? access_part(&access, slice) : span_of(&job->uses[i].range);
+            if (job->gear->data_parameters[i]->mode == GEARS_OUT &&
+                !transfers_fill_zeros(launch->job, launch->windows[i], span, &launch->problem))
+                return false;
             if (!transfers_upload(launch->job, launch->windows[i], span, &launch->problem)) return false;
         }
     return true;

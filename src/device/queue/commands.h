@@ -26,6 +26,7 @@ typedef struct Move {
     size_t offset, bytes, part_bytes;
     char *host;
     bool is_staged;
+    bool is_zeros;     /* an upload that reads nothing, and fills the buffer with zeros */
     bool is_status;    /* it carries no data of the program's */
     bool is_pipelined; /* it is one of many, so throughput matters more than its own latency */
 } Move;

@@ -51,6 +51,12 @@ bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *t
 static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_event *event, Problem *problem) {
     const Move *move = &part->command->move;
     const Span span = move_part(move, part->index);
+    if (move->is_zeros) {
+        static const uint32_t zero;
+        const size_t pattern_bytes = (move->offset | move->bytes) % sizeof zero ? 1 : sizeof zero;
+        return OPENCL_TRY(problem, EnqueueFillBuffer, queue, move->buffer->memory, &zero, pattern_bytes,
+                          move->offset, move->bytes, 0, NULL, event);
+    }
     char *host = part->staged ? part->staged : move->host + span.offset;
     if (part->command->kind == COMMAND_UPLOAD)
         return OPENCL_TRY(problem, EnqueueWriteBuffer, queue, move->buffer->memory, false,

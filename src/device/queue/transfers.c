@@ -1,5 +1,6 @@
 #include "device/queue/transfers.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "device/jobs.h"
 #include "device/queue/devices.h"
@@ -85,7 +86,7 @@ static bool submit(DeviceJob *job, Device *device, StreamRole role, CommandKind 
         command_touch_host(command, *host);
     }
     command_touch_buffer(command, &device->info, buffer_access(kind, &move));
-    if (!is_zero_copy(&move) && !move.is_status) {
+    if (!is_zero_copy(&move) && !move.is_status && !move.is_zeros) {
         command->is_timed = trace_is_on();
         moved_bytes[kind] += move.bytes;
         move_counts[kind]++;
@@ -129,6 +130,27 @@ bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *proble
         if (!transfers_download_all(job, window->residency, missing, problem) ||
             !move_span(job, COMMAND_UPLOAD, window, missing, problem))
             return false;
+    return true;
+}
+
+/* The host's bytes are looked at only if they are the valid ones, and no command may be writing them. */
+static bool is_zero_on_host(const Window *window, Span span) {
+    Data *data = residency_data(window->residency);
+    const DeviceUse use = {.range = {data, span.offset, span.bytes}, .mode = GEARS_IN};
+    return !residency_bytes_only_on_device(&use.range) && !residency_is_in_transit(&use) &&
+           memory_is_zero(data_memory(data) + span.offset, span.bytes);
+}
+
+bool transfers_fill_zeros(DeviceJob *job, Window *window, Span span, Problem *problem) {
+    for (Span missing; !window->buffer->is_borrowed && residency_next_missing(window, &span, &missing);) {
+        if (!is_zero_on_host(window, missing)) continue;
+        const Move move = {.buffer = window->buffer,
+                           .offset = window_offset(window, missing.offset),
+                           .bytes = missing.bytes,
+                           .is_zeros = true};
+        if (!submit(job, window->device, STREAM_KERNELS, COMMAND_UPLOAD, move, NULL, problem)) return false;
+        residency_note_upload(window, missing);
+    }
     return true;
 }
 

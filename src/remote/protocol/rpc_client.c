@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "context/data/poison.h"
+#include "context/deps/footprints.h"
 #include "context/task/rank_hooks.h"
 #include "remote/protocol/backlog.h"
 #include "remote/protocol/transfer.h"
@@ -20,6 +21,7 @@ typedef struct RpcCall {
     Transfer transfer; /* used only if the call has a `pass` parameter */
     BacklogEntry entry;
     Call *call;
+    uint64_t written; /* a bit for each `out` whose old contents need not be sent */
 
     int unfinished; /* of the message and the result */
     Failure *failure;
@@ -102,7 +104,7 @@ static size_t alignment_of(const Call *call, unsigned index) {
     return alignment ? alignment : 1;
 }
 
-static void lay_out_span(const Call *call, unsigned leader, RpcArgument *parts) {
+static void lay_out_span(const Call *call, unsigned leader, uint64_t written, RpcArgument *parts) {
     const Claim *claims = call->claims;
     RpcArgument *span = &parts[leader];
     const char *first = claims[leader].address;
@@ -116,7 +118,7 @@ static void lay_out_span(const Call *call, unsigned leader, RpcArgument *parts) 
     span->padding = (unsigned)(before_aligned % alignment_of(call, span->most_aligned));
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         if (claim_leader(claims, index) != leader) continue;
-        const gears_mode mode = call->gear->data_parameters[index]->mode;
+        const gears_mode mode = footprints_mode(call->gear, index, written);
         RpcArgument *part = &parts[index];
         part->leader = leader;
         part->offset = (size_t)(claims[index].address - first);
@@ -124,6 +126,11 @@ static void lay_out_span(const Call *call, unsigned leader, RpcArgument *parts) 
         if (part->offset + part->bytes > span->span_bytes) span->span_bytes = part->offset + part->bytes;
         span->is_sent |= mode_reads(mode) && !mode_reduces(mode);
         span->is_returned |= mode_writes(mode);
+    }
+    if (span->is_sent && call->gear->data_parameters[leader]->mode == GEARS_OUT &&
+        memory_is_zero(first, span->span_bytes)) {
+        span->is_sent = false;
+        span->is_zeros = true;
     }
 }
 
@@ -171,7 +178,8 @@ static void send_call(RpcCall *rpc) {
     header.iterates = extra->iterates;
     memcpy(header.extent, extra->extent, sizeof header.extent);
     for (unsigned index = 0; index < count; index++)
-        if (claim_leader(holder->claims, index) == index) lay_out_span(holder, index, rpc->parts);
+        if (claim_leader(holder->claims, index) == index)
+            lay_out_span(holder, index, rpc->written, rpc->parts);
     Message *message = &rpc->message;
     message_add(message, &header, sizeof header);
     message_add_gear(message, call->gear, call->site);
@@ -223,6 +231,7 @@ bool rpc_client_has_pass_parameter(const gears_gear *gear) {
 void rpc_client_depart(Call *call) {
     RpcCall *rpc = memory_new(sizeof *rpc + call->gear->data_count * sizeof(RpcArgument));
     rpc->call = call;
+    rpc->written = footprints_ask(call, GEARS_ASK_WRITTEN);
     rpc->unfinished = 2;
     message_start(&rpc->message, place_rank(call_place(call)), MESSAGE_CALL, note_sent);
     /* A `pass` parameter has to be sent too, so a transfer waits for its value. */

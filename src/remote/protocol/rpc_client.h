@@ -37,6 +37,7 @@ typedef struct RpcArgument {
     size_t span_bytes;
     unsigned padding; /* before the copy, so that each argument is aligned as it was */
     bool is_sent, is_returned;
+    bool is_zeros; /* it is not sent, and starts as zeros */
 } RpcArgument;
 
 /* ---- From any thread ---- */

@@ -139,6 +139,7 @@ static void open_span(RpcTask *rpc, unsigned index, Inbound *inbound) {
     span->data = receive_buffers_new_data(&parameter->type, span->part.padding + span->part.span_bytes, 1,
                                           inbound->rank);
     if (span->part.is_sent) inbound_read_payload(inbound, start_of(span), span->part.span_bytes);
+    if (span->part.is_zeros) memset(start_of(span), 0, span->part.span_bytes);
     if (mode_reduces(parameter->mode)) fill_with_identity(rpc->gear, index, span->data);
 }
 
@@ -180,7 +181,7 @@ void rpc_server_deliver_call(Inbound *inbound) {
     gears_clauses clauses = {
         .iterates = header->iterates, .place = header->place, .priority = header->priority};
     memcpy(clauses.extent, header->extent, sizeof clauses.extent);
-    const gears_request request = {rpc->gear, rpc->site, arguments, rpc->values, &clauses, NULL};
+    const gears_request request = {rpc->gear, rpc->site, arguments, rpc->values, &clauses, NULL, NULL};
     PendingCall pending_call;
     const FloatMode own_mode = float_mode_get();
     float_mode_ensure(header->float_mode);

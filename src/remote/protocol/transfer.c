@@ -18,6 +18,11 @@ typedef struct CachedGear {
 /* Its address tells a transfer from other calls. */
 static void never_runs(const gears_context *context) { (void)context; }
 
+static unsigned long writes_all(gears_question question, const gears_context *context, const size_t *extent) {
+    (void)context, (void)extent;
+    return question == GEARS_ASK_WRITTEN;
+}
+
 static void adjust(gears_parameter *parameter, TransferModes modes) {
     parameter->is_passed = modes == MODES_ALL_PASS;
     if (modes == MODES_ALL_IN) parameter->mode = GEARS_IN;
@@ -42,7 +47,8 @@ static void describe(CachedGear *cached, const gears_gear *model, TransferModes 
                                 .data_count = count,
                                 .traits = modes == MODES_WITHOUT_PASS ? 0 : GEAR_IS_INTERNAL,
                                 .values_size = sizeof(Transfer *),
-                                .profile = &cached->profile};
+                                .profile = &cached->profile,
+                                .footprints = model->footprints == writes_all ? writes_all : NULL};
 }
 
 /* A model is known by its name and `number`. */
@@ -60,8 +66,11 @@ static const gears_gear *intern(const gears_gear *model, uintptr_t number, Trans
 const gears_gear *transfer_gear(const char *name, gears_mode mode) {
     const gears_parameter *data =
         &(gears_parameter){.name = "data", .mode = mode, .type = {.size = 1, .alignment = 1}};
-    const gears_gear model = {
-        .name = name, .site = {"(runtime)", 0}, .data_parameters = &data, .data_count = 1};
+    const gears_gear model = {.name = name,
+                              .site = {"(runtime)", 0},
+                              .data_parameters = &data,
+                              .data_count = 1,
+                              .footprints = writes_all};
     return intern(&model, mode, MODES_WITHOUT_PASS);
 }
 

@@ -2,11 +2,15 @@
 
 #include "context/data/poison.h"
 #include "context/deps/commute.h"
+#include "context/deps/conflicts.h"
+#include "context/deps/footprints.h"
 #include "context/task/rank_hooks.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/offload.h"
 #include "scheduler/offload/placement.h"
 #include "scheduler/pool/serial.h"
+
+#include <string.h>
 
 static bool is_used(const Call *call, unsigned index) {
     return call->claims[index].data && !call->gear->data_parameters[index]->is_passed;
@@ -27,6 +31,21 @@ static void clear_poison(const Call *call) {
         const Range range = range_at(call, index);
         poison_remove(&range);
     }
+}
+
+/* An `out` that may skip elements finds zeros in place of poison. Returns false if the call has to wait for a
+ * device first, and is admitted again then. */
+static bool zero_poison(Call *call) {
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        if (!is_used(call, index) || call->gear->data_parameters[index]->mode != GEARS_OUT) continue;
+        const Range range = range_at(call, index);
+        for (Range part; (part = poison_first_part(&range)).data; poison_remove(&part)) {
+            if (footprints_ask(call, GEARS_ASK_WRITTEN) >> index & 1) break;
+            if (offload_frees_first(call, &part)) return false;
+            memset(data_memory(part.data) + part.offset, 0, part.bytes);
+        }
+    }
+    return true;
 }
 
 static void describe(const Call *call, bool is_on_host, gears_step_argument *arguments) {
@@ -85,14 +104,20 @@ static Failure *cause_to_cancel(Call *call) {
         return failure_in_gear(GEARS_DEVICE_ERROR, call->site, call->gear->name,
                                "a device rounds to nearest, but it was started in another "
                                "rounding mode");
-    if (!data_any_irregular() || (extra && extra->role != ROLE_ORDINARY)) return NULL;
-    return failure_of_cancelled(call->site, call->gear->name, poison_find_in_call(call));
+    if (data_any_irregular() && (!extra || extra->role == ROLE_ORDINARY)) {
+        Failure *poison = poison_find_in_call(call);
+        if (poison) return failure_of_cancelled(call->site, call->gear->name, poison);
+    }
+    const bool loops_here =
+        extra && extra->iterates && extra->role != ROLE_SKIPPED && !place_names_rank(extra->place);
+    return loops_here ? conflicts_find(call) : NULL;
 }
 
 /* For a call that is not cancelled. */
 static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
     const bool is_on_host = decision->placement.route == ROUTE_HOST;
-    if (is_on_host && !decision->is_on_host_already && offload_fetches_first(call)) {
+    if ((data_any_irregular() && !zero_poison(call)) ||
+        (is_on_host && !decision->is_on_host_already && offload_fetches_first(call))) {
         cost_model_cancel(decision);
         return false;
     }

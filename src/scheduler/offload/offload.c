@@ -29,10 +29,11 @@ static bool has_copies(const DeviceUse *use) {
 }
 
 void offload_list_uses(const Call *call, DeviceUse *uses) {
+    const uint64_t written = footprints_ask(call, GEARS_ASK_WRITTEN);
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         const gears_parameter *parameter = call->gear->data_parameters[index];
         const Claim *claim = &call->claims[index];
-        uses[index] = (DeviceUse){.mode = parameter->mode};
+        uses[index] = (DeviceUse){.mode = footprints_mode(call->gear, index, written)};
         if (!parameter->is_passed) uses[index].range = range_of(claim->data, claim->address, claim->bytes);
     }
 }
@@ -134,6 +135,15 @@ bool offload_fetches_first(Call *call) {
     DeviceUse uses[count];
     offload_list_uses(call, uses);
     if (offload_host_may_use(uses, count)) return false;
+    start_fetch(call, uses, false);
+    return true;
+}
+
+bool offload_frees_first(Call *call, const Range *range) {
+    DeviceUse uses[call->gear->data_count];
+    memset(uses, 0, sizeof uses);
+    uses[0] = (DeviceUse){.range = *range, .mode = GEARS_OUT};
+    if (offload_host_may_use(uses, 1)) return false;
     start_fetch(call, uses, false);
     return true;
 }

@@ -40,4 +40,7 @@ bool offload_host_may_run(const Call *call);
 /* Returns false if the host may run the call now. Otherwise it returns to the active list when it may. */
 bool offload_fetches_first(Call *call);
 
+/* The same, for the host to overwrite this part of one of its claims. */
+bool offload_frees_first(Call *call, const Range *range);
+
 #endif

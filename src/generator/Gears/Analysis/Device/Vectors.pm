@@ -32,6 +32,10 @@ sub wide_plan ($gear, $subscripts) {
         $_->{is_stored} && !any { $is_sure{$_->{write} // ''} }
             $subscripts->elements($_->{symbol})
     } @lanes;
+    for my $lane (@lanes) {
+        my $write = ($subscripts->elements($lane->{symbol}))[0]{write};
+        $lane->{is_loaded} ||= !$write || !$is_sure{$write} || $write->{operator} ne '=';
+    }
     return {
         width         => $VECTOR_BYTES / max(map { $_->{symbol}{type}{to}{size} } @lanes),
         needs_one_row => $needs_one_row,

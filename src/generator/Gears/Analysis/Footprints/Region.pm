@@ -106,9 +106,10 @@ sub changed_globals ($self, $w) {
 
 sub _may_change ($write, $symbol) {
     return $write->{base}{symbol} == $symbol if $write->{base} && $write->{base}{is_object};
-    my ($stored, $held) = ($write->{write} ? $write->{node}{type} : return (1), $symbol->{type});
+    my ($stored, $held) = ($write->{write} && $write->{node}{type}, $symbol->{type});
     return 1
-        if $held->{record}
+        if !$stored
+        || $held->{record}
         || $stored->{kind} !~ /\A(?:integer|floating|pointer)\z/
         || ($stored->{size} // 1) == 1;
     return $stored->{kind} eq $held->{kind} && $stored->{size} == $held->{size};
