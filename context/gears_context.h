@@ -31,6 +31,9 @@ typedef struct gears_context {
 /* The indices first <= x < end of the row (y, z). */
 typedef struct gears_row {
     size_t first, end, y, z;
+    /* A bit for each gears_fold whose view is a private copy, and for each that must be atomic. */
+    unsigned long copied_folds, atomic_folds;
+    int is_alone; /* one thread runs the loop, so those may be plain */
 } gears_row;
 
 /* What gears_index gives outside a gear's own body. A row stub keeps it current if anything may ask. */
@@ -38,13 +41,54 @@ GEARS_API size_t *gears_index_storage(void);
 
 /* ---- How a gear is described ---- */
 
+/* `count` numbers in a row, from `offset` in an element, that one operation folds into. */
+typedef struct gears_fold_member {
+    size_t offset, count, size;
+    gears_kind kind;
+    gears_mode operation;
+} gears_fold_member;
+
+/* How elements fold: member by member, or by reduce(combine, identity), which has the rest. */
+typedef struct gears_reduction {
+    size_t element_size;
+    const gears_fold_member *members;
+    unsigned member_count;
+    size_t alignment;
+    const char *name; /* equal in every file */
+    void (*identity)(void *element);
+    void (*combine)(void *into, const void *from, size_t count);
+} gears_reduction;
+
 typedef struct gears_parameter {
     const char *name;
     gears_mode mode;
     int is_passed;
     size_t offset;   /* of a value or continuation, in the values struct */
     gears_type type; /* of a data gear's element (void: size 1, unknown kind), or of the value */
+    const gears_reduction *reduction; /* of a reducer, unless its element is one number */
 } gears_parameter;
+
+/* Before main: gives a reduce(combine, identity) its mode, GEARS_REDUCE_CUSTOM or one above. */
+GEARS_API void gears_register_reducer(gears_parameter *parameter);
+
+/* Memory that an iterated gear folds into, and that is no `reduce` parameter. */
+typedef struct gears_fold {
+    unsigned view;     /* in a context's data: its parameter's, or else the next after all those */
+    int lacks_atomics; /* it ignores its bit in `atomic_folds` */
+    gears_view global; /* if it is a variable that may have copies */
+    const gears_reduction *reduction; /* NULL if it may not */
+} gears_fold;
+
+/* What the indices of a gear have in common. */
+typedef struct gears_loop {
+    const gears_fold *folds;
+    unsigned fold_count;
+    /* Gives a bit for each fold in which every index has its own elements. For one that touches a single
+     * element, it sets only_elements[view]. It reads no address. NULL if it would find neither. */
+    unsigned long (*survey)(const gears_context *context, const size_t *extent, size_t *only_elements);
+    size_t least_block;       /* how many indices are worth a copy of a floating reducer */
+    const char *shared_write; /* why it cannot have several indices, or NULL */
+} gears_loop;
 
 enum {
     GEARS_KERNEL_DOUBLE = 1,      /* uses double */
@@ -137,8 +181,9 @@ struct gears_gear {
     void (*stub)(const gears_context *context);
     void (*row_stub)(const gears_context *context, const gears_row *row); /* NULL if it cannot iterate */
     const gears_kernel *kernel;                                           /* NULL unless __gpu */
-    const gears_parameter *parameters;                                    /* all of them, in order */
-    const gears_parameter *const *data_parameters;                        /* those with a mode, in order */
+    const gears_loop *loop;                        /* NULL if there is nothing to say */
+    const gears_parameter *parameters;             /* all of them, in order */
+    const gears_parameter *const *data_parameters; /* those with a mode, in order */
     unsigned parameter_count, data_count, continuation_count;
     unsigned traits; /* GEARS_GEAR_* */
     size_t values_size;

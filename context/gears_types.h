@@ -37,7 +37,8 @@ typedef enum gears_mode {
     GEARS_REDUCE_OR,
     GEARS_REDUCE_XOR,
     GEARS_REDUCE_MIN,
-    GEARS_REDUCE_MAX
+    GEARS_REDUCE_MAX,
+    GEARS_REDUCE_CUSTOM /* reduce(combine, identity) */
 } gears_mode;
 
 typedef enum gears_kind {

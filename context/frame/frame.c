@@ -10,7 +10,7 @@ const char *mode_name(gears_mode mode) {
     static const char *const names[] = {"value",     "continuation", "in",         "out",       "inout",
                                         "commute",   "reduce(+)",    "reduce(*)",  "reduce(&)", "reduce(|)",
                                         "reduce(^)", "reduce(min)",  "reduce(max)"};
-    return names[mode];
+    return mode < GEARS_REDUCE_CUSTOM ? names[mode] : "reduce(combine, identity)";
 }
 
 void frame_adopt(Local *local, Data *data) {

@@ -9,33 +9,83 @@
 
 enum { ELEMENTS_PER_LOCK = 2048, STRIPE_BITS = 6 };
 
-Reducer reducer_of(const gears_gear *gear, unsigned index) {
-    const gears_parameter *parameter = gear->data_parameters[index];
-    const Arithmetic *arithmetic = arithmetic_of(&parameter->type);
-    Reducer reducer = {.fold = arithmetic->fold,
-                       .mode = parameter->mode,
-                       .index = index,
-                       .element_size = parameter->type.size,
-                       .is_integer_sum = parameter->mode == GEARS_REDUCE_ADD &&
-                                         parameter->type.kind != GEARS_KIND_FLOATING};
-    void *identity = memory_new(sizeof reducer.identity);
-    arithmetic->fill(parameter->mode, identity, sizeof reducer.identity);
-    memcpy(reducer.identity, identity, sizeof reducer.identity);
+static SpinLock *lock_for(uintptr_t key) {
+    static struct { APART SpinLock lock; } stripes[1 << STRIPE_BITS];
+    return &stripes[scatter(key) >> (64 - STRIPE_BITS)].lock;
+}
+
+static const Arithmetic *arithmetic_of_member(const gears_fold_member *member) {
+    return arithmetic_of(&(gears_type){.size = member->size, .kind = member->kind});
+}
+
+static void fill_element(const gears_reduction *reduction, char *element) {
+    memset(element, 0, reduction->element_size);
+    if (reduction->identity) reduction->identity(element);
+    for (unsigned at = 0; at < reduction->member_count; at++) {
+        const gears_fold_member *member = &reduction->members[at];
+        arithmetic_of_member(member)->fill(member->operation, element + member->offset,
+                                           member->count * member->size);
+    }
+}
+
+void reducer_fill(const Reducer *reducer, void *copy, size_t bytes) {
+    size_t filled = smaller(bytes, reducer->most_small);
+    memcpy(copy, reducer->identity, filled);
+    if (bytes && !filled) fill_element(reducer->reduction, copy), filled = reducer->element_size;
+    for (; filled < bytes; filled *= 2) memcpy((char *)copy + filled, copy, smaller(filled, bytes - filled));
+}
+
+void reducer_combine_in_general(const gears_reduction *reduction, void *into, const void *from,
+                                size_t bytes) {
+    if (reduction->combine) reduction->combine(into, from, bytes / reduction->element_size);
+    for (unsigned at = 0; at < reduction->member_count; at++) {
+        const gears_fold_member *member = &reduction->members[at];
+        const Arithmetic *arithmetic = arithmetic_of_member(member);
+        for (size_t offset = member->offset; offset < bytes; offset += reduction->element_size)
+            arithmetic->fold(member->operation, (char *)into + offset, (const char *)from + offset,
+                             member->count * member->size);
+    }
+}
+
+Reducer reducer_of_reduction(const gears_reduction *reduction, unsigned index) {
+    const gears_fold_member *first = reduction->members;
+    const size_t size = reduction->element_size;
+    Reducer reducer = {.element_size = size, .index = index, .depends_on_order = !first};
+    for (unsigned at = 0; first && at < reduction->member_count; at++)
+        reducer.depends_on_order |= first[at].kind == GEARS_KIND_FLOATING;
+    if (first && first->size == size) {
+        reducer.fold = arithmetic_of_member(first)->fold;
+        reducer.mode = first->operation;
+        reducer.is_integer_sum = first->operation == GEARS_REDUCE_ADD && first->kind != GEARS_KIND_FLOATING;
+    } else {
+        reducer.reduction = reduction;
+    }
+    if (size > REDUCE_SMALL_BYTES || reduction->alignment > _Alignof(Reducer)) return reducer;
+    void *identity = memory_new(size);
+    fill_element(reduction, identity);
+    for (; reducer.most_small + size <= REDUCE_SMALL_BYTES; reducer.most_small += size)
+        memcpy(reducer.identity + reducer.most_small, identity, size);
     memory_free(identity);
     return reducer;
+}
+
+Reducer reducer_of(const gears_gear *gear, unsigned index) {
+    const gears_parameter *parameter = gear->data_parameters[index];
+    if (parameter->reduction) return reducer_of_reduction(parameter->reduction, index);
+    const gears_fold_member number = {0, 1, parameter->type.size, parameter->type.kind, parameter->mode};
+    return reducer_of_reduction(
+        &(gears_reduction){.element_size = number.size, .members = &number, .member_count = 1}, index);
 }
 
 /* Whole cache lines, so that two workers' copies never share one. They are aligned here, since aligned_alloc
  * cannot reuse the block that it last freed, and large copies would pile up in the heap. */
 void *reducer_copy_new(const Reducer *reducer, size_t bytes) {
-    const size_t rounded = (bytes / CACHE_LINE + 1) * CACHE_LINE;
-    char *block = malloc(rounded + CACHE_LINE);
+    const size_t alignment = larger(CACHE_LINE, reducer->reduction ? reducer->reduction->alignment : 0);
+    char *block = malloc((bytes / CACHE_LINE + 1) * CACHE_LINE + alignment);
     if (!block) return NULL;
-    char *copy = block + CACHE_LINE - (uintptr_t)block % CACHE_LINE;
+    char *copy = block + alignment - (uintptr_t)block % alignment;
     memcpy(copy - sizeof block, &block, sizeof block);
-    char identity[REDUCE_SMALL_BYTES];
-    memcpy(identity, reducer->identity, sizeof identity);
-    for (size_t at = 0; at < rounded; at += sizeof identity) memcpy(copy + at, identity, sizeof identity);
+    reducer_fill(reducer, copy, bytes);
     return copy;
 }
 
@@ -66,15 +116,15 @@ DEFINE_ATOMIC_FOLD(fold_4_atomically, uint32_t)
 DEFINE_ATOMIC_FOLD(fold_8_atomically, uint64_t)
 
 static bool is_identity(const Reducer *reducer, const char *copy, size_t bytes) {
-    const size_t head = smaller(bytes, REDUCE_SMALL_BYTES);
-    return !memcmp(copy, reducer->identity, head) && !memcmp(copy, copy + head, bytes - head);
+    const size_t head = smaller(bytes, reducer->most_small);
+    return head && !memcmp(copy, reducer->identity, head) && !memcmp(copy, copy + head, bytes - head);
 }
 
 /* A large copy is folded by blocks, so that several workers fold at once and untouched blocks are skipped. */
-void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy, size_t bytes) {
-    if (!bytes) return;
+void reducer_fold_within(const Reducer *reducer, gears_view whole, void *address, const void *copy,
+                         size_t bytes) {
     /* A lock on one number that many tasks reduce into would be heavily contended. */
-    if (data->bytes == reducer->element_size && (bytes == 4 || bytes == 8)) {
+    if (reducer->fold && whole.bytes == reducer->element_size && (bytes == 4 || bytes == 8)) {
         if (is_identity(reducer, copy, bytes)) return;
         if (bytes == 4)
             fold_4_atomically(reducer, address, copy);
@@ -83,28 +133,31 @@ void reducer_fold(const Reducer *reducer, const Data *data, void *address, const
         return;
     }
     const size_t block_bytes = reducer->element_size * ELEMENTS_PER_LOCK;
-    const size_t first = (size_t)((char *)address - data->memory), end = first + bytes;
+    const size_t first = (size_t)((char *)address - (char *)whole.address), end = first + bytes;
     for (size_t at = first, count; at < end; at += count) {
         count = smaller(end - at, block_bytes - at % block_bytes);
         const char *part = (const char *)copy + (at - first);
         if (is_identity(reducer, part, count)) continue;
-        static struct { APART SpinLock lock; } stripes[1 << STRIPE_BITS];
-        SpinLock *lock = &stripes[scatter((uintptr_t)data + at / block_bytes) >> (64 - STRIPE_BITS)].lock;
+        SpinLock *lock = lock_for((uintptr_t)whole.address + at / block_bytes);
         spin_lock(lock);
-        reducer->fold(reducer->mode, data->memory + at, part, count);
+        reducer_combine(reducer, (char *)whole.address + at, part, count);
         spin_unlock(lock);
     }
 }
 
-void reduce_begin_large(Frame *frame, const Reducer *reducer, gears_view *view) {
-    void *copy = reducer_copy_new(reducer, view->bytes);
+void *reduce_copy_for(Frame *frame, const Reducer *reducer, size_t bytes) {
+    void *copy = reducer_copy_new(reducer, bytes);
     const gears_gear *gear = frame->context.gear;
-    if (copy)
-        view->address = copy;
-    else if (!frame->failure)
-        frame->failure = failure_in_gear(GEARS_NO_MEMORY, frame->site, gear->name,
-                                         "cannot allocate %zu bytes for a private copy of '%s'", view->bytes,
-                                         gear->data_parameters[reducer->index]->name);
+    if (copy || frame->failure) return copy;
+    frame->failure = failure_in_gear(
+        GEARS_NO_MEMORY, frame->site, gear->name, "cannot allocate %zu bytes for a private copy of '%s'",
+        bytes, reducer->index < gear->data_count ? gear->data_parameters[reducer->index]->name : "a global");
+    return NULL;
+}
+
+void reduce_begin_large(Frame *frame, const Reducer *reducer, gears_view *view) {
+    void *copy = reduce_copy_for(frame, reducer, view->bytes);
+    if (copy) view->address = copy;
 }
 
 void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const PrivateCopy *copy) {
@@ -112,8 +165,8 @@ void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const Pri
     const Hold *hold = &frame->holds[reducer->index];
     if (view.address == hold->address) return;
     if (copy->lenders_copy)
-        reducer->fold(reducer->mode, copy->lenders_copy, view.address, view.bytes);
+        reducer_combine(reducer, copy->lenders_copy, view.address, view.bytes);
     else
         reducer_fold(reducer, hold->data, hold->address, view.address, view.bytes);
-    if (view.bytes > REDUCE_SMALL_BYTES) reducer_copy_free(view.address);
+    if (view.bytes > reducer->most_small) reducer_copy_free(view.address);
 }

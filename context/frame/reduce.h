@@ -11,29 +11,54 @@ ALWAYS_INLINE bool reducer_is_large(gears_mode mode, size_t bytes) {
     return UNLIKELY(bytes > REDUCE_LARGE_BYTES) && mode_reduces(mode);
 }
 
-/* How one parameter of a gear reduces. */
+/* How one parameter of a gear, or one variable of its file, reduces. */
 typedef struct Reducer {
-    _Alignas(16) char identity[REDUCE_SMALL_BYTES];
+    _Alignas(16) char identity[REDUCE_SMALL_BYTES]; /* as many elements as fit */
+    size_t most_small;                              /* the bytes that a copy of `identity` serves for */
+    /* For numbers with one operation. Any other elements have a `reduction` instead. */
     void (*fold)(gears_mode mode, void *into, const void *copy, size_t bytes);
+    const gears_reduction *reduction;
     size_t element_size;
     bool is_integer_sum;
+    bool depends_on_order; /* it is floating, or the program's own */
     gears_mode mode;
-    unsigned index; /* among the data parameters */
+    unsigned index; /* among the views of a context */
 } Reducer;
 
 Reducer reducer_of(const gears_gear *gear, unsigned index);
+Reducer reducer_of_reduction(const gears_reduction *reduction, unsigned index);
+
+void reducer_fill(const Reducer *reducer, void *copy, size_t bytes);
+void reducer_combine_in_general(const gears_reduction *reduction, void *into, const void *from, size_t bytes);
+
+/* Nothing else may be using `into`. */
+ALWAYS_INLINE void reducer_combine(const Reducer *reducer, void *into, const void *from, size_t bytes) {
+    if (LIKELY(reducer->fold))
+        reducer->fold(reducer->mode, into, from, bytes);
+    else
+        reducer_combine_in_general(reducer->reduction, into, from, bytes);
+}
 
 /* Returns `bytes` filled with the identity, or NULL if memory runs out. The second accepts NULL. */
 void *reducer_copy_new(const Reducer *reducer, size_t bytes);
 void reducer_copy_free(void *copy);
 
-/* Several threads may fold into one data gear at once. */
-void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy, size_t bytes);
+/* Several threads may fold into parts of one `whole` at once. */
+void reducer_fold_within(const Reducer *reducer, gears_view whole, void *address, const void *copy,
+                         size_t bytes);
+
+static inline void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy,
+                                size_t bytes) {
+    if (bytes) reducer_fold_within(reducer, (gears_view){data->memory, data->bytes}, address, copy, bytes);
+}
 
 typedef struct PrivateCopy {
     _Alignas(16) char small[REDUCE_SMALL_BYTES];
     void *lenders_copy; /* if the starter is a reducer too, this folds into its copy, with no lock */
 } PrivateCopy;
+
+/* As reducer_copy_new, but it fails the frame if memory runs out. */
+void *reduce_copy_for(Frame *frame, const Reducer *reducer, size_t bytes);
 
 void reduce_begin_large(Frame *frame, const Reducer *reducer, gears_view *view);
 void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const PrivateCopy *copy);
@@ -45,7 +70,7 @@ ALWAYS_INLINE void reduce_begin(Frame *frame, const Reducer *reducer, PrivateCop
     char *lenders_view = lender ? frame->outer->context.data[lender - frame->outer->holds].address : NULL;
     copy->lenders_copy =
         lender && lenders_view != lender->address ? lenders_view + (hold->address - lender->address) : NULL;
-    if (LIKELY(view->bytes <= REDUCE_SMALL_BYTES))
+    if (LIKELY(view->bytes <= reducer->most_small))
         view->address = __builtin_memcpy(copy->small, reducer->identity, REDUCE_SMALL_BYTES);
     else
         reduce_begin_large(frame, reducer, view);
@@ -53,8 +78,8 @@ ALWAYS_INLINE void reduce_begin(Frame *frame, const Reducer *reducer, PrivateCop
 
 ALWAYS_INLINE void reduce_end(const Frame *frame, const Reducer *reducer, const PrivateCopy *copy) {
     const size_t bytes = frame->context.data[reducer->index].bytes;
-    if (LIKELY(copy->lenders_copy && bytes <= REDUCE_SMALL_BYTES))
-        reducer->fold(reducer->mode, copy->lenders_copy, copy->small, bytes);
+    if (LIKELY(copy->lenders_copy && bytes <= reducer->most_small))
+        reducer_combine(reducer, copy->lenders_copy, copy->small, bytes);
     else
         reduce_end_in_general(frame, reducer, copy);
 }

@@ -18,7 +18,7 @@ syntax match gearsStorage /\%(\<__gpu\s*(\s*\)\@20<=\%(host\|variant\|kernel\)\>
 syntax match gearsStatement /\<\%(par\|join\)\ze\_s\+goto\>/
 syntax match gearsOperator /\<new\%(\s\+pending\)\=\ze\s\+\h/
 syntax match gearsOperator /\%(\<goto\>\_[^;]*[(,]\_s*\)\@400<=\<\%(take\|peek\)\ze\s*(/
-syntax match gearsMode /\%(\%(^\|[(,]\)\s*\)\@80<=\%(pass\s\+\)\=\%(in\|out\|inout\|commute\|reduce\s*(\s*\%([+*&|^]\|min\|max\)\s*)\)\ze\s\+\h/
+syntax match gearsMode /\%(\%(^\|[(,]\)\s*\)\@80<=\%(pass\s\+\)\=\%(in\|out\|inout\|commute\|reduce\s*(\s*\%([+*&|^]\|min\|max\|\h\w*\s*,\%([^()]\|([^()]*)\)*\)\s*)\)\ze\s\+\h/
 syntax match gearsClause /\%(\<goto\>\_[^;]*)\_s*\)\@400<=\<\%(iterate\|on\|after\|priority\|on_failure\|finally\)\ze\s*(/
 syntax keyword gearsConstant __exit
 syntax match gearsConstant /\<GEARS_\w\+/

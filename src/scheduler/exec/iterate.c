@@ -6,10 +6,10 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "context/frame/reduce.h"
 #include "context/frame/refusal.h"
 #include "context/frame/unwind.h"
 #include "debug/conflicts.h"
+#include "scheduler/exec/loop_folds.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/pool/serial.h"
@@ -34,7 +34,8 @@ typedef struct Loop {
     APART _Atomic(uint64_t) ticket; /* the loop's number, shares, chunks per share; 0 once all are taken */
     _Atomic(const Task *) task;     /* the call's, for helpers that have yet to win a chunk */
     Call *call;
-    LoopPart *part; /* NULL for a whole loop */
+    LoopPart *part;   /* NULL for a whole loop */
+    LoopFolds *folds; /* NULL if there are none */
     size_t first, end;
     Share *shares;
     APART atomic_size_t remaining; /* chunks not finished, and one for the leader */
@@ -51,7 +52,8 @@ typedef struct LoopFrame {
     Run run;
     const size_t *extent;
     void (*row_stub)(const gears_context *context, const gears_row *row);
-    PrivateCopy copies[GEARS_MOST_DATA_PARAMETERS];
+    gears_row row;
+    WorkerFolds folds;
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
     gears_view views[GEARS_MOST_DATA_PARAMETERS];
 } LoopFrame;
@@ -61,46 +63,60 @@ static size_t chunks_of(uint64_t ticket) { return low_bits(ticket); }
 static size_t shares_of(uint64_t ticket) { return low_bits(ticket >> COUNT_BITS); }
 static uint64_t number_of(uint64_t ticket) { return ticket >> 2 * COUNT_BITS; }
 
-static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call) {
+static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call, LoopFolds *folds,
+                             bool is_alone) {
     run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
     loop_frame->run.state.is_leaf = true;
     loop_frame->extent = call_known_extra(call)->extent;
     loop_frame->row_stub = call->gear->row_stub;
     OBSERVE(loop_enter, (&loop_frame->run.frame));
-    const Profile *profile = loop_frame->run.profile;
-    for (unsigned at = 0; at < profile->reducer_count; at++)
-        reduce_begin(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
+    loop_frame->row = (gears_row){.copied_folds = folds ? folds->copied : 0,
+                                  .atomic_folds = folds ? folds->atomic : 0,
+                                  .is_alone = is_alone};
+    worker_folds_begin(&loop_frame->folds, folds, &loop_frame->run.frame, loop_frame->views);
 }
 
 static void run_rows(Frame *frame, size_t first, size_t end) {
-    const LoopFrame *loop_frame = CONTAINER_OF(frame, LoopFrame, run.frame);
+    LoopFrame *loop_frame = CONTAINER_OF(frame, LoopFrame, run.frame);
+    gears_row *row = &loop_frame->row;
     const size_t *extent = loop_frame->extent;
     Thread *thread = this_thread;
     while (first < end && !frame->failure) {
         // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): there is an index, so no extent is 0
         const size_t line = first < extent[0] ? 0 : first / extent[0], x = first - line * extent[0];
         const size_t count = smaller(end - first, extent[0] - x);
-        const gears_row row = {x, x + count, line ? line % extent[1] : 0, line ? line / extent[1] : 0};
-        thread->index[1] = row.y;
-        thread->index[2] = row.z;
-        loop_frame->row_stub(&frame->context, &row);
+        row->first = x;
+        row->end = x + count;
+        thread->index[1] = row->y = line ? line % extent[1] : 0;
+        thread->index[2] = row->z = line ? line / extent[1] : 0;
+        loop_frame->row_stub(&frame->context, row);
         frame_end_made(&thread->local, frame, NULL);
         first += count;
     }
 }
 
+/* `first` starts a block. */
+static void run_blocks(Frame *frame, size_t first, size_t end) {
+    WorkerFolds *folds = &CONTAINER_OF(frame, LoopFrame, run.frame)->folds;
+    const size_t length = folds->loop->block;
+    for (size_t number = first / length; first < end && !frame->failure; number++, first += length) {
+        worker_folds_begin_block(folds, number);
+        run_rows(frame, first, smaller(first + length, end));
+        worker_folds_end_block(folds);
+    }
+}
+
 static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, size_t end) {
     Frame *frame = &loop_frame->run.frame;
-    unwind_call_rows(frame, run_rows, first, end);
+    const LoopFolds *folds = loop_frame->folds.loop;
+    unwind_call_rows(frame, folds && folds->tree_count ? run_blocks : run_rows, first, end);
     if (LIKELY(!frame->failure)) return;
     frame_end_made(&thread->local, frame, NULL);
     refusal_end_if_unsafe_child();
 }
 
 static Failure *loop_frame_end(Thread *thread, LoopFrame *loop_frame) {
-    const Profile *profile = loop_frame->run.profile;
-    for (unsigned at = 0; at < profile->reducer_count; at++)
-        reduce_end(&loop_frame->run.frame, &profile->reducers[at], &loop_frame->copies[at]);
+    worker_folds_end(&loop_frame->folds);
     OBSERVE(loop_leave, (&loop_frame->run.frame));
     memset(thread->index, 0, sizeof thread->index);
     run_leave(thread, &loop_frame->run);
@@ -120,18 +136,27 @@ static bool take_chunk(Share *share, uint64_t ticket, size_t *chunk) {
 
 static bool runs_in_step(const Loop *loop) { return loop->call->gear->traits & GEARS_GEAR_RUNS_IN_STEP; }
 
+/* No worker may take part of one. */
+static size_t block_of(const LoopFolds *folds) { return folds ? folds->block : 1; }
+
+static size_t block_count(const Loop *loop) {
+    return divide_up(loop->end - loop->first, block_of(loop->folds));
+}
+
 /* Where a chunk starts: on a whole block of the stub's lanes or a cache line, if chunks are long enough. */
 static size_t boundary(const Loop *loop, size_t chunk, size_t chunk_count) {
     if (chunk == 0 || chunk == chunk_count) return chunk ? loop->end : loop->first;
-    const size_t total = loop->end - loop->first, size = total / chunk_count;
-    const size_t at = loop->first + size * chunk + total % chunk_count * chunk / chunk_count;
+    const size_t total = block_count(loop), size = total / chunk_count, block = block_of(loop->folds);
+    const size_t at = loop->first + (size * chunk + total % chunk_count * chunk / chunk_count) * block;
+    if (block > 1) return at;
     const size_t unit = size >= LANES && runs_in_step(loop) ? LANES
                         : size >= 8 * LINE_INDICES          ? LINE_INDICES
                                                             : 1;
     return at & -unit;
 }
 
-static void finish(Thread *thread, Call *call, LoopPart *part, Failure *failure) {
+static void finish(Thread *thread, Call *call, LoopPart *part, LoopFolds *folds, Failure *failure) {
+    if (folds) loop_folds_finish(folds, call);
     if (part)
         part->done(thread, part, failure);
     else
@@ -142,10 +167,11 @@ static void count_down(Thread *thread, Loop *loop, size_t count) {
     if (atomic_fetch_sub_explicit(&loop->remaining, count, memory_order_acq_rel) != count) return;
     Call *call = loop->call;
     LoopPart *part = loop->part;
+    LoopFolds *folds = loop->folds;
     Failure *failure = loop->failure;
     atomic_store_explicit(&loop->ticket, 0, memory_order_relaxed);
     atomic_store_explicit(&loop->is_taken, false, memory_order_release);
-    finish(thread, call, part, failure);
+    finish(thread, call, part, folds, failure);
 }
 
 /* Runs the chunks left in the worker's own share or, if `is_thorough`, in all. Returns how many. */
@@ -162,7 +188,7 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
                 atomic_store_explicit(&worker->running, loop->call->finish, memory_order_relaxed);
                 run_flush_finished(thread);
                 active_drain(thread);
-                loop_frame_begin(thread, &loop_frame, loop->call);
+                loop_frame_begin(thread, &loop_frame, loop->call, loop->folds, false);
             }
             const size_t first = boundary(loop, share * chunks + chunk, shares * chunks);
             const size_t end = boundary(loop, share * chunks + chunk + 1, shares * chunks);
@@ -235,7 +261,7 @@ static size_t clamp(float value, size_t most) {
 }
 
 static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ticks) {
-    const size_t total = loop->end - loop->first, workers = (size_t)worker_count();
+    const size_t total = block_count(loop), workers = (size_t)worker_count();
     /* The fewest indices in a chunk; a share may have half as many. */
     const float fewest = runs_in_step(loop) ? (float)LANES : 1;
     const size_t shares = clamp((float)total / (fewest > 1 ? fewest / 2 : 1), smaller(workers, MOST_SHARES));
@@ -268,17 +294,17 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
 
 /* Runs indices from *first on this thread. If it may share them, it times a few pieces, and stops once they
  * prove more expensive than expected. */
-static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first, size_t end,
-                                       bool may_share) {
+static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, LoopFolds *folds, size_t *first,
+                                       size_t end, bool may_share) {
     LoopFrame loop_frame;
-    loop_frame_begin(thread, &loop_frame, call);
+    loop_frame_begin(thread, &loop_frame, call, folds, true);
     const size_t began = *first, count = end - began;
     OBSERVE(chunk_begin, (call));
     const uint64_t start = clock_ticks();
     uint64_t ticks = 0;
     for (size_t goal = may_share ? began + count / 64 + 1 : end; *first < end && ticks < 4 * WORTH_SHARING;
          goal += count / 4 + 1) {
-        const size_t stop = goal < end - count / 8 ? goal : end;
+        const size_t stop = goal < end - count / 8 ? smaller(round_up(goal, block_of(folds)), end) : end;
         loop_frame_run(thread, &loop_frame, *first, stop);
         *first = stop;
         ticks = clock_ticks() - start;
@@ -289,17 +315,17 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, size_t *first
 }
 
 /* Forward or backward, so that a seed can expose indices that depend on each other. */
-static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t total) {
+static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, LoopFolds *folds, size_t total) {
     LoopFrame loop_frame;
-    loop_frame_begin(thread, &loop_frame, call);
+    loop_frame_begin(thread, &loop_frame, call, folds, true);
     const bool records = conflicts_are_sought(call);
     if (records) {
         conflicts_begin(call);
         loop_frame.row_stub = call->gear->recording_row_stub;
     }
-    const size_t piece = serial_reverses_loop() ? total / MOST_CHUNKS + 1 : total;
+    const size_t piece = serial_reverses_loop() ? round_up(total / MOST_CHUNKS + 1, block_of(folds)) : total;
     for (size_t end = total, first; end; end = first) {
-        first = end > piece ? end - piece : 0;
+        first = (end - 1) / piece * piece;
         loop_frame_run(thread, &loop_frame, first, end);
     }
     if (records) conflicts_end();
@@ -308,27 +334,29 @@ static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, size_t tot
 
 static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t began, const size_t end) {
     Profile *profile = profile_of(call->gear);
-    const bool may_share =
-        thread->worker && worker_count() > 1 && call_place(call) <= GEARS_CPU && end - began > 1;
+    LoopFolds *folds = loop_folds_new(call, profile);
+    const bool may_share = thread->worker && worker_count() > 1 && call_place(call) <= GEARS_CPU &&
+                           end - began > block_of(folds) && !(folds && folds->is_serial);
     const float cost = atomic_load_explicit(&profile->ticks_per_index, memory_order_relaxed);
     const float expected_ticks = cost > 0 ? cost * (float)(end - began) : UNKNOWN_TICKS;
     size_t first = began;
     Failure *failure = NULL;
     if (!may_share || expected_ticks < (float)WORTH_SHARING)
-        failure = run_alone(thread, call, &first, end, may_share);
+        failure = run_alone(thread, call, folds, &first, end, may_share);
     Loop *loop = first < end && !failure ? take_slot() : NULL;
     if (loop) {
         loop->call = call;
         atomic_store_explicit(&loop->task, call->finish, memory_order_release);
         loop->part = part;
+        loop->folds = folds;
         loop->first = first;
         loop->end = end;
         loop->failure = NULL;
         lead(thread, loop, profile, first > began ? UNKNOWN_TICKS : expected_ticks);
         return;
     }
-    if (first < end && !failure) failure = run_alone(thread, call, &first, end, false);
-    finish(thread, call, part, failure);
+    if (first < end && !failure) failure = run_alone(thread, call, folds, &first, end, false);
+    finish(thread, call, part, folds, failure);
 }
 
 void loop_announce(Call *call) { OBSERVE(loop_begin, (call)); }
@@ -340,8 +368,10 @@ void loop_run_part(Thread *thread, Call *call, LoopPart *part) {
 void loop_run(Thread *thread, Call *call) {
     const size_t *extent = call_known_extra(call)->extent, total = extent[0] * extent[1] * extent[2];
     loop_announce(call);
-    if (serial_is_on())
-        run_conclude(thread, call, run_serially(thread, call, total));
-    else
+    if (!serial_is_on()) {
         run_indices(thread, call, NULL, 0, total);
+        return;
+    }
+    LoopFolds *folds = loop_folds_new(call, profile_of(call->gear));
+    finish(thread, call, NULL, folds, run_serially(thread, call, folds, total));
 }

@@ -54,6 +54,13 @@ static void find_reducers(const gears_gear *gear, Profile *profile) {
         profile->reducers = memory_resize(profile->reducers, ++profile->reducer_count * sizeof(Reducer));
         profile->reducers[profile->reducer_count - 1] = reducer_of(gear, index);
     }
+    for (unsigned at = 0; gear->loop && at < gear->loop->fold_count; at++) {
+        const gears_fold *fold = &gear->loop->folds[at];
+        if (!fold->reduction) continue;
+        const unsigned last = profile->reducer_count + profile->inferred_count++;
+        profile->reducers = memory_resize(profile->reducers, (last + 1) * sizeof(Reducer));
+        profile->reducers[last] = reducer_of_reduction(fold->reduction, fold->view);
+    }
 }
 
 static unsigned traits_of(const gears_gear *gear, const Profile *profile) {

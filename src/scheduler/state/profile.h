@@ -38,8 +38,8 @@ typedef struct Profile {
     atomic_uchar credit;             /* a saturating count: up for a cheap run, down for another */
     _Atomic(uint64_t) backoff_until; /* ticks */
     void (*call_body)(const gears_context *context); /* the stub, or unwind_call_stub */
-    unsigned reducer_count;
-    Reducer *reducers;
+    unsigned reducer_count, inferred_count;
+    Reducer *reducers;              /* the declared ones, and then those that a loop may infer */
     _Atomic(float) ticks_per_index; /* when iterated; 0 if not known */
     _Atomic(GearCosts *) costs;     /* NULL until GEARS_ANY has had a choice */
     APART _Atomic(uint64_t) runs[SIDES], nanoseconds[SIDES];

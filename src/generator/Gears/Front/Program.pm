@@ -177,7 +177,8 @@ sub declare_gear ($self, $declaration, $words) {
     $declaration->{gear} = $gear;
     return                                            if !defined $declaration->{item}{body};
     error_at($token, "gear '$name' is defined twice") if $gear->{definition};
-    @{$gear}{qw(definition is_gpu)} = ($declaration, !!$declaration->{device_form});
+    my $stays_on_host = grep { $_->{combine} } @{$signature->{data}};
+    @{$gear}{qw(definition is_gpu)} = ($declaration, $declaration->{device_form} && !$stays_on_host);
     return;
 }
 

@@ -4,17 +4,10 @@ package Gears::Analysis::Check::Parameters;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(reduce);
-
 use Gears::Analysis::Check::DeviceForm;
 use Gears::Analysis::Check::Uses qw(data_arguments library_parameters uses_by_call);
 use Gears::Analysis::Origins     qw(base_of origin_of);
 use Gears::Front::Diagnostic     qw(error_at);
-use Gears::Front::Survey;
-use Gears::Front::Tree qw(decimal);
-
-my %FOLDS =
-    ('+' => '+= -= ++ --', '*' => '*= /=', '&' => '&=', '|' => '|=', '^' => '^=', min => '', max => '');
 
 sub check ($program, $warnings, $function, $effects) {
     my $gear = $function->{declaration}{gear};
@@ -25,8 +18,9 @@ sub check ($program, $warnings, $function, $effects) {
     _check_writes($effects) if grep { $_->{mode} eq 'in' } @data;
     my @symbols = map { $function->{scope}{$_->{name}} } @data;
     _check_output($warnings, $gear, $effects, $_) for grep { $_->{parameter}{mode} eq 'out' } @symbols;
-    _check_reducer($program, $warnings, $gear, $effects, $_)
-        for grep { $_->{parameter}{mode} eq 'reduce' } @symbols;
+    return if !grep { $_->{mode} eq 'reduce' && !$_->{combine} && !$_->{is_passed} } @data;
+    require Gears::Analysis::Check::Sharing;
+    Gears::Analysis::Check::Sharing::warn_of_reducers($program, $warnings, $function->{declaration});
     return;
 }
 
@@ -81,26 +75,6 @@ sub _check_output ($warnings, $gear, $effects, $symbol) {
         unwritten => $symbol->{token},
         "gear '$gear->{name}' $does its 'out' parameter '$symbol->{name}'"
     );
-}
-
-# Warns of a write that cannot be the reducer's fold, so that the result would depend on the schedule.
-# A plain `=` is let through unless an iterated gear only ever overwrites fixed elements of a sum: setting a
-# flag is a fold under the other operators, and an index may well have an element to itself.
-sub _check_reducer ($program, $warnings, $gear, $effects, $symbol) {
-    my $operator = $symbol->{parameter}{operator};
-    my @writes   = grep { $_->{write} && ($_->{pointer}{symbol} // 0) == $symbol } @{$effects->{accesses}};
-    my $overwrites =
-        grep { $_->{write}{operator} eq '=' && (!$_->{index} || defined decimal($_->{index})) } @writes;
-    my %is_fine = map { $_ => 1 } split ' ', $FOLDS{$operator};
-    $is_fine{'='} =
-           $operator !~ /[+^]/
-        || _mentions($effects, $symbol) != $overwrites
-        || !Gears::Front::Survey::of($program)->{may_iterate}{$gear->{name}};
-    $warnings->give(
-        reducer => $_,
-        "'$_->{text}' does not fold into '$symbol->{name}', which is reduce($operator)"
-    ) for grep { !$is_fine{$_->{text}} } map { $_->{write}{token} } @writes;
-    return;
 }
 
 1;

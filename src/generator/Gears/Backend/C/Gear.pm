@@ -46,10 +46,11 @@ sub definition ($file, $declaration) {
         : ();
     my @kernel = $gear->{is_gpu} ? Gears::Backend::C::DeviceForm::definition($file, $declaration) : ();
     my $head   = Gears::Backend::C::Stub::body_head($plan, _attributes($declaration, 0));
-    my $launch = _launch($file, $declaration, $plan);
+    my @parts  = (_launch($file, $declaration, $plan), $plan->{loop} // ());
     return join '', $strict, on_line($token, @name, $head), placed($item->{tokens}, $item->{body}),
-        $lenient, stub_marker(), Gears::Backend::C::Stub::stubs($plan), $launch->{code},
-        on_line($token, @kernel, _parameters($plan), _descriptor($gear, $plan, @{$launch->{members}})),
+        $lenient, stub_marker(), Gears::Backend::C::Stub::stubs($plan), (map { $_->{code} } @parts),
+        on_line($token, @kernel, _parameters($plan),
+        _descriptor($gear, $plan, map { @{$_->{members}} } @parts)),
         $gear->{name} eq 'main' ? _main($file, $declaration) : '';
 }
 
@@ -64,16 +65,39 @@ sub _launch ($file, $declaration, $plan) {
 
 sub _parameters ($plan) {
     my ($name, $signature) = @{$plan}{qw(name signature)};
-    my @all   = @{$signature->{parameters}} or return;
-    my @lines = (
-        "static const gears_parameter gears_parameters_${name}[] = {",
-        (map { _parameter($plan, $_) } @all), '};'
+    my @all    = @{$signature->{parameters}} or return;
+    my @custom = grep { $_->{combine} } @all;
+    my @lines  = (
+        (map { _reduction($plan, $_) } @all),
+        'static ' . (@custom ? '' : 'const ') . "gears_parameter gears_parameters_${name}[] = {",
+        (map { _parameter($plan, $_) } @all),
+        '};',
+        _registration($name, @custom)
     );
     my @data = map { "gears_parameters_$name + " . ($_->{number} - 1) } @{$signature->{data}}
         or return @lines;
     return @lines,
         "static const gears_parameter *const gears_data_parameters_${name}[] = {" . join(', ', @data) . '};',
         map { _reducer_assertion($signature, $_) } grep { $_->{mode} eq 'reduce' } @{$signature->{data}};
+}
+
+sub _reduction_name ($plan, $parameter) {
+    return if $parameter->{mode} ne 'reduce' || !$parameter->{combine} && !$parameter->{element}{of};
+    return "gears_reduction_$parameter->{slot}_of_$plan->{name}";
+}
+
+sub _reduction ($plan, $parameter) {
+    my $name = _reduction_name($plan, $parameter) // return;
+    require Gears::Backend::C::Reductions;
+    return Gears::Backend::C::Reductions::of_parameter($name, $parameter, $plan->{options});
+}
+
+# It comes before the program's own constructors, which may start the gear.
+sub _registration ($name, @custom) {
+    return if !@custom;
+    return "static __attribute__((constructor(101))) void gears_register_$name(void) {",
+        (map { "    gears_register_reducer(gears_parameters_$name + ${\ ($_->{number} - 1)});" } @custom),
+        '}';
 }
 
 sub _parameter ($plan, $parameter) {
@@ -88,9 +112,10 @@ sub _parameter ($plan, $parameter) {
         my $values = values_type($signature);
         $offset = "__builtin_offsetof($values, " . value_member($parameter) . ')';
     }
-    my $name = $parameter->{name} // "parameter $parameter->{number}";
-    my $mode = $parameter->{memo}{mode} //= mode_constant($parameter);
-    return qq[    {"$name", $mode, $parameter->{is_passed}, $offset, $description},];
+    my $name      = $parameter->{name} // "parameter $parameter->{number}";
+    my $mode      = $parameter->{memo}{mode} //= mode_constant($parameter);
+    my $reduction = join('', map { "&$_" } _reduction_name($plan, $parameter)) || 0;
+    return qq[    {"$name", $mode, $parameter->{is_passed}, $offset, $description, $reduction},];
 }
 
 sub _description ($parameter) {
@@ -100,8 +125,10 @@ sub _description ($parameter) {
 
 # For the element types that the parser could not see through.
 sub _reducer_assertion ($signature, $parameter) {
-    return if $parameter->{element}{kind} ne 'unknown';
-    my $kind    = kind_of($parameter->{element}, '*(' . argument_type($signature, $parameter) . ')0');
+    my ($type, $lvalue) = ($parameter->{element}, '*(' . argument_type($signature, $parameter) . ')0');
+    ($type, $lvalue) = ($type->{of}, "*$lvalue") while $type->{of};
+    return if $type->{kind} ne 'unknown' || $parameter->{combine};
+    my $kind    = kind_of($type, $lvalue);
     my @refused = ('GEARS_KIND_OTHER', $parameter->{operator} =~ /[&|^]/ ? 'GEARS_KIND_FLOATING' : ());
     return assertion(join(' && ', map { "($kind) != $_" } @refused),
         "reduce($parameter->{operator}) cannot fold elements of this type");

@@ -11,8 +11,16 @@ use Gears::Front::Text             qw(c_string one_line);
 
 our @EXPORT_OK = qw(spell spell_unqualified mode_constant gear_parameters tags_of kind_of type_description);
 
-my %OPERATOR_WORD =
-    ('+' => 'ADD', '*' => 'MULTIPLY', '&' => 'AND', '|' => 'OR', '^' => 'XOR', min => 'MIN', max => 'MAX');
+my %OPERATOR_WORD = (
+    '+'    => 'ADD',
+    '*'    => 'MULTIPLY',
+    '&'    => 'AND',
+    '|'    => 'OR',
+    '^'    => 'XOR',
+    min    => 'MIN',
+    max    => 'MAX',
+    custom => 'CUSTOM'
+);
 
 my %KIND = (
     char  => '(char)-1 < 0 ? GEARS_KIND_SIGNED : GEARS_KIND_UNSIGNED',
@@ -69,8 +77,9 @@ sub _gear_parameter ($parameter) {
 }
 
 sub _mode_tag ($parameter) {
-    return 'struct gears_as_' . ($parameter->{is_passed} ? 'pass_' : '') . lc mode_constant($parameter) =~
-        s/^GEARS_//r;
+    my $mode = lc mode_constant($parameter) =~ s/^GEARS_//r;
+    $mode .= "_$parameter->{combine}{name}" if $parameter->{combine};
+    return 'struct gears_as_' . ($parameter->{is_passed} ? 'pass_' : '') . $mode;
 }
 
 # The tags that must be declared before a signature's types are spelt.

@@ -146,11 +146,30 @@ sub _mode ($p) {
     return %mode if !$IS_MODE{$p->text} || $p->is_typedef($p->text) && !_is_type_after($p, 0);
     $mode{mode} = $p->advance->{text};
     return %mode if $mode{mode} ne 'reduce';
+    my $closer = $p->{at} + ($p->token->{span} // 0);
     $p->expect('(');
-    error_at($p->token, 'reduce takes one of + * & | ^ min max') if !$IS_OPERATOR{$p->text};
+    return %mode, _custom_reducer($p, $closer) if $p->token->{kind} eq 'name' && $p->text(1) eq ',';
+    error_at($p->token, 'reduce takes one of + * & | ^ min max, or a function and its identity')
+        if !$IS_OPERATOR{$p->text};
     $mode{operator} = $p->advance->{text};
     $p->expect(')');
     return %mode;
+}
+
+# The identity is an initializer, which is left to the C compiler.
+sub _custom_reducer ($p, $closer) {
+    my $token   = $p->advance;
+    my $combine = $p->{program}->symbol($token->{text}, $p->{item}{position});
+    my @given =
+        map { $_->{type} } @{$combine && $combine->{type}{result} ? $combine->{type}{parameters} : []};
+    error_at($token,
+        "reduce needs a function 'void $token->{text}(T *into, const T *from)', declared above it")
+        if @given != 2 || grep { !element_of($_) } @given;
+    $p->advance;
+    $p->expected('an identity') if $p->{at} >= $closer;
+    my @identity = @{$p->{tokens}}[$p->{at} .. $closer - 1];
+    $p->{at} = $closer + 1;
+    return operator => 'custom', combine => $combine, identity => \@identity;
 }
 
 # A typedef may be called `in`. It is the mode only if another type follows, which C could not read.
@@ -174,8 +193,10 @@ sub _set_data_type ($parameter, $type) {
     my $element = $parameter->{element} = spellable_element($type);
     $parameter->{type} = {%{pointer_to($mode eq 'in' ? with_const($element) : $element)}, %{$type}{problem}};
     $parameter->{is_restrict} = $type->{is_restrict};
-    return if $mode ne 'reduce' || $element->{kind} eq 'unknown';
-    error_at($token, 'reduce needs elements of an integer or real floating type')
+    $element                  = innermost($element);
+    return if $mode ne 'reduce' || $parameter->{combine} || $element->{kind} eq 'unknown';
+    error_at($token,
+        'reduce needs elements of an integer or real floating type, or else reduce(combine, identity)')
         if !$element->{rank} || $element->{is_extension};
     error_at($token, "reduce($parameter->{operator}) needs elements of an integer type")
         if is_floating($element) && $parameter->{operator} =~ /[&|^]/;

@@ -12,6 +12,7 @@ package Gears::Front::Semantics::Signature;
 # A parameter has: name (if given), token, number, mode, operator, is_passed, mentions, type, and
 #   element and slot (its index among the data parameters) if it has a mode, or signature if a continuation.
 #   One that points to a variable-length array also has body_type, the type that the gear itself sees.
+#   A reducer whose operator is `custom` has `combine`, a function's symbol, and the tokens of its `identity`.
 #   `memo` keeps what has been worked out from the mode and type; parameters spelt alike share it.
 
 use Gears::Front::Pragmas;
@@ -35,6 +36,7 @@ sub new_signature ($token, $parameters, %more) {
 
 # As the user writes it, such as `reduce(+)`.
 sub mode_text ($parameter) {
+    return "reduce($parameter->{combine}{name}, ...)" if $parameter->{combine};
     return $parameter->{mode} eq 'reduce' ? "reduce($parameter->{operator})" : $parameter->{mode};
 }
 
