@@ -109,9 +109,12 @@ typedef struct DeviceForecast {
 /* For GEARS_ANY. It never waits for the driver. */
 DeviceForecast device_forecast(const gears_gear *gear, const DeviceUse *uses, size_t use_count);
 
+/* A kernel has two forms; see DeviceJob.checks_all. A forecast is for the one without. */
+DeviceReadiness device_readiness(const gears_kernel *kernel, bool checks_all);
+
 /* Opens the devices if they are closed, and otherwise builds the gear's kernel. It returns at once, and only
  * later forecasts tell how that went. */
-void device_prepare(const gears_gear *gear);
+void device_prepare(const gears_gear *gear, bool checks_all);
 
 /* Waits for what device_prepare has begun, and begins no more. For a thread that is about to call exit. */
 void device_await_preparation(void);

@@ -170,7 +170,7 @@ static void reads_a_size_and_refuses_nonsense(void **state) {
 }
 
 static DeviceReadiness prepared(const gears_gear *gear) {
-    device_prepare(gear);
+    device_prepare(gear, false);
     DeviceReadiness readiness;
     while ((readiness = device_forecast(gear, NULL, 0).readiness) == DEVICE_PREPARING) sched_yield();
     return readiness;
@@ -237,7 +237,7 @@ static void a_device_that_cannot_comply_says_how(void **state) {
 static int leave_in_mid_preparation(const char *step) {
     reset_settings();
     if (strcmp(step, "building") == 0) prepared(&add_gear);
-    device_prepare(&add_gear);
+    device_prepare(&add_gear, false);
     nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     return 0;
 }

@@ -61,10 +61,10 @@ static void handle_start(DeviceJob *job) {
     job_finish(job);
 }
 
-static void handle_prepare(const gears_gear *gear) {
+static void handle_prepare(const DeviceJob *job) {
     Problem problem;
     if (devices.all)
-        launch_prepare(gear);
+        launch_prepare(job->values, job->checks_all);
     else
         lifecycle_open_devices(&problem);
     forecast_end_preparation();
@@ -97,7 +97,7 @@ static bool serve(DeviceJob *job) {
     if (job->gear == &start_marker)
         handle_start(job);
     else if (job->gear == &prepare_marker)
-        handle_prepare(job->values);
+        handle_prepare(job);
     else
         launch_start(job);
     return true;
@@ -213,9 +213,10 @@ static void hand_over(DeviceJob *job) {
 void device_launch(DeviceJob *job) { hand_over(job); }
 void device_fetch(DeviceJob *job) { hand_over(job); }
 
-void device_prepare(const gears_gear *gear) {
+void device_prepare(const gears_gear *gear, bool checks_all) {
     if (!gear->kernel || !forecast_begin_preparation()) return;
     preparation.values = gear;
+    preparation.checks_all = checks_all;
     Problem problem;
     if (!try_hand_over(&preparation, &problem)) forecast_end_preparation();
 }

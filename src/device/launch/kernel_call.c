@@ -116,10 +116,11 @@ static bool set_arguments(const KernelCall *call, cl_ulong gears_nx, Problem *pr
     return is_set;
 }
 
-static bool enqueue_zeroing(const ZeroingCall *call, cl_mem status, cl_command_queue queue,
+static bool enqueue_zeroing(const ZeroingCall *call, const KernelCall *next, cl_command_queue queue,
                             Problem *problem) {
     KernelArguments arguments = {call->kernel, 0, call->kernel->argument_count, problem};
-    return add(&arguments, sizeof(cl_mem), (const void *)&status) &&
+    return add(&arguments, sizeof(cl_mem), (const void *)&next->status) &&
+           add(&arguments, sizeof next->slots, &next->slots) &&
            add(&arguments, sizeof call->slot, &call->slot) &&
            add(&arguments, sizeof(cl_mem), (const void *)&call->memory) &&
            add(&arguments, sizeof call->first, &call->first) &&
@@ -129,9 +130,11 @@ static bool enqueue_zeroing(const ZeroingCall *call, cl_mem status, cl_command_q
 }
 
 static bool enqueue_preparation(const KernelCall *call, cl_command_queue queue, Problem *problem) {
+    if (call->clears_slot && !status_enqueue_clear(call->status, own_slot(call->slots), queue, problem))
+        return false;
     for (size_t i = 0; i < call->zeroing_count; i++)
-        if (!enqueue_zeroing(&call->zeroings[i], call->status, queue, problem)) return false;
-    return !call->clears_slot || status_enqueue_clear(call->status, own_slot(call->slots), queue, problem);
+        if (!enqueue_zeroing(&call->zeroings[i], call, queue, problem)) return false;
+    return true;
 }
 
 static bool enqueue_kernel(const KernelCall *call, size_t part, cl_command_queue queue, cl_event *event,

@@ -33,10 +33,11 @@ static bool find_kernels(Launch *launch, const gears_gear *gear, bool checks_all
     return launch->wide || !kernel->width;
 }
 
-void launch_prepare(const gears_gear *gear) {
+void launch_prepare(const gears_gear *gear, bool checks_all) {
     Launch launch;
     launch.device = devices.all;
-    forecast_note_build(gear->kernel, !devices.is_broken && find_kernels(&launch, gear, false));
+    forecast_note_build(gear->kernel, checks_all,
+                        !devices.is_broken && find_kernels(&launch, gear, checks_all));
 }
 
 /* Slice by slice, so that the first can run early; and then what lies beyond the last index. */
@@ -177,7 +178,8 @@ static bool issue(Launch *launch) {
     const DeviceJob *job = launch->job;
     if (!devices_check_health(&launch->problem)) return false;
     const bool is_built = find_kernels(launch, job->gear, job->checks_all);
-    if (is_built || programs_refused(&launch->problem)) forecast_note_build(job->gear->kernel, is_built);
+    if (is_built || programs_refused(&launch->problem))
+        forecast_note_build(job->gear->kernel, job->checks_all, is_built);
     if (!is_built || !private_copies_plan(launch->device, &launch->copies, job, &launch->problem))
         return false;
     if (has_indices(job)) return prepare_status(launch) && run_or_make_room(launch);

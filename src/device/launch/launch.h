@@ -8,6 +8,6 @@
 void launch_start(DeviceJob *job);
 
 /* Builds the gear's kernel on the first device, which is open. Only later forecasts tell how that went. */
-void launch_prepare(const gears_gear *gear);
+void launch_prepare(const gears_gear *gear, bool checks_all);
 
 #endif

@@ -17,6 +17,7 @@ typedef enum DevicesState { CLOSED, OPEN, UNUSABLE } DevicesState;
 typedef struct BuildStatus {
     struct BuildStatus *next;
     const gears_kernel *kernel;
+    bool checks_all;
     _Atomic DeviceReadiness readiness;
 } BuildStatus;
 
@@ -55,18 +56,18 @@ static _Atomic(BuildStatus *) *bucket_of(const gears_kernel *kernel) {
     return &published.builds[(uintptr_t)kernel % BUILD_BUCKETS];
 }
 
-static BuildStatus *find_build(const gears_kernel *kernel) {
+static BuildStatus *find_build(const gears_kernel *kernel, bool checks_all) {
     BuildStatus *build = *bucket_of(kernel);
-    while (build && build->kernel != kernel) build = build->next;
+    while (build && (build->kernel != kernel || build->checks_all != checks_all)) build = build->next;
     return build;
 }
 
-void forecast_note_build(const gears_kernel *kernel, bool is_built) {
+void forecast_note_build(const gears_kernel *kernel, bool checks_all, bool is_built) {
     const DeviceReadiness readiness = is_built ? DEVICE_READY : DEVICE_NEVER;
-    BuildStatus *build = find_build(kernel);
+    BuildStatus *build = find_build(kernel, checks_all);
     if (!build) {
         build = memory_new(sizeof *build);
-        *build = (BuildStatus){*bucket_of(kernel), kernel, readiness};
+        *build = (BuildStatus){*bucket_of(kernel), kernel, checks_all, readiness};
         *bucket_of(kernel) = build;
     }
     if (build->readiness != readiness) build->readiness = readiness;
@@ -78,18 +79,22 @@ bool forecast_begin_preparation(void) {
 void forecast_end_preparation(void) { published.is_preparing = false; }
 bool forecast_is_preparing(void) { return published.is_preparing; }
 
-static DeviceReadiness readiness_of(const gears_kernel *kernel, DevicesState state) {
+static DeviceReadiness readiness_of(const gears_kernel *kernel, bool checks_all, DevicesState state) {
     if (state == UNUSABLE || !kernel || (state == OPEN && kernel->needs & ~published.abilities))
         return DEVICE_NEVER;
-    const BuildStatus *build = state == OPEN ? find_build(kernel) : NULL;
+    const BuildStatus *build = state == OPEN ? find_build(kernel, checks_all) : NULL;
     if (build && build->readiness != DEVICE_UNBUILT) return build->readiness;
     if (published.is_preparing) return DEVICE_PREPARING;
     return state == OPEN ? DEVICE_UNBUILT : DEVICE_CLOSED;
 }
 
+DeviceReadiness device_readiness(const gears_kernel *kernel, bool checks_all) {
+    return readiness_of(kernel, checks_all, published.state);
+}
+
 DeviceForecast device_forecast(const gears_gear *gear, const DeviceUse *uses, size_t use_count) {
     const DevicesState state = published.state;
-    DeviceForecast forecast = {.readiness = readiness_of(gear->kernel, state)};
+    DeviceForecast forecast = {.readiness = readiness_of(gear->kernel, false, state)};
     if (state == OPEN) {
         forecast.fits = uses_least_bytes(uses, use_count) <= published.limit;
         forecast.is_cpu = published.is_cpu;

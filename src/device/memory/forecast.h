@@ -10,7 +10,7 @@
 void forecast_note_open(const DeviceInfo *info, size_t limit, bool borrows);
 void forecast_note_no_device(void);
 void forecast_note_closed(void);
-void forecast_note_build(const gears_kernel *kernel, bool is_built);
+void forecast_note_build(const gears_kernel *kernel, bool checks_all, bool is_built);
 
 /* For any thread. There is one preparation at a time; `begin` gives false if one is under way. */
 bool forecast_begin_preparation(void);

@@ -116,7 +116,8 @@ static Failure *cause_to_cancel(Call *call) {
 /* For a call that is not cancelled. */
 static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
     const bool is_on_host = decision->placement.route == ROUTE_HOST;
-    if ((data_any_irregular() && !zero_poison(call)) ||
+    const bool may_meet_poison = data_any_irregular() && !decision->is_early;
+    if ((may_meet_poison && !zero_poison(call)) ||
         (is_on_host && !decision->is_on_host_already && offload_fetches_first(call))) {
         cost_model_cancel(decision);
         return false;
@@ -129,7 +130,7 @@ static bool admit_as_placed(Thread *thread, Call *call, Decision *decision) {
         run_conclude(thread, call, failure);
         return false;
     }
-    if (data_any_irregular()) clear_poison(call);
+    if (may_meet_poison) clear_poison(call);
     if (!departs) return placement_start(thread, call, decision);
     rank_hooks->depart(call);
     return false;
@@ -143,10 +144,11 @@ static bool ends_without_running(Thread *thread, Call *call) {
     return true;
 }
 
-/* Only a launch can be cancelled after it has begun. A handler never is, and a meta gear must not see it. */
+/* Only a launch can be cancelled after it has begun. A handler never is, and a meta gear must not see it. Nor
+ * may it clear poison, since more may come as it does. */
 static bool may_start_early(const Call *call, const Decision *decision) {
     return decision->placement.route == ROUTE_DEVICE && !runtime.meta &&
-           (!call->has_extra || call_known_extra(call)->role == ROLE_ORDINARY);
+           (!call->has_extra || call_known_extra(call)->role == ROLE_ORDINARY) && !offload_meets_poison(call);
 }
 
 bool admit(Thread *thread, Call *call) {

@@ -53,9 +53,13 @@ static bool checks_all(const Call *call) {
     return (!extent || (extent[0] && extent[1] && extent[2])) && !footprints_ask(call, GEARS_ASK_IN_BOUNDS);
 }
 
-Query offload_query(const gears_gear *gear, const DeviceUse *uses) {
+void offload_prepare(const Call *call) { device_prepare(call->gear, checks_all(call)); }
+
+Query offload_query(const Call *call, const DeviceUse *uses) {
+    const gears_gear *gear = call->gear;
     Query query = {.device = device_forecast(gear, uses, gear->data_count),
                    .is_host_gear = gear->kernel->host};
+    if (checks_all(call)) query.device.readiness = device_readiness(gear->kernel, true);
     for (const DeviceUse *use = uses; use < uses + gear->data_count; use++) {
         if (mode_reduces(use->mode)) continue;
         if (mode_reads(use->mode)) query.bytes_read += use->range.bytes;
@@ -168,14 +172,21 @@ void offload_await(Call *call, bool fetches) {
 
 /* ---- Kernels that fail ---- */
 
+bool offload_meets_poison(const Call *call) {
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
+        const Claim *claim = &call->claims[index];
+        if (!claim->data) continue;
+        const Range range = range_of(claim->data, claim->address, claim->bytes);
+        Failure *poison = poison_find(&range, GEARS_IN);
+        failure_release(poison);
+        if (poison) return true;
+    }
+    return false;
+}
+
 static bool meets_poison(DeviceJob *device) {
     Job *job = CONTAINER_OF(device, Job, device);
-    for (const DeviceUse *use = job->uses; use < job->uses + device->use_count; use++) {
-        Failure *poison =
-            use->range.data ? poison_find(&use->range, mode_reads(use->mode) ? use->mode : GEARS_IN) : NULL;
-        job->has_met_poison |= poison != NULL;
-        failure_release(poison);
-    }
+    job->has_met_poison = offload_meets_poison(job->call);
     return job->has_met_poison;
 }
 

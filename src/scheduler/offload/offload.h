@@ -10,7 +10,10 @@ void offload_list_uses(const Call *call, DeviceUse *uses);
 bool offload_has_copies(const Call *call);
 
 /* The cost model's query for a call with these uses. The caller sets its size. */
-Query offload_query(const gears_gear *gear, const DeviceUse *uses);
+Query offload_query(const Call *call, const DeviceUse *uses);
+
+/* device_prepare, for the form of the kernel that the call needs. */
+void offload_prepare(const Call *call);
 
 /* The first indices of a loop, for the device. The caller ends the loop's task, after `done`. */
 typedef struct Portion Portion;
@@ -26,6 +29,9 @@ void offload_launch(Call *call, const Decision *decision, Portion *portion);
 
 /* Whether a kernel that may yet fail has written some of the call's data, so that poison may still come. */
 bool offload_is_early(const Call *call);
+
+/* Whether any of its data is poisoned, whatever its modes. */
+bool offload_meets_poison(const Call *call);
 
 /* The call returns to the active list once it is no longer early. Meanwhile it may fetch what it reads. */
 void offload_await(Call *call, bool fetches);

@@ -56,13 +56,13 @@ static NEVER_INLINE Decision decide(const Call *call, size_t size) {
     const gears_gear *gear = call->gear;
     DeviceUse uses[gear->data_count + 1];
     offload_list_uses(call, uses);
-    Query query = offload_query(gear, uses);
+    Query query = offload_query(call, uses);
     query.size = size;
     query.threads = gear->kernel->host ? size / sizeof(int) : iterates(call) ? size : 1;
     query.can_split = split_is_possible(call);
     query.is_settled = call->flags & CALL_IS_PLACED;
     const Decision decision = cost_model_decide(gear, &query);
-    if (decision.placement.prepares) device_prepare(gear);
+    if (decision.placement.prepares) offload_prepare(call);
     if (decision.placement.awaits_build) cost_model_waive_fetch(uses, gear->data_count);
     return decision;
 }

@@ -170,11 +170,11 @@ static Placement decide_rest(const Split *split, double time_per_index) {
     const size_t left = split->host.first;
     DeviceUse uses[gear->data_count + 1];
     list_device_uses(split->call, left / indices_per_slice(split), uses);
-    Query query = offload_query(gear, uses);
+    Query query = offload_query(split->call, uses);
     query.size = query.threads = left;
     const Placement placement =
         cost_model_decide_again(&split->decision, &query, time_per_index * (double)left);
-    if (placement.prepares) device_prepare(gear);
+    if (placement.prepares) offload_prepare(split->call);
     return placement;
 }
 
