@@ -129,8 +129,7 @@ void rpc_server_send_fail_fast(const Task *task, const Failure *failure) {
 
 static void fill_with_identity(const gears_gear *gear, unsigned index, const Data *data) {
     const Reducer reducer = reducer_of(gear, index);
-    for (size_t at = 0; at < data->bytes; at += reducer.element_size)
-        memcpy(data->memory + at, reducer.identity, reducer.element_size);
+    reducer_fill(&reducer, data->memory, data->bytes);
 }
 
 static void open_span(RpcTask *rpc, unsigned index, Inbound *inbound) {
