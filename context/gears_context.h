@@ -83,6 +83,7 @@ typedef struct gears_fold {
 typedef struct gears_loop {
     const gears_fold *folds;
     unsigned fold_count;
+    unsigned long usual_copies; /* the folds that its fastest loop, and its kernel, expect to have copies */
     /* Gives a bit for each fold in which every index has its own elements. For one that touches a single
      * element, it sets only_elements[view]. It reads no address. NULL if it would find neither. */
     unsigned long (*survey)(const gears_context *context, const size_t *extent, size_t *only_elements);
