@@ -2,7 +2,7 @@
 # links them.
 
 STANDARD_KERNELS := $(patsubst %.cl,$(BUILD)/obj/%.o, \
-	$(filter-out kernels/checks.cl kernels/prelude.cl $(EMBEDDED_KERNELS),$(wildcard kernels/*.cl)))
+	$(filter-out kernels/checks.cl kernels/folds.cl kernels/prelude.cl $(EMBEDDED_KERNELS),$(wildcard kernels/*.cl)))
 STANDARD_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(call files_under,gears,*.c)) \
 	$(patsubst %,$(BUILD)/obj/%.o,$(call files_under,gears,*.gear)) $(STANDARD_KERNELS)
 

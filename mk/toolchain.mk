@@ -14,7 +14,7 @@ LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) $(KERNEL_OBJECTS)
 
 HEADERS := $(addprefix $(BUILD)/include/,$(notdir $(wildcard src/include/*.h context/gears_*.h)))
 GENERATOR := $(addprefix $(BUILD)/share/gears/, \
-	generate_stub.pl $(addprefix kernels/,arguments.h checks.cl entry.cl prelude.cl) $(call files_under,src/generator,*.pm))
+	generate_stub.pl $(addprefix kernels/,arguments.h checks.cl entry.cl folds.cl prelude.cl) $(call files_under,src/generator,*.pm))
 
 # The prerequisites of a rule that runs $(GEARS_CC). One that only compiles needs just $(COMPILER).
 COMPILER := $(GEARS_CC) $(HEADERS) $(GENERATOR) $(SETTINGS)

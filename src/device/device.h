@@ -22,6 +22,7 @@ typedef struct DeviceUse {
     void *reduction;
     /* If not 0, the size that the kernel is told the parameter has. It touches only `range`. */
     size_t whole_bytes;
+    size_t lead; /* for such a reducer: the bytes of the parameter before `range` */
 } DeviceUse;
 
 /* A generated kernel takes the gear's values as one argument, padded to a multiple of this. */
@@ -62,6 +63,10 @@ struct DeviceJob {
     uint64_t nanoseconds; /* the kernel's time on the device, set before `done` if `is_timed` */
     bool is_timed, has_changed_data;
     size_t record_words; /* in each record of a failure; 0 if the kernel cannot fail in this launch */
+    /* A bit for each use that is not declared `reduce`, and that the indices fold into: in private copies, so
+     * that its mode here is a reducer's; or by atomics. */
+    uint64_t copied_folds, atomic_folds;
+    bool is_serial;      /* one work-item must run every index */
     bool checks_all;     /* the launch is not proved to stay in bounds */
     bool is_early;       /* a launch: some of its uses were unconfirmed when their poison was looked for */
     bool is_provisional; /* a fetch: it records no write, since its call may yet be cancelled */

@@ -187,7 +187,8 @@ static void place_uses(const Launch *launch, Command *command, gears_opencl_regi
     for (size_t i = 0; i < launch->job->use_count; i++) {
         regions[i] = launch->windows[i] ? touch_window(launch, command, i) : (gears_opencl_region){0};
         if (scratch && use_is_reducer(&uses[i]))
-            regions[i] = (gears_opencl_region){scratch->memory, reducer++->offset, uses[i].range.bytes};
+            regions[i] =
+                (gears_opencl_region){scratch->memory, reducer++->offset - uses[i].lead, uses[i].range.bytes};
         if (launch->chosen && uses[i].whole_bytes) regions[i].bytes = uses[i].whole_bytes;
     }
     if (scratch)

@@ -12,10 +12,30 @@
 #include "device/queue/status.h"
 #include "device/queue/transfers.h"
 
+#include <stdio.h>
+#include <string.h>
+
 extern const char kernel_source_zero[];
 
+static const char *check_options(bool checks_all) { return checks_all ? "-D GEARS_CHECKS_ALL" : ""; }
+
+/* The usual folds need no option, so launch_prepare has built that form. See kernels/folds.cl. */
+static void list_options(const DeviceJob *job, char *options, size_t size) {
+    const char *checks = check_options(job->checks_all);
+    uint64_t single = 0;
+    for (uint64_t left = job->copied_folds; left; left &= left - 1)
+        if (job->uses[__builtin_ctzll(left)].whole_bytes) single |= left & -left;
+    const uint64_t usual = job->gear->loop && !job->gear->kernel->entry ? job->gear->loop->usual_copies : 0;
+    if (job->copied_folds == usual && !single && !job->atomic_folds)
+        strcpy(options, checks); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    else
+        (void)snprintf(options, size,
+                       "%s -D GEARS_COPIED=%#lxul -D GEARS_SINGLE=%#lxul -D GEARS_ATOMIC=%#lxul", checks,
+                       job->copied_folds, single, job->atomic_folds);
+}
+
 /* Builds them if need be. */
-static bool find_kernels(Launch *launch, const gears_gear *gear, bool checks_all) {
+static bool find_kernels(Launch *launch, const gears_gear *gear, const char *options) {
     const gears_kernel *kernel = gear->kernel;
     OpenclContext *cl = &launch->device->cl;
     Problem *problem = &launch->problem;
@@ -24,7 +44,6 @@ static bool find_kernels(Launch *launch, const gears_gear *gear, bool checks_all
     launch->each = launch->wide = launch->chosen = NULL;
     if (kernel->host) return true;
     const char *entry = kernel->entry ? kernel->entry : "gears_each";
-    const char *options = checks_all ? "-D GEARS_CHECKS_ALL" : "";
     launch->each = programs_get(cl, (gears_opencl_kernel){kernel->source, options, entry}, problem);
     if (!launch->each || !kernel_call_check(gear, launch->each, problem)) return false;
     if (kernel->width)
@@ -37,7 +56,7 @@ void launch_prepare(const gears_gear *gear, bool checks_all) {
     Launch launch;
     launch.device = devices.all;
     forecast_note_build(gear->kernel, checks_all,
-                        !devices.is_broken && find_kernels(&launch, gear, checks_all));
+                        !devices.is_broken && find_kernels(&launch, gear, check_options(checks_all)));
 }
 
 /* Slice by slice, so that the first can run early; and then what lies beyond the last index. */
@@ -177,7 +196,9 @@ static bool prepare_status(Launch *launch) {
 static bool issue(Launch *launch) {
     const DeviceJob *job = launch->job;
     if (!devices_check_health(&launch->problem)) return false;
-    const bool is_built = find_kernels(launch, job->gear, job->checks_all);
+    char options[160];
+    list_options(job, options, sizeof options);
+    const bool is_built = find_kernels(launch, job->gear, options);
     if (is_built || programs_refused(&launch->problem))
         forecast_note_build(job->gear->kernel, job->checks_all, is_built);
     if (!is_built || !private_copies_plan(launch->device, &launch->copies, job, &launch->problem))

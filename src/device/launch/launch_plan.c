@@ -18,6 +18,7 @@ static bool conflict(const DeviceUse *a, const DeviceUse *b) {
 
 static bool can_be_wide(const Launch *launch) {
     const DeviceJob *job = launch->job;
+    if (job->copied_folds || job->atomic_folds) return false;
     for (size_t i = 0; launch->wide && i < job->use_count; i++)
         for (size_t other = 0; job->gear->kernel->wide_parameters >> i & 1 && other < job->use_count; other++)
             if (other != i && conflict(&job->uses[i], &job->uses[other])) return false;
@@ -27,7 +28,7 @@ static bool can_be_wide(const Launch *launch) {
 static void choose(Launch *launch, Kernel *kernel, const size_t extent[3]) {
     launch->chosen = kernel;
     launch->ndrange = ndrange_choose(&launch->device->info, kernel->most_group, extent,
-                                     private_copies_most_items(&launch->copies));
+                                     launch->job->is_serial ? 1 : private_copies_most_items(&launch->copies));
 }
 
 static void choose_generated(Launch *launch) {

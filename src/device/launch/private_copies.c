@@ -1,7 +1,7 @@
 #include "device/launch/private_copies.h"
 
 #include "base/numbers.h"
-#include "context/frame/reduce.h"
+#include "context/data/arithmetic.h"
 #include "device/cl/ndrange.h"
 #include "device/queue/allocator.h"
 #include "device/queue/transfers.h"
@@ -24,7 +24,7 @@ static gears_mode logical_mode(gears_mode mode) {
 }
 
 /* The OpenCL type to fold it as, or NULL if there is none. The sign matters only to a comparison. */
-static const char *element_name(const gears_type *type, gears_mode mode) {
+static const char *element_name(const gears_fold_member *type, gears_mode mode) {
     static const char *const integers[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
     static const char *const floats[] = {[4] = "float", [8] = "double"};
     const char *integer = type->size <= sizeof(uint64_t) ? integers[type->size] : NULL;
@@ -38,41 +38,62 @@ static const char *element_name(const gears_type *type, gears_mode mode) {
     }
 }
 
-static bool plan_reducer(OpenclContext *cl, const gears_parameter *parameter, DeviceReducer *reducer,
-                         Problem *problem) {
+static bool plan_member(OpenclContext *cl, const char *name, DeviceMember *member, Problem *problem) {
     /* In the order of GEARS_REDUCE_*. */
     static const char *const operators[] = {"ADD", "MULTIPLY", "AND", "OR", "XOR", "min", "max"};
-    const gears_type *type = &parameter->type;
+    const gears_fold_member *numbers = &member->numbers;
+    const bool is_floating = numbers->kind == GEARS_KIND_FLOATING;
     const gears_mode mode =
-        type->kind == GEARS_KIND_BOOL ? logical_mode(reducer->use->mode) : reducer->use->mode;
-    const char *element = element_name(type, mode);
-    if (!element)
-        return problem_set(problem, "a device has no such reduction for the elements of %s", parameter->name);
-    char options[64];
-    (void)snprintf(options, sizeof options, "-D ELEMENT=%s -D COMBINE=%s%s", element,
-                   type->kind == GEARS_KIND_FLOATING && compares(mode) ? "f" : "",
-                   operators[mode - GEARS_REDUCE_ADD]);
-    reducer->element_size = type->size;
-    const gears_parameter *as_folded = &(gears_parameter){.mode = mode, .type = *type};
-    memcpy(&reducer->identity, reducer_of(&(gears_gear){.data_parameters = &as_folded}, 0).identity,
-           type->size);
-    reducer->fill = programs_get(cl, (gears_opencl_kernel){kernel_source_reduce, options, "fill"}, problem);
-    if (!reducer->fill) return false;
-    reducer->fold = programs_get(cl, (gears_opencl_kernel){kernel_source_reduce, options, "fold"}, problem);
-    return reducer->fold != NULL;
+        numbers->kind == GEARS_KIND_BOOL ? logical_mode(numbers->operation) : numbers->operation;
+    const char *element = element_name(numbers, mode);
+    if (!element) return problem_set(problem, "a device has no such reduction for the elements of %s", name);
+    char options[192];
+    (void)snprintf(options, sizeof options, "-D ELEMENT=%s -D COMBINE=%s%s -D RUN=%zuul -D STRIDE=%zuul%s",
+                   element, is_floating && compares(mode) ? "f" : "", operators[mode - GEARS_REDUCE_ADD],
+                   numbers->count, member->element_size,
+                   is_floating && mode == GEARS_REDUCE_ADD ? " -D COMPENSATES" : "");
+    arithmetic_of(&(gears_type){.size = numbers->size, .kind = numbers->kind})
+        ->fill(mode, member->identity.bytes, numbers->size);
+    member->fill = programs_get(cl, (gears_opencl_kernel){kernel_source_reduce, options, "fill"}, problem);
+    if (!member->fill) return false;
+    member->fold = programs_get(cl, (gears_opencl_kernel){kernel_source_reduce, options, "fold"}, problem);
+    return member->fold != NULL;
+}
+
+/* NULL for a declared reducer whose element is one number. */
+static const gears_reduction *reduction_of(const DeviceJob *job, size_t index) {
+    if (!(job->copied_folds >> index & 1)) return job->gear->data_parameters[index]->reduction;
+    const gears_fold *fold = job->gear->loop->folds;
+    while (fold->view != index) fold++;
+    return fold->reduction;
+}
+
+static bool plan_reducer(PrivateCopies *copies, const DeviceJob *job, size_t index, Problem *problem) {
+    const gears_parameter *parameter = job->gear->data_parameters[index];
+    const gears_fold_member number = {0, 1, parameter->type.size, parameter->type.kind,
+                                      job->uses[index].mode};
+    const gears_reduction plain = {.element_size = number.size, .members = &number, .member_count = 1};
+    const gears_reduction *reduction = reduction_of(job, index) ? reduction_of(job, index) : &plain;
+    for (unsigned at = 0; at < reduction->member_count; at++) {
+        if (copies->member_count == MOST_DEVICE_MEMBERS)
+            return problem_set(problem, "it folds into more than %d members", MOST_DEVICE_MEMBERS);
+        DeviceMember *member = &copies->members[copies->member_count++];
+        *member = (DeviceMember){.reducer = copies->count,
+                                 .element_size = reduction->element_size,
+                                 .numbers = reduction->members[at]};
+        if (!plan_member(&copies->device->cl, parameter->name, member, problem)) return false;
+    }
+    copies->reducers[copies->count++].use = &job->uses[index];
+    copies->bytes_per_item += job->uses[index].range.bytes;
+    return true;
 }
 
 bool private_copies_plan(Device *device, PrivateCopies *copies, const DeviceJob *job, Problem *problem) {
     copies->device = device;
     copies->scratch = NULL;
-    copies->bytes_per_item = copies->items = copies->count = 0;
-    for (size_t i = 0; i < job->use_count; i++) {
-        if (!use_is_reducer(&job->uses[i])) continue;
-        DeviceReducer *reducer = &copies->reducers[copies->count++];
-        reducer->use = &job->uses[i];
-        if (!plan_reducer(&device->cl, job->gear->data_parameters[i], reducer, problem)) return false;
-        copies->bytes_per_item += reducer->use->range.bytes;
-    }
+    copies->bytes_per_item = copies->items = copies->count = copies->member_count = 0;
+    for (size_t i = 0; i < job->use_count; i++)
+        if (use_is_reducer(&job->uses[i]) && !plan_reducer(copies, job, i, problem)) return false;
     return true;
 }
 
@@ -100,16 +121,17 @@ bool private_copies_lay_out(PrivateCopies *copies, size_t items, Problem *proble
 }
 
 /* Queues a kernel on the reducer's copies: `fill` on all of them, or `fold` from `from` of them into `to`. */
-static bool enqueue_pass(const PrivateCopies *copies, const DeviceReducer *reducer, const Kernel *kernel,
+static bool enqueue_pass(const PrivateCopies *copies, const DeviceMember *member, const Kernel *kernel,
                          size_t from, size_t to, cl_command_queue queue, Problem *problem) {
-    const size_t length = reducer->use->range.bytes / reducer->element_size, total = from * length,
-                 kept = to * length;
-    const gears_opencl_argument identity = {&reducer->identity, reducer->element_size};
+    const DeviceReducer *reducer = &copies->reducers[member->reducer];
+    const size_t length = reducer->use->range.bytes / member->element_size * member->numbers.count;
+    const size_t offset = reducer->offset + member->numbers.offset, total = from * length, kept = to * length;
+    const gears_opencl_argument identity = {&member->identity, member->numbers.size};
     const gears_opencl_argument arguments[] = {
         {(const void *)&copies->scratch->memory, sizeof(cl_mem)},
-        {&reducer->offset, sizeof(cl_ulong)},
+        {&offset, sizeof(cl_ulong)},
         {&total, sizeof(cl_ulong)},
-        kernel == reducer->fill ? identity : (gears_opencl_argument){&kept, sizeof(cl_ulong)}};
+        kernel == member->fill ? identity : (gears_opencl_argument){&kept, sizeof(cl_ulong)}};
     for (cl_uint i = 0; i < sizeof arguments / sizeof *arguments; i++)
         if (!kernel_set_argument(kernel, i, arguments[i], problem)) return false;
     const NdRange range = ndrange_choose(&copies->device->info, kernel->most_group, (size_t[3]){kept, 1, 1},
@@ -119,14 +141,14 @@ static bool enqueue_pass(const PrivateCopies *copies, const DeviceReducer *reduc
 }
 
 bool private_copies_fill(const PrivateCopies *copies, cl_command_queue queue, Problem *problem) {
-    FOR_EACH_REDUCER (each, copies)
+    for (const DeviceMember *each = copies->members; each < copies->members + copies->member_count; each++)
         if (!enqueue_pass(copies, each, each->fill, copies->items, copies->items, queue, problem))
             return false;
     return true;
 }
 
 bool private_copies_fold(const PrivateCopies *copies, cl_command_queue queue, Problem *problem) {
-    FOR_EACH_REDUCER (each, copies)
+    for (const DeviceMember *each = copies->members; each < copies->members + copies->member_count; each++)
         for (size_t left = copies->items; left > 1; left = divide_up(left, COPIES_PER_FOLD))
             if (!enqueue_pass(copies, each, each->fold, left, divide_up(left, COPIES_PER_FOLD), queue,
                               problem))
@@ -146,7 +168,11 @@ bool private_copies_download(const PrivateCopies *copies, DeviceJob *job, Proble
 }
 
 void private_copies_fold_none(const PrivateCopies *copies) {
-    FOR_EACH_REDUCER (each, copies)
-        for (size_t offset = 0; offset < each->use->range.bytes; offset += each->element_size)
-            memcpy((char *)each->use->reduction + offset, &each->identity, each->element_size);
+    for (const DeviceMember *each = copies->members; each < copies->members + copies->member_count; each++) {
+        const DeviceUse *use = copies->reducers[each->reducer].use;
+        const gears_fold_member *numbers = &each->numbers;
+        for (size_t start = numbers->offset; start < use->range.bytes; start += each->element_size)
+            for (size_t at = 0; at < numbers->count; at++)
+                memcpy((char *)use->reduction + start + at * numbers->size, &each->identity, numbers->size);
+    }
 }

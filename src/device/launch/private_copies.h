@@ -7,16 +7,31 @@
 
 typedef struct DeviceReducer {
     const DeviceUse *use;
-    const Kernel *fill, *fold;
-    size_t element_size, offset;
-    uint64_t identity; /* in the first `element_size` bytes */
+    size_t offset;
 } DeviceReducer;
+
+/* The numbers in a reducer's elements that one operation folds into. */
+typedef struct DeviceMember {
+    const Kernel *fill, *fold;
+    size_t reducer, element_size;
+    gears_fold_member numbers;
+    union {
+        uint64_t integer;
+        double real;
+        float single;
+        char bytes[sizeof(uint64_t)];
+    } identity;
+} DeviceMember;
+
+enum { MOST_DEVICE_MEMBERS = GEARS_MOST_DATA_PARAMETERS };
 
 typedef struct PrivateCopies {
     Device *device;
     size_t bytes_per_item; /* of all the reducers; 0 if there are none */
     size_t items, count;
     DeviceBuffer *scratch;
+    size_t member_count;
+    DeviceMember members[MOST_DEVICE_MEMBERS];
     DeviceReducer reducers[GEARS_MOST_DATA_PARAMETERS];
 } PrivateCopies;
 

@@ -54,7 +54,7 @@ static bool commit(const OpenclContext *cl, const DeviceBuffer *buffer, Problem 
 
 DeviceBuffer *buffers_create(BufferPool *pool, const OpenclContext *cl, size_t bytes, char *host,
                              Problem *problem) {
-    if (!host) bytes = larger(bytes, GRANULE);
+    if (!host) bytes = round_up(larger(bytes, GRANULE), sizeof(cl_uint)); /* an atomic swaps a whole word */
     cl_int code = CL_SUCCESS;
     cl_mem memory = opencl.CreateBuffer(cl->handle, CL_MEM_READ_WRITE | (host ? CL_MEM_USE_HOST_PTR : 0),
                                         bytes, host, &code);

@@ -198,18 +198,10 @@ void loop_folds_finish(LoopFolds *folds, const Call *call) {
 
 /* ---- A worker's copies ---- */
 
-static void show_globals(const gears_gear *gear, gears_view *views) {
-    for (unsigned at = 0; gear->loop && at < gear->loop->fold_count; at++) {
-        const gears_fold *fold = &gear->loop->folds[at];
-        if (fold->view >= gear->data_count) views[fold->view] = fold->global;
-    }
-}
-
 void worker_folds_begin(WorkerFolds *worker, LoopFolds *folds, Frame *frame, gears_view *views) {
     worker->loop = folds;
     worker->views = views;
     worker->subtrees = NULL;
-    show_globals(frame->context.gear, views);
     for (unsigned at = folds ? folds->tree_count : 0; folds && at < folds->count; at++) {
         const LoopReducer *each = &folds->reducers[at];
         char *copy = each->part.bytes <= each->reducer->most_small

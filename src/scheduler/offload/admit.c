@@ -5,6 +5,7 @@
 #include "context/deps/conflicts.h"
 #include "context/deps/footprints.h"
 #include "context/task/rank_hooks.h"
+#include "scheduler/exec/fold_plan.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/offload.h"
 #include "scheduler/offload/placement.h"
@@ -53,8 +54,9 @@ static void describe(const Call *call, bool is_on_host, gears_step_argument *arg
     for (unsigned index = 0; index < call->gear->parameter_count; index++) {
         const gears_parameter *parameter = &call->gear->parameters[index];
         gears_step_argument *argument = &arguments[index];
-        *argument = (gears_step_argument){
-            parameter->name, parameter->mode, parameter->is_passed, 1, parameter->type.size, NULL};
+        const gears_mode mode = parameter->mode < GEARS_REDUCE_CUSTOM ? parameter->mode : GEARS_REDUCE_CUSTOM;
+        *argument =
+            (gears_step_argument){parameter->name, mode, parameter->is_passed, 1, parameter->type.size, NULL};
         if (parameter->mode == GEARS_VALUE)
             argument->address = (const char *)call_values(call) + parameter->offset;
         if (parameter->mode < GEARS_IN) continue;
@@ -91,6 +93,12 @@ static bool may_round(const gears_gear *gear) {
     return gear->kernel->needs & (GEARS_KERNEL_FLOAT | GEARS_KERNEL_DOUBLE);
 }
 
+/* Unlike a hand-written kernel or a host gear. */
+static bool runs_own_body(const Call *call) {
+    const gears_kernel *kernel = call->gear->kernel;
+    return !kernel || !(kernel->entry || kernel->host) || placement_needs_host(call);
+}
+
 static Failure *cause_to_cancel(Call *call) {
     CallExtra *extra = call_extra(call);
     if (extra && extra->failure) return failure_retain(extra->failure);
@@ -110,7 +118,9 @@ static Failure *cause_to_cancel(Call *call) {
     }
     const bool loops_here =
         extra && extra->iterates && extra->role != ROLE_SKIPPED && !place_names_rank(extra->place);
-    return loops_here ? conflicts_find(call) : NULL;
+    if (!loops_here) return NULL;
+    Failure *refusal = runs_own_body(call) ? fold_plan_refusal(call) : NULL;
+    return refusal ? refusal : conflicts_find(call);
 }
 
 /* For a call that is not cancelled. */

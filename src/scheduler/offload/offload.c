@@ -5,6 +5,7 @@
 #include "context/deps/footprints.h"
 #include "context/frame/reduce.h"
 #include "device/device.h"
+#include "scheduler/exec/fold_plan.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/admit.h"
 #include "scheduler/offload/kernel_failure.h"
@@ -12,6 +13,9 @@
 #include "scheduler/pool/sleep.h"
 
 #include <string.h>
+
+/* Past this, a copy for each work-item would leave a device too few of them. */
+enum { MOST_COPIED_BYTES = 16 << 10 };
 
 typedef struct Job {
     DeviceJob device;
@@ -228,8 +232,8 @@ static bool may_poison_empty_data(const Job *job) {
 static void on_issued(DeviceJob *device) {
     Job *job = CONTAINER_OF(device, Job, device);
     job->is_issued = true;
-    if (job->portion || job->decision.placement.is_probe || may_poison_empty_data(job) ||
-        profile_traits(profile_of(device->gear)) & PROFILE_REDUCES)
+    if (job->portion || job->decision.placement.is_probe || device->copied_folds ||
+        may_poison_empty_data(job) || profile_traits(profile_of(device->gear)) & PROFILE_REDUCES)
         return;
     Thread *thread = thread_current();
     job->has_released = true;
@@ -249,8 +253,8 @@ static void finish_uses(Local *local, Job *job, Failure *failure, bool has_resul
         const DeviceUse *use = &job->uses[index];
         const Claim *claim = &job->call->claims[index];
         if (use->reduction && has_result)
-            reducer_fold(reducer_at(job->call, index), claim->data, claim->address, use->reduction,
-                         claim->bytes);
+            reducer_fold(reducer_at(job->call, index), claim->data, claim->address + use->lead,
+                         use->reduction, use->range.bytes);
         reducer_copy_free(use->reduction);
         if (!use->range.data) continue;
         if (!has_result && failure && job->has_released && mode_writes(use->mode))
@@ -311,6 +315,26 @@ static const char *run_host_gear(DeviceJob *device) {
     return job->failure ? job->failure->reason : NULL;
 }
 
+/* Makes a reducer of each use that the indices fold into private copies of. */
+static void infer_reducers(Job *job) {
+    const gears_gear *gear = job->call->gear;
+    if (!gear->loop || !gear->kernel || gear->kernel->entry || gear->kernel->host) return;
+    FoldPlan plan;
+    fold_plan_make(&plan, job->call, MOST_COPIED_BYTES);
+    job->device.copied_folds = plan.copied;
+    job->device.atomic_folds = plan.atomic;
+    job->device.is_serial = plan.is_serial;
+    for (uint64_t left = plan.copied; left; left &= left - 1) {
+        const int index = __builtin_ctzll(left);
+        const gears_view whole = plan.wholes[index], part = plan.parts[index];
+        job->uses[index] =
+            (DeviceUse){.range = range_of(job->call->claims[index].data, part.address, part.bytes),
+                        .mode = GEARS_REDUCE_ADD,
+                        .whole_bytes = part.bytes < whole.bytes ? whole.bytes : 0,
+                        .lead = (size_t)((char *)part.address - (char *)whole.address)};
+    }
+}
+
 static void launch(Job *job) {
     Call *call = job->call;
     const Portion *portion = job->portion;
@@ -334,6 +358,7 @@ static void launch(Job *job) {
         memcpy(job->uses, portion->uses, device->use_count * sizeof *job->uses);
     else
         offload_list_uses(call, job->uses);
+    infer_reducers(job);
     const gears_kernel *kernel = call->gear->kernel;
     device->checks_all = checks_all(call);
     if (kernel && (device->checks_all || kernel->has_other_checks))
@@ -369,6 +394,7 @@ static void on_reducers_fetched(DeviceJob *device, const char *error) {
 static bool list_reducers_on_device(Job *job) {
     bool has_any = false;
     offload_list_uses(job->call, job->uses);
+    infer_reducers(job);
     for (DeviceUse *use = job->uses; use < job->uses + job->device.use_count; use++) {
         if (mode_reduces(use->mode) && has_copies(use) && !device_host_may_use(use))
             has_any = true;

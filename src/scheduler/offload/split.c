@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "scheduler/exec/iterate.h"
+#include "scheduler/exec/loop_folds.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/offload/offload.h"
 
@@ -35,7 +36,7 @@ static int outermost(const size_t *extent) { return extent[2] > 1 ? 2 : extent[1
 static bool can_be_cut(const Call *call) {
     const size_t *extent = extent_of(call);
     return call->gear->kernel->is_exact && extent[0] * extent[1] * extent[2] >= FEWEST_INDICES &&
-           extent[outermost(extent)] >= BATCHES;
+           extent[outermost(extent)] >= BATCHES && !loop_folds_depend_on_order(call);
 }
 
 static bool keeps_to_own_element(const Call *call, unsigned index) {

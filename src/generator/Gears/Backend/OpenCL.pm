@@ -47,8 +47,10 @@ sub _translate ($program, $definition, $options) {
     my @definitions = $emitter->definitions;
     my $needs       = _needs($emitter);
     return {
-        source =>
-            join("\n\n", _settings($function, $needs, $options), _prelude($emitter), @definitions, @kernels)
+        source => join("\n\n",
+            _settings($function, $needs, $options), _prelude($emitter),
+            _folds($function),                      @definitions,
+            @kernels)
             . "\n",
         needs                  => $needs,
         width                  => $plan ? $plan->{width} : 0,
@@ -85,6 +87,23 @@ sub _prelude ($emitter) {
     return @parts if !$emitter->{uses_checks};
     state $checks = _compacted(read_text("$KERNELS/checks.cl"));
     return @parts, '#define GEARS_RECORD_WORDS ' . record_words(@{$emitter->{checks}}) . "\n$checks";
+}
+
+sub _folds ($function) {
+    return if !$function->{infers_reducers};
+    state $folds = _compacted(read_text("$KERNELS/folds.cl"));
+    my @copied = grep { $_->{reducer} } @{$function->{data}};
+    return join "\n",
+        sprintf('#define GEARS_USUAL_COPIES %#xul', _bits(grep { $_->{reducer}{is_usual} } @copied)), $folds,
+        map {
+        (
+            "#if GEARS_COPIED >> $_ & 1",
+            "#define GEARS_RESTRICT_$_ restrict",
+            '#else',
+            "#define GEARS_RESTRICT_$_",
+            '#endif'
+        )
+        } map { $_->{data_position} } @copied;
 }
 
 sub _with_includes ($name) {

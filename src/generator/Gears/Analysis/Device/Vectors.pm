@@ -21,7 +21,9 @@ my $MOST_WORK = 400;
 # Gives {width, needs_one_row, lanes => [{symbol, subscript, is_loaded, is_stored}]}, or nothing if the gear
 # stays narrow. All lanes have one shape of subscript, since different ones are seldom aligned together.
 sub wide_plan ($gear, $subscripts) {
-    return if $gear->{work} > $MOST_WORK || grep { $_->{mode} eq 'reduce' } @{$gear->{data}};
+    return
+        if $gear->{work} > $MOST_WORK
+        || grep { $_->{mode} eq 'reduce' || $_->{reducer} && $_->{reducer}{is_usual} } @{$gear->{data}};
     my @lanes = map { _lane($_, $subscripts) } @{$gear->{data}};
     my $chief = (first { $_->{is_stored} } @lanes) // $lanes[0] // return;
     @lanes = grep { $_->{shape} eq $chief->{shape} } @lanes;

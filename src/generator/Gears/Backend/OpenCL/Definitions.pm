@@ -8,7 +8,7 @@ package Gears::Backend::OpenCL::Definitions;
 
 use Gears::Front::Pragmas;
 
-use parent qw(Gears::Backend::OpenCL::Checks);
+use parent qw(Gears::Backend::OpenCL::Checks Gears::Backend::OpenCL::Folds);
 
 use Gears::Analysis::Device::AddressSpaces qw(root_of);
 use Gears::Backend::OpenCL::Expressions    qw(argument_text expression_text);

@@ -6,19 +6,26 @@ package Gears::Backend::OpenCL::Entries;
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
+use List::Util qw(max);
 
 use Gears::Backend::OpenCL::Statements qw(indented);
 use Gears::Backend::OpenCL::Types      qw(safe_name);
 use Gears::Front::Semantics::Layout    qw(is_complete size_of);
+use Gears::Front::Semantics::Types     qw(innermost);
 use Gears::Front::Tree                 qw(node);
 
 our @EXPORT_OK = qw(each_kernel wide_kernel);
+
+my $BLOCK_ROUNDS = 8192;
 
 sub _name ($symbol, $prefix = 'v') { return safe_name($prefix, $symbol->{name}) }
 
 # A reducer's copies overlap nothing, and saying so lets a running total stay in a register.
 sub _data_parameters ($symbol) {
-    return "GEARS_DATA($symbol->{data_position}, " . ($symbol->{mode} eq 'reduce' ? 'restrict)' : ')');
+    my $position = $symbol->{data_position};
+    my $promise =
+        $symbol->{reducer} ? "GEARS_RESTRICT_$position" : $symbol->{mode} eq 'reduce' ? 'restrict' : '';
+    return "GEARS_DATA($position, $promise)";
 }
 
 sub _kernel ($emitter, $gear, $name, @lines) {
@@ -39,11 +46,20 @@ sub _data_lines ($emitter, $symbol) {
     my $size    = is_complete($element) ? size_of($element, $symbol->{token}) : 1;
     my $address = "gears_buffer$position + gears_offset$position";
     $address .= " + gears_work_item() * gears_count$position * $size" if $symbol->{mode} eq 'reduce';
+    $address .= " + gears_work_item() * " . _copy_bytes($symbol, "gears_count$position * $size")
+        if $symbol->{reducer};
     my $view = "gears_view(&here, $position, $address, gears_count$position, $size)";
     return
           $emitter->declaration($symbol, _name($symbol)) . ' = ('
         . $emitter->declaration($symbol)
         . ")$view;";
+}
+
+sub _copy_bytes ($symbol, $whole) {
+    my ($position, $members) = ($symbol->{data_position}, $symbol->{reducer}{members});
+    my $single = size_of(innermost($symbol->{type}{to}), $symbol->{token}) *
+        (1 + max map { $_->{index} // 0 } @$members);
+    return "(GEARS_SINGLE >> $position & 1 ? $single : GEARS_COPIED >> $position & 1 ? $whole : 0)";
 }
 
 # %replaced gives the arguments that differ from the usual ones, by symbol.
@@ -57,10 +73,35 @@ sub _run ($emitter, $gear, $name, %replaced) {
     return $emitter->index_statement($name, _body_call($gear, $name, %replaced));
 }
 
+# The test that a parameter is one float, which the work-item sums in a private copy; or nothing.
+sub _is_float_sum ($symbol) {
+    my ($position, $reducer) = @{$symbol}{qw(data_position reducer)};
+    my $operator = ($reducer ? $reducer->{members}[0] : $symbol->{source}{parameter})->{operator};
+    return if ($symbol->{type}{to}{name} // '') ne 'float' || ($operator // '') ne '+';
+    return ($reducer ? "GEARS_COPIED >> $position & 1 && " : '') . "gears_count$position == 1";
+}
+
+# A float stops counting at 2^24, which a work-item may reach if there are few. So it sums in blocks.
 sub each_kernel ($emitter, $gear) {
     $emitter->gear($gear, 'gears_body');
-    return _kernel($emitter, $gear, 'gears_each',
-        'GEARS_FOR_EACH_INDEX(here, nx, ny, nz) ' . _run($emitter, $gear, 'gears_body'));
+    my ($loop, $run) = ('GEARS_FOR_EACH_INDEX(here, nx, ny, nz)', _run($emitter, $gear, 'gears_body'));
+    my @sums = map { +{total => _name($_, 'b'), copy => '*' . _name($_), test => _is_float_sum($_)} }
+        grep { _is_float_sum($_) } @{$gear->{data}}
+        or return _kernel($emitter, $gear, 'gears_each', "$loop $run");
+    return _kernel(
+        $emitter, $gear,
+        'gears_each',
+        'uint rounds = 0;',
+        (map { "float $_->{total} = -0.0f;" } @sums),
+        "$loop {",
+        indented(
+            $run,
+            "if (++rounds % $BLOCK_ROUNDS) continue;",
+            map { "if ($_->{test}) $_->{total} += $_->{copy}, $_->{copy} = -0.0f;" } @sums
+        ),
+        '}',
+        map { "if ($_->{test}) $_->{copy} += $_->{total};" } @sums
+    );
 }
 
 sub wide_kernel ($emitter, $gear, $plan) {

@@ -63,7 +63,10 @@ my %RULE = (
 
 sub expression_text ($emitter, $node) {
     $emitter->{types}->note_use($node->{type}) if $node->{type}{kind} eq 'floating';
-    return $RULE{$node->{kind}}->($emitter, $node);
+    my $text = $RULE{$node->{kind}}->($emitter, $node);
+    return $emitter->mention_in_fold($node, $text) if $node->{in_fold};
+    my ($before, $after) = $node->{fold_site} ? $emitter->around_fold($node->{fold_site}) : ();
+    return $before ? "({ $before $text; $after ($node->{type}{opencl})0; })" : $text;
 }
 
 # For a place where a comma would mean something else.

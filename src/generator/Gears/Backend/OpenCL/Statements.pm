@@ -55,7 +55,9 @@ sub _return ($emitter, $node) {
 
 sub _if ($emitter, $node) {
     my @lines = _braced($emitter, _head($emitter, 'if', $node), $node->{then});
-    my $else  = $node->{else} // return @lines;
+    my ($before, $after) = $node->{fold_site} ? $emitter->around_fold($node->{fold_site}) : ();
+    return '{', indented($before, @lines, $after), '}' if $before;
+    my $else = $node->{else} // return @lines;
     my ($first, @rest) = $else->{kind} eq 'if' ? _if($emitter, $else) : _braced($emitter, '', $else);
     $lines[-1] .= " else $first";
     return (@lines, @rest);

@@ -64,19 +64,19 @@ sub value ($l, $node) {
     my $rule    = $RULE{$node->{kind}} // 'refuse_node';
     my $lowered = $l->$rule($node);
     $lowered = decayed($lowered) if $type->{of} || $type->{result};
-    return $l->{edits}{$node} ? _edited($l, $node, $lowered) : $lowered;
+    return $l->{edits}{$node} || $l->{marks}{$node} ? _edited($l, $node, $lowered) : $lowered;
 }
 
 # An expression that may stay an lvalue.
 sub place ($l, $node) {
     raise($node->{type}{problem}) if $node->{type}{problem};
     my $rule = $RULE{$node->{kind}} // 'refuse_node';
-    return $l->{edits}{$node} ? _edited($l, $node, $l->$rule($node)) : $l->$rule($node);
+    return $l->{edits}{$node} || $l->{marks}{$node} ? _edited($l, $node, $l->$rule($node)) : $l->$rule($node);
 }
 
 sub _edited ($l, $node, $lowered) {
-    $lowered = $_->($lowered) for @{$l->{edits}{$node}};
-    return $lowered;
+    $lowered = $_->($lowered) for @{$l->{edits}{$node} // []};
+    return $l->{marks}{$node} ? $l->marked($node, $lowered) : $lowered;
 }
 
 sub condition ($l, $node) { return condition_of($l->value($node)) }
@@ -203,10 +203,14 @@ sub _assignment ($token, $operator, $target, $value) {
     if ($operator eq '=') { $value = converted($value, $type) }
     else {
         my $arithmetic = substr $operator, 0, -1;
-        my $update =
-            sub ($place) { stored($place, converted(binary($token, $arithmetic, $place, $value), $type)) };
-        return _updating($token, $target, $update)                     if _needs_full_update($type);
-        reject($token, "an operand of '$operator' has the wrong type") if is_pointer($value->{type});
+        my $in_fold    = $target->{in_fold};
+        my $update     = sub ($place) {
+            my ($new, $old) =
+                map { $in_fold ? {%$place, in_fold => {%$in_fold, role => $_}} : $place } qw(target again);
+            return stored($new, converted(binary($token, $arithmetic, $old, $value), $type));
+        };
+        return _updating($token, {%$target, in_fold => undef}, $update) if _needs_full_update($type);
+        reject($token, "an operand of '$operator' has the wrong type")  if is_pointer($value->{type});
         $value = binary($token, $arithmetic, $target, $value)->{right};
     }
     return {
@@ -227,7 +231,7 @@ sub _step ($l, $node) {
     return {%$node, operand => $target} if !_needs_full_update($type) && !is_floating($type);
     my $change =
         sub ($place) { _assignment($token, substr($token->{text}, 1) . '=', $place, number($token, $INT, 1)) };
-    return $change->($target) if !$node->{is_postfix};
+    return $change->($target) if !$node->{is_postfix} || $node->{is_discarded};
     my $old = temporary($token, $type);
     return _updating($token, $target, sub ($place) { (stored($old, $place), $change->($place), $old) });
 }

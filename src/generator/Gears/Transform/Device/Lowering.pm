@@ -9,7 +9,7 @@ package Gears::Transform::Device::Lowering;
 use Gears::Front::Pragmas;
 
 use parent
-    qw(Gears::Transform::Device::Calls Gears::Transform::Device::Checks Gears::Transform::Device::Expressions);
+    qw(Gears::Transform::Device::Folds Gears::Transform::Device::Calls Gears::Transform::Device::Checks Gears::Transform::Device::Expressions);
 
 use Gears::Front::Semantics::Constants    qw(definition_of integer_constant known_initializer);
 use Gears::Front::Semantics::Initializers qw(item_type resolved);
@@ -46,7 +46,9 @@ my %RULE = (
     ),
 );
 
-sub new ($class, $program) { return bless {program => $program, symbols => {}, edits => {}}, $class }
+sub new ($class, $program) {
+    return bless {program => $program, symbols => {}, edits => {}, marks => {}}, $class;
+}
 
 sub refuse_node ($l, $node) {
     my $form = $node->{form} // ($node->{call} ? $node->{call}{verb} : $node->{kind});
@@ -149,6 +151,7 @@ sub _declare ($l, $node) {
 # `if (DEBUG) printf(...);` asks nothing of a device, unless a jump can land in it.
 sub _if ($l, $node) {
     my $if = node(if => $node->{token}, condition => $l->condition($node->{condition}));
+    $if = $l->marked($node, $if) if $l->{marks}{$node};
     $if->{$_} = $l->statement($node->{$_}) for grep { $node->{$_} } qw(then else);
     my $dead = $if->{condition}{kind} ne 'number' ? return $if : $if->{condition}{value} ? 'else' : 'then';
     $if->{$dead} = _sequence($node->{token})
