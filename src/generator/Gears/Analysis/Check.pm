@@ -78,8 +78,8 @@ sub _check_freeing ($call) {
 }
 
 sub _check_call ($program, $item, $call) {
-    my $outlives_task = $call->{verb} !~ /^(?:goto|join_goto)$/ && $item->{reach}{waits};
-    _check_argument($_, $outlives_task) for @{$call->{arguments}};
+    my $start = $call->{verb} !~ /^(?:goto|join_goto)$/ && {waits => $item->{reach}{waits}};
+    _check_argument($_, $start) for @{$call->{arguments}};
     my $gear = $call->{target}{gear} or return;
     my ($iterate, $on) = @{$call->{clauses}}{qw(iterate on)};
     my $definition = ($iterate || $on) && $gear->{definition} or return;
@@ -118,9 +118,10 @@ sub _bound_arguments ($next) {
     return $next->{branches} ? map { _bound_arguments($_) } @{$next->{branches}} : @{$next->{arguments}};
 }
 
-sub _check_argument ($argument, $outlives_task) {
+# $start is false for a goto.
+sub _check_argument ($argument, $start) {
     if ($argument->{next}) {
-        _check_argument($_, $outlives_task) for _bound_arguments($argument->{next});
+        _check_argument($_, $start) for _bound_arguments($argument->{next});
         return;
     }
     return if ($argument->{form} // '') =~ /^(?:take|peek)$/;
@@ -130,6 +131,7 @@ sub _check_argument ($argument, $outlives_task) {
     my $kind   = $parameter->{type}{kind};
     my $origin = $kind eq 'pointer' || $kind eq 'record' ? origin_of($node) : return;
     return if $origin->{kind} ne 'local' && $origin->{kind} ne 'data';
+    my $outlives_task = $start && ($start->{waits} || !$parameter->{element});
     return _check_local($origin, $token, $outlives_task)                        if $origin->{kind} eq 'local';
     return $origin->{parameter} && _check_mode($origin->{parameter}, $argument) if $parameter->{element};
     return if $origin->{is_cast} || $kind ne 'pointer';

@@ -7,6 +7,7 @@ use Gears::Front::Pragmas;
 use List::Util qw(min sum0);
 
 use Gears::Analysis::Check;
+use Gears::Analysis::Lifetimes;
 use Gears::Driver::Processes;
 use Gears::Backend::C::File;
 use Gears::Front::Lexer;
@@ -53,7 +54,10 @@ sub generate ($text, $options = {}) {
     my $program = $options->{program} =
         Gears::Front::Program->new(Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text)), $options);
     $program->parse_heads;
-    return $EMITTER{$options->{emit} // 'c'}->($program, $options);
+    my $output = $EMITTER{$options->{emit} // 'c'}->($program, $options);
+    return $output if defined $output;
+    local $options->{processes} = 1;
+    return generate($text, $options);
 }
 
 # Gives the warnings.
@@ -70,14 +74,23 @@ sub _checked_file ($program, $options) {
     return Gears::Backend::C::File->new($program, $options);
 }
 
-# After `parse_heads`, the C of one item does not depend on which others have been translated.
+# After `parse_heads`, the C of one item does not depend on which others have been translated. It gives undef
+# if the file was shared out, and turns out to need an analysis of the whole.
 sub _c ($program, $options) {
-    my $file = Gears::Backend::C::File->new($program, $options);
-    my $work = sub ($items) {
+    my $file    = Gears::Backend::C::File->new($program, $options);
+    my @batches = _batches($options->{processes}, $program->unit->items);
+    my $work    = sub ($items) {
         my @warnings = _analyse($program, $options, @$items);
+        if (Gears::Analysis::Lifetimes::is_needed(grep { $_->{uses_gears} } @$items)) {
+            return {needs_whole_file => 1} if @batches > 1;
+            Gears::Analysis::Lifetimes::analyse($program);
+            require Gears::Backend::C::Lifetimes::Edits;
+            Gears::Backend::C::Lifetimes::Edits::edit($file, $_) for grep { $_->{lifetimes} } @$items;
+        }
         return {%{$file->pieces(@$items)}, warnings => \@warnings, embedded => $options->{embedded} // {}};
     };
-    my @parts = Gears::Driver::Processes::run($work, _batches($options->{processes}, $program->unit->items));
+    my @parts = Gears::Driver::Processes::run($work, @batches);
+    return if grep { $_->{needs_whole_file} } @parts;
     $options->{embedded} = {map { %{$_->{embedded}} } @parts};
     Gears::Front::Warnings::report(map { @{$_->{warnings}} } @parts);
     return $file->joined(@parts);

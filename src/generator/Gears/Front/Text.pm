@@ -9,7 +9,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 
 our @EXPORT_OK = qw(
-    add_prefix add_suffix c_string fragment marker on_line one_line placed quietly render replace site strictly
+    add_prefix add_suffix c_string fragment keep_wraps marker on_line one_line placed quietly render replace site strictly
     stub_marker unedited wrap
 );
 
@@ -120,10 +120,21 @@ sub wrap ($tokens, $first, $last, $opening, $closing) {
     return;
 }
 
-# Copies of the tokens as the user wrote them.
+# Makes the wraps so far part of the text, so that every copy of it has them.
+sub keep_wraps ($tokens) {
+    for my $token (grep { $_->{is_edited} } @$tokens) {
+        $token->{kept}{$_} = [@{$token->{$_} // []}] for qw(opens closes);
+    }
+    return;
+}
+
+# Copies of the tokens as the user wrote them, but for the wraps that were kept.
 sub unedited ($tokens) {
     my @copies = map { +{%$_} } @$tokens;
     delete @{$_}{qw(is_edited replacement prefix suffix opens closes)} for grep { $_->{is_edited} } @copies;
+    for my $copy (grep { $_->{kept} } @copies) {
+        @{$copy}{qw(is_edited opens closes)} = (1, map { [@$_] } @{$copy->{kept}}{qw(opens closes)});
+    }
     return \@copies;
 }
 

@@ -7,6 +7,7 @@ use Gears::Front::Pragmas;
 
 use Exporter 'import';
 
+use autouse 'Gears::Backend::C::Lifetimes::Leases' => qw(leases);
 use Gears::Backend::C::Signature qw(agreement argument_type layout_pieces value_member values_type);
 use Gears::Backend::C::TypeChecks;
 use Gears::Front::Semantics::Types qw(innermost is_scalar);
@@ -57,8 +58,25 @@ sub _request ($self, $call, $is_named = 0) {
         : $target->{continuation} ? ".continuation = $target->{continuation}{name}"
         : '.gear = ' . _gear($self, $target),
         _arguments($self, $target, $call->{arguments}),
-        _clauses($self, $call->{clauses}, $is_named)
+        _leases($self, $call),
+        _clauses($self, $call->{clauses}, $is_named, $call->{carries_links})
     );
+}
+
+# The runtime looks into a call's handlers and continuations only if the call itself has a list.
+sub _leases ($self, $call) {
+    return if !_has_leases($call);
+    my $name = $self->{file}->temporary;
+    push @{$self->{prelude}},
+        "static const gears_lease ${name}[] = "
+        . leases($call->{target}{signature}, $call->{arguments}, $self->{anchor}) . ';';
+    return ".leases = $name";
+}
+
+sub _has_leases ($call) {
+    return scalar grep { _has_leases($_) } @{$call->{branches}} if $call->{branches};
+    return 1 if grep { $_->{leases} || $_->{next} && _has_leases($_->{next}) } @{$call->{arguments}};
+    return scalar grep { _has_leases($_) } map { $call->{clauses}{$_} // () } qw(on_failure finally);
 }
 
 sub _gear ($self, $target) {
@@ -164,12 +182,14 @@ sub _continuation ($self, $next) {
         'gears_continuation',
         '.gear = ' . _gear($self, $target),
         ".open_count = $next->{open_count}",
-        _arguments($self, $target, $next->{arguments})
+        _arguments($self, $target, $next->{arguments}),
+        _leases($self, $next)
     );
 }
 
-sub _clauses ($self, $clauses, $is_named) {
-    return if !%$clauses && !$is_named;
+# With clauses a request always gets a call of its own, which can hold links.
+sub _clauses ($self, $clauses, $is_named, $needs_call) {
+    return if !%$clauses && !$is_named && !$needs_call;
     for my $name (sort keys %CLAUSE_TAKES) {
         _check(
             $self, \&Gears::Backend::C::TypeChecks::number,
