@@ -20,12 +20,6 @@ void handed_on_begin(Local *local, Frame *frame) {
 
 static Listed *listed_of(TreapNode *node) { return (Listed *)node; }
 
-static Listed *find_overlapping(TreapNode *tree, uintptr_t first, uintptr_t end) {
-    while (tree && (tree->end <= first || end <= tree->start))
-        tree = first < tree->start ? tree->left : tree->right;
-    return listed_of(tree);
-}
-
 static void free_listed(Local *local, Frame *frame, Listed *listed) {
     POOL_FREE(&local->pools, listed);
     frame->listing.count--;
@@ -49,12 +43,12 @@ static TreapNode *sweep(Local *local, Frame *frame, TreapNode *tree) {
     return rest;
 }
 
-void handed_on_list(Local *local, Frame *frame, Data *data, gears_mode mode) {
+void handed_on_list_slowly(Local *local, Frame *frame, Data *data, gears_mode mode) {
     Listing *listing = &frame->listing;
     const uintptr_t first = (uintptr_t)data->memory, end = first + data->bytes;
     if (first == end) return;
-    for (Listed *old; (old = find_overlapping(listing->root, first, end));) {
-        if (old->data == data && old->node.start == first && old->node.end == end) {
+    for (Listed *old; (old = handed_on_find(frame, (Interval){first, end}));) {
+        if (is_listed_as(old, data)) {
             old->has_writer |= mode_writes(mode);
             return;
         }
@@ -69,15 +63,23 @@ void handed_on_list(Local *local, Frame *frame, Data *data, gears_mode mode) {
     *listed = (Listed){{.start = first, .end = end, .priority = priority}, data, mode_writes(mode)};
     treap_insert(&listing->root, &listed->node, NULL, NULL);
     listing->count++;
+    for (Interval *gap = local->touches.gaps; gap < local->touches.gaps + KNOWN_WAYS; gap++)
+        if (gap->first <= end && first < gap->end) *gap = (Interval){0};
 }
 
-void handed_on_note_release(Local *local, Data *data) {
+void handed_on_note_release(Local *local, Data *data, bool is_made) {
     Frame *frame = local->frame;
     if (!frame->has_handed_on) return;
-    handed_on_note(local, frame);
-    if (data->storage == STORAGE_WRAP) root_share(data);
-    if (data->storage == STORAGE_CELL && data_flags(data) & DATA_KEPT)
+    if (is_made) local->touches.next_made = frame->first_made; /* the last one takes its place */
+    const uintptr_t first = (uintptr_t)data->memory;
+    if (data->storage == STORAGE_WRAP) {
+        root_share(data);
+    } else if (data->holds == 1 && data->keeps == !is_made) {
+        Listed *listed = handed_on_find(frame, (Interval){first, first + data->bytes});
+        if (listed) handed_on_unlist(local, frame, listed);
+    } else if (is_made && data->storage == STORAGE_CELL && data_flags(data) & DATA_KEPT) {
         handed_on_list(local, frame, data, GEARS_INOUT);
+    }
 }
 
 static void free_tree(Local *local, Frame *frame, TreapNode *tree) {
@@ -106,5 +108,6 @@ void handed_on_forget(Local *local, Frame *frame) {
 
 void handed_on_leave(Local *local, Frame *frame) {
     end_handing_on(local, frame);
+    if (local->touches.gaps_for == frame) local->touches.gaps_for = NULL;
     gears_handed_on = local->touches.frame_count != 0;
 }

@@ -18,7 +18,28 @@ typedef struct Listed {
 } Listed;
 
 void handed_on_begin(Local *local, Frame *frame);
-void handed_on_list(Local *local, Frame *frame, Data *data, gears_mode mode);
+void handed_on_list_slowly(Local *local, Frame *frame, Data *data, gears_mode mode);
+
+/* One that overlaps these addresses, or NULL. */
+ALWAYS_INLINE Listed *handed_on_find(const Frame *frame, Interval addresses) {
+    TreapNode *tree = frame->listing.root;
+    while (tree && (tree->end <= addresses.first || addresses.end <= tree->start))
+        tree = addresses.first < tree->start ? tree->left : tree->right;
+    return (Listed *)tree;
+}
+
+ALWAYS_INLINE bool is_listed_as(const Listed *listed, const Data *data) {
+    return listed->data == data && listed->node.start == (uintptr_t)data->memory &&
+           listed->node.end - listed->node.start == data->bytes;
+}
+
+ALWAYS_INLINE void handed_on_list(Local *local, Frame *frame, Data *data, gears_mode mode) {
+    Listed *root = (Listed *)frame->listing.root;
+    if (root && is_listed_as(root, data))
+        root->has_writer |= mode_writes(mode);
+    else
+        handed_on_list_slowly(local, frame, data, mode);
+}
 
 /* After the frame has claimed from one of its holds. */
 ALWAYS_INLINE void handed_on_note(Local *local, Frame *frame) {
@@ -32,9 +53,12 @@ ALWAYS_INLINE void handed_on_note_root(Local *local, Frame *frame, Data *data, g
     if (!is_made || data->storage != STORAGE_CELL) handed_on_list(local, frame, data, mode);
 }
 
-/* Before the running frame gives up its hold on a data gear that it made. It may still touch one that is
- * kept, and a wrap's memory. */
-void handed_on_note_release(Local *local, Data *data);
+/* Before the running frame gives up a hold. It may still touch a data gear that has others, and a wrap's
+ * memory. */
+void handed_on_note_release(Local *local, Data *data, bool is_made);
+
+/* The running frame has gone directly to a gear with other holds. */
+ALWAYS_INLINE void handed_on_note_goto(Local *local) { local->touches.gaps_for = NULL; }
 
 void handed_on_unlist(Local *local, Frame *frame, Listed *listed);
 

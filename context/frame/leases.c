@@ -174,7 +174,7 @@ Task *leases_record(Local *local, const gears_request *request, Task *chain, Tas
 
 /* The use takes a writer's place in the order, and gives it up at once. */
 static Event *conflicts_in(Local *local, Scope *scope, Interval bytes) {
-    if (scope_unclaimed_around(local, scope, bytes.first, true).end >= bytes.end) return NULL;
+    if (scope_unclaimed_around(local, scope, bytes, true, false).end >= bytes.end) return NULL;
     const Grant grant = claim(local, scope, bytes, GEARS_INOUT);
     event_order(local, grant.wait_for, grant.done);
     event_signal(local, grant.done);

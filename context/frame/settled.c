@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { TIDY_EVERY = 64, TIDY_STEPS = 8 };
+enum { FIRST_TIDY_PERIOD = 32, LONGEST_TIDY_PERIOD = 1024, TIDY_STEPS = 8 };
+enum { NARROW_SEARCHES = 2 }; /* a loop that hands on in every turn has no use for a wide answer */
 
 bool touches_are_checked;
 
@@ -102,7 +103,21 @@ Region region_at(Local *local, uintptr_t address) {
          node = address < node->start ? node->left : node->right)
         if (has_or_bounds((Interval){node->start, node->end}, address, gap))
             return clip(region_of_listed(local, frame, (const Listed *)node), unheld);
+    region.is_foreign = !cell;
     return clip(region, pool_apart_from_other_cells(address));
+}
+
+bool settled_is_plain_cell(const Local *local, Interval wanted, Interval *cell_addresses) {
+    const Frame *frame = local->frame;
+    const Data *cell = pool_data_cell_at((const void *)wanted.first);
+    if (!cell || !frame->has_handed_on) return false;
+    *cell_addresses = addresses_of((const char *)cell, pool_slab_of(cell)->cell_bytes);
+    /* Its first address is just past its neighbour's data. */
+    if (wanted.first == cell_addresses->first || wanted.end > cell_addresses->end) return false;
+    if (is_made(local, frame, cell)) return !data_flags(cell) && !cell->is_handed_on;
+    for (uint32_t index = 0; index < frame->hold_count; index++)
+        if (frame->holds[index].data == cell) return false;
+    return !handed_on_find(frame, *cell_addresses);
 }
 
 void region_drop(Local *local, const Region *region) {
@@ -118,13 +133,17 @@ static Scope *lock_scope(Local *local, const Region *region, RootGuard *guard) {
     return &region->data->root;
 }
 
-/* The addresses around `address` on which no claim conflicts. If one does there, they end at it. */
-static Interval unclaimed_around(Local *local, const Region *region, uintptr_t address, bool is_write) {
+/* Addresses on which no claim conflicts; see scope_unclaimed_around. */
+static Interval unclaimed_around(Local *local, const Region *region, Interval wanted, bool is_write) {
     Data *data = region->data;
     const uintptr_t base = (uintptr_t)data->memory;
+    const bool widens = local->touches.searches >= NARROW_SEARCHES;
+    local->touches.searches += !widens;
     RootGuard guard;
     Scope *scope = lock_scope(local, region, &guard);
-    const Interval free = scope_unclaimed_around(local, scope, address - base, is_write);
+    const Interval free =
+        scope_unclaimed_around(local, scope, (Interval){wanted.first - base, wanted.end - base}, is_write,
+                               widens || data_flags(data) & DATA_HAS_COPIES);
     if (!region->hold && scope_is_empty(scope) && !(data_flags(data) & DATA_KEPT)) data->is_handed_on = false;
     root_unlock(local, &guard);
     return interval_common(region->addresses,
@@ -162,7 +181,7 @@ Obstacle region_examine(Local *local, const Region *region, Interval wanted, boo
     is_write &= !region->is_read_only;
     if (!is_write && !region->has_writer) return OBSTACLE_NONE;
     if (!region->data) return region->is_being_fetched ? OBSTACLE_DEVICE : OBSTACLE_NONE;
-    *around = unclaimed_around(local, region, wanted.first, is_write);
+    *around = unclaimed_around(local, region, wanted, is_write);
     if (around->end < wanted.end) return OBSTACLE_CLAIM;
     if (UNLIKELY(data_flags(region->data) & DATA_IRREGULAR)) {
         const Obstacle obstacle = avoid_irregularities(region, wanted, is_write, around);
@@ -209,13 +228,16 @@ static bool holds_are_settled(Local *local, const Frame *frame) {
     return true;
 }
 
-void settled_tidy(Local *local) {
+static bool has_nothing_left(const Frame *frame) { return !frame_unfinished(frame) && !data_any_irregular(); }
+
+static void tidy(Local *local) {
     Frame *frame = local->frame;
     Touches *touches = &local->touches;
-    touches->until_tidy = TIDY_EVERY;
+    touches->until_tidy = touches->tidy_period;
+    if (touches->tidy_period < LONGEST_TIDY_PERIOD) touches->tidy_period *= 2;
     /* The checker should go on protecting what has not been touched. */
     if (touches_are_checked) return;
-    const bool is_done = !frame_unfinished(frame) && !data_any_irregular();
+    const bool is_done = has_nothing_left(frame);
     for (int steps = 0; !is_done && (frame->listing.root || touches->next_made < local->made_count);
          steps++) {
         if (steps == TIDY_STEPS) return;
@@ -233,32 +255,50 @@ void settled_tidy(Local *local) {
     if (is_done || holds_are_settled(local, frame)) handed_on_forget(local, frame);
 }
 
+void settled_note_wait(Local *local) {
+    if (!settled_begin(local)) return;
+    local->touches.tidy_period = FIRST_TIDY_PERIOD;
+    tidy(local);
+}
+
 /* ---- Remembering ---- */
 
 bool settled_begin(Local *local) {
     Frame *frame = local->frame;
     Touches *touches = &local->touches;
     if (!frame->has_handed_on) {
+        touches->until_tidy = FIRST_TIDY_PERIOD;
         handed_on_forget(local, frame);
         return false;
+    }
+    if (touches->gaps_for != frame || touches->region_count != pool_region_count) {
+        touches->gaps_for = frame;
+        touches->region_count = pool_region_count;
+        touches->until_tidy = touches->tidy_period = FIRST_TIDY_PERIOD;
+        memset(touches->gaps, 0, sizeof touches->gaps);
     }
     if (touches->known_for != frame) {
         touches->noted = NULL;
         touches->known_for = frame;
         touches->next_made = frame->first_made;
-        touches->fetched_bytes = 0;
-        /* Where a task may wait for a later one, the scheduler must see what the gear touches. */
-        touches->until_tidy = frame_unfinished(frame) || claims_may_await_later_tasks() ? TIDY_EVERY : 0;
+        touches->fetched_bytes = touches->searches = 0;
         memset(touches->known, 0, sizeof touches->known);
+        /* Where a task may wait for a later one, the scheduler must see what the gear touches. */
+        if (has_nothing_left(frame) && !claims_may_await_later_tasks()) touches->until_tidy = 0;
     }
-    if (!touches->until_tidy) settled_tidy(local);
+    if (touches->until_tidy <= 0) tidy(local);
     return frame->has_handed_on;
 }
 
 void settled_remember(Local *local, Question question, Interval answer) {
     Touches *touches = &local->touches;
-    Interval *known = touches->known[question];
-    for (unsigned way = 0; way < KNOWN_WAYS; way++)
-        if (known[way].first == answer.first && known[way].end == answer.end) return;
-    known[touches->next_way[question]++ % KNOWN_WAYS] = answer;
+    touches->known[question][touches->next_way[question]++ % KNOWN_WAYS] = answer;
+}
+
+/* Its first address may be just past a data gear. */
+void settled_remember_gap(Local *local, const Region *region) {
+    const Interval gap = {region->addresses.first + 1, region->addresses.end};
+    Touches *touches = &local->touches;
+    if (region->is_foreign && gap.first < gap.end && !find_interval(touches->gaps, gap))
+        touches->gaps[touches->next_gap++ % KNOWN_WAYS] = gap;
 }

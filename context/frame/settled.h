@@ -10,9 +10,10 @@
 /* The addresses around one that share its owner: a hold, a data gear, or a gap between those. */
 typedef struct Region {
     Interval addresses;
-    Data *data;  /* NULL if none of it has been handed on */
-    Hold *hold;  /* the leader whose scope orders it; NULL for the root scope */
-    bool is_gap; /* it is no part of a data gear, as far as the frame knows */
+    Data *data;      /* NULL if none of it has been handed on */
+    Hold *hold;      /* the leader whose scope orders it; NULL for the root scope */
+    bool is_gap;     /* it is no part of a data gear, as far as the frame knows */
+    bool is_foreign; /* nor of a slab, so it stays a gap until a data gear in it is listed */
     bool is_read_only, has_writer;
     bool is_retained;
     bool is_being_fetched; /* a wrap that has ended, and whose value is on its way from a device */
@@ -41,25 +42,32 @@ bool settled_is_all_of(Local *local, Frame *frame, const Listed *listed);
 /* Set by the checker. Bytes are then found settled only as they are touched. */
 extern HIDDEN bool touches_are_checked;
 
-/* Takes a few steps towards finding that everything is settled, and then forgets it all. */
-void settled_tidy(Local *local);
+/* After a touch has waited, and now and then, a few steps are taken towards finding that all is settled. */
+void settled_note_wait(Local *local);
+
+/* A shortcut for the many small data gears that a gear has not handed on, or has got back. */
+bool settled_is_plain_cell(const Local *local, Interval wanted, Interval *cell_addresses);
 
 /* Before the running frame looks for regions. Returns false if it has nothing to wait for. */
 bool settled_begin(Local *local);
 
 void settled_remember(Local *local, Question question, Interval answer);
+void settled_remember_gap(Local *local, const Region *region);
 
-/* A remembered interval that has these bytes in it, or NULL. */
-ALWAYS_INLINE const Interval *settled_recall(Local *local, Question question, uintptr_t address,
-                                             size_t bytes) {
-    Touches *touches = &local->touches;
-    if (touches->known_for != local->frame || !--touches->until_tidy) return NULL;
-    const Interval *known = touches->known[question];
+ALWAYS_INLINE const Interval *find_interval(const Interval *ways, Interval wanted) {
 #pragma GCC unroll 4
     for (unsigned way = 0; way < KNOWN_WAYS; way++)
-        if (address >= known[way].first && address < known[way].end && bytes <= known[way].end - address)
-            return &known[way];
+        if (wanted.first >= ways[way].first && wanted.end <= ways[way].end) return &ways[way];
     return NULL;
+}
+
+/* A remembered interval that covers `wanted`, which is not empty; or NULL. */
+ALWAYS_INLINE const Interval *settled_recall(const Local *local, Question question, Interval wanted) {
+    const Touches *touches = &local->touches;
+    const bool has_gaps = touches->gaps_for == local->frame && touches->region_count == pool_region_count;
+    const Interval *found = has_gaps ? find_interval(touches->gaps, wanted) : NULL;
+    return found || touches->known_for != local->frame ? found
+                                                       : find_interval(touches->known[question], wanted);
 }
 
 #endif

@@ -28,12 +28,19 @@ enum { KNOWN_WAYS = 4 };
 
 /* See handed_on.h and settled.h. */
 typedef struct Touches {
-    const Frame *noted;   /* it has handed something on since its last touch */
-    uint32_t frame_count; /* of those on this thread that have handed something on */
-    /* The rest is for this frame, and is dropped when it hands something on. */
+    const Frame *noted;          /* it has handed something on since its last touch of a data gear */
+    uint32_t frame_count;        /* of those on this thread that have handed something on */
+    int until_tidy, tidy_period; /* in touches */
+
+    /* Gaps between all that this gear could have handed on, while the pool has so many regions. */
+    const Frame *gaps_for;
+    unsigned region_count, next_gap;
+    Interval gaps[KNOWN_WAYS];
+
+    /* The rest is dropped when this frame hands something on. */
     const Frame *known_for;
-    uint32_t until_tidy, next_made, fetched_bytes;
-    uint8_t next_way[QUESTIONS];
+    uint32_t next_made, fetched_bytes;
+    uint8_t searches, next_way[QUESTIONS];
     Interval known[QUESTIONS][KNOWN_WAYS]; /* addresses for which the answer is yes */
 } Touches;
 

@@ -163,11 +163,12 @@ int gears_own_at(const void *owner, const void *address, const char *file, int l
 
 static bool release(Thread *thread, Data *data) {
     Local *local = &thread->local;
-    if (!frame_has_made(local, local->frame, data)) {
+    const bool is_made = frame_has_made(local, local->frame, data);
+    handed_on_note_release(local, data, is_made);
+    if (!is_made) {
         if (data->keeps == 1 && data->bytes >= HELD_SMALLEST_BYTES) frame_count_held(local, data);
         return root_release(local, data);
     }
-    handed_on_note_release(local, data);
     frame_disown(local, data);
     frame_end_maker(local, data, NULL);
     return true;

@@ -25,6 +25,7 @@ typedef struct Depot {
 } Depot;
 
 _Atomic(_Atomic(unsigned char) *) pool_map[1 << POOL_MAP_BITS];
+_Atomic(unsigned) pool_region_count;
 static Depot depots[POOL_CLASSES];
 
 static struct {
@@ -94,6 +95,7 @@ static bool use_region(char *start) {
     regions.end = start + REGION_BYTES;
     regions.lowest = smaller(regions.lowest, (uintptr_t)start);
     regions.highest_end = larger(regions.highest_end, (uintptr_t)regions.end);
+    pool_region_count++;
     return true;
 }
 

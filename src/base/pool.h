@@ -136,8 +136,9 @@ ALWAYS_INLINE void *pool_data_cell_at(const void *address) {
     return index < slab->cell_count ? (char *)(slab + 1) + index * slab->cell_bytes : NULL;
 }
 
-/* Addresses around this one that lie in no data cell but its own. */
+/* Addresses around this one that lie in no data cell but its own, until `pool_region_count` changes. */
 Interval pool_apart_from_other_cells(uintptr_t address);
+extern HIDDEN _Atomic(unsigned) pool_region_count;
 
 /* Visits every cell, live or free, of the classes first <= c < end. */
 void pool_each_cell(unsigned first, unsigned end, void (*visit)(void *cell, void *argument), void *argument);

@@ -66,7 +66,8 @@ static Choice choose(const Thread *thread, const gears_request *request, const P
     if (!profile || !clauses_allow_running(request->clauses) || slow_paths & SLOW_ALWAYS_QUEUE) return QUEUE;
     if (slow_paths & SLOW_PRIORITIES && ready_queue_top(&runtime.inbox) > 0) return QUEUE;
     const unsigned traits = profile_traits(profile);
-    if (thread->worker && worker_count() == 1 && !(traits & PROFILE_WAITS) && run_has_stack(thread))
+    if (thread->worker && worker_count() == 1 && !(traits & PROFILE_WAITS) && run_has_stack(thread) &&
+        !gear_may_await_its_starter(request->gear))
         return RUN_HERE;
     return choose_by_traits(thread, thread->local.frame, request->gear, traits);
 }

@@ -31,6 +31,33 @@ ALWAYS_INLINE Question question_of(size_t bytes, bool is_write, Question to_the_
     return (Question)((bytes == SIZE_MAX ? to_the_end : QUESTION_READ) + is_write);
 }
 
+/* With SIZE_MAX, the first byte stands for them all. */
+ALWAYS_INLINE Interval key_of(uintptr_t first, size_t bytes) {
+    return bytes_from(first, bytes == SIZE_MAX || !bytes ? 1 : bytes);
+}
+
+static const Interval *recall(const Local *local, uintptr_t first, size_t bytes, bool is_write,
+                              Question to_the_end) {
+    return settled_recall(local, question_of(bytes, is_write, to_the_end), key_of(first, bytes));
+}
+
+/* The commonest case, which calls nothing. It gives up now and then, so that the slow path can tidy. */
+ALWAYS_INLINE const Interval *recall_quickly(uintptr_t first, size_t bytes, bool is_write) {
+    Thread *thread = this_thread;
+    if (UNLIKELY(!thread || --thread->local.touches.until_tidy <= 0 || first + bytes <= first)) return NULL;
+    return settled_recall(&thread->local, QUESTION_READ + is_write, (Interval){first, first + bytes});
+}
+
+ALWAYS_INLINE bool find_without_search(uintptr_t first, size_t bytes, bool is_write, Question to_the_end,
+                                       Interval *settled) {
+    Thread *thread = this_thread;
+    if (UNLIKELY(!thread || thread->local.touches.until_tidy <= 0)) return false;
+    const Interval *known =
+        bytes == SIZE_MAX ? recall(&thread->local, first, bytes, is_write, to_the_end) : NULL;
+    if (known) *settled = *known;
+    return known || settled_is_plain_cell(&thread->local, key_of(first, bytes), settled);
+}
+
 /* ---- Waiting ---- */
 
 static Failure *await_claims(Thread *thread, const Region *region, Interval wanted, const Touch *touch) {
@@ -99,6 +126,7 @@ static bool may_yet_be_supplied(const Region *region, size_t bytes) {
 static Interval settle_region(Thread *thread, uintptr_t at, size_t bytes, Touch touch, bool *has_waited) {
     Local *local = &thread->local;
     Region region = region_at(local, at);
+    settled_remember_gap(local, &region);
     touch.is_write &= !region.is_read_only;
     for (; region.is_being_fetched && (touch.is_write || region.has_writer); region = region_at(local, at)) {
         writeback_wraps(thread, local->frame);
@@ -129,12 +157,14 @@ static Interval settle(Thread *thread, uintptr_t first, size_t bytes, Touch touc
     Local *local = &thread->local;
     if (!may_have_to_wait(thread)) return EVERYWHERE;
     if (!bytes) return (Interval){first, first};
+    const Interval *known = recall(local, first, bytes, touch.is_write, QUESTION_READ_REST);
+    if (known) return *known;
     bool has_waited = false;
     Interval settled = settle_region(thread, first, bytes, touch, &has_waited);
     const uintptr_t end = bytes == SIZE_MAX ? first : bytes_from(first, bytes).end;
     while (settled.end < end)
         settled.end = settle_region(thread, settled.end, end - settled.end, touch, &has_waited).end;
-    if (has_waited && settled_begin(local)) settled_tidy(local);
+    if (has_waited) settled_note_wait(local);
     if (!local->frame->has_handed_on) return EVERYWHERE;
     if (!local->frame->failure)
         settled_remember(local, question_of(bytes, touch.is_write, QUESTION_READ_REST), settled);
@@ -156,16 +186,17 @@ static NEVER_INLINE gears_window touch_slowly(uintptr_t first, size_t bytes, boo
     return window_of(settled);
 }
 
-ALWAYS_INLINE const Interval *recall(uintptr_t first, size_t bytes, bool is_write, Question to_the_end) {
-    Thread *thread = this_thread;
-    if (UNLIKELY(!thread)) return NULL;
-    return settled_recall(&thread->local, question_of(bytes, is_write, to_the_end), first,
-                          bytes == SIZE_MAX ? 0 : bytes);
+static NEVER_INLINE gears_window touch_unrecalled(uintptr_t first, size_t bytes, bool is_write,
+                                                  const gears_site *site) {
+    Interval settled;
+    if (find_without_search(first, bytes, is_write, QUESTION_READ_REST, &settled)) return window_of(settled);
+    return touch_slowly(first, bytes, is_write, site);
 }
 
 gears_window gears_touch(const volatile void *address, size_t bytes, int is_write, const gears_site *site) {
-    const Interval *known = recall((uintptr_t)address, bytes, is_write, QUESTION_READ_REST);
-    return LIKELY(known) ? window_of(*known) : touch_slowly((uintptr_t)address, bytes, is_write, site);
+    const Interval *known = recall_quickly((uintptr_t)address, bytes, is_write);
+    if (LIKELY(known)) return window_of(*known);
+    return touch_unrecalled((uintptr_t)address, bytes, is_write, site);
 }
 
 /* ---- Asking ---- */
@@ -174,6 +205,7 @@ gears_window gears_touch(const volatile void *address, size_t bytes, int is_writ
 static bool is_region_settled(Thread *thread, uintptr_t at, size_t bytes, bool is_write, Interval *around,
                               bool *is_gap) {
     const Region region = region_at(&thread->local, at);
+    settled_remember_gap(&thread->local, &region);
     const Interval wanted =
         bytes == SIZE_MAX ? region.addresses : interval_common(region.addresses, bytes_from(at, bytes));
     if (region.data) wait_note_touch(thread);
@@ -219,7 +251,8 @@ static NEVER_INLINE bool ask_slowly(uintptr_t first, size_t bytes, bool is_write
     if (!thread) return true;
     const int error = errno;
     Interval settled;
-    bool is_settled = !may_have_to_wait(thread);
+    bool is_settled =
+        !may_have_to_wait(thread) || recall(&thread->local, first, bytes, is_write, QUESTION_READ_ALL);
     if (!is_settled) {
         is_settled = bytes == SIZE_MAX
                          ? is_array_settled(thread, first, is_write, &settled)
@@ -233,6 +266,9 @@ static NEVER_INLINE bool ask_slowly(uintptr_t first, size_t bytes, bool is_write
 }
 
 int gears_is_settled(const volatile void *address, size_t bytes, int is_write) {
-    return LIKELY(recall((uintptr_t)address, bytes, is_write, QUESTION_READ_ALL)) ||
-           ask_slowly((uintptr_t)address, bytes, is_write);
+    const uintptr_t first = (uintptr_t)address;
+    Interval settled;
+    return recall_quickly(first, bytes, is_write) ||
+           find_without_search(first, bytes, is_write, QUESTION_READ_ALL, &settled) ||
+           ask_slowly(first, bytes, is_write);
 }

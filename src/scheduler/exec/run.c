@@ -154,6 +154,7 @@ void run_rest(Thread *thread, Run *run) {
         frame->hold_count = run->next_gear->data_count;
         frame->context = (gears_context){run->next_gear, run->views, run->values};
         frame->site = run->next_site;
+        handed_on_note_goto(local);
         run->state.step = STEP_END;
         for (uint32_t index = 0; index < frame->hold_count; index++)
             run->views[index] = (gears_view){frame->holds[index].address, frame->holds[index].bytes};
