@@ -89,6 +89,12 @@ sub _is_constant ($symbol) {
 # Whether the region was followed at all. If not, it has no accesses and every answer is NEVER.
 sub is_known ($self) { return !!$self->{walk} }
 
+# Whether it was followed into every function of the file that it may call.
+sub is_whole ($self) {
+    my $w = $self->{walk} // return 0;
+    return !@{$w->{skipped}} && !$w->{calls_pointer} && !$w->{takes_function};
+}
+
 # In the order of the text, without those that nothing reaches.
 sub accesses ($self) {
     return @{$self->{accesses} //=
@@ -145,6 +151,20 @@ sub span ($self, $access) {
     my ($end,    $has_end) = highest(sum($offset, $access->{size}), $facts) or return;
     my $condition = all_of($self->_is_countable, proof_of_goals(@{$access->{goals}}), $has_low, $has_end);
     return $condition == NEVER ? () : ($low, $end, $condition);
+}
+
+# That a loop is sure to make this access to every byte of its span.
+sub touches_all ($self, $access) {
+    my ($low, $end, $condition) = $self->span($access) or return NEVER;
+    require Gears::Analysis::Footprints::Coverage;
+    my $as_write = {%$access, offset => difference($access->{offset}, $low), is_read => 0};
+    return all_of(
+        $condition,
+        Gears::Analysis::Footprints::Coverage::coverage(
+            Gears::Analysis::Footprints::Boxes::box_of(),
+            [], difference($end, $low), $as_write
+        )
+    );
 }
 
 # That the accesses stay inside their parameters. In a loop, a base that is no parameter has the invariants

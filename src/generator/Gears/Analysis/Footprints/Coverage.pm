@@ -11,7 +11,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any first);
 
-use Gears::Analysis::Footprints::Boxes       qw(box_key narrowed range_in restricted);
+use Gears::Analysis::Footprints::Boxes       qw(box_key narrowed narrowed_by range_in restricted);
 use Gears::Analysis::Footprints::Conditions  qw(ALWAYS all_of any_of at_most not_negative);
 use Gears::Analysis::Footprints::Paths       qw(decisions leads_to);
 use Gears::Analysis::Footprints::Polynomials qw(
@@ -37,11 +37,10 @@ sub coverage ($launch, $indices, $bytes, @accesses) {
         }
     }
     my @pieces = _pieces_at($root, \%pieces, \%children);
-    @pieces = map { _repeated($_, $indices->[0]) } @pieces;
-    for my $index (@{$indices}[1, 2]) {
-        @pieces = map { _repeated($_, $index) } _joined(@pieces);
+    for my $index (@$indices) {
+        @pieces = _joined(map { _repeated($_, $index) } @pieces);
     }
-    @pieces = grep { !level_of(@{$_}{qw(start length)}) } _joined(@pieces);
+    @pieces = grep { !level_of(@{$_}{qw(start length)}) } @pieces;
     my @runs = map { _run($_) } @pieces, _interleaved(@pieces);
     return any_of(map { _covers($bytes, @$_) } (map { [$_] } @runs), _chains(@runs[keys @pieces]));
 }
@@ -97,10 +96,11 @@ sub _pieces_at ($path, $own, $children) {
     return _joined(@pieces);
 }
 
+# Of a loop that may be left early, only the first iteration is sure.
 sub _lifted ($piece, $decision) {
-    my $loop = $decision->{loop};
-    return if $loop && !$loop->{is_regular};
-    $piece = {%$piece, box => narrowed($piece->{box}, $decision) // return};
+    my ($loop, $box) = ($decision->{loop}, narrowed($piece->{box}, $decision) // return);
+    $box   = narrowed_by($box, {$loop->{counter}{letter} => -1}, []) if $loop && !$loop->{is_regular};
+    $piece = {%$piece, box => $box};
     return $loop ? _repeated($piece, $loop->{counter}) : $piece;
 }
 

@@ -5,11 +5,11 @@ package Gears::Analysis::Footprints::Ownership;
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util qw(first);
 
 use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of any_of at_most not_negative);
+use Gears::Analysis::Footprints::Paths       qw(goal);
 use Gears::Analysis::Footprints::Polynomials qw(
-    constant constant_of difference key_of level_of plus product scaled sign_of sum
+    constant constant_of difference key_of level_of operation plus product scaled sign_of sum LIMIT
 );
 use Gears::Analysis::Footprints::Ranges  qw(highest lowest proof_of_goals);
 use Gears::Analysis::Footprints::Strides qw(likely_orders linear_form);
@@ -48,7 +48,10 @@ sub _shape ($indices, $access, $conditions) {
     my ($size,  $facts) = ($access->{size}, $access->{path}{facts});
     my ($start, @terms) = linear_form($access->{offset} // return) or return;
     return if level_of($size);
-    push @$conditions, proof_of_goals(@{$access->{goals}});
+
+    # Addresses wrap, so offsets that are far apart might meet.
+    my @is_near = map { goal($access->{path}, plus(scaled($access->{offset}, $_), LIMIT >> 1)) } 1, -1;
+    push @$conditions, proof_of_goals(@{$access->{goals}}, @is_near);
     my %stride = map { $_->[0] => $_->[1] } @terms;
     my @digits = map { _digit($_, delete $stride{$_} // {}, $facts, $conditions) // return } @$indices;
     my %inner;
@@ -87,20 +90,23 @@ sub _is_zero ($digit) {
     return all_of(map { at_most($digit->{$_}, {}) } qw(above below));
 }
 
-# An access under `if (i == 0)` may be given any stride. Gives the digit, and what that adds to the offset.
-sub _pinned ($digit, $like, $conditions) {
-    push @$conditions, at_most($digit->{high}, $digit->{low});
-    my $value = scaled($digit->{low}, $like->{sign});
-    return ({%$like, low => $value, high => $value}, product($like->{stride}, $value));
+# Under `if (i == n)`, a[n] is a[i]. Gives the digit with the stride of the other, if it is `ahead` by that.
+sub _pinned ($digit, $like, $ahead, $conditions) {
+    my $value = operation('/', $ahead, $like->{stride});
+    my $index = scaled($value, $like->{sign});
+    push @$conditions, at_most($index, $digit->{low}), at_most($digit->{high}, $index);
+    return {%$like, low => $value, high => $value};
 }
 
 sub _apart ($one, $other) {
+    ($one, $other) = ($other, $one)
+        if grep { !%{$other->{indices}[$_]{stride}} && %{$one->{indices}[$_]{stride}} } 0 .. 2;
     my ($distance, @digits, @conditions) = difference($one->{start}, $other->{start});
     for my $at (keys @{$one->{indices}}) {
         my @pair = map { $_->{indices}[$at] } $one, $other;
-        if (my $loose = first { !%{$pair[$_ - 1]{stride}} && %{$pair[2 - $_]{stride}} } 1, 2) {
-            ($pair[$loose - 1], my $added) = _pinned($pair[$loose - 1], $pair[2 - $loose], \@conditions);
-            $distance = sum($distance, scaled($added, $loose == 1 ? -1 : 1));
+        if (!%{$pair[0]{stride}} && constant_of($pair[1]{stride})) {
+            $pair[0] = _pinned(@pair, $distance, \@conditions);
+            $distance = difference($distance, product(@{$pair[0]}{qw(stride low)}));
         }
         return NEVER if $pair[0]{sign} != $pair[1]{sign} || %{difference(map { $_->{stride} } @pair)};
         my $digit = _between(@pair, is_index => 1);

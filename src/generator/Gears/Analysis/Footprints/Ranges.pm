@@ -128,19 +128,24 @@ sub highest ($polynomial, $facts, $steps = \(my $own = $MOST_STEPS)) {
     return (scaled($value, -1), $condition);
 }
 
+# Gives [polynomial, condition, is_speculative]. A speculative bound is taken only for want of any other.
 sub _value ($bound) {
     return [$bound->{polynomial}, ALWAYS] if $bound->{polynomial};
     if ($bound->{given}) {
-        return if $bound->{is_speculative} && $bound->{given} != ALWAYS;
-        my $value = _value($bound->{bound}) // return;
-        return [$value->[0], all_of($bound->{given}, $value->[1])];
+        my ($polynomial, $condition, $is_speculative) = @{_value($bound->{bound}) // return};
+        $is_speculative ||= $bound->{is_speculative} && $bound->{given} != ALWAYS;
+        return [$polynomial, all_of($bound->{given}, $condition), $is_speculative];
     }
+    my $operator = $bound->{best} ? 'max' : 'min';
     my @values =
         $bound->{best}
         ? map { _value($_) // () } @{$bound->{best}}
         : map { _value($_) // return } @{$bound->{worst}};
-    my $operator = $bound->{best} ? 'max' : 'min';
-    return reduce { [operation($operator, $a->[0], $b->[0]), all_of($a->[1], $b->[1])] } @values;
+    my @sure = grep { !$_->[2] } @values;
+    @values = @sure if @sure && $bound->{best};
+    return
+        reduce { [operation($operator, $a->[0], $b->[0]), all_of($a->[1], $b->[1]), $a->[2] || $b->[2]] }
+        @values;
 }
 
 1;
