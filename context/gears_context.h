@@ -36,6 +36,8 @@ typedef struct gears_row {
     int is_alone; /* one thread runs the loop, so those may be plain */
 } gears_row;
 
+typedef void gears_row_stub(const gears_context *context, const gears_row *row);
+
 /* What gears_index gives outside a gear's own body. A row stub keeps it current if anything may ask. */
 GEARS_API size_t *gears_index_storage(void);
 
@@ -193,7 +195,10 @@ struct gears_gear {
     unsigned long (*footprints)(gears_question question, const gears_context *context, const size_t *extent);
     size_t (*list_sweeps)(gears_sweep *sweeps, const gears_context *context, const size_t *extent);
     /* For GEARS_CHECK: as row_stub, but it calls gears_record at each access. It may be NULL. */
-    void (*recording_row_stub)(const gears_context *context, const gears_row *row);
+    gears_row_stub *recording_row_stub;
+    /* It may be NULL. Gives a row stub with fewer checks, if that is safe for all these indices; else NULL.
+     */
+    gears_row_stub *(*prove)(const size_t *first, const gears_context *context, const size_t *end);
 };
 
 enum { GEARS_MOST_DATA_PARAMETERS = 64 };

@@ -51,7 +51,7 @@ static struct { APART atomic_int count; } slots_in_use;
 typedef struct LoopFrame {
     Run run;
     const size_t *extent;
-    void (*row_stub)(const gears_context *context, const gears_row *row);
+    gears_row_stub *row_stub;
     gears_row row;
     WorkerFolds folds;
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
@@ -63,12 +63,19 @@ static size_t chunks_of(uint64_t ticket) { return low_bits(ticket); }
 static size_t shares_of(uint64_t ticket) { return low_bits(ticket >> COUNT_BITS); }
 static uint64_t number_of(uint64_t ticket) { return ticket >> 2 * COUNT_BITS; }
 
+static gears_row_stub *row_stub_for(const gears_context *context, const size_t extent[3]) {
+    static const size_t origin[3];
+    const gears_gear *gear = context->gear;
+    gears_row_stub *proved = gear->prove ? gear->prove(origin, context, extent) : NULL;
+    return proved ? proved : gear->row_stub;
+}
+
 static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call, LoopFolds *folds,
                              bool is_alone) {
     run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
     loop_frame->run.state.is_leaf = true;
     loop_frame->extent = call_known_extra(call)->extent;
-    loop_frame->row_stub = call->gear->row_stub;
+    loop_frame->row_stub = row_stub_for(&loop_frame->run.frame.context, loop_frame->extent);
     OBSERVE(loop_enter, (&loop_frame->run.frame));
     loop_frame->row = (gears_row){.copied_folds = folds ? folds->copied : 0,
                                   .atomic_folds = folds ? folds->atomic : 0,

@@ -10,7 +10,8 @@ package Gears::Analysis::Bounds;
 #            its section, with no cast
 #   calls    {call, callee, sources}, with a source or undef for each position that the callee is `given`
 #   moves    {holder, value, source}: once `value` is evaluated, the holder takes that source's section, or none
-#   holders  the sources that are not parameters
+#   holders  the sources that are not parameters, and `entries`, those that are
+#   source_of   by symbol, the source of each variable that has one
 
 use Gears::Front::Pragmas;
 
@@ -20,18 +21,22 @@ use List::Util qw(any);
 use Gears::Analysis::Bounds::Sources;
 use Gears::Analysis::Effects       qw(function_effects);
 use Gears::Front::Semantics::Types qw(is_void);
+use Gears::Front::Tree             qw(nodes_in);
 
-our @EXPORT_OK = qw(checked_functions is_indexed);
+our @EXPORT_OK = qw(checked_functions is_indexed uses_index);
 
 my $ATOMIC = qr/\A__(?:c11_atomic|atomic|sync)_(?!.*(?:lock_free|fence|synchronize))/;
 
-# Whether it is a gear that is translated for a device or asks for its index. CallGraph has analysed it.
+# Whether it is a gear that asks for its index. CallGraph has analysed it.
+sub uses_index ($item) {
+    return $item->{function}{declaration}
+        && ($item->{reach}{asks_index} || any { $_->{kind} eq 'index' } @{$item->{forms}});
+}
+
+# The same, or it is a __gpu gear.
 sub is_indexed ($item) {
     my $declaration = $item->{function}{declaration} // return 0;
-    return
-           $declaration->{gear}{is_gpu}
-        || $item->{reach}{asks_index}
-        || any { $_->{kind} eq 'index' } @{$item->{forms}};
+    return $declaration->{gear}{is_gpu} || uses_index($item);
 }
 
 sub checked_functions ($program, $item) {
@@ -81,14 +86,26 @@ sub _given ($function) {
     ];
 }
 
+# A check may not leave a nested function or an OpenMP region, or change the form of a statement under a pragma.
+sub _is_left_alone ($item) {
+    my $tokens = $item->{tokens};
+    return 1 if any { $_->{before} =~ /\#\s*pragma\s+(?:omp|acc)\b/ } @{$tokens}[$item->{body} .. $#$tokens];
+    return $item->{reach}{touches_anything} && any { ($_->{form} // '') eq 'nested function' }
+        nodes_in($item->{function}{body});
+}
+
 sub _list ($function, $of_item) {
     my $sources = delete $function->{sources};
+    return @{$function}{qw(checks calls moves holders entries)} = map { [] } 1 .. 5
+        if _is_left_alone($function->{item});
     my @accesses =
         grep { !is_void($_->{node}{type}) } @{function_effects($function->{item}{function})->{accesses}};
     my @atomics = grep { ($_->{name} // '') =~ $ATOMIC && @{$_->{arguments}} } _calls($function);
     $function->{checks} = [
-        map { _check($sources, $_) }
-            (map { +{%{$_}{qw(token pointer node index)}, is_write => !!$_->{write}} } @accesses),
+        map { _check($sources, $_) } (
+            map { +{%{$_}{qw(token pointer node index write is_unsure)}, is_write => !!$_->{write}} }
+                @accesses
+        ),
         map {
             +{
                 token    => $_->{token},
@@ -99,7 +116,8 @@ sub _list ($function, $of_item) {
         } @atomics
     ];
     $function->{calls} = [map { _call($sources, $of_item, $_) } %$of_item ? _calls($function) : ()];
-    @{$function}{qw(holders moves)} = $sources->holders_and_moves;
+    @{$function}{qw(holders moves)}     = $sources->holders_and_moves;
+    @{$function}{qw(entries source_of)} = $sources->entries_and_variables;
     return;
 }
 

@@ -4,6 +4,7 @@ package Gears::Analysis::CallGraph;
 #   waits, starts        gears_wait, par goto
 #   starts_by_call       a function of the runtime that starts a task, such as gears_plan_start
 #   uses_pointers        an access through a pointer, or a call that is given one
+#   makes                `new`
 #   keeps                a call that takes a hold on a data gear
 #   asks_index           gears_index as a function, rather than in a gear's own body
 #   calls_unknown        a function pointer, or a function that another file or an added library defines
@@ -23,7 +24,7 @@ use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
 my @FACTS =
-    qw(waits starts starts_by_call uses_pointers keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
+    qw(makes waits starts starts_by_call uses_pointers keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
 my %FACT_OF_CALL =
     ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
 my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);

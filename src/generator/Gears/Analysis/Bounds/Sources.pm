@@ -3,7 +3,7 @@ package Gears::Analysis::Bounds::Sources;
 # Which section each pointer of one function points into, at the moment of its use. Origins tells what a
 # pointer may ever point to; here a variable that moves between data gears carries its section along.
 # A source is {number, name}, and one of:
-#   parameter   the symbol of a parameter: the section that it had on entry
+#   parameter   the symbol of a parameter: the section that it had on entry. A function's has its `position`
 #   holder      a variable's symbol, or a `new` or `?:` node: the section that it took last, in a move. A holder
 #               that is a parameter begins with the section of `entry`, a source, if it has one
 # A variable that only ever points into one parameter's section has that parameter as its source.
@@ -25,7 +25,7 @@ my $UNKNOWN = {root => $MANY, is_shifted => 1};
 sub new ($class, $program, $item, $arguments) {
     my $function = $item->{function};
     my $effects  = function_effects($function);
-    my $self     = bless {program => $program, cells => {}, needed => [], count => 0}, $class;
+    my $self     = bless {program => $program, cells => {}, needed => [], numbered => []}, $class;
 
     # After these, a variable may hold what no assignment has shown.
     $self->{follows_variables} = !$effects->{facts}{touches_anything} && !$item->{reach}{resists_inlining};
@@ -33,7 +33,8 @@ sub new ($class, $program, $item, $arguments) {
     while (my ($position, $symbol) = each @{$function->{parameters}}) {
         my $facts = $symbol->{parameter}
             && $symbol->{parameter}{element} ? {is_traced => 1} : $arguments->{$position};
-        $self->{entries}{$symbol} = {%$facts, root => {parameter => $symbol, name => $symbol->{name}}}
+        $self->{entries}{$symbol} =
+            {%$facts, root => {parameter => $symbol, name => $symbol->{name}, position => $position}}
             if $facts && $facts->{is_traced};
     }
     return $self;
@@ -147,7 +148,8 @@ sub source ($self, $node) {
 }
 
 sub _numbered ($self, $source) {
-    $source->{number} //= ++$self->{count};
+    push @{$self->{numbered}}, $source if !$source->{number};
+    $source->{number} //= @{$self->{numbered}};
     return $source;
 }
 
@@ -179,6 +181,14 @@ sub holders_and_moves ($self) {
             grep { ($_->{from} // 0) != $cell } @{$cell->{values}};
     }
     return (\@holders, \@moves);
+}
+
+# The parameters among those sources, and the source of each variable that has one of them.
+sub entries_and_variables ($self) {
+    my %source_of =
+        map { $_ => $self->{cells}{$_}{source} // $self->{cells}{$_}{root} } keys %{$self->{cells}};
+    delete @source_of{grep { !$source_of{$_} || !$source_of{$_}{number} } keys %source_of};
+    return ([grep { $_->{parameter} } @{$self->{numbered}}], \%source_of);
 }
 
 1;

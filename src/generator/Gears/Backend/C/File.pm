@@ -8,6 +8,7 @@ package Gears::Backend::C::File;
 
 use Gears::Front::Pragmas;
 
+use Gears::Backend::C::Bounds;
 use Gears::Backend::C::DeviceForm;
 use Gears::Backend::C::Forms;
 use Gears::Backend::C::Gear;
@@ -55,6 +56,7 @@ sub pieces ($self, @items) {
 
 # The passes that edit a function's text. They come before the forms, which quote that text.
 sub _edit ($self, $item) {
+    Gears::Backend::C::Bounds::edit($self, $item) if $self->{options}{bounds};
     Gears::Backend::C::DeviceForm::edit($self, $item);
     return;
 }

@@ -152,8 +152,7 @@ sub _descriptor ($gear, $plan, @launch) {
     my @members = (
         qq{.name = "$name"},
         '.site = {' . site($gear->{definition}{token}) . '}',
-        ".stub = gears_stub_$name",
-        $plan->{has_rows}  ? ".row_stub = gears_row_stub_$name" : (),
+        Gears::Backend::C::Stub::members($plan),
         $gear->{is_gpu}    ? ".kernel = &gears_kernel_$name" : (),
         $count{parameters} ? ".parameters = gears_parameters_$name, .parameter_count = $count{parameters}"
         : (),

@@ -13,6 +13,9 @@ use Gears::Transform::Lanes;
 my $BLOCK_LENGTH = 64;    # eight vectors of floats under AVX2
 my $FEWEST_LANES = 8;
 
+# While a body is written: for each of its tokens, the one that has the checks of subscripts round it.
+my %checked_token;
+
 my %RULE = (
     code    => sub ($step, $) { _placed($step->{node}, _text($step->{node})) },
     declare => sub ($step, $) { _placed($step->{node}, _declaration($step->{node})) },
@@ -32,7 +35,9 @@ my %RULE = (
 # $pragma declares a loop's rounds independent.
 sub body ($file, $item, $pragma) {
     my @steps = Gears::Transform::Lanes::steps($file->{program}, $item, $file->position_of($item)) or return;
-    return 'int gears_leaves = 0;', _lines($pragma, @steps), 'return 1;';
+    my $checked = ($item->{checks} // {})->{for_lanes} // {};
+    local @checked_token{@{$item->{tokens}}} = @{$checked->{tokens} // []};
+    return $checked->{declarations} // (), 'int gears_leaves = 0;', _lines($pragma, @steps), 'return 1;';
 }
 
 # Runs the indices from gears_x to gears_end. $call lacks its last argument, and $plain runs one index.
@@ -64,10 +69,20 @@ sub _text ($node, $last = last_of($node)) {
     my ($source, @words) = $node->{source} // return $node->{value};
     for (my $at = $node->{first}; $at <= $last; $at++) {
         my $edit = $source->{edits}{$source->{tokens}[$at]};
-        push @words, $edit ? _edited($edit->{node}) : $source->{tokens}[$at]{text};
-        $at += $edit->{count} - 1 if $edit;
+        my ($token, $count) = ($source->{tokens}[$at], $edit ? $edit->{count} : 1);
+        push @words, reverse(_ends($token, opens => $count, $last - $at + 1)),
+            $edit ? _edited($edit->{node}) : $token->{text};
+        $at += $count - 1;
+        push @words, _ends($source->{tokens}[$at], closes => $count, $at - $node->{first} + 1);
     }
     return join ' ', @words;
+}
+
+# Those of the checks that cover between so many tokens, innermost first.
+sub _ends ($token, $which, $fewest, $most) {
+    my @ends = grep { $_->{count} >= $fewest && $_->{count} <= $most }
+        @{($checked_token{$token} // return)->{$which} // []};
+    return map { $_->{text} } sort { $a->{count} <=> $b->{count} } @ends;
 }
 
 sub _edited ($node) {

@@ -34,12 +34,12 @@ sub functions ($file, $declaration, $plan, $is_indexed) {
         @sweeps ? [list_sweeps => 'size_t', 'gears_sweep *gears_sweeps', @sweeps] : ()
     );
     return {
-        code    => join('', map { _function($launch, @$_) } @functions),
+        code    => join('', map { function($launch, @$_) } @functions),
         members => [map { ".$_->[0] = gears_$_->[0]_$plan->{name}" } @functions]
     };
 }
 
-sub _function ($launch, $member, $result, $parameter, @lines) {
+sub function ($launch, $member, $result, $parameter, @lines) {
     my @values =
         $launch->{reads_values}
         ? (
@@ -52,7 +52,7 @@ sub _function ($launch, $member, $result, $parameter, @lines) {
         @values, '(void)gears_in, (void)gears_extent;', join("\n    ", @lines) . "\n}\n";
 }
 
-sub _speller ($launch) {
+sub speller ($launch) {
     return sub ($atom) {
         return "gears_extent[$atom->{dimension}]" if $atom->{kind} eq 'end';
         my $parameter = ($atom->{symbol} // return)->{parameter} // return;
@@ -74,7 +74,7 @@ sub _answer ($launch, $question, $ask) {
         $condition == NEVER
             ? ()
             : '(unsigned long)'
-            . c_condition($condition, _speller($launch))
+            . c_condition($condition, speller($launch))
             . " << $_->{parameter}{slot}"
     } @{$launch->{symbols}};
     return @terms ? "if (gears_asked == GEARS_ASK_$question) return " . join(' | ', @terms) . ';' : ();
@@ -101,8 +101,8 @@ sub _in_bounds ($launch) {
     my @provable   = grep { $_ != NEVER }
         map { $footprints->for_launch($footprints->in_bounds($_)) } $footprints->accesses;
     return
-        'if (gears_asked == GEARS_ASK_IN_BOUNDS) return '
-        . c_condition(all_of(@provable), _speller($launch)) . ';';
+        'if (gears_asked == GEARS_ASK_IN_BOUNDS) return (unsigned long)'
+        . c_condition(all_of(@provable), speller($launch)) . ';';
 }
 
 sub _sweeps ($launch) {
@@ -125,7 +125,7 @@ sub _sweep ($launch, $sweep) {
     );
     return
           'if '
-        . c_values($sweep->{condition}, _speller($launch), @values)
+        . c_values($sweep->{condition}, speller($launch), @values)
         . ' gears_next++->access = __extension__ (gears_sweep_access){'
         . join(', ', @facts) . '};';
 }

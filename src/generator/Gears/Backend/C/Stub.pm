@@ -6,6 +6,7 @@ package Gears::Backend::C::Stub;
 use Gears::Front::Pragmas;
 
 use Gears::Analysis::CallGraph;
+use Gears::Analysis::Effects       qw(function_effects);
 use Gears::Backend::C::Signature   qw(argument_type parameter_name value_member values_type);
 use Gears::Backend::C::Type        qw(spell);
 use Gears::Front::Semantics::Types qw(is_void);
@@ -13,6 +14,8 @@ use Gears::Front::Survey;
 use Gears::Front::Text qw(stub_marker);
 
 my $MOST_FLATTENED_TOKENS = 5000;
+my $MOST_UNROLLED_TOKENS  = 100;
+my $UNROLLED              = 4;
 my $LARGEST_INT           = '0x7fffffff';
 
 # Decides how a gear is compiled. The other functions here take the result.
@@ -35,28 +38,45 @@ sub plan ($file, $declaration) {
     $plan->{is_sized} = {map { $_->{number} => _has_size($file, $item, $_) } @{$plan->{signature}{data}}};
     $plan->{has_rows} =
         !$reach->{goes_on} && _may_be_iterated($file->{program}, $gear);
-    $plan->{asks_index}   = $reach->{asks_index};
-    $plan->{stores_index} = $reach->{asks_index} || $reach->{calls_unknown};
+    $plan->{asks_index} = $reach->{asks_index};
+    $plan->{checks}     = $item->{checks};
+    $plan->{checking}   = 2;
+    $plan->{stores_index} =
+           $reach->{asks_index}
+        || $reach->{calls_unknown}
+        || $item->{unwinds} && ($reach->{makes} || $item->{checks} && !$plan->{indexed}{0});
     $plan->{is_inlined} =
            $plan->{has_rows}
         && $options->{optimize}
-        && $plan->{indexed}{0}
+        && ($plan->{indexed}{0} || $plan->{checks})
         && !$reach->{resists_inlining}
         && !$file->{changes_target}
         && !grep { /inline|target|optimize|sanitize|cold|section|naked/ }
         map { @{$_->{names}} } @{$declaration->{attributes}};
     $plan->{is_vector} =
-        $plan->{is_inlined} && !grep { $reach->{$_} } qw(asks_index calls_unknown calls_library starts waits);
-    $plan->{is_flat} =
-        $plan->{is_vector} && Gears::Analysis::CallGraph::weight($item) < $MOST_FLATTENED_TOKENS;
-    $plan->{reducers} = [grep { $_->{mode} eq 'reduce' && !$_->{is_passed} } @{$plan->{signature}{data}}];
+        $plan->{is_inlined} && $plan->{indexed}{0} && !grep { $reach->{$_} }
+        qw(asks_index calls_unknown calls_library starts waits);
+    $plan->{is_flat} = ($plan->{is_vector} || $plan->{is_inlined} && $item->{copies})
+        && Gears::Analysis::CallGraph::weight($item) < $MOST_FLATTENED_TOKENS;
+    $plan->{is_unrolled} = _is_unrolled($plan, $item);
+    $plan->{reducers}    = [grep { $_->{mode} eq 'reduce' && !$_->{is_passed} } @{$plan->{signature}{data}}];
     $plan->{is_independent} = $plan->{is_vector} && !@{$plan->{reducers}} && !$reach->{has_private_memory};
     $plan->{lanes}          = [_lanes($file, $declaration, $plan)];
     return $plan;
 }
 
+sub _is_unrolled ($plan, $item) {
+    return
+           $plan->{checks}
+        && $plan->{is_vector}
+        && !$plan->{may_fail}
+        && Gears::Analysis::CallGraph::weight($item) < $MOST_UNROLLED_TOKENS
+        && !@{function_effects($item->{function})->{loops}};
+}
+
 sub _lanes ($file, $declaration, $plan) {
     return if !$plan->{is_independent} || !$plan->{is_flat} || $plan->{may_fail};
+    return if $plan->{checks} && !$plan->{checks}{for_lanes};
     require Gears::Backend::C::Lanes;
     return Gears::Backend::C::Lanes::body($file, $declaration->{item}, _independence($plan));
 }
@@ -112,6 +132,8 @@ sub _body_parameter ($parameter) {
 sub _fetch ($plan, @fetched) {
     my %is_fetched = map { $_ => 1 } @fetched;
     my @lines      = $plan->{may_fail} ? 'int gears_failed = 0;' : ();
+    push @lines, "enum { gears_checking = $plan->{checking} };"
+        if $plan->{checks} && defined $plan->{checking};
     for my $parameter (grep { !$is_fetched{$_} } @{$plan->{signature}{data}}) {
         push @lines,
             argument_type($plan->{signature}, $parameter)
@@ -162,10 +184,37 @@ sub _with_index ($y, $z, @lines) {
 }
 
 sub stubs ($plan) {
+    return _checking_stubs($plan) if $plan->{checks} && $plan->{has_rows};
     my @run = _run_body($plan, 0, 0, 0);
     @run = _with_index(0, 0, @run) if $plan->{asks_index};
     my $stub = _function("void gears_stub_$plan->{name}(const gears_context *gears_in)", _fetch($plan), @run);
-    return $plan->{has_rows} ? $stub . _row_stub($plan) : $stub;
+    return $stub if !$plan->{has_rows};
+    my $loops = _loops($plan);
+    return
+          $stub
+        . $loops->{definition}
+        . _function(
+        "void gears_row_stub_$plan->{name}(const gears_context *gears_in, const gears_row *gears_span)",
+        $loops->{call});
+}
+
+# Only the form that checks least is vectorised and cloned. A single run is a row of the one that checks all.
+sub _checking_stubs ($plan) {
+    require Gears::Backend::C::Bounds::Rows;
+    my @forms = (
+        _loops({%$plan, checking => 0}),
+        _general_loop({%$plan, checking => undef, is_flat => 0, is_independent => 0}, 'careful_loop'),
+        @{$plan->{checks}{conditions}} > 1 ? _general_loop({%$plan, checking => 1}, 'doubting_loop') : ()
+    );
+    return join '', (map { $_->{definition} } @forms),
+        Gears::Backend::C::Bounds::Rows::functions($plan, map { $_->{call} } @forms);
+}
+
+# Those of the gears_gear that name functions written here.
+sub members ($plan) {
+    return ".stub = gears_stub_$plan->{name}" if !$plan->{has_rows};
+    return (map { ".$_ = gears_${_}_$plan->{name}" } qw(stub row_stub)),
+        $plan->{checks} ? Gears::Backend::C::Bounds::Rows::members($plan) : ();
 }
 
 sub _independence ($plan) {
@@ -189,7 +238,22 @@ sub _lanes_loop ($plan) {
         Gears::Backend::C::Lanes::loop($call, _run_body($plan, @index));
 }
 
+# A check that remains keeps the loop from being vectorised. Fewer jumps back pay for it.
+sub _unrolled_loop ($plan) {
+    my ($several, $one) = map { _run_body($plan, $_, 'gears_span.y', 'gears_span.z') } 'gears_x + gears_lane',
+        'gears_x';
+    return 'size_t gears_x = gears_span.first;',
+        "for (; gears_span.end - gears_x >= $UNROLLED; gears_x += $UNROLLED)",
+        "#pragma GCC unroll $UNROLLED",
+        "    for (size_t gears_lane = 0; gears_lane < $UNROLLED; gears_lane++) $several",
+        "for (; gears_x < gears_span.end; gears_x++) $one";
+}
+
 sub _loop ($plan, $type) {
+    return _unrolled_loop($plan)
+        if $plan->{is_unrolled}
+        && defined $plan->{checking}
+        && ($plan->{checking} || $plan->{checks}{remain});
     my ($first, $end) =
         map { $type eq 'int' ? "(int)(gears_span.$_ & $LARGEST_INT)" : "gears_span.$_" } qw(first end);
     return ($plan->{is_independent} ? _independence($plan) : ()),
@@ -205,30 +269,38 @@ sub _loop ($plan, $type) {
 # A reducer's copy is private, so `restrict` is true of it, and lets the compiler keep it in a register.
 sub _loop_function ($plan, $name, $attributes, @loop) {
     my @reducers   = @{$plan->{reducers}};
+    my @checking   = defined $plan->{checking} ? () : 'gears_checking';
     my $parameters = join ', ', 'const gears_context *gears_in', 'const gears_row gears_span',
+        (map { "const int $_" } @checking),
         map { argument_type($plan->{signature}, $_) . " __restrict gears_data_$_->{slot}" } @reducers;
     my @attributes = (@$attributes, $plan->{is_flat} ? 'flatten'                        : ());
     my $head       = (@attributes ? '__attribute__((' . join(', ', @attributes) . ')) ' : '')
         . "void gears_${name}_$plan->{name}($parameters)";
-    my $call = join ', ', 'gears_in', '*gears_span', map { "gears_in->data[$_->{slot}].address" } @reducers;
+    my $call = join ', ', 'gears_in', '*gears_span', @checking,
+        map { "gears_in->data[$_->{slot}].address" } @reducers;
     return {
         definition => _function($head, _fetch($plan, @reducers), @loop),
         call       => "gears_${name}_$plan->{name}($call);"
     };
 }
 
+sub _general_loop ($plan, $name) {
+    my @loop = _loop($plan, 'size_t');
+    return _loop_function($plan, $name, [],
+        $plan->{stores_index} ? _with_index('gears_span.y', 'gears_span.z', @loop) : @loop);
+}
+
 # Counting in an int shows the compiler that `int i = gears_index(0)` does not wrap, so it can vectorise;
 # the mask, which changes nothing, shows the same of an unsigned.
 # The AVX2 clone is chosen by a plain test, since an ifunc would run before a sanitizer is ready.
-sub _row_stub ($plan) {
+sub _loops ($plan) {
     my $has_lanes = @{$plan->{lanes}};
-    my @general   = _loop($plan, 'size_t');
-    @general = _with_index('gears_span.y', 'gears_span.z', @general) if $plan->{stores_index};
-    my @loops = _loop_function($plan, 'loop', [], @general);
+    my @loops     = _general_loop($plan, 'loop');
     if ($plan->{is_vector}) {
         my @short = $has_lanes ? _lanes_loop($plan) : _loop($plan, 'int');
         my $fits  = "gears_span->end <= $LARGEST_INT";
-        unshift @loops, {%{_loop_function($plan, 'int_loop', [], @short)}, condition => $fits};
+        unshift @loops, {%{_loop_function($plan, 'int_loop', [], @short)}, condition => $fits}
+            if !$plan->{is_unrolled} || !$plan->{checks}{remain};
         unshift @loops,
             {
             %{_loop_function($plan, 'avx2_loop', ['target("avx2")'], @short)},
@@ -236,11 +308,11 @@ sub _row_stub ($plan) {
             }
             if $plan->{options}{avx2_clone};
     }
-    return join '', ($has_lanes ? _lanes_function($plan) : ()), (map { $_->{definition} } @loops),
-        _function(
-        "void gears_row_stub_$plan->{name}(const gears_context *gears_in, const gears_row *gears_span)",
+    return {
+        definition => join('', ($has_lanes ? _lanes_function($plan) : ()), map { $_->{definition} } @loops),
+        call       => join ' ',
         map { $_->{condition} ? "if ($_->{condition}) $_->{call} else" : $_->{call} } @loops
-        );
+    };
 }
 
 1;

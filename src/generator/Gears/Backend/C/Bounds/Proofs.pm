@@ -1,0 +1,103 @@
+package Gears::Backend::C::Bounds::Proofs;
+
+# Finds the checks that footprints can make ahead, and sets on each `proved`: a C expression, constant in any
+# copy of the code, that holds where the check is not needed. A check is made ahead of the launch if it can be,
+# and otherwise ahead of the outermost loop that can make it.
+
+use Gears::Front::Pragmas;
+
+use List::Util qw(any max);
+
+use Gears::Analysis::CallGraph;
+use Gears::Analysis::Footprints;
+use Gears::Analysis::Footprints::Conditions qw(NEVER all_of simplified);
+use Gears::Backend::C::Footprints           qw(c_condition);
+use Gears::Backend::C::Versions             qw(add_condition can_version);
+use Gears::Front::Tree                      qw(children);
+
+# Each version doubles a loop's text, and a loop round so many others gains nothing by one.
+my $MOST_NESTED = 3;
+
+# `bins[byte]` is proved by 256 bins, but a sound program may have fewer.
+my $DOUBTFUL = -127;
+
+# Gives the conditions for the forms of a row (see Rows): on the checks that a sound launch passes, and on the
+# doubtful ones. Gives nothing if no check is proved.
+sub prove_launch ($program, $item, @checks) {
+    my $region = Gears::Analysis::Footprints->of_gear($program, $item);
+    my (@usual, @doubtful);
+    for my $check (@checks) {
+        my $condition = $region->in_bounds_at($check->{token});
+        next if $region->for_launch($condition) == NEVER;
+        my $is_doubtful = any { ($_->{constant} // 0) <= $DOUBTFUL } @{$condition->{all} // [$condition]};
+        push @{$is_doubtful ? \@doubtful : \@usual}, $condition;
+        $check->{proved}              = $is_doubtful ? 'gears_checking < 1' : 'gears_checking < 2';
+        $check->{is_proved_at_launch} = 1;
+    }
+    return @usual || @doubtful ? (all_of(@usual), @doubtful ? all_of(@doubtful) : ()) : ();
+}
+
+# $function is one of Analysis::Bounds, whose text is in $tokens. Its loops are versioned only where $guard holds.
+sub prove_loops ($program, $function, $tokens, $guard) {
+    my %check_at = map { $_->{token} => $_ } grep { !$_->{proved} } @{$function->{checks}} or return;
+    my $self     = {program => $program, function => $function, tokens => $tokens, check_at => \%check_at};
+    _version($self, $_, $guard) for @{_survey($self, $function->{item}{function}{body})->{loops}};
+    return;
+}
+
+# Gives a statement's `checks`, its outermost `loops` (each such a hash, with its `node`), how many loops are
+# `nested` in it, and whether it `is_slow`: beside a task or a library's call, a check costs nothing.
+sub _survey ($self, @pending) {
+    my $found = {checks => [], loops => [], nested => 0};
+    while (my $node = shift @pending) {
+        my $kind = $node->{kind};
+        if ($kind eq 'for') {
+            my $loop = {%{_survey($self, children($node))}, node => $node};
+            push @{$found->{loops}},  $loop;
+            push @{$found->{checks}}, @{$loop->{checks}};
+            $found->{nested} = max($found->{nested}, $loop->{nested} + 1);
+            $found->{is_slow} ||= $loop->{is_slow};
+            next;
+        }
+        push @{$found->{checks}}, $self->{check_at}{$node->{token}} // ()
+            if $kind =~ /\A(?:element|dereference|call)\z/;
+        $found->{is_slow} = 1 if $kind eq 'start' || $kind eq 'new';
+        unshift @pending, children($node);
+    }
+    return $found;
+}
+
+sub _version ($self, $loop, $guard) {
+    my ($node, @checks) = ($loop->{node}, grep { !$_->{proved} } @{$loop->{checks}});
+    return if !@checks;
+    if (!$loop->{is_slow} && $loop->{nested} < $MOST_NESTED && can_version($self->{tokens}, $node)) {
+        my $region = Gears::Analysis::Footprints->of_loop($self->{program}, $self->{function}{item}, $node);
+        my %condition = map { $_ => $region->in_bounds_at($_->{token}) } @checks;
+        @checks = grep { $condition{$_} != NEVER } @checks;
+        my $condition = simplified(all_of(@condition{@checks}));
+        if (@checks && $condition != NEVER) {
+            my $test = c_condition($condition, sub ($atom) { _spelt($self->{function}, $atom) });
+            $guard = add_condition($self->{tokens}, $node, join ' && ', $guard // (), $test);
+            $_->{proved} = $guard for @checks;
+        }
+    }
+    _version($self, $_, $guard) for @{$loop->{loops}};
+    return;
+}
+
+# The mask leaves the size of any section as it is, and keeps that of no section from overflowing.
+sub _spelt ($function, $atom) {
+    my $kind = $atom->{kind};
+    return if $kind !~ /\A(?:count|before|after)\z/;
+    my $symbol = $atom->{symbol};
+    my $source = $function->{source_of}{$symbol} // return $kind eq 'count' ? undef : '1L << 56';
+    my $bounds = "gears_bounds_$source->{number}";
+    return $symbol->{parameter}{body_type}
+        ? "$bounds.bytes"
+        : "$bounds.bytes / ($bounds.element_size + !$bounds.element_size)"
+        if $kind eq 'count';
+    my $before = "(size_t)$symbol->{name} - $bounds.start";
+    return $kind eq 'before' ? $before : "($bounds.bytes & (size_t)-1 >> 7) - ($before)";
+}
+
+1;
