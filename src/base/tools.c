@@ -10,14 +10,8 @@ __attribute__((weak, visibility("default"))) void __asan_init(void);
 __attribute__((weak, visibility("default"))) void __tsan_init(void);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-#if defined(__has_feature) && !defined(__SANITIZE_THREAD__)
-#if __has_feature(thread_sanitizer)
-#define IS_INSTRUMENTED 1
-#endif
-#endif
-
 void tools_warn_of_wrong_library(void) {
-#if !defined(__SANITIZE_THREAD__) && !defined(IS_INSTRUMENTED)
+#if !IS_THREAD_SANITIZED
     if (__tsan_init)
         fputs("gears: under ThreadSanitizer, link libgears-tsan.a in place of libgears.a, or it will report "
               "races that are none\n",
