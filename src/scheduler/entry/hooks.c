@@ -1,6 +1,5 @@
 #include "scheduler/state/hooks.h"
 #include "scheduler/control/stall.h"
-#include "scheduler/entry/exit_wait.h"
 #include "scheduler/entry/fork.h"
 #include "scheduler/entry/thread_end.h"
 #include "scheduler/worker/dispatch.h"
