@@ -59,6 +59,14 @@ void launch_prepare(const gears_gear *gear, bool checks_all) {
                         !devices.is_broken && find_kernels(&launch, gear, check_options(checks_all)));
 }
 
+/* What the window lacks may be in another, and then comes by way of the host. */
+static void await_filling(const Launch *launch) {
+    for (size_t i = 0; launch->job->is_early && i < launch->job->use_count; i++)
+        for (Span rest = span_of(&launch->job->uses[i].range), missing;
+             launch->windows[i] && residency_next_missing(launch->windows[i], &rest, &missing);)
+            allocator_await_filling(launch->windows[i], missing);
+}
+
 /* Slice by slice, so that the first can run early; and then what lies beyond the last index. */
 static bool upload(Launch *launch) {
     const DeviceJob *job = launch->job;
@@ -166,6 +174,7 @@ static bool submit(Launch *launch) {
 
 static bool run(Launch *launch) {
     if (!launch_lay_out(launch)) return false;
+    await_filling(launch);
     bool is_submitted =
         upload(launch) && save_replaced(launch) && devices_check_health(&launch->problem) && submit(launch);
     allocator_recycle_scratch(launch->device, launch->copies.scratch);

@@ -336,7 +336,10 @@ bool device_is_unconfirmed(const Range *range) {
 }
 
 /* Only the device thread uses `unfilled`. */
-bool residency_is_unfilled(const Range *range) { return meets(&residency_of(range->data)->unfilled, range); }
+bool residency_is_unfilled(const Residency *residency, Span span) {
+    return range_set_intersects(&residency->unfilled, span.offset, span.bytes);
+}
+
 void residency_note_success(const Range *range) {
     uncover(&residency_of(range->data)->unfilled, span_of(range));
 }

@@ -88,7 +88,7 @@ void residency_confirm(const Range *range);
 
 /* An `out` is not uploaded, so until its kernel has succeeded the window may hold any bytes. Such a range is
  * *unfilled*. After a failure the host's copy is the valid one again, so it must not be overwritten early. */
-bool residency_is_unfilled(const Range *range);
+bool residency_is_unfilled(const Residency *residency, Span span);
 void residency_note_success(const Range *range);
 void residency_note_failure(const Range *range);
 

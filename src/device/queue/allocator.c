@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "device/queue/outcomes.h"
 #include "device/queue/polling.h"
 #include "device/queue/transfers.h"
 
@@ -115,7 +116,15 @@ void allocator_clear(Device *device) {
     }
 }
 
+void allocator_await_filling(const Window *window, Span span) {
+    if (!residency_is_unfilled(window->residency, span)) return;
+    outcomes_read_all(window->device);
+    polling_until_empty(&window->device->streams[STREAM_KERNELS]);
+    outcomes_resolve_unfilled(window->device, window->residency);
+}
+
 static bool evict(Window *window, Problem *problem) {
+    allocator_await_filling(window, window->span);
     Residency *residency = window->residency;
     bool is_alive = residency_begin_eviction(residency);
     bool is_saved = !is_alive || transfers_download(NULL, window, window->span, problem);

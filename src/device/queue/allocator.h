@@ -24,6 +24,10 @@ size_t allocator_room(const Device *device);
  * with POLL_STREAMS. */
 DeviceBuffer *allocator_scratch(Device *device, size_t bytes, Problem *problem);
 
+/* Before a download of bytes that may be unfilled, which would overwrite the value that a failure restores.
+ * It may wait, with POLL_STREAMS. */
+void allocator_await_filling(const Window *window, Span span);
+
 /* Frees the windows of data gears that have been freed. */
 void allocator_collect(void);
 

@@ -58,7 +58,8 @@ void fetch_plan(DeviceJob *job) {
     const DeviceUse *end = job->uses + job->use_count;
     Problem problem;
     for (const DeviceUse *use = job->uses; use < end && !job->error; use++)
-        if (has_copies(use) && mode_reads(use->mode) && !(is_delayed && residency_is_unfilled(&use->range)) &&
+        if (has_copies(use) && mode_reads(use->mode) &&
+            !(is_delayed && residency_is_unfilled(residency_of(use->range.data), span_of(&use->range))) &&
             !transfers_download_all(job, residency_of(use->range.data), span_of(&use->range), &problem))
             fail(job, &problem);
     if (is_delayed) return;

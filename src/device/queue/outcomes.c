@@ -257,17 +257,39 @@ static bool read_words(Device *device) {
 
 /* ---- Ending ---- */
 
-static void end_write(const Outcome *outcome, UnconfirmedWrite *write, const DeviceUse *use,
-                      bool has_failed) {
-    DeviceJob *job = outcome->job;
-    if (!has_failed) residency_note_success(&use->range);
+static bool has_failed(const Outcome *outcome) {
+    return !devices.is_broken && outcome->device->status->slots[own_slot(outcome->slots)].word;
+}
+
+static void resolve_unfilled(const UnconfirmedWrite *write, const Range *range) {
+    if (!has_failed(write->outcome)) {
+        residency_note_success(range);
+        return;
+    }
+    for (Span rest = span_of(range), part; range_set_next_part(&write->spans, &rest, &part);)
+        residency_note_failure(&(Range){range->data, part.offset, part.bytes});
+}
+
+void outcomes_read_all(Device *device) {
+    if (device->status) status_read_slots(device, STREAM_KERNELS, 0, GEARS_SLOT_COUNT);
+}
+
+void outcomes_resolve_unfilled(const Device *device, const Residency *residency) {
+    for (const Outcome *outcome = device->outcomes.queue.first; outcome; outcome = outcome->next)
+        for (size_t i = 0; i < outcome->job->use_count; i++) {
+            const Range *range = &outcome->job->uses[i].range;
+            if (outcome->writes[i].outcome && residency_of(range->data) == residency)
+                resolve_unfilled(&outcome->writes[i], range);
+        }
+}
+
+static void end_write(UnconfirmedWrite *write, const DeviceUse *use) {
+    DeviceJob *job = write->outcome->job;
+    resolve_unfilled(write, &use->range);
     if (!write->link) return;
     for (Span rest = span_of(&use->range), part; range_set_next_part(&write->spans, &rest, &part);) {
         const Range range = {use->range.data, part.offset, part.bytes};
-        if (has_failed) {
-            residency_note_failure(&range);
-            job->failures->poison(job, &range, use->mode);
-        }
+        if (has_failed(write->outcome)) job->failures->poison(job, &range, use->mode);
         residency_confirm(&range);
     }
     range_set_clear(&write->spans);
@@ -283,12 +305,12 @@ static void release_waiters(DeviceJob *newest) {
     for (DeviceJob *job; (job = in_order); jobs_enqueue(job)) in_order = job->next;
 }
 
-static void end_oldest(Device *device, bool has_failed) {
+static void end_oldest(Device *device) {
     Outcomes *outcomes = &device->outcomes;
     Outcome *outcome = outcomes->queue.first;
     DeviceJob *job = outcome->job;
     for (size_t i = 0; i < job->use_count; i++)
-        if (outcome->writes[i].outcome) end_write(outcome, &outcome->writes[i], &job->uses[i], has_failed);
+        if (outcome->writes[i].outcome) end_write(&outcome->writes[i], &job->uses[i]);
     if (outcomes->first_unread == outcome) outcomes->first_unread = outcome->next;
     QUEUE_LEAVE(&outcomes->queue, outcome);
     outcomes->by_slot[own_slot(outcome->slots)] = NULL;
@@ -318,15 +340,12 @@ static bool report_failure(Device *device, Outcome *outcome) {
 static bool try_end_oldest(Device *device) {
     Outcome *outcome = device->outcomes.queue.first;
     if (!outcome) return false;
-    if (devices.is_broken) {
+    if (devices.is_broken)
         job_fail(outcome->job, devices.failure.text);
-        end_oldest(device, false);
-        return true;
-    }
-    if (!status_has_arrived(outcome->word)) return false;
-    const bool has_failed = device->status->slots[own_slot(outcome->slots)].word;
-    if (has_failed && (is_held || !report_failure(device, outcome))) return false;
-    end_oldest(device, has_failed);
+    else if (!status_has_arrived(outcome->word) ||
+             (has_failed(outcome) && (is_held || !report_failure(device, outcome))))
+        return false;
+    end_oldest(device);
     return true;
 }
 

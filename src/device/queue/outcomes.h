@@ -43,6 +43,11 @@ void outcomes_add(Device *device, DeviceJob *job, const StatusPlan *plan, Window
 /* If a fetch meets unconfirmed bytes, this gives true, and returns it to JOBS_TO_FETCH later. */
 bool outcomes_delay_fetch(DeviceJob *job);
 
+/* Settles where a data gear's unfilled bytes are valid, ahead of their launches' ends. The kernel stream must
+ * be emptied between the two. */
+void outcomes_read_all(Device *device);
+void outcomes_resolve_unfilled(const Device *device, const Residency *residency);
+
 /* Reads status words, and confirms or fails launches. Says whether anything happened. */
 bool outcomes_advance(void);
 
