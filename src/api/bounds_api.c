@@ -3,7 +3,7 @@
 #include "context/frame/borrow.h"
 #include "context/frame/unwind.h"
 #include "context/task/miss.h"
-#include "debug/conflicts.h"
+#include "debug/loop_check.h"
 #include "scheduler/control/exit.h"
 #include "scheduler/entry/lifetimes.h"
 #include "scheduler/exec/run.h"
@@ -98,6 +98,6 @@ void gears_miss_in(const gears_context *context, const gears_access *access, con
 void gears_record(const gears_access *access, size_t address, size_t bytes, size_t index) {
     size_t indices[3];
     find_index(this_thread, index, indices);
-    Failure *conflict = conflicts_record(access, address, bytes, indices);
+    Failure *conflict = loop_check_record(access, address, bytes, indices);
     if (conflict) runtime_exit_with(conflict);
 }

@@ -6,9 +6,10 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/spin.h"
 #include "context/frame/refusal.h"
 #include "context/frame/unwind.h"
-#include "debug/conflicts.h"
+#include "debug/loop_check.h"
 #include "scheduler/exec/loop_folds.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
@@ -38,7 +39,9 @@ typedef struct Loop {
     LoopFolds *folds; /* NULL if there are none */
     size_t first, end;
     Share *shares;
+    atomic_size_t failed_at;       /* where the chunk of `failure` starts; SIZE_MAX if there is none */
     APART atomic_size_t remaining; /* chunks not finished, and one for the leader */
+    SpinLock failure_lock;
     Failure *failure;
     APART atomic_bool is_taken;
     uint64_t number;
@@ -181,11 +184,25 @@ static void count_down(Thread *thread, Loop *loop, size_t count) {
     finish(thread, call, part, folds, failure);
 }
 
+/* The loop fails as the serial one would, at its first index that fails. */
+static NEVER_INLINE void keep_if_earliest(Loop *loop, size_t first, Failure *failure) {
+    spin_lock(&loop->failure_lock);
+    if (first < loop->failed_at) {
+        loop->failed_at = first;
+        Failure *later = loop->failure;
+        loop->failure = failure;
+        failure = later;
+    }
+    spin_unlock(&loop->failure_lock);
+    failure_release(failure);
+}
+
 /* Runs the chunks left in the worker's own share or, if `is_thorough`, in all. Returns how many. */
 static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough, size_t *indices) {
     Worker *worker = thread->worker;
     const size_t shares = shares_of(ticket), chunks = chunks_of(ticket), own = (size_t)worker->index % shares;
     LoopFrame loop_frame;
+    bool has_frame = false;
     size_t done = 0;
     for (size_t offset = 0; offset < (is_thorough ? shares : 1); offset++) {
         const size_t share = own + offset < shares ? own + offset : own + offset - shares;
@@ -195,18 +212,22 @@ static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough
                 atomic_store_explicit(&worker->running, loop->call->finish, memory_order_relaxed);
                 run_flush_finished(thread);
                 active_drain(thread);
-                loop_frame_begin(thread, &loop_frame, loop->call, loop->folds, false);
             }
             const size_t first = boundary(loop, share * chunks + chunk, shares * chunks);
             const size_t end = boundary(loop, share * chunks + chunk + 1, shares * chunks);
+            if (UNLIKELY(first > atomic_load_explicit(&loop->failed_at, memory_order_relaxed))) continue;
+            if (!has_frame) loop_frame_begin(thread, &loop_frame, loop->call, loop->folds, false);
             OBSERVE(chunk_begin, (loop->call));
             loop_frame_run(thread, &loop_frame, first, end);
             OBSERVE(chunk_end, (loop->call, first, end));
             *indices += end - first;
+            has_frame = !loop_frame.run.frame.failure;
+            if (UNLIKELY(!has_frame)) keep_if_earliest(loop, first, loop_frame_end(thread, &loop_frame));
         }
     }
     if (is_thorough) atomic_compare_exchange_strong(&loop->ticket, &ticket, 0);
-    if (done) failure_add(&loop->failure, loop_frame_end(thread, &loop_frame));
+    Failure *failure = has_frame ? loop_frame_end(thread, &loop_frame) : NULL;
+    if (UNLIKELY(failure)) keep_if_earliest(loop, loop->end, failure);
     return done;
 }
 
@@ -325,9 +346,9 @@ static NEVER_INLINE Failure *run_alone(Thread *thread, Call *call, LoopFolds *fo
 static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, LoopFolds *folds, size_t total) {
     LoopFrame loop_frame;
     loop_frame_begin(thread, &loop_frame, call, folds, true);
-    const bool records = conflicts_are_sought(call);
+    const bool records = loop_check_is_needed(call);
     if (records) {
-        conflicts_begin(call);
+        loop_check_begin(call);
         loop_frame.row_stub = call->gear->recording_row_stub;
     }
     const size_t piece = serial_reverses_loop() ? round_up(total / MOST_CHUNKS + 1, block_of(folds)) : total;
@@ -335,7 +356,7 @@ static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, LoopFolds 
         first = (end - 1) / piece * piece;
         loop_frame_run(thread, &loop_frame, first, end);
     }
-    if (records) conflicts_end();
+    if (records) loop_check_end();
     return loop_frame_end(thread, &loop_frame);
 }
 
@@ -359,6 +380,7 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
         loop->first = first;
         loop->end = end;
         loop->failure = NULL;
+        atomic_store_explicit(&loop->failed_at, SIZE_MAX, memory_order_relaxed);
         lead(thread, loop, profile, first > began ? UNKNOWN_TICKS : expected_ticks);
         return;
     }

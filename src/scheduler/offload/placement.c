@@ -1,6 +1,7 @@
 #include "scheduler/offload/placement.h"
 
 #include "base/memory.h"
+#include "debug/loop_check.h"
 #include "scheduler/offload/offload.h"
 #include "scheduler/offload/split.h"
 #include "scheduler/pool/serial.h"
@@ -67,8 +68,15 @@ static NEVER_INLINE Decision decide(const Call *call, size_t size) {
     return decision;
 }
 
+/* Only the CPU form of a translated gear records what its indices touch. */
+static bool is_checked_on_host(const Call *call) {
+    const gears_kernel *kernel = call->gear->kernel;
+    return serial_is_on() && kernel && !kernel->entry && !kernel->host && loop_check_is_needed(call);
+}
+
 Decision placement_choose(Call *call) {
-    if (placement_needs_device(call)) return (Decision){.placement.route = ROUTE_DEVICE};
+    if (placement_needs_device(call) && !is_checked_on_host(call))
+        return (Decision){.placement.route = ROUTE_DEVICE};
     const size_t size = has_choice(call) ? size_of(call) : 0;
     if (!size) return (Decision){0};
     if (!(call->flags & CALL_IS_PLACED) && skips_query(call, size))

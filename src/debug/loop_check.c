@@ -1,9 +1,10 @@
 /* Each grain of a section that the loop may write remembers one earlier use. One is enough, since an index
  * ends before the next begins: uses that do not conflict are all alike, and the first stands for the rest. */
-#include "debug/conflicts.h"
+#include "debug/loop_check.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "context/deps/footprints.h"
 #include "context/task/miss.h"
 #include "debug/check.h"
 
@@ -40,24 +41,35 @@ static _Thread_local Search *search;
 
 static size_t page_count(const Section *section) { return section->bytes / PAGE_BYTES + 1; }
 
-bool conflicts_are_sought(const Call *call) {
-    return check_is_on() && call->gear->recording_row_stub && call_extra(call) && call_extra(call)->iterates;
+/* A reducer's copy lies elsewhere, and so in no section. */
+static bool is_written(const gears_parameter *parameter) {
+    return mode_writes(parameter->mode) && !mode_reduces(parameter->mode) && !parameter->is_passed;
 }
 
-/* A reducer's copy lies elsewhere, and so in no section. */
-void conflicts_begin(const Call *call) {
+/* Footprints look at each parameter alone, so they show nothing of arguments that overlap. */
+bool loop_check_is_needed(const Call *call) {
+    const gears_gear *gear = call->gear;
+    if (!check_is_on() || !gear->recording_row_stub || !call_extra(call) || !call_extra(call)->iterates)
+        return false;
+    const uint64_t own = call->flags & CALL_HAS_MERGED ? 0 : footprints_ask(call, GEARS_ASK_OWN_ELEMENTS);
+    for (unsigned at = 0; at < gear->data_count; at++)
+        if (is_written(gear->data_parameters[at]) && !(own >> at & 1)) return true;
+    return false;
+}
+
+void loop_check_begin(const Call *call) {
     search = memory_new(sizeof *search);
     search->call = call;
     for (unsigned at = 0; at < call->gear->data_count; at++) {
         const gears_parameter *parameter = call->gear->data_parameters[at];
-        if (!mode_writes(parameter->mode) || mode_reduces(parameter->mode) || parameter->is_passed) continue;
+        if (!is_written(parameter)) continue;
         Section *section = &search->sections[search->count++];
         *section = (Section){parameter, (uintptr_t)call->claims[at].address, call->claims[at].bytes, NULL};
         section->pages = memory_new(page_count(section) * sizeof(Page *));
     }
 }
 
-void conflicts_end(void) {
+void loop_check_end(void) {
     for (const Section *section = search->sections; section < search->sections + search->count; section++) {
         for (size_t page = 0; page < page_count(section); page++) memory_free(section->pages[page]);
         memory_free(section->pages);
@@ -130,8 +142,8 @@ static Failure *record_in(const Section *section, size_t offset, size_t end, Use
     return NULL;
 }
 
-Failure *conflicts_record(const gears_access *access, uintptr_t address, size_t bytes,
-                          const size_t index[3]) {
+Failure *loop_check_record(const gears_access *access, uintptr_t address, size_t bytes,
+                           const size_t index[3]) {
     const size_t *extent = call_known_extra(search->call)->extent;
     const Use use = {access, index[0] + extent[0] * (index[1] + extent[1] * index[2]), false};
     for (const Section *section = search->sections; section < search->sections + search->count; section++) {
