@@ -149,7 +149,8 @@ enum {
     GEARS_GEAR_CALLS_UNKNOWN = 16, /* may set the floating-point mode, or wait in another file */
     GEARS_GEAR_RUNS_IN_STEP = 32,  /* its row stub is much faster on blocks of 64 indices */
     GEARS_GEAR_UNWINDS = 64,       /* the runtime may have to end its body from within a call, as on poison */
-    GEARS_GEAR_GIVES_LOCALS = 128  /* it may give a task the address of a local */
+    GEARS_GEAR_GIVES_LOCALS = 128, /* it may give a task the address of a local */
+    GEARS_GEAR_TAKES = 256         /* may start a task with a take or a peek */
 };
 
 /* What the runtime may ask about a launch. The answer to all but the first has a bit for each data parameter.

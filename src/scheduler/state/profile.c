@@ -70,6 +70,8 @@ static unsigned traits_of(const gears_gear *gear, const Profile *profile) {
     if (gear->traits & GEARS_GEAR_ONLY_COMPUTES && !(gear->traits & GEARS_GEAR_UNWINDS) && !traits)
         traits |= PROFILE_BARE;
     if (gear->traits & GEARS_GEAR_WAITS) traits |= PROFILE_WAITS;
+    /* Its touch may wait for a key, even in the program's first use of one. */
+    if (gear->traits & GEARS_GEAR_UNWINDS && gear->traits & GEARS_GEAR_TAKES) traits |= PROFILE_WAITS;
     if (gear->traits & GEARS_GEAR_CALLS_UNKNOWN) traits |= PROFILE_UNTRIED;
     if (gear->traits & GEARS_GEAR_STARTS) traits |= PROFILE_STARTS;
     if (traits & PROFILE_MAY_WAIT || profile->reducer_count > 1) traits |= PROFILE_GUARDED;

@@ -19,7 +19,8 @@ ALWAYS_INLINE bool wait_is_unfinished(const Wait *wait) {
 /* A gear goes on after a touch, and may then supply what a descendant waits for. So one that may wait for
  * that must not run on top of it. */
 ALWAYS_INLINE bool wait_may_nest(const Wait *wait, const Call *call) {
-    return LIKELY(!wait->touch) || !claims_may_await_later_tasks() ||
+    return LIKELY(!wait->touch) ||
+           !(claims_may_await_later_tasks() || call->gear->traits & GEARS_GEAR_TAKES) ||
            !(gear_may_await_its_starter(call->gear) ||
              profile_traits(profile_of(call->gear)) & PROFILE_MAY_WAIT);
 }

@@ -3,6 +3,7 @@ package Gears::Analysis::CallGraph;
 # What each function can reach through the functions and tables of its file. The facts are:
 #   waits, starts        gears_wait, par goto
 #   starts_by_call       a function of the runtime that starts a task, such as gears_plan_start
+#   takes                take or peek in a par goto
 #   uses_pointers        an access through a pointer, or a call that is given one
 #   makes                `new`
 #   keeps                a call that takes a hold on a data gear
@@ -24,7 +25,7 @@ use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
 my @FACTS =
-    qw(makes waits starts starts_by_call uses_pointers keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
+    qw(makes waits starts starts_by_call takes uses_pointers keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
 my %FACT_OF_CALL =
     ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
 my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);
@@ -74,6 +75,7 @@ sub _visit ($program, $item) {
     my $reach = $item->{reach} =
         $effects ? {%{$effects->{facts}}} : {$item->{error} ? (calls_unknown => 1) : ()};
     $reach->{uses_pointers} = 1 if $effects && _uses_pointers($effects);
+    $reach->{takes}         = 1 if $effects && _takes($effects);
     $item->{uses}           = [];
     for my $name (sort keys %$references) {
         my $meaning = meaning($program, $name);
@@ -85,6 +87,12 @@ sub _visit ($program, $item) {
         $reach->{resists_inlining} = 1 if $name =~ /setjmp|alloca|^vfork$|context$|^__builtin_apply/;
     }
     return;
+}
+
+sub _takes ($effects) {
+    return
+        grep { ($_->{form} // '') =~ /\A(?:take|peek)\z/ }
+        map { @{$_->{arguments}} } grep { $_->{verb} eq 'par_goto' } @{$effects->{starts}};
 }
 
 sub _uses_pointers ($effects) {

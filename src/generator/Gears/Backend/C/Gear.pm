@@ -137,7 +137,7 @@ sub _reducer_assertion ($signature, $parameter) {
 # The runtime restores the floating-point mode after a gear that calls unknown code.
 sub _traits ($gear) {
     my $item   = $gear->{definition}{item};
-    my @traits = map { $item->{reach}{$_} ? "GEARS_GEAR_\U$_" : () } qw(waits starts gives_locals);
+    my @traits = map { $item->{reach}{$_} ? "GEARS_GEAR_\U$_" : () } qw(waits starts takes gives_locals);
     push @traits, 'GEARS_GEAR_UNWINDS' if $item->{unwinds};
     push @traits, 'GEARS_GEAR_CALLS_UNKNOWN'
         if $item->{reach}{calls_unknown} || $item->{reach}{sets_float_mode};
