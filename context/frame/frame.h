@@ -55,6 +55,7 @@ struct Frame {
     Listing listing;              /* if it `has_handed_on` */
     jmp_buf *unwind;              /* if it `can_unwind` */
     const gears_request *request; /* if it `has_leases` */
+    char *first_spawn;            /* the top of the thread's spawns as it was entered */
     uint8_t depth;
     /* The rest starts out zero. */
     Task *finish;   /* counts this chain; NULL while it runs inline */

@@ -6,6 +6,7 @@
 #include "context/frame/stores.h"
 #include "context/frame/unwind.h"
 #include "scheduler/control/exit.h"
+#include "scheduler/entry/sharing.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/pool/active.h"
 #include "scheduler/state/run_state.h"
@@ -84,6 +85,10 @@ void gears_use_local(size_t address, size_t bytes, int is_write, const gears_sit
 void lifetimes_settle_locals(Thread *thread) {
     Local *local = &thread->local;
     Frame *frame = local->frame;
+    if (gears_spawns.top) {
+        failure_add(&frame->failure, sharing_await_frame(thread));
+        gears_spawns.top = gears_spawns.looked_at = sharing_base(thread, frame->first_spawn);
+    }
     while (local->watched && local->watched->frame == frame) end_innermost_local(thread);
     if (frame->context.gear->traits & GEARS_GEAR_GIVES_LOCALS && frame_unfinished(frame)) {
         give_up_supplying(thread);
@@ -95,6 +100,14 @@ void lifetimes_unwind(Thread *thread) {
     if (!thread->local.frame->can_unwind) return;
     lifetimes_settle_locals(thread);
     unwind_if_possible(thread->local.frame);
+}
+
+void lifetimes_fail(Thread *thread, Failure *failure) {
+    Run *run = run_current(thread);
+    if (!run->frame.context.gear) runtime_exit_with(failure);
+    thread_note_error(thread, failure);
+    run_fail(run, failure);
+    lifetimes_unwind(thread);
 }
 
 /* ---- The heap ---- */

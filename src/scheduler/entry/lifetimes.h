@@ -11,4 +11,7 @@ void lifetimes_settle_locals(Thread *thread);
 /* As unwind_if_possible, after that wait. */
 void lifetimes_unwind(Thread *thread);
 
+/* Fails the running gear and leaves it so, or outside a gear ends the process. Takes over the failure. */
+void lifetimes_fail(Thread *thread, Failure *failure);
+
 #endif

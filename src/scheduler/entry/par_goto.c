@@ -213,7 +213,7 @@ static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *
     return failure;
 }
 
-static Failure *check_starter(Thread *thread, Run *parent, const gears_request *request) {
+Failure *par_goto_check_starter(Thread *thread, Run *parent, const gears_request *request) {
     if (parent->state.is_leaf)
         return failure_new(GEARS_MISUSE, request->site,
                            "an iterated gear, a meta gear or a __gpu(host) gear cannot start a task");
@@ -231,7 +231,7 @@ static Failure *check_starter(Thread *thread, Run *parent, const gears_request *
 
 NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name) {
     Run *parent = run_current(thread);
-    Failure *failure = parent->may_start ? NULL : check_starter(thread, parent, request);
+    Failure *failure = parent->may_start ? NULL : par_goto_check_starter(thread, parent, request);
     if (failure) return failure;
     Profile *profile = request->gear ? profile_peek(request->gear) : NULL;
     const Choice choice = choose(thread, request, profile);

@@ -53,6 +53,7 @@ void thread_end(void *record) {
     runtime_leave(thread, &thread->has_tasks);
     runtime_leave(thread, &thread->is_declared);
     this_thread = NULL;
+    gears_spawns = (gears_spawn_stack){0};
     thread_records_lock();
     runtime.caller_count -= thread->is_caller;
     thread->is_caller = false;

@@ -109,14 +109,6 @@ static Failure *overcome(Thread *thread, const Region *region, Interval wanted, 
     return cancellation(local->frame, touch, poison_find(&range, GEARS_IN));
 }
 
-static void fail(Thread *thread, Failure *failure) {
-    Run *run = run_current(thread);
-    if (!run->frame.context.gear) runtime_exit_with(failure);
-    thread_note_error(thread, failure);
-    run_fail(run, failure);
-    lifetimes_unwind(thread);
-}
-
 /* A function that is given a pending data gear may be the one that starts its writer. */
 static bool may_yet_be_supplied(const Region *region, size_t bytes) {
     return bytes == SIZE_MAX && region->data && data_flags(region->data) & DATA_PENDING;
@@ -143,7 +135,7 @@ static Interval settle_region(Thread *thread, uintptr_t at, size_t bytes, Touch 
     }
     drop(thread, &region);
     if (!failure) return around;
-    fail(thread, failure);
+    lifetimes_fail(thread, failure);
     return wanted;
 }
 

@@ -3,6 +3,7 @@
 #include "context/frame/refusal.h"
 #include "scheduler/control/exit.h"
 #include "scheduler/control/lifecycle.h"
+#include "scheduler/entry/sharing.h"
 #include "scheduler/exec/writeback.h"
 #include "scheduler/pool/serial.h"
 #include "scheduler/state/thread_status.h"
@@ -24,6 +25,12 @@ static Call *help(Thread *thread, const Wait *wait) {
     return resumption;
 }
 
+ALWAYS_INLINE Failure *end_awaited(Thread *thread, Task *task) {
+    Failure *failure = task->failure;
+    task_free(&thread->local, task);
+    return failure;
+}
+
 /* The awaited Task is gone afterwards. */
 ALWAYS_INLINE Failure *await(Thread *thread, const Wait *wait) {
     Call *resumption = NULL;
@@ -34,9 +41,7 @@ ALWAYS_INLINE Failure *await(Thread *thread, const Wait *wait) {
         external_thread_leave(thread);
     }
     if (resumption || wait_is_unfinished(wait)) return blocked_threads_wait(thread, wait, resumption);
-    Failure *failure = wait->task->failure;
-    task_free(&thread->local, wait->task);
-    return failure;
+    return end_awaited(thread, wait->task);
 }
 
 static Failure *wait_once(Thread *thread, Run *run) {
@@ -68,7 +73,8 @@ Failure *wait_for_tasks(Thread *thread) {
     OBSERVE(wait_begin, ());
     const bool was_waiting = thread->is_waiting;
     thread->is_waiting = true;
-    Failure *failure = wait_once(thread, run);
+    Failure *failure = gears_spawns.top ? sharing_await_frame(thread) : NULL;
+    failure_add(&failure, wait_once(thread, run));
     if ((is_in_gear || thread->has_tasks) && writeback_after_wait(thread))
         failure_add(&failure, wait_once(thread, run));
     thread->is_waiting = was_waiting;
@@ -96,8 +102,11 @@ void wait_note_touch(Thread *thread) {
 /* An open Task, below the caller's children, that is to count one thing. */
 static Task *open_awaited(Local *local) { return task_open(local, frame_children(local, local->frame)); }
 
-static Failure *await_one(Thread *thread, Task *task, const Touch *touch) {
+Failure *wait_for_task(Thread *thread, Task *task, const Touch *touch) {
     static const int64_t one = 1;
+    if (!task_unfinished(task, one)) return end_awaited(thread, task);
+    if (refusal_is_unsafe_child) return refusal_find(touch->site);
+    sharing_up_to(thread, gears_spawns.top);
     Run *run = run_current(thread);
     if (run->state.is_throttled) run_end_throttle(thread, run);
     OBSERVE(touch_begin, ());
@@ -118,12 +127,12 @@ Failure *wait_for_event(Thread *thread, Event *event, const Touch *touch) {
     action->argument = task;
     event_order(local, event, &action->event);
     event_signal(local, &action->event);
-    return await_one(thread, task, touch);
+    return wait_for_task(thread, task, touch);
 }
 
 Failure *wait_for_fetch(Thread *thread, const Resolved *bytes, const Touch *touch) {
     if (refusal_is_unsafe_child) return refusal_find(touch->site);
     Task *task = open_awaited(&thread->local);
     writeback_start(thread, *bytes, touch->is_write, task);
-    return await_one(thread, task, touch);
+    return wait_for_task(thread, task, touch);
 }

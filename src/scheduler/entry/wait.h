@@ -10,6 +10,10 @@ Failure *wait_for_tasks(Thread *thread);
 /* Waits for an event that the caller watches, or for NULL. It fails only in a stall, or after a fork. */
 Failure *wait_for_event(Thread *thread, Event *event, const Touch *touch);
 
+/* Waits for an open Task below the caller's children that counts one thing. Frees it, and gives its failure.
+ */
+Failure *wait_for_task(Thread *thread, Task *task, const Touch *touch);
+
 /* Makes bytes on which no claim conflicts ready for the touch on the host. */
 Failure *wait_for_fetch(Thread *thread, const Resolved *bytes, const Touch *touch);
 

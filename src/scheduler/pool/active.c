@@ -161,9 +161,11 @@ static Call *steal_from(Worker *victim, Ancestor *ancestor) {
     if (UNLIKELY(closed_until) && clock_ticks() < closed_until) return NULL;
     Deque *deque = &victim->deque;
     const int64_t top = deque->top;
-    if (top >= deque->bottom || (ancestor && !task_descends(deque_task_at(deque, top), ancestor)))
-        return NULL;
-    return deque_steal_at(deque, top);
+    const int64_t size = deque->bottom - top;
+    if (size > 0 && ancestor && !task_descends(deque_task_at(deque, top), ancestor)) return NULL;
+    Call *call = size > 0 ? deque_steal_at(deque, top) : NULL;
+    if (size <= 1) spawn_requests_make_if_due(&victim->spawn_requests);
+    return call;
 }
 
 Call *active_steal(Worker *worker, Ancestor *ancestor) {
@@ -182,8 +184,11 @@ Call *active_steal(Worker *worker, Ancestor *ancestor) {
 
 bool active_has_work(const Worker *worker) {
     if (worker && !ready_queue_is_empty(&worker->mailbox)) return true;
-    for (int index = 0; index < worker_count(); index++)
+    for (int index = 0; index < worker_count(); index++) {
         if (!deque_is_empty(&runtime.workers[index]->deque)) return true;
+        /* The caller may be about to sleep, and then could not ask later. */
+        spawn_requests_make(&runtime.workers[index]->spawn_requests);
+    }
     return !ready_queue_is_empty(&runtime.inbox) || scheduler_hooks.has_open_loop();
 }
 

@@ -44,6 +44,11 @@ ALWAYS_INLINE void sleep_notify(void) {
 }
 
 ALWAYS_INLINE int sleep_sleeper_count(void) { return (int)(sleep_state.word / SLEEP_SLEEPER); }
+ALWAYS_INLINE int sleep_idle_count(void) {
+    const unsigned state = atomic_load_explicit(&sleep_state.word, memory_order_relaxed);
+    return (int)(state / SLEEP_SLEEPER + state % SLEEP_SLEEPER);
+}
+
 ALWAYS_INLINE bool sleep_has_sleepers(void) { return sleep_state.word >= SLEEP_SLEEPER; }
 
 void sleep_begin_search(Worker *worker);

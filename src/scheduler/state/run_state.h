@@ -97,6 +97,7 @@ ALWAYS_INLINE void run_enter(Thread *thread, Run *run, const gears_gear *gear, c
     frame->holds = run->holds[0];
     frame->hold_count = gear->data_count;
     frame->first_made = thread->local.made_count;
+    frame->first_spawn = gears_spawns.top;
     __builtin_memset((char *)run + offsetof(Frame, finish), 0,
                      offsetof(Run, profile) - offsetof(Frame, finish));
     thread->local.frame = frame;

@@ -6,6 +6,7 @@
 #include "context/submit/request.h"
 #include "scheduler/state/deque.h"
 #include "scheduler/state/ready_queue.h"
+#include "scheduler/state/spawn_state.h"
 
 #include <sys/types.h>
 
@@ -20,6 +21,7 @@ typedef struct Worker {
     Deque deque;
     ReadyQueue mailbox;                   /* calls pinned to it */
     APART _Atomic(uint64_t) closed_until; /* ticks; no steals until then, see throttle.h */
+    SpawnRequests spawn_requests;
     APART int index;
     /* A recursion runs inline while the deque has this many calls; see par_goto.c. */
     int64_t min_depth;

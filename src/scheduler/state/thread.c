@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 _Thread_local Thread *this_thread;
+_Thread_local gears_spawn_stack gears_spawns FIXED_TLS;
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;

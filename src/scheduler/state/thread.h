@@ -18,6 +18,7 @@ struct Thread {
     uintptr_t stack_floor; /* no gear is nested in another below this address */
     uint64_t inline_count;
     InlineTimer timer;
+    SpawnMemory spawns;
     unsigned untimed_runs;
     /* A batched count of finished children, subtracted once the worker moves on from their siblings. */
     Task *finished_in;
@@ -52,6 +53,7 @@ void semaphore_wait(sem_t *semaphore);
 
 /* `worker` may be NULL. */
 static inline void thread_set_worker(Thread *thread, Worker *worker) {
+    if (thread->worker) spawn_requests_make(&thread->worker->spawn_requests);
     if (thread->worker) thread->worker->thread_id = 0;
     thread->worker = worker;
     if (!worker) return;

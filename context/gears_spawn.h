@@ -1,0 +1,100 @@
+/* Fork and join for generated code. Programs do not call it themselves.
+ *
+ * A *spawn* is a call that its function will *sync* before it returns. It is written on the thread's own
+ * stack of spawns with no atomic operation, and the sync makes it a direct call, unless it has been *shared*:
+ * turned into a task. Only the owner shares, oldest first, when a worker with nothing to steal has asked it
+ * to by clearing `limit`. All spawns below `looked_at` may be shared, and none from there on is. */
+#ifndef GEARS_SPAWN_H
+#define GEARS_SPAWN_H
+
+#include "gears_context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { GEARS_SPAWN_TAKEN = 1, GEARS_SPAWN_SHARED = 2, GEARS_SPAWN_FLAGS = 3 };
+enum { GEARS_MOST_QUICK_SPAWN_BYTES = 4096 };
+
+/* The first member of a struct of the arguments, whose size is a multiple of 16. */
+typedef struct gears_spawn {
+    size_t state; /* the address of its kind, and GEARS_SPAWN_* */
+    void *task;   /* if it is shared */
+} __attribute__((may_alias, aligned(16))) gears_spawn;
+
+/* Room for a shared spawn's own copy of a reducer. These end the struct. */
+typedef struct gears_spawn_copy {
+    char elements[32];
+    void *into;
+} __attribute__((may_alias, aligned(16))) gears_spawn_copy;
+
+typedef struct gears_spawn_kind {
+    void (*run)(const gears_spawn *spawn); /* it reads all the members before it spawns again */
+    size_t size;
+    gears_site site;
+    /* What it runs as if shared: a gear with the stub gears_run_spawn, and a pointer as its values. */
+    const gears_gear *task;
+    const gears_gear *reducing; /* a gear with reducers, whose views follow the gears_spawn; or NULL */
+    int is_recursive;           /* any other is shared at once, or if it has proved cheap run at once */
+} gears_spawn_kind;
+
+typedef struct gears_spawn_stack {
+    char *top, *limit, *looked_at;
+    char *floor; /* of the C stack, for the direct form of a gear */
+} gears_spawn_stack;
+
+GEARS_API extern __thread gears_spawn_stack gears_spawns __attribute__((tls_model("initial-exec")));
+
+GEARS_API void gears_run_spawn(const gears_context *context);
+
+/* `base` is what `top` was as the function began. These two give its new value. The first copies the spawn,
+ * and claims `arguments`, if there are any, for the task's data parameters. Either may sync, and after a
+ * failure leave the gear or end the process as a touch does. */
+GEARS_API char *gears_spawn_slowly(char *base, const gears_spawn *spawn, const gears_argument *arguments);
+GEARS_API char *gears_sync_slowly(char *base);
+
+/* Whether a recursive spawn of up to GEARS_MOST_QUICK_SPAWN_BYTES may simply be written at `top`. */
+static __inline__ __attribute__((always_inline)) int gears_may_spawn_quickly(void) {
+    return (int)__builtin_expect(
+        (size_t)gears_spawns.top < (size_t)__atomic_load_n(&gears_spawns.limit, __ATOMIC_RELAXED), 1);
+}
+
+static __inline__ __attribute__((always_inline)) const gears_spawn_kind *
+gears_kind_of_spawn(const gears_spawn *spawn) {
+    return (const gears_spawn_kind *)(spawn->state & ~(size_t)GEARS_SPAWN_FLAGS);
+}
+
+/* For a function that has at most one spawn outstanding, of this kind. */
+static __inline__ __attribute__((always_inline)) char *gears_sync_one(char *base,
+                                                                      const gears_spawn_kind *kind) {
+    if (gears_spawns.top == base) return base;
+    if (__builtin_expect((size_t)base < (size_t)gears_spawns.looked_at, 0)) return gears_sync_slowly(base);
+    gears_spawns.top = base;
+    kind->run((const gears_spawn *)(void *)base);
+    return base;
+}
+
+/* Runs the function's spawns in the order in which they were made. `only` is their kind if all have the same
+ * one, and otherwise NULL. */
+static __inline__ __attribute__((always_inline)) char *gears_sync(char *base, const gears_spawn_kind *only) {
+    char *const end = gears_spawns.top;
+    char *at = base;
+    if (at == end) return base;
+    while ((size_t)base >= (size_t)gears_spawns.looked_at) {
+        gears_spawn *const spawn = (gears_spawn *)(void *)at;
+        const gears_spawn_kind *kind;
+        if (at == end) return gears_spawns.top = base;
+        if (at != base && !gears_may_spawn_quickly()) break;
+        kind = only ? only : gears_kind_of_spawn(spawn);
+        spawn->state = (size_t)kind | GEARS_SPAWN_TAKEN;
+        at += kind->size;
+        kind->run(spawn);
+    }
+    return gears_sync_slowly(base);
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
