@@ -212,7 +212,8 @@ Failure *check_configure(void) {
     source_lines_prepare();
     traps_take_signal();
     quarantine_begin();
-    touches_are_checked = check_on = true;
+    touches_are_checked = true;
+    check_on = true;
     return NULL;
 }
 
