@@ -115,6 +115,14 @@ my @PROVED = (
         "$XY size_t at = 2 * x + (y + m) % 2; if (at < s) b[cell(s, at, y)] += b[cell(s, at, y) - s - 2] + b[cell(s, at, y) + s + 2];",
         'x=2 y=3 b=25 s=3' => 'B--'
     ],
+    [
+        'int j = 0; for (int i = 0; i < n; i++) { if (a[i] & 1) continue; b[j++] = 0; }',
+        'a=9 b=9 n=9' => '-O-'
+    ],
+    ['int j = 0; for (int i = 0; i < n; i++) { if (i == 1) continue; b[j] = 0; j++; }',  'b=9 n=9' => '-O-'],
+    ['for (int i = 0; i < n; i++) { i += 2; b[i] = 0; }',                                'b=9 n=9' => '-O-'],
+    ['for (int i = 0; i < n; i++) { i -= i == 1 ? 3 : 0; b[i] = 0; if (i < 0) break; }', 'b=9 n=9' => '-O-'],
+    ["$I if (n) { if (a[0] & 1) return; } b[i] = 0;",              'x=4 a=1 b=4 n=1'               => 'BO-'],
     ['for (size_t i = 0; i < gears_count(b); i++) b[i] = 0;',      'b=9'         => 'BOW', 'b=0' => 'BO-'],
     ['for (size_t i = gears_count(b); i-- > 0;) b[i] = 0;',        'b=9'         => 'BOW'],
     ['for (int *p = b; p != b + s; p++) *p = 0;',                  'b=9 s=9'     => 'BOW'],

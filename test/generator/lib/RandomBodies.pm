@@ -95,6 +95,9 @@ sub _loop ($scope, $depth) {
         "for ($type $j = $from; $j " . any_of(qw(< <= !=)) . " $to; $j += $step) $body",
         "for ($type $j = $to; $j " . any_of(qw(> >= !=)) . " $from; $j -= $step) $body",
         "for ($type $j = $to; $j-- > 0;) $body",
+        "for ($type $j = c[$from]; $j < " . any_of(qw(a b)) . "[$to]; $j++) $body",
+        "{ $type $j = $from; while ($j < $to) { if (" . _test($inner, 0) . ") continue; b[$j] = 1; $j++; } }",
+        "for ($type $j = $from; $j < $to; $j++) { $j " . any_of('+= 2', '-= 3') . "; b[$j] = 1; }",
         "for ($type $j = $from; $j < $to && " . _test($inner, 0) . "; $j++) $body",
         "for ($type $j = $to - 1; $j < $to; $j--) $body",
         "{ $type $j = $from; while ($j < $to) { $body $j = $j + $step; } }",
@@ -108,7 +111,7 @@ sub _statement ($scope, $depth) {
     my @simple = (
         (
             sub {
-                _place($scope) . ' ' . any_of(qw(= = = = +=)) . ' ' . any_of(1, 2, 'i', _place($scope)) . ';';
+                _place($scope) . ' ' . any_of(qw(= = = = +=)) . ' ' . any_of(1, 9, 'i', _place($scope)) . ';';
             }
         ) x 8,
         (

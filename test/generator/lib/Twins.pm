@@ -10,7 +10,7 @@ use Exporter 'import';
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions qw(NEVER);
-use Gears::Backend::C::Footprints           qw(c_condition c_values);
+use Gears::Backend::C::Footprints           qw(c_condition c_values load_name);
 use Gears::Front::Text                      qw(c_string render wrap);
 use Gears::Front::Tree                      qw(last_of nodes_in);
 use Parsed                                  qw(parsed);
@@ -59,7 +59,13 @@ sub _watch ($item, $numbers) {
 }
 
 sub _loop_claims ($program, $item, $loop, $numbers, $count) {
-    my ($footprints, @lines) = Gears::Analysis::Footprints->of_loop($program, $item, $loop);
+    my ($footprints, @lines) = Gears::Analysis::Footprints->of_loop($program, $item, $loop, 1);
+    my $first = $$count;
+    push @lines, map {
+              '__auto_type '
+            . load_name($_) . ' = '
+            . render([@{$item->{tokens}}[$_->{first} .. last_of($_)]]) . ';'
+    } $footprints->loads;
     for my $access (grep { $_->{offset} && $_->{nodes} && @{$_->{nodes}} && !@{$_->{calls}} }
         $footprints->accesses)
     {
@@ -74,7 +80,8 @@ sub _loop_claims ($program, $item, $loop, $numbers, $count) {
             'claim->touches_all = claim->has_span && '
             . c_condition($footprints->touches_all($access), \&_in_loop) . ';';
     }
-    return _wrap($item, $loop, "{ Claim *claim; @lines ", ' }');
+    return _wrap($item, $loop,
+        "{ Claim *claim; for (int at = $first; at < $$count; at++) renewed(at, 0, NULL); @lines ", ' }');
 }
 
 sub _sweep ($sweep) {

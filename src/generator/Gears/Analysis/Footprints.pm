@@ -32,12 +32,13 @@ my $MOST_TOKENS = 20_000;
 
 sub of_gear ($class, $program, $item) { return $item->{footprints} //= $class->_new($program, $item, undef) }
 
-# Its invariants have the values that they have just before the statement.
-sub of_loop ($class, $program, $item, $loop) {
-    return $loop->{footprints} //= $class->_new($program, $item, $loop);
+# Its invariants have the values that they have just before the statement. If it `takes_loads`, those
+# include what its header is sure to read first, and the caller must declare each of its `loads`.
+sub of_loop ($class, $program, $item, $loop, $takes_loads = 0) {
+    return $loop->{footprints}[$takes_loads] //= $class->_new($program, $item, $loop, $takes_loads);
 }
 
-sub _new ($class, $program, $item, $loop) {
+sub _new ($class, $program, $item, $loop, $takes_loads = 0) {
     Gears::Analysis::CallGraph::analyse($program, $item) if !$item->{reach};
     my ($tree, %changing) = $loop // $item->{function}{body};
     while ($tree->{last} - $tree->{first} < $MOST_TOKENS) {
@@ -45,10 +46,11 @@ sub _new ($class, $program, $item, $loop) {
         my $w =
             Gears::Analysis::Footprints::Walk->new($program, region => $region, is_entered => {$item => 1});
         my $is_walked;
+        $region->offer_loads if $takes_loads;
         last
             if !$w->run(sub { $is_walked = $loop ? _walk_loop($w, $item, $loop) : _walk_gear($w, $item) })
             || !$is_walked;
-        my @changed = $region->changed_globals($w)
+        my @changed = $region->changed_invariants($w)
             or return bless {region => $region, walk => $w, item => $item}, $class;
         @changing{@changed} = @changed;
     }
@@ -84,6 +86,11 @@ sub _is_constant ($symbol) {
            $symbol->{type}{is_const}
         && $symbol->{type}{rank}
         && ($symbol->{initializer} // {kind => ''})->{kind} eq 'number';
+}
+
+# The nodes that are read for invariants of the kind `load`, in the order of evaluation.
+sub loads ($self) {
+    return map { $_->{node} } @{$self->{region} && $self->{region}{loads} || []};
 }
 
 # Whether the region was followed at all. If not, it has no accesses and every answer is NEVER.

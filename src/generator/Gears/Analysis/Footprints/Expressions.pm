@@ -217,7 +217,8 @@ sub _read ($w, $node) {
     my $place = _locate($w, $node);
     _access($w, $node, $place, is_read => 1);
     $w->lose($place->{pointer}) if $type->{kind} eq 'unknown' && $node->{kind} eq 'member';
-    return $place->{is_partial} ? undef : _table_value($node) // unknown($type);
+    return $place->{is_partial} ? undef : _table_value($node)
+        // $w->{region}->loaded_value($w, $node, $place->{pointer}) // unknown($type);
 }
 
 # An element of a small constant table lies between its least and its greatest.

@@ -5,6 +5,7 @@ package Gears::Analysis::Footprints::Loops;
 
 use Gears::Front::Pragmas;
 
+use Exporter 'import';
 use List::Util qw(any uniq);
 
 use Gears::Analysis::Effects                 qw(effects_of);
@@ -16,6 +17,8 @@ use Gears::Analysis::Footprints::Ranges qw(fact);
 use Gears::Analysis::Footprints::Values qw(unknown);
 use Gears::Front::Semantics::Types      qw(is_bool);
 use Gears::Front::Tree                  qw(children is_null nodes_in);
+
+our @EXPORT_OK = qw(sure_nodes);
 
 my $ALWAYS = {yes => {facts => [], suffices => []}};
 
@@ -75,22 +78,22 @@ sub _forget ($w, @changes) {
     return;
 }
 
-# The assignments and steps that running a node to its end is sure to make.
-sub _sure_changes ($node) {
+# The parts of a node that running it to its end is sure to evaluate, as far as is plain.
+sub sure_nodes ($node) {
     my ($kind, $operator) = ($node->{kind}, $node->{operator} // '');
-    return _sure_changes($node->{left})      if $operator eq '&&'      || $operator eq '||';
-    return _sure_changes($node->{condition}) if $kind eq 'conditional' || $kind eq 'if';
+    return sure_nodes($node->{left})      if $operator eq '&&'      || $operator eq '||';
+    return sure_nodes($node->{condition}) if $kind eq 'conditional' || $kind eq 'if';
     return
         if $kind !~
         /\A(?:block|evaluate|declar\w+|assign|step|binary|unary|comma|cast|element|dereference|member)\z/;
-    return ($kind eq 'assign' || $kind eq 'step' ? $node : ()), map { _sure_changes($_) } children($node);
+    return $node, map { sure_nodes($_) } children($node);
 }
 
 sub _induce ($w, $node, $counter, $before, @changes) {
     my %count;
     $count{$_->{symbol}}++ for @changes;
     my $may_skip = any { $_->{kind} =~ /\A(?:continue|goto)\z/ } nodes_in($node->{body});
-    my %is_sure  = map { $_ => 1 } map { _sure_changes($_) } map { $node->{$_} // () } qw(condition next),
+    my %is_sure  = map { $_ => 1 } map { sure_nodes($_) } map { $node->{$_} // () } qw(condition next),
         $may_skip ? () : 'body';
     my %induced;
     for my $change (grep { $count{$_->{symbol}} == 1 && $is_sure{$_->{write}} } @changes) {

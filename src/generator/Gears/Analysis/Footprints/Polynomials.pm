@@ -5,8 +5,8 @@ package Gears::Analysis::Footprints::Polynomials;
 #
 # An atom is {letter, kind, level, low, high}; the last two bound it in every run. One of level 0 is an
 # invariant, which can be worked out before the region runs:
-#   value {symbol, path}   count, bytes, size, before, after, address {symbol}   first, end, index {dimension}
-#   operation {operator, operands}
+#   value {symbol, path}   count, length, size, before, after {symbol}   first, end, index {dimension}
+#   load {node}   operation {operator, operands}
 # Any other varies, and is described by its `facts` and `cases` (see Ranges), which name only older atoms.
 
 use Gears::Front::Pragmas;

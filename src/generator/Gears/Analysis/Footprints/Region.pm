@@ -9,12 +9,18 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any);
 
-use Gears::Analysis::Footprints::Polynomials qw(difference invariant newest operation plus product varying);
-use Gears::Analysis::Footprints::Ranges      qw(fact);
-use Gears::Analysis::Footprints::Values      qw(exactly is_tracked range_of);
-use Gears::Front::Semantics::Types           qw(innermost is_void);
+use Gears::Analysis::Footprints::Polynomials
+    qw(difference invariant level_of newest operation plus product varying);
+use Gears::Analysis::Footprints::Ranges qw(fact);
+use Gears::Analysis::Footprints::Values qw(exactly is_tracked range_of);
+use Gears::Front::Semantics::Types      qw(innermost is_union is_void);
+use Gears::Front::Tree                  qw(nodes_in pointer_of whole);
+use Gears::Analysis::Footprints::Loops  qw(sure_nodes);
+use Gears::Analysis::Effects            qw(effects_of);
 
 our @EXPORT_OK = qw(MOST_ELEMENTS);
+
+my $IS_PURE = qr/\A(?:variable|number|constant|measure|index|member|element|dereference|binary|unary|cast)\z/;
 
 # No memory is larger, and a launch with more indices is not proved.
 sub MOST_ELEMENTS : prototype() { return 1 << 56 }
@@ -84,6 +90,9 @@ sub _can_name ($self, $w, $symbol) {
 sub global_value ($self, $w, $symbol) {
     my $type = $symbol->{type};
     return if !$self->_can_name($w, $symbol) || $self->{changing}{$symbol};
+
+    # A task may be writing a local whose address it was given.
+    return if $symbol->{storage} eq 'local' && $self->{item}{reach}{starts};
     return if $type->{is_volatile} || $type->{is_atomic} || $symbol->{is_thread_local};
     $self->{globals}{$symbol} = $symbol;
     return $self->outer_value($symbol, $type);
@@ -94,24 +103,59 @@ sub object ($self, $w, $symbol) {
     return {base => $base, polynomial => $self->_can_name($w, $symbol) ? {} : undef, goals => []};
 }
 
-# Those of the globals that it has taken for invariants that the walk may have changed.
-sub changed_globals ($self, $w) {
-    my @writes = grep { $_->{is_write} && !($_->{base} && $_->{base}{parameter}) } @{$w->{accesses}};
-    return grep {
-        my $symbol = $_;
-        !innermost($symbol->{type})->{is_const}
-            && ($w->{may_synchronise} || any { _may_change($_, $symbol) } @writes)
-    } values %{$self->{globals}};
+# Lets the integers that a loop's start and first test are sure to read be invariants, if they can be read
+# again before the loop.
+sub offer_loads ($self) {
+    my $loop    = $self->{loop};
+    my $effects = effects_of($loop);
+    my %moves   = map { $_->{symbol} => 1 } @{$effects->{changed}},
+        grep { $_->{kind} eq 'declare' } nodes_in($loop);
+    for my $part (grep { $loop->{$_} } qw(start condition)) {
+        for my $node (grep { pointer_of(whole($_)) } sure_nodes($loop->{$part})) {
+            $self->{offered}{$node} = $part
+                if !any { $_->{kind} !~ $IS_PURE || $moves{$_->{symbol} // ''} } nodes_in($node);
+        }
+    }
+    return;
 }
 
-sub _may_change ($write, $symbol) {
-    return $write->{base}{symbol} == $symbol if $write->{base} && $write->{base}{is_object};
-    my ($stored, $held) = ($write->{write} && $write->{node}{type}, $symbol->{type});
+sub loaded_value ($self, $w, $node, $pointer) {
+    my ($part, $type) = ($self->{offered}{$node} // return, $node->{type});
+    return if $self->{changing}{$node} || $w->{is_quiet} || $w->{may_synchronise} || !is_tracked($type);
+    return if !$pointer || !$pointer->{polynomial} || level_of($pointer->{polynomial});
+    return if any { $_->{is_write} } @{$w->{accesses}};
+    push @{$self->{loads}}, {node => $node, is_repeated => $part eq 'condition'};
+    my ($low, $high) = range_of($type);
+    return exactly(invariant(load => node => $node, low => $low, high => $high));
+}
+
+# The globals and the loads that it has taken for invariants, and that the walk may have changed. A data gear
+# holds no variable.
+sub changed_invariants ($self, $w) {
+    my @writes  = grep { $_->{is_write} } @{$w->{accesses}};
+    my @objects = grep { !($_->{base} && $_->{base}{parameter}) } @writes;
+    my @globals = grep {
+        my $symbol = $_;
+        !innermost($symbol->{type})->{is_const}
+            && ($w->{may_synchronise} || any { _may_change($_, $symbol->{type}, $symbol) } @objects)
+    } values %{$self->{globals}};
+    my @loads = grep {
+        my $type = $_->{node}{type};
+        $_->{is_repeated} && ($w->{may_synchronise} || any { _may_change($_, $type, undef) } @writes)
+    } @{$self->{loads} // []};
+    return @globals, map { $_->{node} } @loads;
+}
+
+# By C's rules on the types through which an object may be written.
+sub _may_change ($write, $held, $symbol) {
+    return $write->{base}{symbol} == $symbol if $symbol && $write->{base} && $write->{base}{is_object};
+    my $stored = $write->{write} && $write->{node}{type};
     return 1
         if !$stored
         || $held->{record}
         || $stored->{kind} !~ /\A(?:integer|floating|pointer)\z/
-        || ($stored->{size} // 1) == 1;
+        || (any { ($_->{size} // 1) == 1 } $stored, $held)
+        || any { $_->{kind} eq 'member' && is_union($_->{operand}{type}) } nodes_in($write->{node});
     return $stored->{kind} eq $held->{kind} && $stored->{size} == $held->{size};
 }
 

@@ -12,10 +12,12 @@ use List::Util qw(max min);
 use Gears::Analysis::Footprints::Conditions  qw(simplified);
 use Gears::Analysis::Footprints::Polynomials qw(terms_of LIMIT);
 use Gears::Front::Text                       qw(site);
+use Gears::Front::Tree                       qw(last_of);
 
-our @EXPORT_OK = qw(c_condition c_values);
+our @EXPORT_OK = qw(c_condition c_values load_name);
 
 my %SPELLING = (
+    load   => sub ($atom) { load_name($atom->{node}) },
     value  => sub ($atom) { join '.', $atom->{symbol}{name}, @{$atom->{path}} },
     count  => sub ($atom) { "gears_count_$atom->{symbol}{name}" },
     size   => sub ($atom) { "sizeof *$atom->{symbol}{name}" },
@@ -26,6 +28,9 @@ my %SPELLING = (
         "gears_bytes_at((const void *)(size_t)$name, " . site($atom->{token}) . ") / sizeof *$name";
     },
 );
+
+# The variable in which the caller keeps one of a loop's loads.
+sub load_name ($node) { return "gears_load_$node->{first}_" . last_of($node) }
 
 sub c_condition ($condition, $spell = undef) { return c_values($condition, $spell) }
 

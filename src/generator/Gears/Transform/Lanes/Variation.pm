@@ -2,7 +2,7 @@ package Gears::Transform::Lanes::Variation;
 
 # How an expression varies from one index of a row to the next:
 #   uniform   not at all. That covers memory at a uniform address, as no index writes what another touches
-#   unit      by one
+#   unit      by one at most, as with `i + k` and `i + 1 < n`
 #   other     in any other way
 # A variable has the `variation` that Lanes has given its symbol. One that has none counts as uniform.
 
@@ -41,7 +41,8 @@ sub variation ($node) {
     return _of_sum($node->{operand}) if $kind eq 'address' && $node->{operand}{kind} eq 'element';
     my @parts   = map  { variation($_) } children($node);
     my @varying = grep { $_ ne 'uniform' } @parts or return 'uniform';
-    my $is_sum  = $kind eq 'binary' && ($operator eq '+' || $operator eq '-' && $parts[1] eq 'uniform');
+    my $is_sum =
+        $kind eq 'binary' && ($operator =~ /\A(?:\+|[<>]=?)\z/ || $operator eq '-' && $parts[1] eq 'uniform');
     return @varying == 1 && ($is_sum || $kind eq 'cast' && $parts[-1] ne 'uniform') ? $varying[0] : 'other';
 }
 
