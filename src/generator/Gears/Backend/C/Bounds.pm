@@ -85,10 +85,12 @@ sub _edit_function ($shared, $code, $function) {
         Gears::Backend::C::Bounds::Proofs::prove_loops($file->{program}, $function, $tokens,
             $self->{gear}{checks} && 'gears_checking < 3');
     }
-    add_check($self, $_) for @{$function->{checks}};
-    _redirect($self, $_) for @{$function->{calls}};
-    _make($self, $_)     for grep { $_->{holder}{kind} eq 'new' } @{$function->{holders}};
-    _move($self, $_)     for @{$function->{moves}};
+    my @made = grep { $_->{holder}{kind} eq 'new' } @{$function->{holders}};
+    _make($self, $_)       for @made;
+    add_check($self, $_)   for @{$function->{checks}};
+    _redirect($self, $_)   for @{$function->{calls}};
+    _keep_count($self, $_) for @made;
+    _move($self, $_)       for @{$function->{moves}};
 
     # The inner block keeps the user's declarations, and any __label__, at the start of one.
     return wrap($tokens, $item->{body}, $#$tokens, '{ ' . _declarations($self, $function), '}');
@@ -132,15 +134,18 @@ sub _on_entry ($self, $function, $source) {
 sub _wrap ($self, $node, @ends) { return wrap($self->{tokens}, $node->{first}, last_of($node), @ends) }
 
 # The holder of a `new` keeps the count until the address is known.
+sub _keep_count ($self, $holder) {
+    my ($form, $bounds) = ($holder->{holder}, bounds_name($holder));
+    my $count = $form->{count} // return;
+    my ($first) =
+        map { $form->{first} + $_ } grep { $form->{tokens}[$_] == $count->[0] } keys @{$form->{tokens}};
+    return wrap($self->{tokens}, $first, $first + $#$count, "($bounds.bytes = (size_t)+(", '))');
+}
+
+# This goes inside the check of a `*new T`.
 sub _make ($self, $holder) {
     my ($form, $bounds, $made) = ($holder->{holder}, bounds_name($holder), "gears_made_$holder->{number}");
-    my $count = 1;
-    if (my $tokens = $form->{count}) {
-        my ($first) = grep { $form->{tokens}[$_] == $tokens->[0] } keys @{$form->{tokens}};
-        $first += $form->{first};
-        wrap($self->{tokens}, $first, $first + $#$tokens, "($bounds.bytes = (size_t)+(", '))');
-        $count = "$bounds.bytes";
-    }
+    my $count = $form->{count} ? "$bounds.bytes" : 1;
     my $value = "(gears_bounds){(size_t)$made, $count * sizeof *$made, sizeof *$made, "
         . c_string($holder->{name}) . '}';
     return _wrap($self, $form, "(__extension__ ({ __auto_type $made = ", "; $bounds = $value; $made; }))");
