@@ -90,10 +90,10 @@ my $text = run_command([built('bin/gears-cc'), '--emit-c', scratch_file('copy.ge
 static int first(const int *p) { return p[0]; }
 static int unused(const int *p) { return p[1]; }
 __code change(inout int *p) { *p = first(p) + unused(p); }
-__code after(inout int *p) { par goto change(p); goto change(first(p) ? p : p); }
+__code after(inout int *p) { par goto change(p); int own[2] = {0}; *p = first(p) + unused(own); }
 END
 like $text,   qr/^static int first\(const int \*p\) \{ return p\[0\]; \}/m, 'a function stays as it was';
 like $text,   qr/gears_touching_first\(const/, 'code that follows a hand-on calls a copy';
-unlike $text, qr/gears_touching_unused/,       'other code does not';
+unlike $text, qr/gears_touching_unused/,       'but not for a local';
 
 done_testing;

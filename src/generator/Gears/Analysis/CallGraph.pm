@@ -6,6 +6,7 @@ package Gears::Analysis::CallGraph;
 #   takes                take or peek in a par goto
 #   uses_pointers        an access through a pointer, or a call that is given one
 #   makes                `new`
+#   wraps                gears_wrap
 #   keeps                a call that takes a hold on a data gear
 #   asks_index           gears_index as a function, rather than in a gear's own body
 #   calls_unknown        a function pointer, or a function that another file or an added library defines
@@ -25,7 +26,7 @@ use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
 my @FACTS =
-    qw(makes waits starts starts_by_call takes uses_pointers keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
+    qw(makes waits starts starts_by_call takes uses_pointers wraps keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
 my %FACT_OF_CALL =
     ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
 my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);
@@ -82,6 +83,7 @@ sub _visit ($program, $item) {
         push @{$item->{uses}}, {item => $meaning->{item}, count => $references->{$name}} if $meaning->{item};
         $reach->{$meaning->{fact}} = 1 if $meaning->{fact} && ($effects || $FACT_OF_CALL{$name});
         $reach->{keeps}            = 1 if $KEEPS{$name};
+        $reach->{wraps}            = 1 if $name eq 'gears_wrap_at';
         $reach->{starts_by_call}   = 1 if is_starting_call($name);
         $reach->{sets_float_mode}  = 1 if $name =~ $SETS_FLOAT_MODE;
         $reach->{resists_inlining} = 1 if $name =~ /setjmp|alloca|^vfork$|context$|^__builtin_apply/;
@@ -90,8 +92,7 @@ sub _visit ($program, $item) {
 }
 
 sub _takes ($effects) {
-    return
-        grep { ($_->{form} // '') =~ /\A(?:take|peek)\z/ }
+    return grep { ($_->{form} // '') =~ /\A(?:take|peek)\z/ }
         map { @{$_->{arguments}} } grep { $_->{verb} eq 'par_goto' } @{$effects->{starts}};
 }
 

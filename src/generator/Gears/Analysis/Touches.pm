@@ -22,7 +22,7 @@ use Gears::Front::Semantics::Types      qw(element_of is_void);
 use Gears::Front::Survey;
 use Gears::Front::Tree qw(is_null nodes_in whole);
 
-our @EXPORT_OK = qw(touches_of hands_on);
+our @EXPORT_OK = qw(touches_of hands_on may_be_wrapped);
 
 my %RULE = (
     access => \&_access,
@@ -44,8 +44,7 @@ sub touches_of ($program, $item) {
     $self->{was_exposed} = $self->{is_exposed} || _hands_on($self, $effects->{flow});
     return if !$self->{was_exposed};
     _follow($self, $effects->{flow});
-    _wrapped_variables($self, $function->{body},
-        grep { ($_->{name} // '') eq 'gears_wrap_at' } @{$effects->{calls}});
+    _wrapped_variables($self, $function->{body}) if $effects->{references}{gears_wrap_at};
     return @{$self->{touches}};
 }
 
@@ -57,7 +56,6 @@ sub _new ($program, $item) {
     return {
         program    => $program,
         item       => $item,
-        wraps      => Gears::Front::Survey::of($program)->{is_called}{gears_wrap_at},
         only_reads => $gear && !(any { $_->{mode} ne 'in' } @{$gear->{signature}{data}}),
         touches    => [],
         loops      => [],
@@ -131,11 +129,34 @@ sub _assign ($self, $event) {
     return $self->{made_after}{$symbol} = $self->{hand_ons};
 }
 
-# Only gears_wrap makes a data gear of a variable.
+# Only gears_wrap makes a data gear of a variable. A local's must be made by its function, or one that it calls.
+sub may_be_wrapped ($program, $item, $symbol) {
+    return Gears::Front::Survey::of($program)->{is_called}{gears_wrap_at} if $symbol->{storage} eq 'static';
+    return 0                                                              if !$item->{reach}{wraps};
+    return
+           _wrapped($item)->{$symbol}
+        || _wrapped($item)->{anything}
+        || any { $_->{item}{reach}{wraps} } @{$item->{uses}};
+}
+
+# The set of the roots that the function itself wraps.
+sub _wrapped ($item) {
+    return $item->{wrapped} //= do {
+        my @wraps =
+            grep { ($_->{name} // '') eq 'gears_wrap_at' } @{function_effects($item->{function})->{calls}};
+        +{
+            map { $_ => 1 }
+            map { @{origin_of($_)->{roots} // ['anything']} } map { $_->{arguments}[0] // () } @wraps
+        };
+    };
+}
+
 sub _may_be_data ($self, $pointer) {
     return 0 if !element_of($pointer->{type}) || is_null($pointer) || $pointer->{kind} eq 'string';
     my $roots = origin_of($pointer)->{roots};
-    return $self->{wraps} || !$roots || any { !$_->{storage} && ($_->{kind} // '') ne 'literal' } @$roots;
+    return !$roots || any {
+        $_->{storage} ? may_be_wrapped(@{$self}{qw(program item)}, $_) : ($_->{kind} // '') ne 'literal'
+    } @$roots;
 }
 
 sub _may_wait ($self, $pointer, $writes) {
@@ -160,11 +181,8 @@ sub _access ($self, $access) {
 }
 
 # A variable that the function wraps may be touched by its name, with no pointer.
-sub _wrapped_variables ($self, $body, @wraps) {
-    my %is_wrapped =
-        map { $_ => 1 } map { @{origin_of($_)->{roots} // []} } map { $_->{arguments}[0] // () } @wraps
-        or return;
-    my (%is_no_use, %write);
+sub _wrapped_variables ($self, $body) {
+    my ($is_wrapped, %is_no_use, %write) = _wrapped($self->{item});
     for my $node (nodes_in($body)) {
         my $kind = $node->{kind};
         if ($kind eq 'address') { $is_no_use{whole($node->{operand})} = 1 }
@@ -173,7 +191,7 @@ sub _wrapped_variables ($self, $body, @wraps) {
             $write{whole($node->{left} // $node->{operand})} = $node;
         }
         $is_no_use{whole($node)} = 1 if $node->{type} && $node->{type}{of};
-        next if $kind ne 'variable' || !$is_wrapped{$node->{symbol}} || $is_no_use{$node};
+        next if $kind ne 'variable' || !$is_wrapped->{$node->{symbol}} || $is_no_use{$node};
         _add($self, $node->{token}, access => {node => $node, write => $write{$node}});
     }
     return;
@@ -200,8 +218,18 @@ sub _touch_by_call ($self, $call) {
     return @pointers && _add($self, $call->{token}, call => $call, pointers => \@pointers);
 }
 
+sub _may_reach_data ($self, $call, $callee) {
+    return 1 if any { _may_be_data($self, $_) } @{$call->{arguments}};
+    require Gears::Analysis::Summaries;
+    my $summary = Gears::Analysis::Summaries::function_summary($self->{program}, $callee);
+    my @roots =
+        ((map { values %$_ } @{$summary}{qw(reads writes)}), map { $_->{root} } values %{$summary->{folds}});
+    return any { !ref || $_->{storage} && may_be_wrapped(@{$self}{qw(program item)}, $_) } @roots;
+}
+
 sub _follow_into ($self, $call, $mention, $callee) {
     return if !$callee->{reach}{uses_pointers} || is_edited_in_place($self->{program}, $callee);
+    return if $mention == $call->{callee} && !_may_reach_data($self, $call, $callee);
     return _add($self, $call->{token}, call => $call, mention => $mention, callee => $callee);
 }
 

@@ -2,14 +2,14 @@ package Gears::Analysis::Touches::Library;
 
 # What a call touches when there is no body to follow. Each of its pointers is {pointer, writes} with:
 #   factors    the arguments whose product is the number of bytes, for a C library function with a length
-#   is_single  it touches the one object that it points to
+#   elements   how many of the objects that it points to it may touch
 # With neither, it touches all from that pointer on.
 
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
 
-use Gears::Front::Semantics::Types qw(callable element_of innermost);
+use Gears::Front::Semantics::Types qw(callable element_of innermost length_of);
 
 our @EXPORT_OK = qw(touched_pointers);
 
@@ -34,7 +34,7 @@ sub touched_pointers ($call) {
     my ($arguments, $name) = ($call->{arguments}, $call->{name} // '');
     my @positions = grep { _points_to_data($arguments->[$_]) } keys @$arguments;
     return
-        map { +{pointer => $arguments->[$_], writes => scalar($_ || $name !~ /load/), is_single => 1} }
+        map { +{pointer => $arguments->[$_], writes => scalar($_ || $name !~ /load/), elements => 1} }
         @positions
         if $name =~ $ATOMIC;
     return if $name =~ s/\A__builtin_// && $name !~ /\A(?:mem|str|bzero|\w*printf|f?puts)/;
@@ -46,9 +46,27 @@ sub touched_pointers ($call) {
         +{
             pointer => $arguments->[$_],
             writes  => _writes($name, $parameters->[$_], $arguments->[$_], $_),
-            $is_bounded{$_} ? (factors => \@factors) : ()
+            $is_bounded{$_}          ? (factors => \@factors)
+            : _is_of_platform($call) ? _within_object($arguments->[$_])
+            :                          ()
         }
     } grep { $parameters->[$_] || $name !~ /printf/ || _is_text($arguments->[$_]) } @positions;
+}
+
+# The C library stays within a member, or a row, that it is given. A last member of length 1 may be longer.
+sub _within_object ($argument) {
+    my $type = $argument->{type};
+    return (elements => 1)
+        if $argument->{kind} eq 'address'
+        && $argument->{operand}{kind} eq 'member'
+        && ($type->{to}{size} // 0) != 1;
+    my $length = $type->{of} && !$type->{is_variable} && eval { length_of($type) };
+    return $length && $length > 1 ? (elements => $length) : ();
+}
+
+sub _is_of_platform ($call) {
+    my $item = $call->{callee}{symbol} && $call->{callee}{symbol}{item};
+    return $item && $item->{tokens}[0]{file} =~ m{/(?:std(?:io|lib)|strings?|time|math\w*|pthread)\d*\.h\z};
 }
 
 sub _is_of_library ($call) {

@@ -39,19 +39,19 @@ sub _name ($self) { return 'gears_touched_' . ++$self->{names} }
 
 sub _wrap ($self, $node, @ends) { return wrap($self->{tokens}, $node->{first}, last_of($node), @ends) }
 
-# The statement that waits. In a loop, the window that the last call gave spares the next.
+# The statement that waits. In a loop, an access keeps the addresses at which it may start with no further call.
 sub _test ($touch, $address, $bytes, $writes, @conditions) {
-    my $window = $bytes ne $TO_THE_END && $touch->{window};
-    my $test =
-        join ' && ', (map { "!$_" } @{$touch->{flags} // []}), @conditions,
-        $window
-        ? "((size_t)$address - $window.first >= $window.bytes || $bytes > $window.first + $window.bytes - (size_t)$address)"
-        : 'gears_has_handed_on()';
-    my $call = "gears_touch($address, $bytes, " . ($writes ? 1 : 0) . ', &gears_touch_site)';
+    my $window = $touch->{window};
+    my $test   = join ' && ', (map { "!$_" } @{$touch->{flags} // []}), @conditions,
+        $window ? "(size_t)$address - $window.first >= $window.bytes" : 'gears_has_handed_on()';
+    my $call = "gears_touch($address, $bytes, " . ($writes ? 1 : 0) . ', &gears_touch_site);';
     return
           "if (__builtin_expect($test, 0)) { static const gears_site gears_touch_site = {"
         . site($touch->{token}) . '}; '
-        . ($window ? "$window = $call" : "(void)$call") . '; }';
+        . ($window
+        ? "$window = $call $window.bytes -= $window.bytes < $bytes ? $window.bytes : $bytes - 1;"
+        : "(void)$call")
+        . ' }';
 }
 
 # A statement expression would end the life of a compound literal.
@@ -119,7 +119,7 @@ sub _call ($self, $touch) {
     my @conditions = _unless_announced($self, $call);
     for my $each (grep { !$_->{factors} } @pointers) {
         my $name  = _name($self);
-        my $bytes = $each->{is_single} ? "sizeof *$name" : $TO_THE_END;
+        my $bytes = $each->{elements} ? "($each->{elements} * sizeof *$name)" : $TO_THE_END;
         _wrap_pointer($self, $each->{pointer}, $name,
             _test($touch, $name, $bytes, $each->{writes}, @conditions));
     }

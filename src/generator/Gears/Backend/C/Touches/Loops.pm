@@ -14,11 +14,11 @@ use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects qw(effects_of);
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions qw(NEVER all_of);
+use Gears::Analysis::Touches                qw(may_be_wrapped);
 use Gears::Backend::C::Footprints           qw(c_values);
 use Gears::Backend::C::Versions             qw(add_condition can_version);
-use Gears::Front::Survey;
-use Gears::Front::Text qw(site wrap);
-use Gears::Front::Tree qw(last_of);
+use Gears::Front::Text                      qw(site wrap);
+use Gears::Front::Tree                      qw(last_of);
 
 our @EXPORT_OK = qw(version_loops);
 
@@ -28,7 +28,7 @@ sub version_loops ($self, @touches) {
     $_->{loops} = [grep { can_version($self->{tokens}, $_) } @{$_->{loops}}] for @touches;
     for my $group (_by_loop(0, grep { @{$_->{loops}} } @touches)) {
         my ($loop, @inside) = @$group;
-        _add_windows($self, $loop, grep { !$_->{callee} } @inside);
+        _add_windows($self, $loop, grep { $_->{access} } @inside);
         next if _version($self, $loop, @inside);
         _version($self, @$_) for _by_loop(-1, grep { @{$_->{loops}} > 1 } @inside);
     }
@@ -61,8 +61,9 @@ sub _version ($self, $loop, @touches) {
     my @found      = map { $region && _accesses($region, $_) } @touches;
     my @accesses   = map { @{$_ || []} } @found;
     my $is_covered = (all { $_ } @found) && all { $_->{base} } @accesses;
-    my $wraps      = Gears::Front::Survey::of($program)->{is_called}{gears_wrap_at};
-    @accesses = grep { $_->{base} && ($wraps || !$_->{base}{is_object}) } @accesses;
+    @accesses = grep {
+        $_->{base} && (!$_->{base}{is_object} || may_be_wrapped($program, $self->{item}, $_->{base}{symbol}))
+    } @accesses;
     my @waits     = _has_no_output($self, $loop) ? map      { _wait($region, $_) } @accesses : ();
     my @tests     = $is_covered                  ? uniq map { _test($region, $_) } @accesses : $IS_IDLE;
     my $condition = join ' ',
@@ -77,7 +78,7 @@ sub _version ($self, $loop, @touches) {
 # The accesses of Footprints that a touch stands for, or nothing if they are not known.
 sub _accesses ($region, $touch) {
     my $call = $touch->{call};
-    return 0 if $call && !($region->can("is_whole") && $region->is_whole) || !$region->is_known;
+    return 0 if $call && !$region->is_whole || !$region->is_known;
     my @accesses =
         $call
         ? grep { ($_->{calls}[0] // $_->{node} // 0) == $call } $region->accesses
@@ -110,7 +111,7 @@ sub _writes ($access) { return $access->{is_write} || $access->{is_lost} ? 1 : 0
 
 sub _wait ($region, $access) {
     my ($low, $end, $condition) = $region->span($access) or return;
-    $condition = all_of($condition, $region->can("touches_all") ? $region->touches_all($access) : NEVER);
+    $condition = all_of($condition, $region->touches_all($access));
     return if $condition == NEVER;
     return
           'if ('
