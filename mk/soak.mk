@@ -47,7 +47,7 @@ soak-oracle: $(TOOLCHAIN)
 	perl test/oracle/soak.pl $(ORACLE_OPTIONS)
 
 soak-harden: all harden-programs
-	GEARS_SOAK=1 $(PROVE) test/harden
+	GEARS_SOAK=1 $(PROVE) test/harden test/device/failures.t
 
 soak-models:
 	GEARS_SOAK=1 $(PROVE) test/models
