@@ -137,8 +137,7 @@ sub _wrap ($self, $node, @ends) { return wrap($self->{tokens}, $node->{first}, l
 sub _keep_count ($self, $holder) {
     my ($form, $bounds) = ($holder->{holder}, bounds_name($holder));
     my $count = $form->{count} // return;
-    my ($first) =
-        map { $form->{first} + $_ } grep { $form->{tokens}[$_] == $count->[0] } keys @{$form->{tokens}};
+    my ($first) = grep { $self->{tokens}[$_] == $count->[0] } $form->{first} .. $form->{last};
     return wrap($self->{tokens}, $first, $first + $#$count, "($bounds.bytes = (size_t)+(", '))');
 }
 
