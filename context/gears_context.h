@@ -88,7 +88,7 @@ typedef struct gears_loop {
     unsigned long usual_copies; /* the folds that its fastest loop, and its kernel, expect to have copies */
     /* Gives a bit for each fold in which every index has its own elements. For one that touches a single
      * element, it sets only_elements[view]. It reads no address. NULL if it would find neither. */
-    unsigned long (*survey)(const gears_context *context, const size_t *extent, size_t *only_elements);
+    unsigned long (*survey)(size_t *only_elements, const gears_context *context, const size_t *extent);
     size_t least_block;       /* how many indices are worth a copy of a floating reducer */
     const char *shared_write; /* why it cannot have several indices, or NULL */
 } gears_loop;

@@ -53,7 +53,7 @@ void fold_plan_make(FoldPlan *plan, const Call *call, size_t most_bytes) {
     }
     const gears_context context = {.gear = call->gear, .data = plan->wholes, .values = call_values(call)};
     const uint64_t own =
-        loop->survey ? loop->survey(&context, call_known_extra(call)->extent, only_elements) : 0;
+        loop->survey ? loop->survey(only_elements, &context, call_known_extra(call)->extent) : 0;
     for (const gears_fold *fold = loop->folds; fold < loop->folds + loop->fold_count; fold++) {
         const unsigned view = fold->view;
         const uint64_t bit = UINT64_C(1) << view, others = overlapping(plan->wholes, view_count, view);

@@ -14,7 +14,8 @@ use Gears::Analysis::Origins           qw(origin_of);
 use Gears::Front::Diagnostic           qw(error_at place_of);
 use Gears::Front::Semantics::Signature qw(describe_parameter difference main_rule mode_text);
 use Gears::Front::Semantics::Types     qw(holds);
-use Gears::Front::Tree                 qw(contains nodes_in);
+use Gears::Front::Survey;
+use Gears::Front::Tree qw(contains nodes_in);
 
 sub check ($program, $warnings, @items) {
     @items = grep { $_->{uses_gears} } @items;
@@ -26,6 +27,7 @@ sub check ($program, $warnings, @items) {
         my $effects  = function_effects($function);
         for my $call (@{$effects->{starts}}) {
             _check_call($program, $item, $call);
+            _check_indices($program, $warnings, $call);
             _check_remote($call) if $call->{clauses}{on};
         }
         _check_freeing($_) for grep { ($_->{name} // '') =~ /\A(?:free|realloc)\z/ } @{$effects->{calls}};
@@ -87,7 +89,9 @@ sub _check_call ($program, $item, $call) {
     error_at($iterate->[0]{token}, "gear '$gear->{name}' has a goto or par goto, so it cannot be iterated")
         if $iterate && function_effects($definition->{item}{function})->{facts}{goes_on};
     my $place = $on && $on->[0]{node}{kind} eq 'constant' ? $on->[0]{node}{symbol}{name} : '';
-    error_at($on->[0]{token}, "gear '$gear->{name}' cannot run on GEARS_GPU, since it is not declared __gpu")
+    my $cause =
+        $definition->{device_form} ? 'a device has no reduce(combine, identity)' : 'it is not declared __gpu';
+    error_at($on->[0]{token}, "gear '$gear->{name}' cannot run on GEARS_GPU, since $cause")
         if $place eq 'GEARS_GPU' && !$gear->{is_gpu};
     return if !Gears::Analysis::Check::DeviceForm::is_host($gear);
     error_at($iterate->[0]{token}, "gear '$gear->{name}' is __gpu(host), so it cannot be iterated")
@@ -95,6 +99,13 @@ sub _check_call ($program, $item, $call) {
     error_at($on->[0]{token}, "gear '$gear->{name}' is __gpu(host), so it cannot run on $place")
         if $place =~ /^GEARS_(?:CPU|BLOCKING)$/;
     return;
+}
+
+sub _check_indices ($program, $warnings, $call) {
+    return if !Gears::Front::Survey::of($program)->{is_called}{gears_index};
+    my $definition = ($call->{target}{gear} // return)->{definition} // return;
+    require Gears::Analysis::Check::Sharing;
+    return Gears::Analysis::Check::Sharing::check_start($program, $warnings, $call, $definition);
 }
 
 sub _receiver ($argument) {

@@ -15,10 +15,12 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(all any uniq);
 
+use Gears::Analysis::CallGraph;
 use Gears::Analysis::Copying          qw(can_be_copied);
 use Gears::Analysis::Sharing          qw(sharing_of);
 use Gears::Front::Semantics::Problems qw(problem_of);
 use Gears::Front::Semantics::Types    qw(innermost length_of);
+use Gears::Front::Survey;
 
 our @EXPORT_OK = qw(inferred_reducers);
 
@@ -26,6 +28,10 @@ my $MOST_VIEWS = 64;
 my $MOST_ENDS  = 32;
 
 sub inferred_reducers ($program, $item) {
+    Gears::Analysis::CallGraph::analyse($program, $item) if !$item->{reach};
+    return
+        if $item->{reach}{goes_on}
+        || !Gears::Front::Survey::may_be_iterated($program, $item->{function}{declaration}{gear});
     my $sharing = sharing_of($program, $item);
     return @{$sharing->{reducers} //= [_reducers($program, $item, $sharing)]};
 }
@@ -140,7 +146,7 @@ sub _add_ownership ($footprints, $reducer, @accesses) {
     my (undef, @terms) = Gears::Analysis::Footprints::Strides::linear_form($accesses[0]{offset});
     my %is_in_subscript = map { $_->[0] => 1 } @terms;
     $reducer->{own} = $own;
-    return $reducer->{is_shared} = (any { $is_in_subscript{$_->{atom}} } @dimensions)
+    return $reducer->{is_shared} = !(all { $_->{is_shared} } @{$reducer->{sites}})
         && any { $_->{is_used} && !$is_in_subscript{$_->{atom}} } @dimensions;
 }
 

@@ -37,6 +37,7 @@ sub _translate ($program, $definition, $options) {
     my $lowering = Gears::Transform::Device::Lowering->new($program);
     my $function = gear_function($lowering, $definition);
     $lowering->add_checks($definition->{item}) if $options->{bounds};
+    $lowering->add_folds($definition->{item}, $function);
     Gears::Transform::Device::Reachable->new($lowering)->function($function);
 
     my $emitter    = Gears::Backend::OpenCL::Definitions->new;

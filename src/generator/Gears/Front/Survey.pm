@@ -11,6 +11,11 @@ use Gears::Front::Unit;
 
 sub of ($program) { return $program->{survey} //= _survey($program) }
 
+# Another file may iterate a gear that is not static.
+sub may_be_iterated ($program, $gear) {
+    return !$gear->{is_static} || of($program)->{may_iterate}{$gear->{name}};
+}
+
 sub _survey ($program) {
     my ($gears, %survey) = ($program->{gear_items}, may_iterate => {}, is_called => {});
     for my $item (grep { defined $_->{body} || $_->{uses_gears} } $program->unit->items) {

@@ -1,18 +1,22 @@
 package Gears::Analysis::Check::Sharing;
 
 # Finds why a gear cannot have several indices: they would all write one place, or use a reducer's value.
-# It also warns of a write that is not its reducer's fold.
+# It also warns of a write that is not its reducer's fold, and of a missing `iterate`.
 
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
 use List::Util qw(all any first);
 
+use Gears::Analysis::CallGraph;
 use Gears::Analysis::Folds           qw(is_same_expression);
 use Gears::Analysis::Sharing         qw(is_reducer paths_meet sharing_of);
 use Gears::Analysis::Sharing::Values qw(REDUCED ROUND VARIES);
 use Gears::Analysis::Sharing::Walk;
-use Gears::Front::Semantics::Types qw(is_floating);
+use Gears::Front::Diagnostic           qw(error_at place_of);
+use Gears::Front::Semantics::Constants qw(constant_value);
+use Gears::Front::Semantics::Problems  qw(problem_of);
+use Gears::Front::Semantics::Types     qw(is_floating);
 use Gears::Front::Survey;
 
 our @EXPORT_OK = qw(shared_write);
@@ -27,6 +31,32 @@ sub shared_write ($program, $item) {
     return ($sharing->{fault} //= _first_fault($sharing) // 0) || undef;
 }
 
+# A gear that is started elsewhere, or that never uses its index, is left to fail at its start. So is one with
+# a device form of its own, whose body may never run.
+sub check_start ($program, $warnings, $call, $definition) {
+    my ($item, $name, $iterate) = ($definition->{item}, $definition->{gear}{name}, $call->{clauses}{iterate});
+    $program->parse_body($item);
+    Gears::Analysis::CallGraph::analyse($program, $item) if !$item->{reach};
+    return
+        if $item->{reach}{goes_on}
+        || !$item->{reach}{asks_index} && !any { $_->{kind} eq 'index' } @{$item->{forms}};
+    return $warnings->give(
+        iterate => $call->{token},
+        "gear '$name' uses gears_index, but is started without iterate; write iterate(1) if that is meant"
+    ) if !$iterate;
+    return if ($definition->{device_form} // {kind => 'translated'})->{kind} ne 'translated';
+    return if all { _is_one($_->{node}) } @$iterate;
+    my $fault = shared_write($program, $item) // return;
+    return error_at($fault->{token},
+        "gear '$name' is iterated at " . place_of($call->{token}) . ", but $fault->{message}");
+}
+
+sub _is_one ($extent) {
+    my $value;
+    problem_of(sub { $value = constant_value($extent) });
+    return ($value // 2) <= 1;
+}
+
 sub _first_fault ($sharing) {
     my $weakest = $sharing->{uses_index} ? 0 : Gears::Analysis::Sharing::Walk::SAME_FOR_ALL;
     for my $access (grep { $_->{guard} <= $weakest } @{$sharing->{accesses}}) {
@@ -38,11 +68,11 @@ sub _first_fault ($sharing) {
 
 sub _of_reducer ($access) {
     return if $access->{is_unseen} && !$access->{write};
-    return "a reducer's value is used as a subscript, but each worker has its own; $COUNTER"
+    return "a reducer's value is used as a subscript, and each worker has its own; $COUNTER"
         if $access->{address}{by} & REDUCED;
     my $root = $access->{root};
     return if !$access->{write} || !$root || is_reducer($root) || !($access->{value}{by} & REDUCED);
-    return "a reducer's value is stored in '$root->{name}', but each worker has its own; "
+    return "a reducer's value is stored in '$root->{name}', and each worker has its own; "
         . "read it in a later gear, or for running totals use gears_inclusive_scan";
 }
 
@@ -93,7 +123,7 @@ sub _of_fold ($place, $fold, @others) {
         "every index folds into $place, which line $line writes too; set it before the loop, or use a local"
         if $other->{write};
     return
-        "every index folds into $place, so it has no value yet at line $line; read it after the loop, or $COUNTER";
+        "every index folds into $place, so it has no value yet at line $line; read it after the loop; $COUNTER";
 }
 
 sub _of_update ($place, $write) {

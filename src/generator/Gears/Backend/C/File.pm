@@ -15,7 +15,8 @@ use Gears::Backend::C::Gear;
 use Gears::Backend::C::Signature qw(agreement layout_pieces name_pieces tag_pieces);
 use Gears::Backend::C::Touches;
 use Gears::Front::Diagnostic qw(place_of);
-use Gears::Front::Text       qw(marker on_line placed quietly render strictly);
+use Gears::Front::Survey;
+use Gears::Front::Text qw(marker on_line placed quietly render strictly);
 
 # Such a pragma applies to the very next declaration, so nothing may be put in between.
 my $ATTACHED_PRAGMA = qr/(\n\#\s*pragma (?:omp|acc)\b.*)\s*\z/;
@@ -58,6 +59,13 @@ sub pieces ($self, @items) {
 sub _edit ($self, $item) {
     Gears::Backend::C::Bounds::edit($self, $item) if $self->{options}{bounds};
     Gears::Backend::C::DeviceForm::edit($self, $item);
+    my $gear = ($item->{function}{declaration} // return)->{gear};
+    return
+           if $gear->{name} eq 'main'
+        || $item->{reach}{goes_on}
+        || !Gears::Front::Survey::may_be_iterated($self->{program}, $gear);
+    require Gears::Backend::C::Folds;
+    Gears::Backend::C::Folds::edit($self, $item);
     return;
 }
 

@@ -36,8 +36,7 @@ sub plan ($file, $declaration) {
         $plan->{indexed}{$_} = 1 for $form->{kind} eq 'index' ? $form->{dimension} // (0 .. 2) : ();
     }
     $plan->{is_sized} = {map { $_->{number} => _has_size($file, $item, $_) } @{$plan->{signature}{data}}};
-    $plan->{has_rows} =
-        !$reach->{goes_on} && _may_be_iterated($file->{program}, $gear);
+    $plan->{has_rows} = !$reach->{goes_on} && Gears::Front::Survey::may_be_iterated($file->{program}, $gear);
     $plan->{asks_index} = $reach->{asks_index};
     $plan->{checks}     = $item->{checks};
     $plan->{checking}   = 2;
@@ -60,9 +59,22 @@ sub plan ($file, $declaration) {
         && Gears::Analysis::CallGraph::weight($item) < $MOST_FLATTENED_TOKENS;
     $plan->{is_unrolled} = _is_unrolled($plan, $item);
     $plan->{reducers}    = [grep { $_->{mode} eq 'reduce' && !$_->{is_passed} } @{$plan->{signature}{data}}];
-    $plan->{is_independent} = $plan->{is_vector} && !@{$plan->{reducers}} && !$reach->{has_private_memory};
-    $plan->{lanes}          = [_lanes($file, $declaration, $plan)];
+    $plan->{inferred}    = $item->{inferred} // [];
+    $plan->{folding}     = 'usual';
+    $plan->{loop}        = Gears::Backend::C::Folds::description($file, $item, $plan) if $item->{inferred};
+    $plan->{is_independent} =
+           $plan->{is_vector}
+        && !(() = _private_views($plan))
+        && !$reach->{has_private_memory}
+        && !grep { !$_->{own} } @{$plan->{inferred}};
+    $plan->{lanes} = [_lanes($file, $declaration, $plan)];
     return $plan;
+}
+
+# The views that are private copies in this form of the loop. Its `folding` is as Folds::fetched describes.
+sub _private_views ($plan) {
+    return (map { $_->{slot} } @{$plan->{reducers}}),
+        map { $_->{view} } grep { $_->{is_usual} && $plan->{folding} eq 'usual' } @{$plan->{inferred}};
 }
 
 sub _is_unrolled ($plan, $item) {
@@ -79,10 +91,6 @@ sub _lanes ($file, $declaration, $plan) {
     return if $plan->{checks} && !$plan->{checks}{for_lanes};
     require Gears::Backend::C::Lanes;
     return Gears::Backend::C::Lanes::body($file, $declaration->{item}, _independence($plan));
-}
-
-sub _may_be_iterated ($program, $gear) {
-    return !$gear->{is_static} || Gears::Front::Survey::of($program)->{may_iterate}{$gear->{name}};
 }
 
 # Elements of void, of an opaque struct or of variable length count as bytes.
@@ -128,17 +136,19 @@ sub _body_parameter ($parameter) {
     return spell($type, parameter_name($parameter));
 }
 
-# Declarations that copy the arguments out of the context, but for those in @fetched.
+# Declarations that copy the arguments out of the context, but for the views in @fetched.
 sub _fetch ($plan, @fetched) {
     my %is_fetched = map { $_ => 1 } @fetched;
     my @lines      = $plan->{may_fail} ? 'int gears_failed = 0;' : ();
     push @lines, "enum { gears_checking = $plan->{checking} };"
         if $plan->{checks} && defined $plan->{checking};
-    for my $parameter (grep { !$is_fetched{$_} } @{$plan->{signature}{data}}) {
+    for my $parameter (grep { !$is_fetched{$_->{slot}} } @{$plan->{signature}{data}}) {
         push @lines,
             argument_type($plan->{signature}, $parameter)
             . " gears_data_$parameter->{slot} = gears_in->data[$parameter->{slot}].address;";
     }
+    push @lines, Gears::Backend::C::Folds::fetched($plan->{folding}, \%is_fetched, @{$plan->{inferred}})
+        if @{$plan->{inferred}};
     for my $parameter (_counted($plan)) {
         my $slot    = $parameter->{slot};
         my $divisor = $plan->{is_sized}{$parameter->{number}} ? " / sizeof *gears_data_$slot" : '';
@@ -187,7 +197,8 @@ sub stubs ($plan) {
     return _checking_stubs($plan) if $plan->{checks} && $plan->{has_rows};
     my @run = _run_body($plan, 0, 0, 0);
     @run = _with_index(0, 0, @run) if $plan->{asks_index};
-    my $stub = _function("void gears_stub_$plan->{name}(const gears_context *gears_in)", _fetch($plan), @run);
+    my $stub = _function("void gears_stub_$plan->{name}(const gears_context *gears_in)",
+        _fetch({%$plan, folding => 'once'}), @run);
     return $stub if !$plan->{has_rows};
     my $loops = _loops($plan);
     return
@@ -203,12 +214,19 @@ sub _checking_stubs ($plan) {
     require Gears::Backend::C::Bounds::Rows;
     my @forms = (
         _loops({%$plan, checking => 0}),
-        _general_loop({%$plan, checking => undef, is_flat => 0, is_independent => 0}, 'careful_loop'),
+        _general_loop({%{_for_any_folds($plan)}, checking => undef, is_flat => 0}, 'careful_loop'),
         @{$plan->{checks}{conditions}} > 1 ? _general_loop({%$plan, checking => 1}, 'doubting_loop') : ()
     );
+    $forms[2]{call} =
+        "if (${\ _is_unusual($plan)}) { enum { gears_checking = 1 }; $forms[1]{call} } else $forms[2]{call}"
+        if $forms[2] && @{$plan->{inferred}};
     return join '', (map { $_->{definition} } @forms),
         Gears::Backend::C::Bounds::Rows::functions($plan, map { $_->{call} } @forms);
 }
+
+sub _for_any_folds ($plan) { return {%$plan, folding => 'any', is_independent => 0} }
+
+sub _is_unusual ($plan) { return Gears::Backend::C::Folds::is_unusual(@{$plan->{inferred}}) }
 
 # Those of the gears_gear that name functions written here.
 sub members ($plan) {
@@ -268,18 +286,20 @@ sub _loop ($plan, $type) {
 
 # A reducer's copy is private, so `restrict` is true of it, and lets the compiler keep it in a register.
 sub _loop_function ($plan, $name, $attributes, @loop) {
-    my @reducers   = @{$plan->{reducers}};
+    my @views      = _private_views($plan);
+    my $data       = $plan->{signature}{data};
     my @checking   = defined $plan->{checking} ? () : 'gears_checking';
     my $parameters = join ', ', 'const gears_context *gears_in', 'const gears_row gears_span',
-        (map { "const int $_" } @checking),
-        map { argument_type($plan->{signature}, $_) . " __restrict gears_data_$_->{slot}" } @reducers;
+        (map { "const int $_" } @checking), map {
+        ($data->[$_] ? argument_type($plan->{signature}, $data->[$_]) : 'void *')
+            . " __restrict gears_data_$_"
+        } @views;
     my @attributes = (@$attributes, $plan->{is_flat} ? 'flatten'                        : ());
     my $head       = (@attributes ? '__attribute__((' . join(', ', @attributes) . ')) ' : '')
         . "void gears_${name}_$plan->{name}($parameters)";
-    my $call = join ', ', 'gears_in', '*gears_span', @checking,
-        map { "gears_in->data[$_->{slot}].address" } @reducers;
+    my $call = join ', ', 'gears_in', '*gears_span', @checking, map { "gears_in->data[$_].address" } @views;
     return {
-        definition => _function($head, _fetch($plan, @reducers), @loop),
+        definition => _function($head, _fetch($plan, @views), @loop),
         call       => "gears_${name}_$plan->{name}($call);"
     };
 }
@@ -295,7 +315,9 @@ sub _general_loop ($plan, $name) {
 # The AVX2 clone is chosen by a plain test, since an ifunc would run before a sanitizer is ready.
 sub _loops ($plan) {
     my $has_lanes = @{$plan->{lanes}};
-    my @loops     = _general_loop($plan, 'loop');
+    my @shared    = @{$plan->{inferred}} ? _general_loop(_for_any_folds($plan), 'shared_loop') : ();
+    return $shared[0] if grep { !$_->{is_usual} && !$_->{own} } @{$plan->{inferred}};
+    my @loops = _general_loop($plan, 'loop');
     if ($plan->{is_vector}) {
         my @short = $has_lanes ? _lanes_loop($plan) : _loop($plan, 'int');
         my $fits  = "gears_span->end <= $LARGEST_INT";
@@ -308,6 +330,7 @@ sub _loops ($plan) {
             }
             if $plan->{options}{avx2_clone};
     }
+    unshift @loops, map { +{%$_, condition => _is_unusual($plan)} } @shared;
     return {
         definition => join('', ($has_lanes ? _lanes_function($plan) : ()), map { $_->{definition} } @loops),
         call       => join ' ',
