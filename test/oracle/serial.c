@@ -113,8 +113,9 @@ static _Noreturn void miss(uintptr_t address) {
         if (distance < least) least = distance, nearest = block;
     }
     if (!nearest) serial_fail("miss", "far");
-    const intptr_t offset = (intptr_t)(address - (uintptr_t)nearest->address);
-    serial_fail("miss", "%ld of %zu", (long)(offset / (intptr_t)nearest->size), nearest->count);
+    const intptr_t offset = (intptr_t)(address - (uintptr_t)nearest->address), size = (intptr_t)nearest->size;
+    serial_fail("miss", "%ld of %zu", (long)((offset < 0 ? offset - size + 1 : offset) / size),
+                nearest->count);
 }
 
 /* The linker sends the sanitizer's reports here, so that one process can have many. */

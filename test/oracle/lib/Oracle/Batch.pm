@@ -16,7 +16,7 @@ use Oracle::Scope;
 use Oracle::Source qw(indented names_reached pruned);
 use Random         qw(any_of);
 
-my @FAMILIES = qw(Control Tasks Touches Memory Subscripts Folds);
+my @FAMILIES = qw(Control Tasks Touches Memory Subscripts Folds Records);
 my @TYPES    = ('int', 'long', 'unsigned', 'unsigned char', 'short', 'float', 'double');
 
 my $PRELUDE = <<'END';
@@ -100,7 +100,8 @@ sub _program ($self, $number) {
 # Takes seed, programs, kernels and families. Gives the source, and for each program the topics that it covers.
 sub generate (%options) {
     srand $options{seed};
-    my $self   = bless {families => \@FAMILIES, %options, type => any_of(@TYPES)}, __PACKAGE__;
+    my $self = bless {families => \@FAMILIES, definitions => [], %options, type => any_of(@TYPES)},
+        __PACKAGE__;
     my @starts = map { "if (begin($_)) { " . $self->_program($_) . ' end(); }' } 1 .. $options{programs};
     my $main   = indented(
         'int main(int argc, char **argv) {',

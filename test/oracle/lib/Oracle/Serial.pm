@@ -58,7 +58,7 @@ sub _start ($kind, $text) {
 
 sub _line ($line) {
     for ($line) {
-        s/(?:\bgears_task \w+ = )?\b(par |join |)goto ($CALL(?: $CALL)*);/_start("$1", "$2")/e;
+        s/\b(par |join |)goto ($CALL(?: $CALL)*);/_start("$1", "$2")/e;
         s/\bnew ([\w ]+?)\[([^\[\]]+)\]/SERIAL_NEW($1, $2)/g;
         s/\b(?:__gpu|pass|in|out|inout|commute|reduce\(\S+\)) //g;
         s/\b__code\b/void/;

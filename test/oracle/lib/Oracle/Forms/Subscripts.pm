@@ -212,7 +212,7 @@ sub _start ($scope, $risk) {
         . _place($scope, $gear, $launch);
     $clauses .= handler($scope, T => $y->{text}) if $risk eq 'handled';
     return @lines, "par goto $gear->{name}($x->{text}, $pick, $y->{text}, $values)$clauses;",
-        $risk eq 'unhandled' ? meet_poison($scope, $y->{view}) : ();
+        $risk eq 'unhandled' ? meet_poison($scope, @$y{qw(text view)}) : ();
 }
 
 sub _own_miss ($scope) {

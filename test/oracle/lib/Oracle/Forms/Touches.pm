@@ -11,6 +11,7 @@ use experimental 'signatures';
 use List::Util qw(min pairs);
 
 use Oracle::Forms::Tasks;
+use Oracle::Scope;
 use Random qw(any_of);
 
 my %HELPERS = (
@@ -107,6 +108,40 @@ sub _hand_on_and_touch ($scope) {
     return Oracle::Forms::Tasks::reader($scope, $array, $scope->array(1)), _touch($scope, 1, $view);
 }
 
+# C evaluates the call before the access that needs its value.
+my @AFTER_CALLS = (
+    'stored value' => 'P[I] = X;',
+    'subscript'    => '? P[X % N]',
+    'comma'        => '? (X, P[I])',
+    'condition'    => '? X >= 0 ? P[I] : 0',
+    'argument'     => '@put(P, I, X);',
+    'length'       => 'memset(P, 0, (X >= 0) * sizeof(T));',
+    'loop step'    => 'for (int j = 0; j < 3; j += X >= 0) seen = mix(seen, P[I]);',
+    'loop body'    => "for (int j = 0; j < N && j < 4; j++) {\nP[j] += 1;\nif (j == 1) seen = X;\n}",
+);
+
+sub _hand_on_within ($scope) {
+    my $view    = $scope->view(1) // return;
+    my $array   = $view->{of}     // $view;
+    my $starter = $scope->batch->shared(
+        starter => 2,
+        sub {
+            my $inner = Oracle::Scope->new($scope->batch);
+            $inner->add_array({text => 'p', count => 1});
+            my $start = sub ($name) {
+                (
+                    "static int $name(T *p, int seen) {",
+                    Oracle::Forms::Tasks::writer($inner, 'p'),
+                    'return seen;', '}'
+                )
+            };
+            $scope->batch->define(start => $start);
+        }
+    );
+    return _filled($scope, $scope->choose('hand-on in' => @AFTER_CALLS),
+        $view, X => "$starter($array->{text}, seen)");
+}
+
 # Each is the lines that make an alias X of P, and the expression for it.
 my @ALIASES = (
     'local pointer'      => ['T *X = P;',                                      'X'],
@@ -176,6 +211,7 @@ sub statements () {
         ['touch: reads',                 10, sub ($scope) { _touch($scope, 0) }],
         ['touch: writes',                8,  sub ($scope) { _touch($scope, 1) }],
         ['touch: after a hand-on',       22, \&_hand_on_and_touch],
+        ['touch: with a hand-on within', 4,  \&_hand_on_within],
         ['touch: makes an alias',        12, \&_alias],
         ['touch: either of two arrays',  2,  \&_either],
         ['touch: through a global',      1,  \&_global],
