@@ -74,6 +74,8 @@ bool serial_close(SerialTask *task) {
 
 size_t gears_index(int dimension) { return running->index[dimension]; }
 
+void serial_keep_failure(void) { has_kept_failure = true; }
+
 void serial_pass_failure_on(void) {
     has_kept_failure = !running;
     if (!running) return;

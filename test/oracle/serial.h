@@ -25,7 +25,8 @@ void serial_start(SerialTask *task, const size_t extent[3]);
 bool serial_next(SerialTask *task);
 bool serial_close(SerialTask *task); /* whether it failed */
 
-/* Fails the running task, or keeps the failure for gears_wait. */
+/* The first is for gears_wait. The second fails the running task, if there is one. */
+void serial_keep_failure(void);
 void serial_pass_failure_on(void);
 
 __attribute__((noreturn, format(printf, 2, 3))) void serial_fail(const char *kind, const char *format, ...);

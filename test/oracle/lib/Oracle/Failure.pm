@@ -12,17 +12,26 @@ use Random qw(any_of);
 
 our @EXPORT_OK = qw(handler meet_poison);
 
-# A clause that prints the failure, and makes the argument that the task writes sound again. It writes that part
-# of each element.
+# The end of a start, in place of its semicolon, that prints the failure and makes the argument that the task
+# writes sound again. `part` picks a number from an element. gears_failure() gives no line, but gears_error() does.
 sub handler ($scope, $type, $argument, $part = '') {
-    my $step = $scope->choose(handler => 'writes all' => 1, 'skips poisoned elements' => 2);
+    my $number = $scope->name('');
+    my $step =
+        $scope->choose(handler => (gears_wait => 0) x 2, 'writes all' => 1, 'skips poisoned elements' => 2);
+    my $each = 'for (size_t j = 0; j < gears_count(p); j += ' . ($step || 1) . ')';
+    if (!$step) {
+        my $gear = $scope->helper(
+            repair => "static __code NAME(out $type *p) { $each memset(&p[j], 0, sizeof *p); }");
+        return
+            qq{; if (gears_wait()) {\nprintf("failure $number %s\\n", gears_error());\npar goto $gear($argument);\n}};
+    }
     my $gear = $scope->helper(repair => <<"END");
 static __code NAME(out $type *p, int number) {
-    printf("failure %d %s\\n", number, gears_failure());
-    for (size_t j = 0; j < gears_count(p); j += $step) p[j]$part = mix(j, number);
+    printf("handled %d %s\\n", number, gears_failure());
+    $each p[j]$part = mix(j, number);
 }
 END
-    return " on_failure($gear($argument, " . $scope->name('') . '))';
+    return " on_failure($gear($argument, $number));";
 }
 
 # The last lines of a program: nothing, or a touch that must end the gear if the argument, which the

@@ -50,15 +50,17 @@ sub _task ($call, $clauses, $is_handler = 0) {
         "if (serial_close(&task)) $failed }";
 }
 
-sub _start ($kind, $text) {
+sub _start ($kind, $text, $is_awaited) {
     my ($call, @clauses) = _split_at(' ', $text);
     my $task = _task($call, {map { /\A(\w+)\((.*)\)\z/ } @clauses});
+    return $task =~ s/serial_pass_failure_on\(\); \}\z/serial_keep_failure(); }/r if $is_awaited;
     return $kind eq 'par ' ? $task : "{ $task return; }";
 }
 
 sub _line ($line) {
+    my $is_awaited = $line =~ /; if \(gears_wait\(\)\)/;
     for ($line) {
-        s/\b(par |join |)goto ($CALL(?: $CALL)*);/_start("$1", "$2")/e;
+        s/\b(par |join |)goto ($CALL(?: $CALL)*);/_start("$1", "$2", $is_awaited)/e;
         s/\bnew ([\w ]+?)\[([^\[\]]+)\]/SERIAL_NEW($1, $2)/g;
         s/\b(?:__gpu|pass|in|out|inout|commute|reduce\(\S+\)) //g;
         s/\b__code\b/void/;

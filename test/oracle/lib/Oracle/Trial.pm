@@ -47,7 +47,10 @@ sub _outcomes ($output) {
         elsif (/\Acause (\w+) (\S+) (\S+) (.*)/) {
             push @causes, {kind => $1, index => $2, stack => $3, text => $4};
         }
-        elsif (/\Afailure (\d+) (.*)/) { $outcome->{failures}{$1} = @causes ? [splice @causes] : $2 }
+        elsif (/\A(failure|handled) (\d+) (.*)/) {
+            $outcome->{failures}{$2} =
+                @causes ? [map { +{%$_, has_place => $1 eq 'failure'} } splice @causes] : $3;
+        }
         elsif (/\Aend\z/) { $outcome->{has_ended} = 1 }
     }
     return \%outcomes;
@@ -76,7 +79,7 @@ sub _serial_outcomes ($source, $folder) {
 
 sub _names ($message, $cause) {
     return index($message, $cause->{text}) >= 0 if $cause->{kind} eq 'fail';
-    return 0 if $message !~ /\Q$FILE\E:$cause->{line}\b/;
+    return 0 if $cause->{has_place} && $message !~ /\Q$FILE\E:$cause->{line}\b/;
     my ($index) = $message =~ /\bat index \(?(\d+(?:, \d+)*)/;
     return 0 if ($index // 0) =~ s/ //gr =~ s/(?:,0)+\z//r ne $cause->{index} =~ s/(?:,0)+\z//r;
     return index($message, $cause->{text}) >= 0 if $cause->{kind} eq 'assert';

@@ -134,13 +134,13 @@ sub _fold ($scope) {
     my $clauses = ' iterate(' . join(', ', @extents) . ')';
     $clauses .= $scope->choose(place => (device => ' on(GEARS_GPU)') x 3, CPU => ' on(GEARS_CPU)')
         if $gear->{is_kernel};
-    $clauses .= handler($scope, $gear->{type}, $s) if $misses;
-    $scope->covers('mistake: bad bin')             if $misses;
+    $clauses .= $misses ? handler($scope, $gear->{type}, $s) : ';';
+    $scope->covers('mistake: bad bin') if $misses;
     return "T *$x = new T[$n];", "int *$bin = new int[$n];",
         "$gear->{type} *$s = new $gear->{type}\[$count];",
         "for (int j = 0; j < $n; j++) $x\[j] = mix(j / 3, seen), $bin\[j] = j % 3 ? j * 7919 % $count : 0;",
         $misses ? "$bin\[" . int(rand $n) . '] = ' . any_of(-1, $count) . ';' : (), $start,
-        map({ "par goto $gear->{name}($x, $bin, $s, $extents[0], $_)$clauses;" }
+        map({ "par goto $gear->{name}($x, $bin, $s, $extents[0], $_)$clauses" }
         0 .. ($misses || $gear->{global} ? 0 : rand 2)),
         @result;
 }

@@ -60,17 +60,17 @@ sub _records ($scope) {
     my $gear = $scope->batch->shared(records => $GEARS, sub { _gear($scope) });
     my ($x, $y, $n, $k) = ($scope->name('x'), $scope->name('s'), any_of(1, 5, 40), int rand 2);
     my ($type, $total, $section) = ($gear->{type}, $n + 2, "$y\[1:$n]");
-    my $each    = "for (int j = 0; j < $total; j++)";
-    my $clauses = $gear->{is_kernel} ? ' on(GEARS_GPU)' : '';
-    my $indices = $n;
+    my $each  = "for (int j = 0; j < $total; j++)";
+    my $place = $gear->{is_kernel} ? ' on(GEARS_GPU)' : '';
+    my ($indices, $ending) = ($n, ';');
     if ($scope->batch->has_family('Subscripts') && rand() < 0.4) {
         any_of(sub { $indices++ }, sub { $k = -1 }, sub { $k = 3 })->();
-        $clauses .= handler($scope, $type, $section, $gear->{first});
+        $ending = handler($scope, $type, $section, $gear->{first});
     }
     my @lines = (
         map({ "$type *$_ = new $type\[$total];" } $x, $y),
         "$each $x\[j]FIRST = $y\[j]SECOND = mix(j, seen), $x\[j]SECOND = $y\[j]FIRST = j;",
-        "par goto $gear->{name}($x, $section, $k) iterate($indices)$clauses;",
+        "par goto $gear->{name}($x, $section, $k) iterate($indices)$place$ending",
         $scope->may_touch ? ('{', $scope->choose('record touched' => @TOUCHES), '}') : 'gears_wait();',
         "$each seen = mix(seen, mix($y\[j]FIRST, $y\[j]SECOND));",
     );

@@ -210,8 +210,8 @@ sub _start ($scope, $risk) {
     my $values  = join ', ', $n, $extents[0], $extents[1] // 1, @$launch{qw(k bad)};
     my $clauses = ($gear->{dimensions} ? ' iterate(' . join(', ', @extents) . ')' : '')
         . _place($scope, $gear, $launch);
-    $clauses .= handler($scope, T => $y->{text}) if $risk eq 'handled';
-    return @lines, "par goto $gear->{name}($x->{text}, $pick, $y->{text}, $values)$clauses;",
+    $clauses .= $risk eq 'handled' ? handler($scope, T => $y->{text}) : ';';
+    return @lines, "par goto $gear->{name}($x->{text}, $pick, $y->{text}, $values)$clauses",
         $risk eq 'unhandled' ? meet_poison($scope, @$y{qw(text view)}) : ();
 }
 

@@ -201,7 +201,7 @@ static __code NAME(inout T *p, _Atomic int *gate) {
 }
 END
     my $view  = {text => any_of($array->{text}, "($array->{text} + 8)"), count => 4};
-    my @exact = map { @$_ } grep { $_->[1] !~ /Q|foreign|qsort/ } pairs @READS, @WRITES;
+    my @exact = map { @$_ } grep { $_->[1] !~ /Q|foreign|qsort|\(\*get\)/ } pairs @READS, @WRITES;
     return @lines, "par goto $gear($array->{text}\[4:4], &$gate) on(GEARS_BLOCKING);",
         _filled($scope, $scope->choose(beside => @exact), $view), "$gate = 1;";
 }
