@@ -23,21 +23,15 @@ void leases_watch(Local *local, Interval addresses, size_t element_bytes, unsign
     watched->flags = flags;
     watched->is_counted = false;
     scope_start(&watched->all);
-    scope_start(&watched->readers);
-    scope_start(&watched->writers);
     local->watched = watched;
-}
-
-static void set_counted(Watched *watched, bool is_counted) {
-    gears_leased_locals += is_counted - watched->is_counted;
-    watched->is_counted = is_counted;
 }
 
 static void forget_uses(Local *local, Watched *watched) {
     if (!watched->is_counted) return;
     scope_clear(local, &watched->readers);
     scope_clear(local, &watched->writers);
-    set_counted(watched, false);
+    watched->is_counted = false;
+    gears_leased_locals--;
 }
 
 Event *leases_unwatch(Local *local) {
@@ -89,9 +83,14 @@ static void record_on_local(Recording *recording, const gears_lease *lease, Watc
     Local *local = recording->local;
     hold_until_finished(recording, phase_claim(local, &watched->all, GEARS_IN));
     if ((lease->flags | watched->flags) & GEARS_LEASE_SHARED) return;
+    if (!watched->is_counted) {
+        scope_start(&watched->readers);
+        scope_start(&watched->writers);
+        watched->is_counted = true;
+        gears_leased_locals++;
+    }
     Scope *scope = lease->flags & GEARS_LEASE_READS_ONLY ? &watched->readers : &watched->writers;
     hold_until_finished(recording, claim(local, scope, extent_of(lease, watched, address), GEARS_IN));
-    set_counted(watched, true);
 }
 
 static void free_heap_leases(Local *local, TaskLeases *header) {

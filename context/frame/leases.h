@@ -18,7 +18,7 @@ struct Watched {
     unsigned flags;  /* GEARS_LEASE_SHARED and GEARS_LEASE_INDIRECT */
     bool is_counted; /* in gears_leased_locals */
     Phase all;
-    Scope readers, writers; /* those that the starter's uses wait for */
+    Scope readers, writers; /* if `is_counted`: those that the starter's uses wait for */
 };
 
 void leases_watch(Local *local, Interval addresses, size_t element_bytes, unsigned flags);

@@ -49,7 +49,6 @@ static void give_up_supplying(Thread *thread) {
 
 void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsigned flags) {
     Thread *thread = thread_current();
-    wait_note_touch(thread);
     leases_watch(&thread->local, (Interval){address, address + larger(bytes, 1)}, larger(element_bytes, 1),
                  flags);
     return (void *)address;
@@ -59,6 +58,7 @@ static void end_innermost_local(Thread *thread) {
     static const gears_site outside = {"the end of a block", 0};
     Event *event = leases_unwatch(&thread->local);
     if (!event) return;
+    wait_note_touch(thread);
     const gears_site *site = thread->local.frame->context.gear ? thread->local.frame->site : &outside;
     give_up_supplying(thread);
     await(thread, event, (Touch){site, true});
@@ -123,7 +123,8 @@ static Event *leases_on(void *memory, size_t bytes) {
 }
 
 void *gears_before_end(void *memory, size_t bytes, const gears_site *site) {
-    Event *event = leases_on(memory, bytes);
+    const Watched *watched = this_thread ? leases_find_local(&this_thread->local, (uintptr_t)memory) : NULL;
+    Event *event = watched ? event_watch(watched->all.current) : leases_on(memory, bytes);
     if (event) await_until_stall(this_thread, event, (Touch){site, true});
     return memory;
 }

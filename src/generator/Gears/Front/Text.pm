@@ -10,7 +10,7 @@ use Exporter 'import';
 
 our @EXPORT_OK = qw(
     add_prefix add_suffix c_string fragment keep_wraps marker on_line one_line placed quietly render replace site strictly
-    stub_marker unedited wrap
+    stub_marker unedited wrap wrap_value
 );
 
 my %SPELT_FILE;
@@ -117,6 +117,13 @@ sub wrap ($tokens, $first, $last, $opening, $closing) {
     push @{$tokens->[$first]{opens}}, {text => $opening, count => $count};
     push @{$tokens->[$last]{closes}}, {text => $closing, count => $count};
     $_->{is_edited} = 1 for @{$tokens}[$first, $last];
+    return;
+}
+
+# As wrap, for text that gives no lvalue. It lies outside the plain wraps of the same range, which may need one.
+sub wrap_value ($tokens, $first, $last, $opening, $closing) {
+    wrap($tokens, $first, $last, $opening, $closing);
+    $_->{count} += 0.5 for $tokens->[$first]{opens}[-1], $tokens->[$last]{closes}[-1];
     return;
 }
 

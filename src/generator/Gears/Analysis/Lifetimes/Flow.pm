@@ -229,7 +229,7 @@ sub _for ($f, $node) {
     local $f->{scope} = {node => $node, outer => $f->{scope}, exits => []};
     _visit($f, $node->{start} // ());
     local @{$f}{qw(break continue in_loop)} =
-        ((map { _target($f, $node->{last}) } 1 .. 2), $f->{in_loop} // $node);
+        ((map { _target($f, $node->{last}) } 1 .. 2), $node);
     my $head = _advance($f);
     _visit($f, $node->{condition} // ());
     _link($f->{point}, $f->{break}{point}) if $node->{condition};
@@ -244,7 +244,7 @@ sub _for ($f, $node) {
 sub _do ($f, $node) {
     my $is_once = is_null($node->{condition});
     local @{$f}{qw(break continue in_loop)} =
-        ((map { _target($f, $node->{last}) } 1 .. 2), $f->{in_loop} // ($is_once ? undef : $node));
+        ((map { _target($f, $node->{last}) } 1 .. 2), $is_once ? $f->{in_loop} : $node);
     my $head = _advance($f);
     _visit($f, $node->{body});
     _advance($f, $f->{continue}{point});

@@ -65,6 +65,19 @@ sub callee_of ($self, $call) {
     return $item->{function} && !$item->{error} ? $item : undef;
 }
 
+# Each call of a function: {caller, call}.
+sub calls_of ($self, $item) {
+    $self->{calls_of} //= do {
+        my %calls;
+        for my $caller ($self->functions) {
+            push @{$calls{$self->callee_of($_) // next}}, {caller => $caller, call => $_}
+                for map { $_->{node} } @{$caller->{flow}{calls}};
+        }
+        \%calls;
+    };
+    return @{$self->{calls_of}{$item} // []};
+}
+
 # The item that a goto or a continuation leads to, the shared node, or nothing for a gear of another file.
 sub target_of ($self, $call) {
     my $target = $call->{target};
@@ -95,10 +108,16 @@ sub _slots_of_call ($self, $call) {
     return @slots;
 }
 
-# The variable that an lvalue is part of, or undef if it is reached through a pointer.
-sub variable_of ($self, $node) {
+# The object that an lvalue is a member or an element of, at any depth.
+sub outermost ($self, $node) {
     $node = whole($node);
     $node = whole(pointer_of($node)) while pointer_of($node) && !pointer_of($node)->{type}{to};
+    return $node;
+}
+
+# The variable that an lvalue is part of, or undef if it is reached through a pointer.
+sub variable_of ($self, $node) {
+    $node = $self->outermost($node);
     return $node->{kind} eq 'variable' ? $node->{symbol} : undef;
 }
 

@@ -4,43 +4,43 @@ package Gears::Analysis::Lifetimes::Leases;
 # addresses; this finds the few places where it has to be asked. It adds these to a function's `lifetimes`:
 #   locals   a local of Flow, whose end waits; it may be `is_shared` (its uses do not) or `is_indirect`
 #   uses     {node, writes} for an lvalue, or {pointer, writes, factors} for an argument
-#   frees    {call, may_wait}
+#   frees    {call, may_wait}, or the {holder} of a pointer that is freed
 # An argument's `leases` are {slot, flags}, with the lvalue or pointer whose size is the `extent`, if one is.
 
 use Gears::Front::Pragmas;
 
 use List::Util qw(all any uniq);
 
-use Gears::Analysis::Lifetimes::Flow qw(spread);
+use Gears::Analysis::Lifetimes::Flow  qw(spread);
+use Gears::Analysis::Lifetimes::Frees qw(ended_by taking_over);
+use Gears::Analysis::Lifetimes::Handshakes;
 use Gears::Analysis::Lifetimes::Signals;
-use Gears::Analysis::Lifetimes::Tasks qw(is_of_library pointers_given);
+use Gears::Analysis::Lifetimes::Tasks qw(pointers_given);
+use Gears::Analysis::Origins          qw(origin_of origin_of_object);
 use Gears::Analysis::Origins::Slots   qw(is_for_sharing);
 use Gears::Analysis::Summaries        qw(function_summary);
 use Gears::Front::Semantics::Types    qw(innermost);
-use Gears::Front::Tree                qw(is_null without_casts);
-
-my $ENDS_ITS_ARGUMENT =
-    qr/\A(?:(?:__builtin_)?(?:free|realloc)|reallocarray|munmap|mremap|[fp]close|closedir|(?:pthread_\w+|sem|mtx|cnd)_destroy)\z/;
+use Gears::Front::Tree                qw(pointer_of without_casts);
 
 sub find ($graph) {
     my $self = {graph => $graph, aliases => $graph->aliases};
     $self->{given} = [map { _given_by($graph, $_) } $graph->functions];
     return if !@{$self->{given}};
-    $self->{tasks}   = Gears::Analysis::Lifetimes::Tasks->new($graph);
-    $self->{signals} = Gears::Analysis::Lifetimes::Signals->new($graph);
+    $self->{tasks}      = Gears::Analysis::Lifetimes::Tasks->new($graph);
+    $self->{signals}    = Gears::Analysis::Lifetimes::Signals->new($graph);
+    $self->{handshakes} = Gears::Analysis::Lifetimes::Handshakes->new($graph, $self->{signals});
     for my $given (grep { !$_->{argument}{parameter}{element} } @{$self->{given}}) {
         push @{$self->{receivers}{$_->{id}}}, $given->{call} for @{$given->{targets}};
     }
     _find_entries($self);
-    _find_locals($self);
     _find_frees($self);
+    _find_locals($self);
     _lease($self, $_) for @{$self->{given}};
     return;
 }
 
 sub _given_by ($graph, $item) {
-    return
-        map { +{%$_, item => $item} }
+    return map { +{%$_, item => $item} }
         map { $graph->slots_in($_) } grep { $_->{after} } @{$item->{flow}{starts}};
 }
 
@@ -68,14 +68,23 @@ sub _is_open ($self, $item, $point) {
     return $point->{is_open} || $point->{is_entered} && $self->{is_called_open}{$item};
 }
 
-# Whether a task that has the class may need what comes after the point.
-sub _would_hang ($self, $item, $point, $class, $ends_here = 0) {
-    my ($graph, $signals) = @{$self}{qw(graph signals)};
-    my $objects = $self->{awaited}{$class->{id}} //=
-        [uniq map { $signals->awaited_by($_) }
-            uniq map { scalar $graph->target_of($_) } @{$self->{receivers}{$class->{id}}}];
-    return $signals->follows($item, $point, @$objects)
-        || !$ends_here && $signals->follows_return($item, @$objects);
+# The gears that may be given a class, with 0 for one of another file.
+sub _gears_of ($self, $class) {
+    return @{$self->{gears}{$class} //=
+            [uniq map { $self->{graph}->target_of($_) // 0 } @{$self->{receivers}{$class->{id}} // []}]};
+}
+
+sub _is_handed_back ($self, $item, $point, $class) {
+    return $self->{handshakes}->precede($item, $point, $class, _gears_of($self, $class));
+}
+
+# Not if a task that has the class may need what comes after the point, or has said that it is done with it.
+sub _may_wait ($self, $item, $point, $class, $ends_here = 0) {
+    my $signals = $self->{signals};
+    my $objects = $self->{awaited}{$class} //=
+        [uniq map { $signals->awaited_by($_) } _gears_of($self, $class)];
+    return 0 if $signals->follows($item, $point, @$objects) || _is_handed_back($self, $item, $point, $class);
+    return $ends_here                                       || !$signals->follows_return($item, @$objects);
 }
 
 # ---- Locals ----
@@ -84,29 +93,14 @@ sub _find_locals ($self) {
     my ($graph, $aliases) = @{$self}{qw(graph aliases)};
     my $indirect =
         $aliases->reachable(map { $aliases->all_targets($_) } map { @{$_->{targets}} } @{$self->{given}});
-    my @locals;
-    for my $item (grep { $_->{reach}{starts} } $graph->functions) {
-        for my $local (@{$item->{flow}{locals}}) {
-            my $class = $aliases->class_of_variable($local->{symbol});
-            next if !$class->{locals}{$local->{symbol}};
-            my $is_indirect = $indirect->{$class->{id}} && $self->{tasks}->touch($class);
-            next if !$is_indirect && !$self->{receivers}{$class->{id}};
-            my $is_shared = is_for_sharing($local->{symbol}{type});
-            push @locals,
-                {
-                %$local,
-                item        => $item,
-                class       => $class,
-                is_indirect => $is_indirect,
-                is_shared   => $is_shared
-                };
-            $self->{is_guarded}{$class->{id}} = 1 if !$is_shared && $self->{receivers}{$class->{id}};
-        }
-    }
+    my @locals = map { _given_locals($self, $_, $indirect) } grep { $_->{reach}{starts} } $graph->functions;
+    $self->{is_guarded}{$_} = $self->{receivers}{$_}
+        for map { $_->{class}{id} } grep { !$_->{is_shared} } @locals;
     $_->{reach}{gives_locals} = 1 for $graph->above(['calls'], map { $_->{item} } @locals);
     $self->{has_locals}       = _set($graph->below(['calls'], map { $_->{item} } @locals));
     $self->{is_in_leaf}       = _set($graph->below(['calls'], grep { !$_->{reach}{starts} } $graph->gears));
     _find_uses($self, $_) for grep { $self->{has_locals}{$_} && !$self->{is_in_leaf}{$_} } $graph->functions;
+    _use($self, @$_)      for @{$self->{holders} // []};
     @locals = grep { _needs_watching($self, $_) } @locals;
     $graph->edit($_->{item}, locals => %$_) for @locals;
     $self->{is_watched}{$_->{class}{id}} = 1 for @locals;
@@ -114,9 +108,23 @@ sub _find_locals ($self) {
     return _find_holders($self, values %$indirect, map { @{$_->{targets}} } @{$self->{given}});
 }
 
+sub _given_locals ($self, $item, $indirect) {
+    my @locals;
+    for my $local (@{$item->{flow}{locals}}) {
+        my ($symbol, $class) = ($local->{symbol}, $self->{aliases}->class_of_variable($local->{symbol}));
+        my $is_indirect = $indirect->{$class->{id}} && $self->{tasks}->touch($class);
+        next if !$class->{locals}{$symbol} || !$is_indirect && !$self->{receivers}{$class->{id}};
+        push @locals, {%$local, item => $item, class => $class, is_indirect => $is_indirect};
+        $locals[-1]{is_shared} = is_for_sharing($symbol->{type});
+    }
+    return @locals;
+}
+
 sub _needs_watching ($self, $local) {
-    return $self->{is_used}{$local->{class}{id}}
-        || ($local->{scope}{is_left_open} //= any { $_->{is_open} } @{$local->{scope}{exits}});
+    my ($item, $class, $scope) = @{$local}{qw(item class scope)};
+    my $exits = $scope->{open_exits} //= [grep { $_->{is_open} } @{$scope->{exits}}];
+    return $self->{is_used}{$class->{id}} if !@$exits;
+    return !$item->{reach}{waits} || !all { _is_handed_back($self, $item, $_, $class) } @$exits;
 }
 
 # The classes through which a task may reach a local that it was not itself given.
@@ -153,10 +161,16 @@ sub _use ($self, $item, $event, $class, %use) {
         && (!$event->{point}{is_open}
         || $variable->{storage} ne 'local'
         || is_for_sharing($variable->{type}));
+    return if !$variable && _is_of_another_gear($object ? origin_of_object($object) : origin_of($pointer));
     return if !$self->{tasks}->conflict($class, $use{writes}, $object || undef);
-    return if _would_hang($self, $item, $event->{point}, $class, $variable);
+    return if $use{node} && $use{writes} && $self->{tasks}->poll($class, $object);
+    return if !_may_wait($self, $item, $event->{point}, $class, $variable);
     $self->{is_used}{$class->{id}} = 1;
     return $self->{graph}->edit($item, uses => %use);
+}
+
+sub _is_of_another_gear ($origin) {
+    return $origin->{roots} && all { $_->{pointee_of} && $_->{pointee_of}{parameter} } @{$origin->{roots}};
 }
 
 # A function of the file has tests of its own, unless a gear that starts nothing would be slowed by them.
@@ -180,38 +194,41 @@ sub _used_by ($self, $call) {
 # ---- The heap ----
 
 sub _find_frees ($self) {
-    my ($graph, %freers, @freeing) = $self->{graph};
+    my $graph = $self->{graph};
     for my $item ($graph->functions) {
-        for my $event (@{$item->{flow}{calls}}) {
-            my $call = $event->{node};
-            next
-                if ($call->{name} // '') !~ $ENDS_ITS_ARGUMENT
-                || !is_of_library($call)
-                || !@{$call->{arguments}};
-            my $class = $self->{aliases}->target_of($call->{arguments}[0]);
-            next if !$self->{receivers}{$class->{id}};
-            push @{$freers{$class->{id}}}, $item if !_is_own_allocation($call->{arguments}[0]);
-            next if !_is_open($self, $item, $event->{point}) && !$self->{inherits_tasks}{$item};
-            $graph->edit(
-                $item, frees => call => $call,
-                may_wait => !_would_hang($self, $item, $event->{after}, $class)
-            );
-            $self->{is_freed}{$class->{id}} = 1;
-            push @freeing, $item;
-        }
+        _find_free($self, $item, $_, ended_by($_->{node}) // next) for @{$item->{flow}{calls}};
     }
+    my @freeing = grep { $self->{frees}{$_} } $graph->functions;
     $self->{frees_later} = _set($graph->below(['calls'], $graph->above([qw(calls goes)], @freeing)));
-    $self->{takes_over}{$_} = _set($graph->above([qw(calls goes starts)], @{$freers{$_} // []}))
+    $self->{takes_over}{$_} =
+        _set($graph->above([qw(calls goes starts)], taking_over($graph, @{$self->{ends}{$_} // []})))
         for keys %{$self->{is_freed}};
     return;
 }
 
-sub _is_own_allocation ($pointer) {
-    my $symbol = without_casts($pointer)->{symbol} // return 0;
-    return
-           $symbol->{storage} eq 'local'
-        && !$symbol->{is_parameter}
-        && all { is_null($_) || without_casts($_)->{kind} eq 'call' } @{$symbol->{assigned} // []};
+sub _find_free ($self, $item, $event, $pointer) {
+    my $class = $self->{aliases}->target_of($pointer);
+    push @{$self->{ends}{$class->{id}}}, [$item, $pointer];
+    return if !_is_open($self, $item, $event->{point}) && !$self->{inherits_tasks}{$item};
+    _find_holder($self, $item, $event, without_casts($pointer)) if $self->{tasks}->touch($class);
+    return                                                      if !$self->{receivers}{$class->{id}};
+    my $may_wait = _may_wait($self, $item, $event->{after}, $class);
+    return _add_free($self, $item, $class, call => $event->{node}, may_wait => $may_wait);
+}
+
+# To free what a member points to is also to end that member, for a task that was given the struct.
+sub _find_holder ($self, $item, $event, $node) {
+    return if $node->{kind} !~ /\A(?:member|element|dereference)\z/ || !$node->{type}{to};
+    my ($class, $whole) = ($self->{aliases}->class_of_object($node), $self->{graph}->outermost($node));
+    return if !$self->{receivers}{$class->{id}} || !_may_wait($self, $item, $event->{after}, $class);
+    push @{$self->{holders}}, [$item, $event, $class, node => $node, writes => 1];
+    return pointer_of($whole) && _add_free($self, $item, $class, holder => $whole);
+}
+
+sub _add_free ($self, $item, $class, %free) {
+    $self->{$_}{$class->{id}} = 1 for qw(is_freed is_used);
+    $self->{frees}{$item} = 1;
+    return $self->{graph}->edit($item, frees => %free);
 }
 
 # A task that frees what it is given has no lease on it, since the address may be given out again as it runs.

@@ -34,6 +34,7 @@ sub new ($class, $graph) {
 
 sub _note ($self, $item, $event, $object, @roles) {
     push @{$self->{$_}{$object}{$item}}, $event for @roles;
+    $self->{objects}{$_}{$item}{$object} = 1 for @roles;
     return $self->{items}{$item} = $item;
 }
 
@@ -88,22 +89,30 @@ sub _reaching ($self, $role, $object, @kinds) {
 
 # What a task that starts in this item may wait for. One in another file, with no item, may wait for anything.
 sub awaited_by ($self, $item) {
-    return
-        grep { !$item || _reaching($self, awaits => $_, qw(calls goes starts))->{$item} }
+    return grep { !$item || _reaching($self, awaits => $_, qw(calls goes starts))->{$item} }
         keys %{$self->{signals}};
 }
 
-# The points of a function from which it, its callees or the later gears of its chain may go on to signal.
+# What a function's own text waits for.
+sub awaited_in ($self, $item) { return keys %{$self->{objects}{awaits}{$item} // {}} }
+
+# Its own events in a role, awaits or signals.
+sub events ($self, $role, $object, $item) { return @{$self->{$role}{$object}{$item} // []} }
+
+# The events at which a function, its callees or the later gears of its chain may signal.
+sub signals_in ($self, $item, $object) {
+    my ($graph, $flow) = ($self->{graph}, $item->{flow});
+    my $signals = _reaching($self, signals => $object, qw(calls goes));
+    return if !$signals->{$item};
+    return $self->events(signals => $object, $item),
+        (grep { $signals->{$graph->callee_of($_->{node}) // ''} } @{$flow->{calls}}),
+        grep { !$_->{after} && $signals->{$graph->target_of($_->{node}{call}) // ''} } @{$flow->{starts}};
+}
+
 sub _before_signal ($self, $item, $object) {
-    return $self->{before}{$object}{$item} //= do {
-        my ($graph, $flow) = ($self->{graph}, $item->{flow});
-        my $signals = _reaching($self, signals => $object, qw(calls goes));
-        my @events  = @{$self->{signals}{$object}{$item} // []};
-        push @events, grep { $signals->{$graph->callee_of($_->{node}) // ''} } @{$flow->{calls}};
-        push @events,
-            grep { !$_->{after} && $signals->{$graph->target_of($_->{node}{call}) // ''} } @{$flow->{starts}};
-        +{map { $_ => 1 } spread(sub ($point) { @{$point->{previous}} }, map { $_->{point} } @events)};
-    };
+    my $previous = sub ($point) { @{$point->{previous}} };
+    return $self->{before}{$object}{$item} //=
+        {map { $_ => 1 } spread($previous, map { $_->{point} } $self->signals_in($item, $object))};
 }
 
 # The functions after whose return a caller may signal.
@@ -112,8 +121,7 @@ sub _called_before_signal ($self, $object) {
         my ($graph, @callees) = $self->{graph};
         for my $item ($graph->functions) {
             my $before = _before_signal($self, $item, $object);
-            push @callees,
-                map { $graph->callee_of($_->{node}) // () }
+            push @callees, map { $graph->callee_of($_->{node}) // () }
                 grep { $before->{$_->{after}} } @{$item->{flow}{calls}};
         }
         +{map { $_ => 1 } $graph->below(['calls'], @callees)};

@@ -2,13 +2,15 @@ package Gears::Analysis::Lifetimes::Tasks;
 
 # What a file's tasks may do to each class of objects, through pointers:
 #   reads, writes   the keys of the members (see Slots), with `*` for any part
+#   polls           the keys of those that they read until another writes them
 #   is_indexed      they may go on from the element that they were given
 
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util qw(min);
+use List::Util qw(any min);
 
+use Gears::Analysis::Effects          qw(effects_of function_effects);
 use Gears::Analysis::Origins::Slots   qw(key_of);
 use Gears::Analysis::Touches::Library qw(touched_pointers);
 use Gears::Front::Semantics::Types    qw(element_of innermost is_record);
@@ -33,6 +35,8 @@ sub new ($class, $graph) {
 sub touch ($self, $class) { return $self->{of}{$class->{id}} }
 
 sub index_into ($self, $class) { return ($self->{of}{$class->{id}} // {})->{is_indexed} }
+
+sub poll ($self, $class, $node) { return (($self->{of}{$class->{id}} // {})->{polls} // {})->{_part($node)} }
 
 # Whether they may conflict with an access to an lvalue, or with no node to any part of the class.
 sub conflict ($self, $class, $writes, $node = undef) {
@@ -75,6 +79,31 @@ sub _note_function ($self, $item) {
     $self->{of}{$aliases->target_of($_)->{id}}{is_indexed} = 1 for @{$flow->{shifts}};
     _note_unseen($self, $aliases->target_of($_), undef) for @{$flow->{escapes}};
     _note_call($self, $_->{node}) for @{$flow->{calls}};
+    _note_polls($self, $_)
+        for grep { $_->{condition} && !$_->{next} } @{function_effects($item->{function})->{loops}};
+    return;
+}
+
+# A loop polls what its condition reads, if nothing in the loop can change that condition.
+sub _note_polls ($self, $loop) {
+    my ($aliases, $condition) = ($self->{graph}->aliases, effects_of($loop->{condition}));
+    my @read =
+        map { [$aliases->class_of_object($_), _part($_)] } map { $_->{node} } @{$condition->{accesses}};
+    push @read, map { [$aliases->target_of($_->{pointer}), '*'] }
+        map { pointers_given($_) } grep { ($_->{name} // '') =~ /atomic_load/ } @{$condition->{calls}};
+    my $effects    = @read ? effects_of($loop) : return;
+    my %is_changed = map { $_->{symbol} => 1 } @{$effects->{changed}};
+    return if any { $is_changed{$_} } @{$condition->{named}};
+    my @written = map { [$aliases->class_of_object($_), _part($_)] }
+        map { $_->{write} ? $_->{node} : () } @{$effects->{accesses}};
+    push @written,
+        map { $_->{writes} ? [$aliases->target_of($_->{pointer}), '*'] : () }
+        map { pointers_given($_) } @{$effects->{calls}};
+
+    for my $read (@read) {
+        return if any { $_->[0] == $read->[0] && ($_->[1] eq $read->[1] || $_->[1] eq '*') } @written;
+    }
+    $self->{of}{$_->[0]{id}}{polls}{$_->[1]} = 1 for @read;
     return;
 }
 

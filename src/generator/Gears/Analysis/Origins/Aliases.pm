@@ -6,7 +6,8 @@ package Gears::Analysis::Origins::Aliases;
 #
 # After `analyse`, a class has an `id`, the classes that it points `to` by key, and these facts:
 #   locals     the local variables in it whose address is used
-#   is_static, is_made (a data gear), is_other (any other object), is_nulled (a pointer to it is set to null)
+#   is_static, is_made (a data gear), is_other (any other object)
+#   clearings  {function, node} for each write that may set a pointer to it to null
 #   is_whole   a pointer to it is made from a whole array, not from &array[i]
 
 use Gears::Front::Pragmas;
@@ -64,9 +65,9 @@ sub analyse ($class, $program, $items, $is_indirect) {
         ($FLOW{$_->{kind}} // next)->($self, $_) for nodes_in($item->{function}{body});
     }
     for my $fact (@{$self->{facts}}) {
-        my ($cell, $name, $local) = @$fact;
-        if   ($local) { _find($cell)->{locals}{$local} = $local }
-        else          { _find($cell)->{$name}          = 1 }
+        my ($cell, $name, $member) = @$fact;
+        if   ($member) { _find($cell)->{$name}{$member} = $member }
+        else           { _find($cell)->{$name}          = 1 }
     }
     return $self;
 }
@@ -160,6 +161,7 @@ sub _initialize_global ($self, $cell, $symbol) {
     my $item  = Gears::Analysis::CallGraph::meaning($self->{program}, $symbol->{name})->{item} // return;
     my $value = @{$item->{tokens}} < $MOST_TOKENS_OF_A_GLOBAL
         && eval { $self->{program}->definition($symbol)->{initializer} };
+    local $self->{is_initial} = 1;
     return _fill($self, $cell, $symbol->{type}, $value) if $value;
     return map { _note($self, _field($self, $cell, $_), 'is_other') } _keys($symbol->{type});
 }
@@ -219,6 +221,7 @@ sub _store ($self, $cell, $type, $value, $key = '*') {
     my $target = _field($self, $cell, $key);
     _note($self, $target, 'is_whole')
         if without_casts($value)->{kind} ne 'address' && (base_of($value))[0]{type}{of};
+    _clear($self, $value, $cell, $key) if is_null($value) && !$self->{is_initial};
     return _unite($target, _pointee($self, $value));
 }
 
@@ -261,8 +264,15 @@ sub _assign ($self, $node) {
     my ($target, $value) = @{$node}{qw(left right)};
     return if $node->{operator} ne '=' || !slots_of($target->{type});
     my ($cell, $key) = (_object($self, $target), key_of($target));
-    _note($self, _field($self, $cell, $key), 'is_nulled') if is_null($value);
+    _clear($self, $node, $cell, grep { !_find(_object($self, $value))->{to}{$_} } _keys($target->{type}))
+        if $value->{kind} eq 'literal' && $target->{type}{record};
     return _store($self, $cell, $target->{type}, $value, $key);
+}
+
+sub _clear ($self, $node, $cell, @keys) {
+    return
+        map { _note($self, _field($self, $cell, $_), clearings => {node => $node, %{$self}{function}}) }
+        @keys;
 }
 
 # ---- Calls. Those through pointers meet their callees by the number of arguments. ----
@@ -310,6 +320,8 @@ sub _call ($self, $call) {
         elsif (element_of($argument->{type})) { _pointee($self, $argument) }
         elsif ($argument->{type}{record})     { _object($self, $argument) }
     }
+    _clear($self, $call, _pointee($self, $arguments->[0]), _keys(element_of($arguments->[0]{type}) // {}))
+        if ($call->{name} // '') =~ /\A(?:__builtin_)?(?:memset|bzero)\z/ && @$arguments;
     _copy_bytes($self, @$arguments) if ($call->{name} // '') =~ /\A(?:__builtin_)?mem(?:p?cpy|move)\z/;
     _unite(_field($self, _cell($self, 'static queues'), '*'), _pointee($self, $arguments->[1]))
         if ($call->{name} // '') =~ /\Agears_(?:put|update)_at\z/ && @$arguments > 1;

@@ -8,7 +8,7 @@ use List::Util qw(any first);
 
 use Gears::Analysis::Touches::Library qw(touched_pointers);
 use Gears::Front::Semantics::Types    qw(is_record);
-use Gears::Front::Text                qw(keep_wraps one_line site unedited wrap);
+use Gears::Front::Text                qw(keep_wraps one_line site unedited wrap wrap_value);
 use Gears::Front::Tree                qw(contains last_of nodes_in whole without_casts);
 
 my $TO_THE_END = '(size_t)-1';
@@ -29,6 +29,10 @@ sub _wrap ($self, $node, $opening, $closing) {
     return wrap($self->{tokens}, $node->{first}, last_of($node), $opening, $closing);
 }
 
+sub _wrap_value ($self, $node, $opening, $closing) {
+    return wrap_value($self->{tokens}, $node->{first}, last_of($node), $opening, $closing);
+}
+
 sub _site ($token) { return '&(const gears_site){' . site($token) . '}' }
 
 # The text of an expression that may be evaluated once more, or undef.
@@ -46,38 +50,39 @@ sub _length ($self, $given) {
 
 # ---- Uses of locals ----
 
-sub _test ($pointer, $bytes, $writes, $token) {
-    return
-          "if (gears_leased_locals) gears_use_local((size_t)$pointer, $bytes, "
-        . ($writes ? 1 : 0) . ', '
-        . _site($token) . ');';
+# These two have $test look at the address, before it is used. It is given the C of that, and of its bytes.
+sub _test_object ($self, $node, $test) {
+    return _test_pointer($self, $node->{operand}, $test)
+        if $node->{kind} eq 'dereference' && $node->{token}{text} eq '->';
+    my $name = _name($self);
+    my $text = $test->("(size_t)$name", "sizeof *$name");
+    return _wrap($self, $node, "(*__extension__ ({ __auto_type $name = &(", "); $text $name; }))");
+}
+
+sub _test_pointer ($self, $pointer, $test) {
+    return if _has_literal_object($pointer);
+    my $name = _name($self);
+    my $text = $test->("(size_t)$name", "sizeof *$name");
+    return _wrap_value($self, $pointer, "(__extension__ ({ __auto_type $name = (", "); $text $name; }))");
 }
 
 sub _use ($self, $use) {
-    return _use_pointer(
-        $self,
-        @{$use}{qw(pointer writes)},
-        _length($self, $use) // _extent($self, $use->{pointer})
-    ) if $use->{pointer};
-    my $node = _addressable($self, $use->{node});
-    return _use_pointer($self, $node->{operand}, $use->{writes})
-        if $node->{kind} eq 'dereference' && $node->{token}{text} eq '->';
-    my $name = _name($self);
-    return _wrap(
-        $self, $node,
-        "(*__extension__ ({ __auto_type $name = &(",
-        '); ' . _test($name, "sizeof *$name", $use->{writes}, $node->{token}) . " $name; }))"
-    );
+    my $pointer = $use->{pointer};
+    my $length  = $pointer && (_length($self, $use) // _extent($self, $pointer));
+    my $rest    = ($use->{writes} ? 1 : 0) . ', ' . _site(($pointer // $use->{node})->{token});
+    my $test    = sub ($address, $bytes) {
+        "if (gears_leased_locals) gears_use_local($address, " . ($length // $bytes) . ", $rest);";
+    };
+    return $pointer
+        ? _test_pointer($self, $pointer, $test)
+        : _test_object($self, _addressable($self, $use->{node}), $test);
 }
 
 # A bit-field, a packed member and an element of a vector have no address of their own.
 sub _addressable ($self, $node) {
     my $found = $node;
-    for (
-        my $part = $node;
-        $part->{kind} eq 'member' || $part->{kind} eq 'element' && !$part->{left}{type}{to};
-        )
-    {
+    my $part  = $node;
+    while ($part->{kind} eq 'member' || $part->{kind} eq 'element' && !$part->{left}{type}{to}) {
         my $outer = $part->{operand} // $part->{left};
         $found = $outer if $part->{path} ? _is_packed($self, $part) : !$outer->{type}{of};
         $part  = $outer;
@@ -88,17 +93,6 @@ sub _addressable ($self, $node) {
 sub _is_packed ($self, $member) {
     return $self->{file}{packs}
         || any { $_->{is_packed} || $_->{is_bit_field} } $member->{operand}{type}{record}, @{$member->{path}};
-}
-
-sub _use_pointer ($self, $pointer, $writes, $bytes = undef) {
-    return if contains($pointer, qr/\Aliteral\z/);
-    my $name = _name($self);
-    $bytes //= "sizeof *$name";
-    return _wrap(
-        $self, $pointer,
-        "(__extension__ ({ __auto_type $name = (",
-        '); ' . _test($name, $bytes, $writes, $pointer->{token}) . " $name; }))"
-    );
 }
 
 # A function that is given the address of an element may go on from it, unless that is a struct.
@@ -157,11 +151,16 @@ sub _end_at_each_exit ($self, $local) {
 # ---- The heap ----
 
 sub _free ($self, $free) {
+    if (my $holder = $free->{holder}) {
+        my $site = _site($holder->{token});
+        return _test_object($self, $holder,
+            sub ($address, $bytes) { "gears_before_end((void *)$address, $bytes, $site);" });
+    }
     my ($call, $may_wait) = ($free->{call}, $free->{may_wait} ? 1 : 0);
     my ($name, $memory, $site) = ($call->{name}, $call->{arguments}[0], _site($call->{token}));
-    return _wrap($self, $memory, 'gears_before_free(', ", $may_wait, $site)") if $name =~ /free/;
+    return _wrap_value($self, $memory, 'gears_before_free(', ", $may_wait, $site)") if $name =~ /free/;
     my $bytes = $name =~ /alloc/ ? $TO_THE_END : _length($self, (touched_pointers($call))[0] // {}) // 1;
-    return $may_wait && _wrap($self, $memory, 'gears_before_end((void *)(', "), $bytes, $site)");
+    return $may_wait && _wrap_value($self, $memory, 'gears_before_end((void *)(', "), $bytes, $site)");
 }
 
 # ---- Links ----
@@ -200,15 +199,15 @@ sub _has_literal_object ($value) {
 
 sub _move ($self, $move) {
     my $call = $move->{call};
-    return _wrap($self, $call->{arguments}[0], 'gears_unlink(', ')') if $call->{name} =~ /free/;
+    return _wrap_value($self, $call->{arguments}[0], 'gears_unlink(', ')') if $call->{name} =~ /free/;
     return wrap($self->{tokens},
         (first { $self->{tokens}[$_]{text} eq 'realloc' } $call->{first} .. $call->{last}) x 2,
         'gears_', '')
         if $call->{name} eq 'realloc';
     my @factors = map { ($_->{pointer}, @{$_->{factors} // return}) } (touched_pointers($call))[0] // return;
     my ($memory, @counts) = my @names = map { _name($self) } @factors;
-    _wrap($self, $factors[0],  "(void *)($memory = (size_t)(", '))');
-    _wrap($self, $factors[$_], "($names[$_] = (",              '))') for 1 .. $#factors;
+    _wrap_value($self, $factors[0],  "(void *)($memory = (size_t)(", '))');
+    _wrap_value($self, $factors[$_], "($names[$_] = (",              '))') for 1 .. $#factors;
     my $result = $call->{is_discarded} || $call->{name} eq 'qsort' ? '' : "(void *)$memory; ";
     return _wrap(
         $self, $call,
