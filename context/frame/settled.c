@@ -33,16 +33,15 @@ static Interval addresses_of(const char *first, size_t bytes) {
     return (Interval){(uintptr_t)first, (uintptr_t)first + bytes};
 }
 
-/* A body does not reach the data gear through a `pass`, nor through a reducer's private copy. */
-static bool is_touchable(const Frame *frame, uint32_t index) {
-    return !frame->context.gear->data_parameters[index]->is_passed && !mode_reduces(frame->holds[index].mode);
-}
-
+/* A `pass` may still be in use by earlier tasks. A reducer's body sees only its private copy. */
 static Region region_of_hold(const Frame *frame, uint32_t index) {
     Hold *hold = &frame->holds[index], *leader = hold_leader(hold);
+    const bool is_passed = frame->context.gear->data_parameters[index]->is_passed;
     return (Region){.addresses = addresses_of(hold->address, hold->bytes),
-                    .data = leader->is_handed_on && is_touchable(frame, index) ? hold->data : NULL,
+                    .data =
+                        is_passed || (leader->is_handed_on && !mode_reduces(hold->mode)) ? hold->data : NULL,
                     .hold = leader,
+                    .is_passed = is_passed && !hold->leader,
                     .is_read_only = hold->mode == GEARS_IN && !hold->leader,
                     .has_writer = true};
 }
@@ -77,8 +76,7 @@ static bool find_hold(const Frame *frame, uintptr_t address, Region *region) {
         const Hold *hold = &frame->holds[index];
         const Interval held = addresses_of(hold->address, hold->bytes);
         if (!hold->bytes || !has_or_bounds(held, address, &gap)) continue;
-        if (!region->data || (is_touchable(frame, index) && held.end > region->addresses.end))
-            *region = region_of_hold(frame, index);
+        if (!region->data || held.end > region->addresses.end) *region = region_of_hold(frame, index);
     }
     if (!region->data) region->addresses = interval_common(region->addresses, gap);
     return !region->is_gap;
@@ -290,7 +288,17 @@ bool settled_begin(Local *local) {
     return frame->has_handed_on;
 }
 
+/* Where parameters overlap, the rest of one is not the rest of another. */
+static bool has_overlapping_holds(const Frame *frame) {
+    for (uint32_t index = 0; index < frame->hold_count; index++)
+        if (frame->holds[index].leader) return true;
+    return false;
+}
+
 void settled_remember(Local *local, Question question, Interval answer) {
+    if ((question == QUESTION_READ_REST || question == QUESTION_WRITE_REST) &&
+        has_overlapping_holds(local->frame))
+        return;
     Touches *touches = &local->touches;
     touches->known[question][touches->next_way[question]++ % KNOWN_WAYS] = answer;
 }

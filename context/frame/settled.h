@@ -14,7 +14,7 @@ typedef struct Region {
     Hold *hold;      /* the leader whose scope orders it; NULL for the root scope */
     bool is_gap;     /* it is no part of a data gear, as far as the frame knows */
     bool is_foreign; /* nor of a slab, so it stays a gap until a data gear in it is listed */
-    bool is_read_only, has_writer;
+    bool is_read_only, is_passed, has_writer;
     bool is_retained;
     bool is_being_fetched; /* a wrap that has ended, and whose value is on its way from a device */
 } Region;

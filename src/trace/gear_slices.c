@@ -60,7 +60,6 @@ void trace_gear_begin(const Frame *frame, Arrival arrival, const Call *call) {
     OpenSlice *open =
         slice_push(recorder, gear, NULL, gear->traits & GEAR_IS_INTERNAL ? SLICE_RUNTIME : SLICE_GEAR);
     note_holds(&recorder->events, &open->slice.facts, frame);
-    open->use_count = open->slice.facts.use_count;
     open->frame = frame;
     /* Room for the par goto of an inline gear, just before its start. */
     recorder->last_stamp += STAMP_STEP;
@@ -87,6 +86,13 @@ void trace_gear_end(Call *next, bool goes_on_directly) {
     *(next ? &note_of(next)->joins : &recorder->next_joins) = open->will_join;
 }
 
+void trace_touch_needs(const Range *range, bool is_write) {
+    OpenSlice *top = this_recorder ? recorder_top(this_recorder) : NULL;
+    if (!top) return;
+    top->touched = range ? *range : (Range){0};
+    top->touch_writes = is_write;
+}
+
 /* A thread may come back from a wait as another worker, and its lane is another thread's meanwhile. So all
  * the slices on its stack end here, and go on as new ones. */
 void trace_wait_begin(void) {
@@ -104,9 +110,12 @@ void trace_wait_end(void) {
     Recorder *recorder = recorder_lock();
     for (OpenSlice *open = &recorder->open_slices[top->paused_from]; open <= top; open++)
         slice_resume(recorder, open);
-    /* The waiter has its data gears back from its children. */
-    top->slice.facts.joins = true;
-    top->slice.facts.use_count = top->use_count;
+    /* The waiter has what it touches back from its children, or else all its data gears. */
+    top->slice.facts.joins = !top->touched.data;
+    if (top->touched.data)
+        note_touch(&recorder->events, &top->slice.facts, &top->touched, top->touch_writes);
+    else if (top->frame)
+        note_holds(&recorder->events, &top->slice.facts, top->frame);
     /* A thread of the program's may never call the runtime again. */
     if (top->slice.kind == SLICE_THREAD) slice_pause(recorder, top, NULL);
     recorder_unlock(recorder);

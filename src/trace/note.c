@@ -57,6 +57,11 @@ void note_holds(Events *events, Facts *facts, const Frame *frame) {
     }
 }
 
+void note_touch(Events *events, Facts *facts, const Range *range, bool is_write) {
+    add_use(events, facts, &(gears_parameter){.mode = is_write ? GEARS_INOUT : GEARS_IN}, range->data,
+            range->data->memory + range->offset, range->bytes);
+}
+
 void note_claims(Events *events, Facts *facts, const Call *call) {
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         const Claim *claim = &call->claims[index];

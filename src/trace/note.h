@@ -31,8 +31,10 @@ void note_free(TraceNote *note);
 
 /* The rest need the lock of `events`. */
 
-/* Fill `facts->uses` from a running gear's holds, or from the claims of a call that has no frame. */
+/* Fill `facts->uses` from a running gear's holds, from what it has waited to touch, or from the claims of a
+ * call that has no frame. */
 void note_holds(Events *events, Facts *facts, const Frame *frame);
+void note_touch(Events *events, Facts *facts, const Range *range, bool is_write);
 void note_claims(Events *events, Facts *facts, const Call *call);
 
 /* Gives a call's next slice its origin and its facts, but for the uses. Only the first slice gets those that

@@ -13,8 +13,9 @@ typedef struct OpenSlice {
     bool is_paused;     /* it has been written, and will go on as a new slice */
     bool is_needed;     /* another slice or an arrow starts in it, so it must be written */
     bool will_join;     /* its gear ends with a join goto */
-    unsigned use_count; /* of its gear, which a slice that is resumed may leave out */
     size_t paused_from; /* in gears_wait: the lowest slice that the wait has paused */
+    Range touched;      /* with a data gear, what its wait is for */
+    bool touch_writes;
     const Frame *frame;
     Slice slice;
 } OpenSlice;

@@ -83,7 +83,9 @@ void trace_call_end(Call *call);
 /* Just before named_put. `data` may be NULL. */
 void trace_put(const char *key, Data *data);
 
-/* Around the waiting in gears_wait, in a gear or outside. */
+/* Around the waiting in gears_wait or a touch, in a gear or outside. A touch joins only the users of its
+ * range. */
+void trace_touch_needs(const Range *range, bool is_write);
 void trace_wait_begin(void);
 void trace_wait_end(void);
 

@@ -15,7 +15,16 @@ my $program = build_program(touches => qw(-O1 -Wno-gears), $source);
 
 sub run_case ($case, %environment) { return run_command([$program, $case], environment => \%environment) }
 
-my %results = (modes => '42 43 98 103', borrowed => 45150, recursion => 144, keys => 5150, threads => 4092);
+my %results = (
+    modes       => '42 43 98 103',
+    borrowed    => 45150,
+    recursion   => 144,
+    passed      => 43,
+    overlapping => '1 3',
+    keys        => 5150,
+    threads     => 4092
+);
+
 for my $case (sort keys %results) {
     for my $setting (qw(GEARS_WORKERS=1 GEARS_WORKERS=3 GEARS_SEED=1 GEARS_SEED=2 GEARS_CHECK=1)) {
         ran run_case($case, split /=/, $setting), "$case with $setting",

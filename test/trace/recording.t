@@ -45,6 +45,8 @@ my %ARROWS = (
         . 'spawner after last, i2 after last, i1 after last',
     waits =>
         'waits par i1, waits goto waiter, waiter par i2, waiter resume waiter:resumed, i2 join waiter:resumed',
+    touches => 'touches par slow_idle, touches par slow_write, touches resume touches:resumed, '
+        . 'slow_write data touches:resumed',
     named    => 'named par r1, named par r2, named par putter, named par w1, putter put r1, w1 data r2',
     reducers => join(', ', map { "reducers par $_" } qw(w1 add1 add2 r1))
         . ', w1 data add1, w1 data add2, add1 data r1, add2 data r1',

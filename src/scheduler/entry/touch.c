@@ -109,9 +109,11 @@ static Failure *overcome(Thread *thread, const Region *region, Interval wanted, 
     return cancellation(local->frame, touch, poison_find(&range, GEARS_IN));
 }
 
-/* A function that is given a pending data gear may be the one that starts its writer. */
-static bool may_yet_be_supplied(const Region *region, size_t bytes) {
-    return bytes == SIZE_MAX && region->data && data_flags(region->data) & DATA_PENDING;
+/* A function that is given a `pass` can only hand it on, and one that is given a pending data gear may start
+ * its writer. */
+static bool is_only_handed_on(const Region *region, size_t bytes) {
+    return bytes == SIZE_MAX && region->data &&
+           (region->is_passed || data_flags(region->data) & DATA_PENDING);
 }
 
 /* Settles the bytes from `at` that lie in one region. Returns the settled addresses around them. */
@@ -127,10 +129,15 @@ static Interval settle_region(Thread *thread, uintptr_t at, size_t bytes, Touch 
     const Interval wanted = interval_common(region.addresses, bytes_from(at, bytes));
     Interval around = {at, at};
     Failure *failure = NULL;
-    if (!may_yet_be_supplied(&region, bytes)) {
+    if (!is_only_handed_on(&region, bytes)) {
         if (region.data) wait_note_touch(thread);
         const Obstacle obstacle = region_examine(local, &region, wanted, touch.is_write, &around);
-        if (obstacle) failure = overcome(thread, &region, wanted, &touch, obstacle, &around);
+        if (obstacle) {
+            const Range range = region_range(&region, wanted);
+            OBSERVE(touch_needs, (&range, touch.is_write));
+            failure = overcome(thread, &region, wanted, &touch, obstacle, &around);
+            OBSERVE(touch_needs, (NULL, false));
+        }
         *has_waited |= obstacle;
     }
     drop(thread, &region);
