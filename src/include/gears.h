@@ -3,6 +3,9 @@
 #define GEARS_H
 
 #include "gears_context.h"
+#ifdef GEARS_GENERATOR
+#include "gears_spawn.h"
+#endif
 
 #define GEARS_VERSION "0.1.0"
 
