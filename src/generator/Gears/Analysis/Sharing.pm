@@ -20,7 +20,7 @@ use List::Util qw(all any max uniq);
 
 use Gears::Analysis::Effects         qw(function_effects);
 use Gears::Analysis::Folds           qw(fold_of);
-use Gears::Analysis::Sharing::Values qw(LOADED OPAQUE VARIES targets_of);
+use Gears::Analysis::Sharing::Values qw(LOADED OPAQUE SINGLES_OUT VARIES targets_of);
 use Gears::Analysis::Sharing::Walk;
 use Gears::Front::Semantics::Types    qw(innermost length_of named_members);
 use Gears::Front::Semantics::Problems qw(problem_of);
@@ -101,7 +101,10 @@ sub _folded ($root, @accesses) {
     my @used  = uniq map { $_->{path} } grep { !$_->{is_unseen} || $_->{write} } @other;
     my @sites = grep {
         my $path = $_->{path};
-        !(any { paths_meet($path, $_) } @used) || $_->{is_shared} && !$_->{is_locked} && $_->{guard} < 2
+        !(any { paths_meet($path, $_) } @used)
+            || $_->{is_shared}
+            && !$_->{is_locked}
+            && $_->{guard} < SINGLES_OUT
     } @folds or return;
     my $may_copy =
           !@other
@@ -111,7 +114,8 @@ sub _folded ($root, @accesses) {
         root      => $root,
         sites     => \@sites,
         members   => $may_copy ? scalar _members($root, @sites) : undef,
-        is_shared => any { $_->{is_shared} && $_->{guard} < 2 || $_->{address}{by} & (LOADED | OPAQUE) }
+        is_shared =>
+            any { $_->{is_shared} && $_->{guard} < SINGLES_OUT || $_->{address}{by} & (LOADED | OPAQUE) }
             @sites
     };
 }

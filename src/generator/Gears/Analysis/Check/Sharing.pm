@@ -9,10 +9,9 @@ use Exporter 'import';
 use List::Util qw(all any first);
 
 use Gears::Analysis::CallGraph;
-use Gears::Analysis::Folds           qw(is_same_expression);
-use Gears::Analysis::Sharing         qw(is_reducer paths_meet sharing_of);
-use Gears::Analysis::Sharing::Values qw(REDUCED ROUND VARIES);
-use Gears::Analysis::Sharing::Walk;
+use Gears::Analysis::Folds             qw(is_same_expression);
+use Gears::Analysis::Sharing           qw(is_reducer paths_meet sharing_of);
+use Gears::Analysis::Sharing::Values   qw(REDUCED ROUND SAME_FOR_ALL VARIES);
 use Gears::Front::Diagnostic           qw(error_at place_of);
 use Gears::Front::Semantics::Constants qw(constant_value);
 use Gears::Front::Semantics::Problems  qw(problem_of);
@@ -58,7 +57,7 @@ sub _is_one ($extent) {
 }
 
 sub _first_fault ($sharing) {
-    my $weakest = $sharing->{uses_index} ? 0 : Gears::Analysis::Sharing::Walk::SAME_FOR_ALL;
+    my $weakest = $sharing->{uses_index} ? 0 : SAME_FOR_ALL;
     for my $access (grep { $_->{guard} <= $weakest } @{$sharing->{accesses}}) {
         my $message = _of_reducer($access) // _of_write($sharing, $access) // next;
         return {token => ($access->{write} // $access->{node})->{token}, message => $message};

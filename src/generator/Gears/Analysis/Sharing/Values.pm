@@ -11,7 +11,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 
 our @EXPORT_OK = qw(
-    INDEX LOADED OPAQUE VARIES ROUND REDUCED PERIODIC COMPARED varying pointing_at targets_of joined key_of
+    INDEX LOADED OPAQUE VARIES ROUND REDUCED PERIODIC COMPARED SAME_FOR_ALL SINGLES_OUT varying pointing_at targets_of joined key_of
     shifted with_member
 );
 
@@ -24,6 +24,10 @@ sub REDUCED : prototype()  { return 16 }    # it comes from a `reduce` parameter
 sub PERIODIC : prototype() { return 32 }    # it is a remainder by a constant
 sub COMPARED : prototype() { return 64 }
 
+# The guards round an access.
+sub SAME_FOR_ALL : prototype() { return 1 }    # it may be that no launch with several indices gets there
+sub SINGLES_OUT : prototype()  { return 2 }    # it may be that only one index does
+
 sub varying ($by) {
     state @plain;
     return $plain[$by] //= {by => $by};
@@ -34,8 +38,7 @@ sub _of_targets ($by, @targets) {
     for my $target (@targets) {
         my $key   = "$target->{root}{number}$target->{path}";
         my $known = $targets{$key};
-        $targets{$key} =
-            $known
+        $targets{$key} = $known
             && ($known->{offset} // '') ne ($target->{offset} // '') ? {%$known, offset => undef} : $target;
     }
     return {by => $by, targets => \%targets};

@@ -17,11 +17,8 @@ use parent qw(Gears::Analysis::Sharing::Expressions Gears::Analysis::Sharing::Ca
 use List::Util qw(max min);
 
 use Gears::Analysis::Sharing::Values
-    qw(COMPARED INDEX LOADED OPAQUE PERIODIC ROUND VARIES joined key_of pointing_at varying);
+    qw(COMPARED INDEX LOADED OPAQUE PERIODIC ROUND SAME_FOR_ALL SINGLES_OUT VARIES joined key_of pointing_at varying);
 use Gears::Front::Tree qw(children);
-
-sub SAME_FOR_ALL : prototype() { return 1 }    # it may be that no launch with several indices gets there
-sub SINGLES_OUT : prototype()  { return 2 }    # it may be that only one index does
 
 my $MOST_PASSES = 12;
 

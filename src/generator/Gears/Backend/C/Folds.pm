@@ -1,30 +1,22 @@
 package Gears::Backend::C::Folds;
 
-# Makes the folds that a gear's indices share (see Analysis::Sharing) safe on the CPU, and writes its gears_loop.
+# Makes the folds that a gear's indices share (see Analysis::Sharing) safe on the CPU.
 # The runtime may swap a root's view for a private copy, so the gear names a global through a hidden parameter.
 # Or it may set the root's bit in `gears_atomic`; then each fold goes into a local that starts at the identity,
 # which is folded in atomically. In a loop that needs neither, that is a constant 0 and the edits come to nothing.
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(any max sum0 uniq);
+use List::Util qw(uniq);
 
-use Gears::Analysis::Check::Sharing qw(shared_write);
-use Gears::Analysis::Reducers       qw(inferred_reducers);
-use Gears::Analysis::Sharing        qw(sharing_of);
-use Gears::Analysis::Effects        qw(function_effects);
-use Gears::Backend::C::Signature    qw(argument_type);
-use Gears::Front::Diagnostic        qw(place_of);
-use Gears::Front::Semantics::Types  qw(is_bool is_floating);
-use Gears::Front::Text              qw(c_string wrap);
-use Gears::Front::Tree              qw(contains last_of);
+use Gears::Analysis::Reducers qw(inferred_reducers);
+use Gears::Analysis::Sharing  qw(sharing_of);
+use Gears::Backend::C::Folds::Loop;
+use Gears::Front::Semantics::Types qw(is_bool is_floating);
+use Gears::Front::Text             qw(wrap);
+use Gears::Front::Tree             qw(last_of);
 
 my %BUILT_IN = ('+' => 'add', '&' => 'and', '|' => 'or', '^' => 'xor');
-
-# The fewest indices that make a block's own cost small, if each is plain arithmetic or calls <math.h>.
-my %LEAST_BLOCK = (plain => 512, calls => 64, loops => 1);
-
-# ---- The gear's text ----
 
 sub edit ($file, $item) {
     my @reducers = @{$item->{inferred} = [inferred_reducers($file->{program}, $item)]} or return;
@@ -110,134 +102,6 @@ sub _combination ($fold, $place, $part) {
           "{ $type->{name} gears_old, gears_new; __atomic_load($place, &gears_old, 0); "
         . "do gears_new = ($type->{name})($value); while (__builtin_memcmp(&gears_old, &gears_new, sizeof gears_old) "
         . "&& !__atomic_compare_exchange($place, &gears_old, &gears_new, 1, 0, 0)); }";
-}
-
-# ---- The stubs ----
-
-sub _usual (@reducers) {
-    return sprintf '%#xul', sum0 map { $_->{is_usual} ? 1 << $_->{view} : 0 } @reducers;
-}
-
-# The test that a row has other copies than its fastest loop expects, or needs atomics.
-sub is_unusual (@reducers) {
-    return 'gears_span->copied_folds != ' . _usual(@reducers) . ' || gears_span->atomic_folds';
-}
-
-# The declarations of the hidden arguments, but for the views in %$is_given. $form is `once` for a run without
-# a row, `usual` for a row that is not unusual, or `any`.
-sub fetched ($form, $is_given, @reducers) {
-    my $atomic = $form eq 'any' ? 'gears_span.is_alone ? 0 : gears_span.atomic_folds' : 0;
-    return "const unsigned long gears_atomic = $atomic;", map {
-        my $copy =
-            $form eq 'any'
-            ? "gears_span.copied_folds >> $_->{view} & 1 ? gears_in->data[$_->{view}].address : "
-            : '';
-        "void *const gears_data_$_->{view} = $copy(void *)&$_->{root}{name};"
-    } grep { $_->{is_global} && !$is_given->{$_->{view}} } @reducers;
-}
-
-# ---- The gears_loop ----
-
-# Gives {code, members}: the C, and the member of the gears_gear; or nothing. $plan is the stub's.
-sub description ($file, $item, $plan) {
-    my ($name, @reducers) = ($plan->{name}, @{$item->{inferred} // return});
-    my $fault = shared_write($file->{program}, $item);
-    return if !@reducers && !$fault && !@{$plan->{reducers}};
-    my @members = '.least_block = ' . $LEAST_BLOCK{_weight(sharing_of($file->{program}, $item))};
-    push @members, '.shared_write = ' . c_string(place_of($fault->{token}) . " $fault->{message}") if $fault;
-    my @lines;
-    if (@reducers) {
-        my @survey = _survey($plan, @reducers);
-        push @lines, (map { _reduction($plan, $_) } grep { $_->{members} } @reducers), @survey,
-            "static const gears_fold gears_folds_${name}[] = {"
-            . join(', ', map { _fold($plan, $_) } @reducers) . '};';
-        push @members, ".folds = gears_folds_$name, .fold_count = " . @reducers,
-            ".usual_copies = " . _usual(@reducers),
-            @survey ? ".survey = gears_survey_$name" : ();
-    }
-    push @lines, "static const gears_loop gears_loop_of_$name = {" . join(', ', @members) . '};';
-    return {code => join("\n", @lines, ''), members => [".loop = &gears_loop_of_$name"]};
-}
-
-sub _weight ($sharing) {
-    my @items   = map { $_->{item} } values %{$sharing->{functions}};
-    my @effects = map { function_effects($_->{function}) } @items;
-    return 'loops' if any { $_->{reach}{calls_unknown} || $_->{reach}{calls_library} } @items;
-    return 'loops' if any { contains($_->{function}{body}, qr/\A(?:for|do|label)\z/) } @items;
-    return 'loops' if any {
-        my $item = $_;
-        any { $_->{item} == $item } @{$item->{uses} // []}
-    } @items;
-    return (
-        any { ($_->{name} // '') =~ /exp|log|pow|sin|cos|tan|erf|gamma|cbrt|hypot|fmod|\A[jy][01n]/ }
-        map { @{$_->{calls}} } @effects
-    ) ? 'calls' : 'plain';
-}
-
-sub _reduction_name ($plan, $reducer) { return "gears_reduction_$reducer->{view}_of_$plan->{name}" }
-
-sub _fold ($plan, $reducer) {
-    my $name = $reducer->{root}{name};
-    return sprintf '{%d, %d, {%s}, %s}', $reducer->{view}, $reducer->{lacks_atomics} ? 1 : 0,
-        $reducer->{is_global} ? "(void *)&$name, sizeof $name"         : '0, 0',
-        $reducer->{members}   ? '&' . _reduction_name($plan, $reducer) : 0;
-}
-
-# The C for the size of what a reducer's members lie in, and for an lvalue of that type.
-sub _element ($plan, $reducer) {
-    my ($symbol, $members) = ($reducer->{root}{symbol}, $reducer->{members});
-    return "sizeof($members->[0]{type}{name})"
-        . (defined $members->[0]{index} ? ' * ' . (1 + max map { $_->{index} } @$members) : '')
-        if $members->[0]{path} eq '';
-    my ($type, $lvalue) = ($symbol->{type}, $symbol->{name});
-    ($type, $lvalue) = ($type->{to}, '*(' . argument_type($plan->{signature}, $symbol->{parameter}) . ')0')
-        if $symbol->{parameter};
-    ($type, $lvalue) = ($type->{of}, "*$lvalue") while $type->{of};
-    return "sizeof($lvalue)", "($lvalue)";
-}
-
-sub _reduction ($plan, $reducer) {
-    my ($size, $lvalue) = _element($plan, $reducer);
-    my @members = map {
-        my $number = "sizeof($_->{type}{name})";
-        +{
-            %$_,
-            offset => $lvalue
-            ? "__builtin_offsetof(__typeof__$lvalue, " . substr($_->{path}, 1) . ')'
-            : ($_->{index} // 0) . " * $number",
-            count => $lvalue ? "sizeof $lvalue$_->{path} / ($number)" : 1
-        }
-    } @{$reducer->{members}};
-    require Gears::Backend::C::Reductions;
-    return Gears::Backend::C::Reductions::of_members(_reduction_name($plan, $reducer), $size, @members);
-}
-
-sub _survey ($plan, @reducers) {
-    require Gears::Backend::C::Launch;
-    my $launch = {%{$plan}{qw(name signature is_sized)}};
-    my $spell  = Gears::Backend::C::Launch::speller($launch);
-    my @lines  = map { _surveyed($plan, $_, $spell) } @reducers or return;
-    return Gears::Backend::C::Launch::function(
-        $launch,
-        survey => 'unsigned long',
-        'size_t *gears_only',
-        'unsigned long gears_own = 0;', '(void)gears_only;', @lines, 'return gears_own;'
-    );
-}
-
-sub _surveyed ($plan, $reducer, $spell) {
-    my ($view, $own, $span, @lines) = @{$reducer}{qw(view own span)};
-    push @lines,
-        'if ' . Gears::Backend::C::Footprints::c_condition($own, $spell) . " gears_own |= 1ul << $view;"
-        if $own;
-    return @lines if !$span || !$reducer->{members};
-    my ($size) = _element($plan, $reducer);
-    my @ends   = @{$span->{ends}};
-    my $values = Gears::Backend::C::Footprints::c_values($span->{condition}, $spell,
-        map { ("gears_ends[$_]" => $ends[$_]) } keys @ends);
-    my @tests = map { "(size_t)gears_ends[$_] / ($size) == (size_t)gears_ends[0] / ($size)" } 1 .. $#ends;
-    return @lines, '{ long gears_ends[' . @ends . '] = {0}; if (' . join(' && ', $values, @tests) . ')',
-        "    gears_only[$view] = (size_t)gears_ends[0] / ($size); }";
 }
 
 1;

@@ -88,8 +88,8 @@ sub _reduction_name ($plan, $parameter) {
 
 sub _reduction ($plan, $parameter) {
     my $name = _reduction_name($plan, $parameter) // return;
-    require Gears::Backend::C::Reductions;
-    return Gears::Backend::C::Reductions::of_parameter($name, $parameter, $plan->{options});
+    require Gears::Backend::C::Folds::Reductions;
+    return Gears::Backend::C::Folds::Reductions::of_parameter($name, $parameter, $plan->{options});
 }
 
 # It comes before the program's own constructors, which may start the gear.

@@ -61,7 +61,7 @@ sub plan ($file, $declaration) {
     $plan->{reducers}    = [grep { $_->{mode} eq 'reduce' && !$_->{is_passed} } @{$plan->{signature}{data}}];
     $plan->{inferred}    = $item->{inferred} // [];
     $plan->{folding}     = 'usual';
-    $plan->{loop}        = Gears::Backend::C::Folds::description($file, $item, $plan) if $item->{inferred};
+    $plan->{loop} = Gears::Backend::C::Folds::Loop::description($file, $item, $plan) if $item->{inferred};
     $plan->{is_independent} =
            $plan->{is_vector}
         && !(() = _private_views($plan))
@@ -71,7 +71,7 @@ sub plan ($file, $declaration) {
     return $plan;
 }
 
-# The views that are private copies in this form of the loop. Its `folding` is as Folds::fetched describes.
+# The views that are private copies in this form of the loop. Its `folding` is as Folds::Loop::fetched describes.
 sub _private_views ($plan) {
     return (map { $_->{slot} } @{$plan->{reducers}}),
         map { $_->{view} } grep { $_->{is_usual} && $plan->{folding} eq 'usual' } @{$plan->{inferred}};
@@ -147,7 +147,7 @@ sub _fetch ($plan, @fetched) {
             argument_type($plan->{signature}, $parameter)
             . " gears_data_$parameter->{slot} = gears_in->data[$parameter->{slot}].address;";
     }
-    push @lines, Gears::Backend::C::Folds::fetched($plan->{folding}, \%is_fetched, @{$plan->{inferred}})
+    push @lines, Gears::Backend::C::Folds::Loop::fetched($plan->{folding}, \%is_fetched, @{$plan->{inferred}})
         if @{$plan->{inferred}};
     for my $parameter (_counted($plan)) {
         my $slot    = $parameter->{slot};
@@ -226,7 +226,7 @@ sub _checking_stubs ($plan) {
 
 sub _for_any_folds ($plan) { return {%$plan, folding => 'any', is_independent => 0} }
 
-sub _is_unusual ($plan) { return Gears::Backend::C::Folds::is_unusual(@{$plan->{inferred}}) }
+sub _is_unusual ($plan) { return Gears::Backend::C::Folds::Loop::is_unusual(@{$plan->{inferred}}) }
 
 # Those of the gears_gear that name functions written here.
 sub members ($plan) {

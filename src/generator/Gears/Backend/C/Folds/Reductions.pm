@@ -1,4 +1,4 @@
-package Gears::Backend::C::Reductions;
+package Gears::Backend::C::Folds::Reductions;
 
 # Writes the gears_reduction that tells the runtime how the elements of a reducer fold.
 
