@@ -48,10 +48,8 @@ typedef struct Observer {
     void (*put_end)(const Frame *frame, const Resolved *resolved, const char *key, const gears_site *site);
     void (*wait_begin)(void);
     void (*wait_end)(void);
-    void (*touch_needs)(const Range *range,
-                        bool is_write); /* what the next such wait is for; NULL after it */
-    void (*touch_begin)(void);          /* around a wait for part of its tasks */
-    void (*touch_end)(void);
+    void (*touch_begin)(void); /* around a wait for part of its tasks */
+    void (*touch_end)(const Range *range, bool is_write);
     void (*settled)(const Range *range, bool is_write); /* it may touch these bytes again */
     void (*throttle_begin)(void);
     void (*throttle_end)(void);

@@ -86,13 +86,6 @@ void trace_gear_end(Call *next, bool goes_on_directly) {
     *(next ? &note_of(next)->joins : &recorder->next_joins) = open->will_join;
 }
 
-void trace_touch_needs(const Range *range, bool is_write) {
-    OpenSlice *top = this_recorder ? recorder_top(this_recorder) : NULL;
-    if (!top) return;
-    top->touched = range ? *range : (Range){0};
-    top->touch_writes = is_write;
-}
-
 /* A thread may come back from a wait as another worker, and its lane is another thread's meanwhile. So all
  * the slices on its stack end here, and go on as new ones. */
 void trace_wait_begin(void) {
@@ -104,16 +97,18 @@ void trace_wait_begin(void) {
     recorder_unlock(recorder);
 }
 
-void trace_wait_end(void) {
+void trace_wait_end(void) { trace_touch_end(NULL, false); }
+
+void trace_touch_end(const Range *range, bool is_write) {
     OpenSlice *top = this_recorder ? recorder_top(this_recorder) : NULL;
     if (!top || !top->is_paused) return;
     Recorder *recorder = recorder_lock();
     for (OpenSlice *open = &recorder->open_slices[top->paused_from]; open <= top; open++)
         slice_resume(recorder, open);
     /* The waiter has what it touches back from its children, or else all its data gears. */
-    top->slice.facts.joins = !top->touched.data;
-    if (top->touched.data)
-        note_touch(&recorder->events, &top->slice.facts, &top->touched, top->touch_writes);
+    top->slice.facts.joins = !range;
+    if (range)
+        note_touch(&recorder->events, &top->slice.facts, range, is_write);
     else if (top->frame)
         note_holds(&recorder->events, &top->slice.facts, top->frame);
     /* A thread of the program's may never call the runtime again. */

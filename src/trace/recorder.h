@@ -14,8 +14,6 @@ typedef struct OpenSlice {
     bool is_needed;     /* another slice or an arrow starts in it, so it must be written */
     bool will_join;     /* its gear ends with a join goto */
     size_t paused_from; /* in gears_wait: the lowest slice that the wait has paused */
-    Range touched;      /* with a data gear, what its wait is for */
-    bool touch_writes;
     const Frame *frame;
     Slice slice;
 } OpenSlice;

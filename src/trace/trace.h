@@ -85,9 +85,9 @@ void trace_put(const char *key, Data *data);
 
 /* Around the waiting in gears_wait or a touch, in a gear or outside. A touch joins only the users of its
  * range. */
-void trace_touch_needs(const Range *range, bool is_write);
 void trace_wait_begin(void);
 void trace_wait_end(void);
+void trace_touch_end(const Range *range, bool is_write);
 
 /* For a call that the runtime starts as a child of the running gear or thread, before it can become ready. */
 void trace_child(Call *call);

@@ -73,6 +73,29 @@ static void waits_only_for_conflicts(void **state) {
     }
 }
 
+static void set_slowly(const gears_view *data, const void *parameters) {
+    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    set_to_seven(data, parameters);
+}
+
+static void touch_beside_lasting(const gears_view *data, const void *parameters) {
+    (void)parameters;
+    int *values = data[0].address;
+    start_section(set_slowly, GEARS_OUT, values, 0, 1, GEARS_ANY);
+    start_section(await_gate, GEARS_OUT, values, 1, 1, GEARS_ANY);
+    values[2] = read_int(values);
+    sem_post(&gate);
+}
+
+static void runs_no_long_task_that_it_does_not_need(void **state) {
+    (void)state;
+    int *values = gears_new(int, 3);
+    start_on_data(touch_beside_lasting, GEARS_INOUT, values, NULL);
+    assert_ok(gears_wait());
+    assert_int_equal(values[2], 7);
+    gears_release(values);
+}
+
 static void leaves_other_memory_alone(void **state) {
     (void)state;
     static int memory[12];
@@ -239,6 +262,7 @@ static void fetches_little_and_seldom(void **state) {
 int main(void) {
     sem_init(&gate, 0, 0);
     const struct CMUnitTest tests[] = {
+        api_test_with(runs_no_long_task_that_it_does_not_need, "3"),
         api_test(waits_only_for_conflicts),
         api_test_with(leaves_other_memory_alone, "2"),
         api_test(has_nothing_handed_on_once_all_is_settled),

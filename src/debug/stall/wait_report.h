@@ -12,6 +12,7 @@ enum { WAIT_REPORT_BYTES = 16384 };
 typedef struct Touch {
     const gears_site *site;
     bool is_write;
+    const Range *range; /* NULL unless it is of a data gear */
 } Touch;
 
 /* A thread that is blocked in `frame`. */

@@ -61,7 +61,7 @@ static void end_innermost_local(Thread *thread) {
     wait_note_touch(thread);
     const gears_site *site = thread->local.frame->context.gear ? thread->local.frame->site : &outside;
     give_up_supplying(thread);
-    await(thread, event, (Touch){site, true});
+    await(thread, event, (Touch){site, true, NULL});
 }
 
 /* Any that are watched further in were left by a longjmp. */
@@ -79,7 +79,7 @@ void gears_use_local(size_t address, size_t bytes, int is_write, const gears_sit
     if (!watched || !watched->is_counted || !bytes) return;
     const Interval used = {address, address + smaller(bytes, watched->addresses.end - address)};
     await_until_stall(thread, leases_on_local(&thread->local, watched, used, is_write),
-                      (Touch){site, is_write});
+                      (Touch){site, is_write, NULL});
 }
 
 void lifetimes_settle_locals(Thread *thread) {
@@ -125,7 +125,7 @@ static Event *leases_on(void *memory, size_t bytes) {
 void *gears_before_end(void *memory, size_t bytes, const gears_site *site) {
     const Watched *watched = this_thread ? leases_find_local(&this_thread->local, (uintptr_t)memory) : NULL;
     Event *event = watched ? event_watch(watched->all.current) : leases_on(memory, bytes);
-    if (event) await_until_stall(this_thread, event, (Touch){site, true});
+    if (event) await_until_stall(this_thread, event, (Touch){site, true, NULL});
     return memory;
 }
 
@@ -138,7 +138,7 @@ void *gears_before_free(void *memory, int may_wait, const gears_site *site) {
     Event *event = leases_on(memory, SIZE_MAX);
     if (!event) return memory;
     Local *local = &this_thread->local;
-    if (may_wait) await_until_stall(this_thread, event_watch(event), (Touch){site, true});
+    if (may_wait) await_until_stall(this_thread, event_watch(event), (Touch){site, true, NULL});
     if (event_forget_if_fired(local, &event)) return memory;
     Action *action = action_new(local, free_now);
     action->argument = memory;

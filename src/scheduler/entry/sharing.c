@@ -84,7 +84,8 @@ void gears_run_spawn(const gears_context *context) {
 }
 
 Failure *sharing_await(Thread *thread, gears_spawn *spawn) {
-    Failure *failure = wait_for_task(thread, spawn->task, &(Touch){&gears_kind_of_spawn(spawn)->site, false});
+    Failure *failure =
+        wait_for_task(thread, spawn->task, &(Touch){&gears_kind_of_spawn(spawn)->site, false, NULL});
     each_reducer(spawn, end_copy);
     spawn->state ^= GEARS_SPAWN_SHARED | GEARS_SPAWN_TAKEN;
     return failure;

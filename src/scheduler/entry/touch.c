@@ -104,9 +104,8 @@ static Failure *overcome(Thread *thread, const Region *region, Interval wanted, 
     }
     if (!obstacle) return NULL;
     *around = wanted;
-    const Range range = region_range(region, wanted);
-    OBSERVE(settled, (&range, touch->is_write));
-    return cancellation(local->frame, touch, poison_find(&range, GEARS_IN));
+    OBSERVE(settled, (touch->range, touch->is_write));
+    return cancellation(local->frame, touch, poison_find(touch->range, GEARS_IN));
 }
 
 /* A function that is given a `pass` can only hand it on, and one that is given a pending data gear may start
@@ -134,9 +133,8 @@ static Interval settle_region(Thread *thread, uintptr_t at, size_t bytes, Touch 
         const Obstacle obstacle = region_examine(local, &region, wanted, touch.is_write, &around);
         if (obstacle) {
             const Range range = region_range(&region, wanted);
-            OBSERVE(touch_needs, (&range, touch.is_write));
+            touch.range = &range;
             failure = overcome(thread, &region, wanted, &touch, obstacle, &around);
-            OBSERVE(touch_needs, (NULL, false));
         }
         *has_waited |= obstacle;
     }
@@ -179,7 +177,7 @@ static NEVER_INLINE gears_window touch_slowly(uintptr_t first, size_t bytes, boo
     Thread *thread = this_thread;
     if (!thread) return window_of(EVERYWHERE);
     const int error = errno;
-    const Interval settled = settle(thread, first, bytes, (Touch){site, is_write});
+    const Interval settled = settle(thread, first, bytes, (Touch){site, is_write, NULL});
     drop(thread, &(Region){0});
     errno = error;
     return window_of(settled);

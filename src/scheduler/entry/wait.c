@@ -114,7 +114,7 @@ Failure *wait_for_task(Thread *thread, Task *task, const Touch *touch) {
     thread->is_waiting = true;
     Failure *failure = await(thread, &(Wait){&run->frame, task, &one, touch});
     thread->is_waiting = was_waiting;
-    OBSERVE(touch_end, ());
+    OBSERVE(touch_end, (touch->range, touch->is_write));
     return failure;
 }
 

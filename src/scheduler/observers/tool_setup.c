@@ -24,6 +24,12 @@ static void end_checked(Frame *frame) {
     check_body_end(frame, !extra || (extra->extent[0] && extra->extent[1] && extra->extent[2]));
 }
 
+static void end_checked_touch(const Range *range, bool is_write) {
+    (void)range;
+    (void)is_write;
+    check_resume();
+}
+
 static const Observer check_observer = {.claims = check_claims,
                                         .par_goto_end = check_resume,
                                         .call_ready = check_before_use,
@@ -35,7 +41,7 @@ static const Observer check_observer = {.claims = check_claims,
                                         .wait_begin = check_wait_begin,
                                         .wait_end = check_wait_end,
                                         .touch_begin = check_pause,
-                                        .touch_end = check_resume,
+                                        .touch_end = end_checked_touch,
                                         .settled = check_settled,
                                         .thread_end = check_thread_end};
 
@@ -76,9 +82,8 @@ static const Observer trace_observer = {.par_goto = trace_par_goto,
                                         .put_here = trace_put,
                                         .wait_begin = trace_wait_begin,
                                         .wait_end = trace_wait_end,
-                                        .touch_needs = trace_touch_needs,
                                         .touch_begin = trace_wait_begin,
-                                        .touch_end = trace_wait_end,
+                                        .touch_end = trace_touch_end,
                                         .throttle_begin = trace_throttle_begin,
                                         .throttle_end = trace_throttle_end};
 

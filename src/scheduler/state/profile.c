@@ -11,6 +11,7 @@ static Profile *first, **last_link = &first;
 
 enum { CREDIT_TO_BE_CHEAP = 3, MOST_CREDIT = 6 };
 #define LONGEST_BACKOFF (20000 * TICKS_PER_MICROSECOND)
+#define BRIEF_TICKS (200 * TICKS_PER_MICROSECOND)
 #define LONG_PART_TICKS (10 * TICKS_PER_MICROSECOND)
 
 static void change_credit(Profile *profile, int change) {
@@ -34,6 +35,8 @@ static void back_off(Profile *profile, uint64_t ticks) {
 }
 
 void profile_note_run(Profile *profile, uint64_t ticks, uint64_t allowance) {
+    if (UNLIKELY(atomic_load_explicit(&profile->is_brief, memory_order_relaxed) != (ticks < BRIEF_TICKS)))
+        atomic_store_explicit(&profile->is_brief, ticks < BRIEF_TICKS, memory_order_relaxed);
     if (ticks >= EXPENSIVE_TICKS) back_off(profile, ticks);
     change_credit(profile, ticks >= EXPENSIVE_TICKS          ? -MOST_CREDIT
                            : ticks < CHEAP_TICKS + allowance ? 1

@@ -36,6 +36,7 @@ typedef struct GearCosts GearCosts; /* the cost model's */
 typedef struct Profile {
     APART atomic_uchar traits;
     atomic_uchar credit;             /* a saturating count: up for a cheap run, down for another */
+    atomic_bool is_brief;            /* its last timed run took less than a few changes of thread */
     _Atomic(uint64_t) backoff_until; /* ticks */
     void (*call_body)(const gears_context *context); /* the stub, or unwind_call_stub */
     unsigned reducer_count, inferred_count;

@@ -115,6 +115,30 @@ static bool passes_writes(const gears_gear *gear) {
     return false;
 }
 
+/* Whether the call may run for long, and has no claim on what a touch waits for. */
+static bool is_detour(const Call *call, const Range *needed) {
+    const Profile *profile = profile_of(call->gear);
+    if (atomic_load_explicit(&profile->is_brief, memory_order_relaxed) ||
+        profile_traits(profile) & PROFILE_STARTS || (call->has_extra && call_known_extra(call)->iterates))
+        return false;
+    for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
+        if (claim->data == needed->data &&
+            bytes_overlap(claim->address, claim->bytes, needed->data->memory + needed->offset, needed->bytes))
+            return false;
+    return true;
+}
+
+/* On top of the waiter a detour would delay all that comes after the touch. So the oldest descendant goes
+ * first, as in the serial program. Returns true if that is a detour too, and another thread can take it. */
+static NEVER_INLINE bool leaves_detour(Thread *thread, const Wait *wait, Ancestor *ancestor, Call **call) {
+    const Range *needed = wait->touch->range;
+    if (!needed || !is_detour(*call, needed)) return false;
+    active_add(thread, *call);
+    *call = descendants_take(thread->worker, ancestor, OLDEST_FIRST);
+    return *call && is_detour(*call, needed) && worker_count() > 1 &&
+           (!wait->frame->outer || thread_pool_reserve(thread->worker));
+}
+
 Call *wait_loop_run(Thread *thread, const Wait *wait) {
     const Frame *frame = wait->frame;
     Run *run = CONTAINER_OF(frame, Run, frame);
@@ -138,6 +162,7 @@ Call *wait_loop_run(Thread *thread, const Wait *wait) {
             if (!call && !is_external && (resumption = descendants_dig(worker, NULL))) break;
             if (!call && idle > BLOCK_AFTER && (is_external || should_block(worker, &idleness, idle))) break;
         }
+        if (UNLIKELY(wait->touch) && call && leaves_detour(thread, wait, &ancestor, &call)) break;
         if (call && !wait_may_nest(wait, call)) break;
         if (call || descendants_idle(thread, &ancestor, idle)) {
             count_idler(&idleness, false);
