@@ -130,9 +130,7 @@ typedef struct gears_kernel {
     const char *entry;
     size_t group[3];
     const gears_gear *host;
-    /* What lets one loop be divided between the host and a device: */
-    unsigned long own_element_parameters; /* a bit for each that is touched only as p[gears_index(0)] */
-    int is_exact;                         /* both give the same bits */
+    int is_exact; /* the host and a device give the same bits, so a loop may be divided between them */
     /* For a kernel that can fail. Subscripts that a launch may prove safe are checked only if it is built
      * with GEARS_CHECKS_ALL. */
     const gears_check *checks;
@@ -159,7 +157,8 @@ typedef enum gears_question {
     GEARS_ASK_IN_BOUNDS,    /* whether the subscripts that a launch may prove are all safe */
     GEARS_ASK_WRITTEN,      /* an `out` is written whole, and its old contents are not read */
     GEARS_ASK_OWN_ELEMENTS, /* no index writes what another touches through this parameter */
-    GEARS_ASK_ELEMENTWISE   /* index i touches only element i */
+    GEARS_ASK_ELEMENTWISE,  /* index i touches only element i */
+    GEARS_ASK_ROWS          /* its subscript does not wrap along a row, which gears_wide needs */
 } gears_question;
 
 typedef struct gears_sweep_access {

@@ -46,10 +46,9 @@ typedef struct {
     for (here.x = get_global_id(0) * (is_wide ? (ulong)width : 1); here.x < nx;                              \
          here.x += is_wide ? 1 : (nx - 1) / width + 1)
 
-/* `start` and `last` are the subscripts of the row's first and last index. */
-GEARS_INLINE bool gears_row_is_wide(gears_data data, ulong size, ulong width, ulong start, ulong last,
-                                    ulong nx) {
-    return start <= last && last - start == nx - 1 && last < data.count &&
+/* `start` is the subscript of the row's first index. */
+GEARS_INLINE bool gears_row_is_wide(gears_data data, ulong size, ulong width, ulong start, ulong nx) {
+    return start <= data.count && nx <= data.count - start &&
            ((uintptr_t)data.address + start * size) % (size * width) == 0;
 }
 

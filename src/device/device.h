@@ -66,11 +66,13 @@ struct DeviceJob {
     /* A bit for each use that is not declared `reduce`, and that the indices fold into: in private copies, so
      * that its mode here is a reducer's; or by atomics. */
     uint64_t copied_folds, atomic_folds;
-    bool is_serial;      /* one work-item must run every index */
-    bool checks_all;     /* the launch is not proved to stay in bounds */
-    bool is_early;       /* a launch: some of its uses were unconfirmed when their poison was looked for */
-    bool is_provisional; /* a fetch: it records no write, since its call may yet be cancelled */
-    bool is_unconfirmed; /* set before `issued`, if the kernel may fail or be cancelled */
+    bool is_serial;       /* one work-item must run every index */
+    uint64_t elementwise; /* a bit for each use of which index i touches only element i */
+    bool is_narrow;       /* the launch is not proved to suit gears_wide */
+    bool checks_all;      /* the launch is not proved to stay in bounds */
+    bool is_early;        /* a launch: some of its uses were unconfirmed when their poison was looked for */
+    bool is_provisional;  /* a fetch: it records no write, since its call may yet be cancelled */
+    bool is_unconfirmed;  /* set before `issued`, if the kernel may fail or be cancelled */
     const DeviceFailureHooks *failures; /* for a launch that is early or can fail */
     struct Call *traced;                /* for the trace: what the job is for, or NULL */
     /* The rest are the device layer's own. */

@@ -60,7 +60,9 @@ subtest 'width and wide parameters' => sub {
         ['inout int *p',                  "$index p[i + i] = 0;",                           0,  0],
         ['inout int *p, int n',           "$index if (n) p[i + 8 / n] = 0;",                0,  0],
         ['inout int *p, int n',           "$index n += i; p[i + n] = 0;",                   0,  0],
-        ['inout int *p',                  "$index i++; p[i] = 0;",                          0,  0],
+        ['inout int *p',                  "$index i++; p[i] = 0;",                          4,  0b1],
+        ['inout int *p',                  "$index p[i++] = 0; p[i] = 0;",                   0,  0],
+        ['inout int *p',                  "$index p[i++] = 0;",                             0,  0],
         ['inout int *p',                  "$index size_t *q = &i; p[i] = 0;",               0,  0],
         ['inout int *p',                  "$index (&p[i])[1] = 0;",                         0,  0],
         ['inout int *p',                  "$index p[i] = *p;",                              0,  0],
@@ -79,16 +81,14 @@ subtest 'width and wide parameters' => sub {
     my $source = gear('in float *a, out float *b', "$index b[i] = a[i];")->{source};
     is_deeply [$source =~ /= \*\(global float4 \*\)\(v_(\w)/g],   ['a'], 'only what is read is loaded';
     is_deeply [$source =~ /^ *\*\(global float4 \*\)\(v_(\w)/gm], ['b'], 'only what is written is stored';
+    my $loads = sub ($body) {
+        gear('in int *a, out int *b', "$index $body")->{source} =~ /= \*\(global int4 \*\)\(v_b/;
+    };
+    ok !$loads->('if (a[i]) b[i] = 1; else b[i] = 2;'), 'an out that every index writes is not loaded';
+    ok $loads->($_), "but it is for $_" for 'if (a[i]) b[i] = 1;', 'b[i] += 1;';
 };
 
 subtest 'what lets a loop be divided between the host and a device' => sub {
-    my $index = 'size_t i = gears_index(0);';
-    my $own   = sub (@gear) { gear(@gear)->{own_element_parameters} };
-    is $own->('in int *a, out int *b', "$index b[i] = 0; for (int k = 0; k < 9; k++) b[i] += a[i + k];"),
-        0b10,
-        'a parameter keeps to its own element, in a loop too';
-    is $own->('inout struct pair *p', "$index p[i].a[5] = 0;"),         0, 'but not if it may reach past it';
-    is $own->('out int *p', "$index p[i + 1] = 0;"),                    0, 'nor at an offset';
     is gear('inout float *p', '*p = __builtin_sqrtf(*p);')->{is_exact}, 1, 'sqrt is exact';
     is gear('inout float *p', '*p = __builtin_sinf(*p);')->{is_exact},  0, 'sin is not';
     is gear('inout float *p', '*p += *p * *p;', {contract => 1})->{is_exact}, 0, 'nor is a fused product';

@@ -93,8 +93,7 @@ static const gears_kernel add_kernel = {
                       INTS(to) "[x] = " INTS(from) "[x] + steps.wide_step;\n"
               "}\n",
     .width = 4,
-    .wide_parameters = 2,
-    .own_element_parameters = 3};
+    .wide_parameters = 2};
 /* clang-format on */
 
 static const gears_gear add_gear = {.name = "add",
@@ -135,6 +134,7 @@ static inline void prepare(Job *job, const gears_gear *gear, size_t nx, const De
                          .extent = {nx, 1, 1},
                          .uses = job->uses,
                          .use_count = count,
+                         .elementwise = gear == &add_gear ? 3 : 0,
                          .issued = on_issued,
                          .done = on_done}};
     if (count) memcpy(job->uses, uses, count * sizeof *uses);

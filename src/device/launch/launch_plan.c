@@ -18,6 +18,7 @@ static bool conflict(const DeviceUse *a, const DeviceUse *b) {
 
 static bool can_be_wide(const Launch *launch) {
     const DeviceJob *job = launch->job;
+    if (job->is_narrow) return false;
     if (job->copied_folds || job->atomic_folds) return false;
     for (size_t i = 0; launch->wide && i < job->use_count; i++)
         for (size_t other = 0; job->gear->kernel->wide_parameters >> i & 1 && other < job->use_count; other++)
@@ -66,7 +67,7 @@ static bool find_ndrange_and_room(Launch *launch) {
 /* Whether each index touches only its own element of this use, so that a slice needs only part of it. */
 static bool is_sliceable(const Launch *launch, size_t index) {
     const DeviceJob *job = launch->job;
-    return job->gear->kernel->own_element_parameters >> index & 1 && launch->windows[index] &&
+    return job->elementwise >> index & 1 && launch->windows[index] &&
            job->uses[index].range.bytes / element_size(job, index) >= job->extent[0];
 }
 

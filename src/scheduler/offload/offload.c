@@ -361,6 +361,9 @@ static void launch(Job *job) {
     infer_reducers(job);
     const gears_kernel *kernel = call->gear->kernel;
     device->checks_all = checks_all(call);
+    device->elementwise = footprints_ask(call, GEARS_ASK_ELEMENTWISE);
+    device->is_narrow =
+        kernel && kernel->width && kernel->wide_parameters & ~footprints_ask(call, GEARS_ASK_ROWS);
     if (kernel && (device->checks_all || kernel->has_other_checks))
         device->record_words = kernel->record_words;
     bool has_memory = true;

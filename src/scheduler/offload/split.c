@@ -3,6 +3,7 @@
 #include "scheduler/offload/split.h"
 
 #include "base/memory.h"
+#include "context/deps/footprints.h"
 #include "scheduler/exec/iterate.h"
 #include "scheduler/exec/loop_folds.h"
 #include "scheduler/exec/run.h"
@@ -41,7 +42,7 @@ static bool can_be_cut(const Call *call) {
 
 static bool keeps_to_own_element(const Call *call, unsigned index) {
     const size_t size = call->gear->data_parameters[index]->type.size, *extent = extent_of(call);
-    return call->gear->kernel->own_element_parameters >> index & 1 && !outermost(extent) &&
+    return !outermost(extent) && footprints_ask(call, GEARS_ASK_ELEMENTWISE) >> index & 1 &&
            call->claims[index].bytes / size >= extent[0];
 }
 

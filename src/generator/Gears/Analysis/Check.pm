@@ -88,6 +88,10 @@ sub _check_call ($program, $item, $call) {
     $program->parse_body($definition->{item}) if $iterate;
     error_at($iterate->[0]{token}, "gear '$gear->{name}' has a goto or par goto, so it cannot be iterated")
         if $iterate && function_effects($definition->{item}{function})->{facts}{goes_on};
+    if ($iterate) {
+        require Gears::Analysis::Check::Conflicts;
+        Gears::Analysis::Check::Conflicts::check($program, $gear, $iterate);
+    }
     my $place = $on && $on->[0]{node}{kind} eq 'constant' ? $on->[0]{node}{symbol}{name} : '';
     my $cause =
         $definition->{device_form} ? 'a device has no reduce(combine, identity)' : 'it is not declared __gpu';

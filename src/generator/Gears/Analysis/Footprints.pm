@@ -22,7 +22,7 @@ use Gears::Analysis::Effects qw(effects_of function_effects);
 use Gears::Analysis::Footprints::Calls;
 use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of at_most rewritten simplified);
 use Gears::Analysis::Footprints::Paths       qw(goal);
-use Gears::Analysis::Footprints::Polynomials qw(constant difference invariant product rebuilt sum);
+use Gears::Analysis::Footprints::Polynomials qw(constant difference invariant plus product rebuilt sum);
 use Gears::Analysis::Footprints::Ranges      qw(highest lowest proof_of_goals);
 use Gears::Analysis::Footprints::Region      qw(MOST_ELEMENTS);
 use Gears::Analysis::Footprints::Walk;
@@ -243,6 +243,18 @@ sub writes_all ($self, $symbol) {
         Gears::Analysis::Footprints::Coverage::coverage($self->_box, $bytes, $self->accesses_of($symbol)));
 }
 
+# Whether every index of any launch writes an element, and does not read it first, if these accesses are to it.
+sub is_written_by_each_index ($self, @accesses) {
+    my ($offset, $bytes) = ({}, ($accesses[0] // return 0)->{size});
+    for my $dimension ($self->dimensions) {
+        $offset = sum($offset, product($bytes, $dimension->{value}{polynomial}));
+        $bytes  = product($bytes, plus($dimension->{last}, 1));
+    }
+    require Gears::Analysis::Footprints::Coverage;
+    my @moved = map { +{%$_, offset => $offset, goals => []} } @accesses;
+    return Gears::Analysis::Footprints::Coverage::coverage($self->_box, $bytes, @moved) == ALWAYS;
+}
+
 sub _promises ($call, $symbol) {
     return ($call->{name} // '') eq 'gears_overwrites'
         && (($call->{arguments}[0] // {})->{symbol} // 0) == $symbol;
@@ -265,8 +277,12 @@ sub is_elementwise ($self, $symbol) {
 sub sweeps ($self) {
     return if !$self->is_known || $self->{walk}{may_synchronise};
     require Gears::Analysis::Footprints::Sweeps;
-    my $sweeps = $self->{sweeps} //=
-        [Gears::Analysis::Footprints::Sweeps::sweeps_of($self->_box, $self->accesses)];
+    my $sweeps = $self->{sweeps} //= [
+        Gears::Analysis::Footprints::Sweeps::sweeps_of(
+            $self->{walk}{program},
+            $self->{item}, $self->_box, $self->accesses
+        )
+    ];
     return if !@$sweeps || !$sweeps->[0]{access}{is_write};
     return map { +{%$_, condition => $self->for_launch($_->{condition})} } @$sweeps;
 }

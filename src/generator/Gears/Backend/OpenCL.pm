@@ -6,8 +6,7 @@ use Gears::Front::Pragmas;
 
 use List::Util qw(sum0);
 
-use Gears::Analysis::Device::Subscripts;
-use Gears::Analysis::Device::Vectors qw(own_element_parameters wide_plan);
+use Gears::Analysis::Device::Vectors qw(wide_plan);
 use Gears::Backend::OpenCL::Definitions;
 use Gears::Backend::OpenCL::Entries      qw(each_kernel wide_kernel);
 use Gears::Backend::OpenCL::LayoutChecks qw(host_checks);
@@ -23,7 +22,7 @@ my $KERNELS = __FILE__ =~ s{[^/]*\z}{../../../../kernels}r;
 # GEARS_KERNEL_* in gears_context.h.
 my %NEED = (double => 1, float => 2, float_divide => 4);
 
-# Gives {source, needs, width, wide_parameters, own_element_parameters, is_exact, host_checks}, and the C of
+# Gives {source, needs, width, wide_parameters, is_exact, host_checks}, and the C of
 # the `reports` and `report_members` by which it can fail; or dies with a positioned message.
 # $definition is the gear's, as Program has it, and $options is {contract, fast_math, bounds}.
 sub translate ($program, $definition, $options = {}) {
@@ -40,9 +39,8 @@ sub _translate ($program, $definition, $options) {
     $lowering->add_folds($definition->{item}, $function);
     Gears::Transform::Device::Reachable->new($lowering)->function($function);
 
-    my $emitter    = Gears::Backend::OpenCL::Definitions->new;
-    my $subscripts = Gears::Analysis::Device::Subscripts->new($function);
-    my $plan       = wide_plan($function, $subscripts);
+    my $emitter = Gears::Backend::OpenCL::Definitions->new;
+    my $plan    = wide_plan($program, $definition->{item}, $function);
     my @kernels =
         (each_kernel($emitter, $function), $plan ? wide_kernel($emitter, $function, $plan) : ());
     my @definitions = $emitter->definitions;
@@ -53,11 +51,10 @@ sub _translate ($program, $definition, $options) {
             _folds($function),                      @definitions,
             @kernels)
             . "\n",
-        needs                  => $needs,
-        width                  => $plan ? $plan->{width} : 0,
-        wide_parameters        => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
-        own_element_parameters => _bits(own_element_parameters($function, $subscripts)),
-        is_exact               => $emitter->{is_inexact}
+        needs           => $needs,
+        width           => $plan ? $plan->{width} : 0,
+        wide_parameters => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
+        is_exact        => $emitter->{is_inexact}
             || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
         host_checks    => [host_checks($function, $definition->{gear}{signature}, $program->{char})],
         reports        => [report_definitions($function->{name}, @{$emitter->{checks}})],

@@ -36,7 +36,7 @@ sub new ($class, $program, $item, $loop, $changing) {
 sub _dimension ($number) {
     my $first = invariant(first => dimension => $number, low => 0, high => MOST_ELEMENTS - 1);
     my $last  = plus(invariant(end => dimension => $number, low => 1, high => MOST_ELEMENTS), -1);
-    my $index = varying(low => 0, high => MOST_ELEMENTS - 1, is_swept => 1);
+    my $index = varying(low => 0, high => MOST_ELEMENTS - 1, is_swept => 1, dimension => $number);
     newest($index)->{facts} = [fact(difference($index, $first)), fact(difference($last, $index))];
     return {value => exactly($index), atom => newest($index), last => $last};
 }

@@ -11,7 +11,7 @@ package Gears::Analysis::Footprints::Sweeps;
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util qw(all first sum0 uniq);
+use List::Util qw(first sum0);
 
 use Gears::Analysis::Folds                   qw(fold_of is_same_expression);
 use Gears::Analysis::Footprints::Boxes       qw(narrowed_by range_in restricted);
@@ -26,16 +26,15 @@ our @EXPORT_OK = qw(sweeps_of);
 my $MOST_SWEEPS = 16;    # GEARS_MOST_SWEEPS
 
 # $launch is the box of all the indices, and @$indices are their atoms. Writes come first.
-sub sweeps_of ($launch, $indices, @accesses) {
-    my (%accesses_of, %is_listed, @sweeps, @stores);
+sub sweeps_of ($program, $item, $launch, $indices, @accesses) {
+    my (%is_listed, @sweeps, @stores);
     @accesses =
         grep { $_->{base} && $_->{base}{parameter} && $_->{base}{parameter}{mode} ne 'reduce' } @accesses;
-    push @{$accesses_of{$_->{base}}}, $_ for @accesses;
-    my %folded = map { $_ => _only_folds(@{$accesses_of{$_}}) } keys %accesses_of;
+    my $folds = _families_of_folds($program, $item, @accesses);
     for my $access ((grep { $_->{is_write} } @accesses), grep { !$_->{is_write} } @accesses) {
         my $sweep = _sweep($launch, $indices, $access) // next;
         $sweep->{varies} = $access->{is_write} && !$access->{is_read} ? _varies($access) : 7;
-        $sweep->{family} = $folded{$access->{base}} || _family_of_store($access, \@stores);
+        $sweep->{family} = $folds->{$access->{node}} || _family_of_store($access, \@stores);
         my $key = join ' ', $access->{base}, (map { $_ ? 1 : 0 } @{$access}{qw(is_read is_write)}),
             key_of($sweep->{size}),
             $sweep->{condition}{key}, map { key_of($_) } $sweep->{start},
@@ -74,13 +73,20 @@ sub _sweep ($launch, $indices, $access) {
     return {%sweep, start => $start, condition => $box->{condition}};
 }
 
-# A parameter that is only folded into becomes a reducer. Its family is past those of the stores.
-sub _only_folds (@accesses) {
-    my @folds = map { $_->{write} && fold_of($_->{write}) || return 0 } grep { $_->{is_write} } @accesses;
-    return 0 if uniq(map { $_->{operator} } @folds) != 1;
-    my %is_part = map { $_ => 1 } map { @{$_->{again} // []} } @folds;
-    return (all { $_->{is_write} || $is_part{$_->{node}} } @accesses)
-        && $MOST_SWEEPS + 1 + $accesses[0]{base}{parameter}{slot};
+# By the node of each mention of a fold's target. Folds with one operator become a reducer if they meet.
+sub _families_of_folds ($program, $item, @accesses) {
+    return {} if !grep { $_->{write} && fold_of($_->{write}) } @accesses;
+    require Gears::Analysis::Sharing;
+    my (%numbers, %families);
+    for my $fold (
+        map { $_->{fold} }
+        map { @{$_->{sites}} } @{Gears::Analysis::Sharing::sharing_of($program, $item)->{folded}}
+        )
+    {
+        my $number = $numbers{$fold->{operator}} // $MOST_SWEEPS + 1 + keys %numbers;
+        $numbers{$fold->{operator}} = $families{$_} = $number for $fold->{target}, @{$fold->{again} // []};
+    }
+    return \%families;
 }
 
 # Stores of one value that is the same for all indices.

@@ -26,8 +26,14 @@ sub functions ($file, $declaration, $plan, $is_indexed) {
     my @sweeps        = $is_indexed && $plan->{has_rows} ? _sweeps($launch) : ();
     my @answers       = (
         _answer($launch, WRITTEN => \&_written),
-        $is_translated ? (_in_bounds($launch), _answer($launch, ELEMENTWISE => \&_elementwise)) : (),
-        $is_indexed && $plan->{has_rows} ? _answer($launch, OWN_ELEMENTS => \&_own_elements)    : ()
+        $is_translated
+        ? (
+            _in_bounds($launch),
+            _answer($launch, ELEMENTWISE => \&_elementwise),
+            _rows($file, $declaration, $launch)
+            )
+        : (),
+        $is_indexed && $plan->{has_rows} ? _answer($launch, OWN_ELEMENTS => \&_own_elements) : ()
     );
     my @functions = (
         @answers ? [footprints => 'unsigned long', 'gears_question gears_asked', @answers, 'return 0;'] : (),
@@ -90,6 +96,14 @@ sub _written ($footprints, $symbol) {
 
 sub _elementwise ($footprints, $symbol) {
     return $symbol->{parameter}{mode} eq 'reduce' ? NEVER : $footprints->is_elementwise($symbol);
+}
+
+sub _rows ($file, $declaration, $launch) {
+    require Gears::Analysis::Device::Rows;
+    my $row_of = sub ($symbol) {
+        Gears::Analysis::Device::Rows::row_of($file->{program}, $declaration->{item}, $symbol);
+    };
+    return _answer($launch, ROWS => sub ($, $symbol) { ($row_of->($symbol) // return NEVER)->{condition} });
 }
 
 sub _own_elements ($footprints, $symbol) {

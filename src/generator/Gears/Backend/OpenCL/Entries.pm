@@ -8,11 +8,12 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(max);
 
-use Gears::Backend::OpenCL::Statements qw(indented);
-use Gears::Backend::OpenCL::Types      qw(safe_name);
-use Gears::Front::Semantics::Layout    qw(is_complete size_of);
-use Gears::Front::Semantics::Types     qw(innermost);
-use Gears::Front::Tree                 qw(node);
+use Gears::Analysis::Footprints::Polynomials qw(terms_of);
+use Gears::Backend::OpenCL::Statements       qw(indented);
+use Gears::Backend::OpenCL::Types            qw(member_name safe_name);
+use Gears::Front::Semantics::Layout          qw(is_complete size_of);
+use Gears::Front::Semantics::Types           qw(innermost);
+use Gears::Front::Semantics::Types           qw(named_members);
 
 our @EXPORT_OK = qw(each_kernel wide_kernel);
 
@@ -110,7 +111,8 @@ sub wide_kernel ($emitter, $gear, $plan) {
     my $body = _run($emitter, $gear, 'gears_body');
     my @row  = (
         'is_wide = ' . ($plan->{needs_one_row} ? 'ny == 1 && nz == 1;' : 'true;'),
-        (map { _row_start($emitter, $gear, $_, $width) } @lanes),
+        'start = ' . _row_start($lanes[0]{start}) . ';',
+        (map { _row_test($_->{symbol}, $width) } @lanes),
         "if (!is_wide || first + $width > nx) {",
         indented("GEARS_FOR_EACH_LEFT_OVER(here, nx, $width, is_wide) $body", 'continue;'),
         '}',
@@ -120,49 +122,60 @@ sub wide_kernel ($emitter, $gear, $plan) {
             grep { $_->{is_stored} } @lanes
     );
     return _kernel(
-        $emitter,                                   $gear,
-        'gears_wide',                               "ulong first = get_global_id(0) * (ulong)$width;",
-        'if (first >= nx) return;',                 'bool is_wide;',
-        (map { _declarations($_, $width) } @lanes), 'GEARS_FOR_EACH_ROW(here, ny, nz) {',
-        indented(@row),                             '}'
+        $emitter,
+        $gear,
+        'gears_wide',
+        "ulong first = get_global_id(0) * (ulong)$width;",
+        'if (first >= nx) return;',
+        'bool is_wide;',
+        'ulong start;',
+        (map { _declarations($_, $width) } @lanes),
+        'GEARS_FOR_EACH_ROW(here, ny, nz) {',
+        indented(@row),
+        '}'
     );
 }
 
 # They come before the loop, so that a jump out of it leaves no variable's scope.
 sub _declarations ($lane, $width) {
     my ($symbol, $type) = ($lane->{symbol}, $lane->{symbol}{type}{to}{opencl});
-    return 'ulong ' . _name($symbol, 's') . ';',
-        "union { $type$width whole; $type lane[$width]; } " . _name($symbol, 'w') . ';';
+    return "union { $type$width whole; $type lane[$width]; } " . _name($symbol, 'w') . ';';
 }
 
-# Finds where the lane's row starts, and whether all of it can be reached by aligned vectors.
-sub _row_start ($emitter, $gear, $lane, $width) {
-    my ($symbol, $subscript) = @{$lane}{qw(symbol subscript)};
-    my ($start,  $position)  = (_name($symbol, 's'), $symbol->{data_position});
-    my $return = node(return => $subscript->{token}, operand => $subscript);
-    my %parts =
-        (type => {result => $subscript->{type}}, result_slots => [], body => {statements => [$return]});
-    $emitter->gear({%$gear, %parts}, "gears_subscript$position");
-    my $call = _body_call($gear, "gears_subscript$position");
-    return (
-        "$start = (here.x = 0, $call);",
-        "is_wide &= gears_row_is_wide(here.data[$position], $symbol->{type}{to}{size}, $width, $start,",
-        "                             (here.x = nx - 1, $call), nx);"
-    );
+# The subscript of a row's first index.
+sub _row_start ($start) {
+    my @terms = map {
+        my ($coefficient, @atoms) = @$_;
+        join ' * ', "(ulong)(${coefficient}L)", map { _atom($_) } @atoms;
+    } terms_of($start);
+    return join(' + ', @terms) || 0;
+}
+
+sub _atom ($atom) {
+    my $symbol = $atom->{symbol} // return 'here.' . (qw(x y z))[$atom->{dimension}];
+    return "gears_count$symbol->{parameter}{slot}" if $atom->{kind} eq 'count';
+    my ($type, @names) = ($symbol->{type}, 'values', _name($symbol, 'm'));
+    for my $name (@{$atom->{path}}) {
+        my @members = @{named_members($type)->{$name}};
+        push @names, map { member_name($_) } @members;
+        $type = $members[-1]{type};
+    }
+    return join '.', @names;
+}
+
+sub _row_test ($symbol, $width) {
+    return
+        "is_wide &= gears_row_is_wide(here.data[$symbol->{data_position}], $symbol->{type}{to}{size}, $width, start, nx);";
 }
 
 sub _vector ($lane, $width) {
     my $symbol = $lane->{symbol};
-    return
-          "*(global $symbol->{type}{to}{opencl}$width *)("
-        . _name($symbol) . ' + '
-        . _name($symbol, 's')
-        . ' + first)';
+    return "*(global $symbol->{type}{to}{opencl}$width *)(" . _name($symbol) . ' + start + first)';
 }
 
 sub _load ($lane, $width) {
     my ($name, $type) = (_name($lane->{symbol}, 'w'), $lane->{symbol}{type}{to}{opencl});
-    my $value = $lane->{is_loaded} ? _vector($lane, $width) : "($type$width)(0)";
+    my $value = $lane->{is_overwritten} ? "($type$width)(0)" : _vector($lane, $width);
     return "$name.whole = $value;";
 }
 
