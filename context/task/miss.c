@@ -15,9 +15,11 @@ void index_write(char text[INDEX_TEXT_BYTES], const size_t index[3], const size_
 Failure *failure_of_miss(const Miss *miss) {
     char index[INDEX_TEXT_BYTES] = "";
     if (miss->extent) index_write(index, miss->index, miss->extent);
-    return failure_new(GEARS_FAILED, miss->site, "%s %s element %td of '%s', which has %zu%s%s", miss->who,
-                       miss->is_write ? "writes" : "reads", miss->element, miss->name, miss->count,
-                       miss->extent ? ", at index " : "", index);
+    Failure *failure = failure_new(GEARS_FAILED, miss->site, "%s %s element %td of '%s', which has %zu%s%s",
+                                   miss->who, miss->is_write ? "writes" : "reads", miss->element, miss->name,
+                                   miss->count, miss->extent ? ", at index " : "", index);
+    failure->reason = failure->message; /* a handler would else lose the line */
+    return failure;
 }
 
 ptrdiff_t miss_element(size_t offset, size_t bytes, size_t element_size) {

@@ -11,7 +11,7 @@ use Build   qw(build_program scratch_file);
 use Command qw(read_file run_command);
 use Expect  qw(ran);
 
-my @STRICT = qw(-Wall -Wextra -Wshadow -Werror);
+my @STRICT = qw(-Wall -Wextra -Wshadow -Werror -Wno-gears-iterate);
 
 sub run_with ($program, %environment) { return run_command([$program], environment => \%environment) }
 

@@ -8,6 +8,7 @@ package Gears::Analysis::Bounds;
 #   checks   {token, pointer, source, is_write}, with the `node` and `index` of the access (see Effects), or
 #            with the `call` of an atomic built-in. It `is_direct` if the pointer is sure to be the start of
 #            its section, with no cast
+#   ranges   the same for each pointer of a memcpy, memmove or memset, with the `call` and its `length` node
 #   calls    {call, callee, sources}, with a source or undef for each position that the callee is `given`
 #   moves    {holder, value, source}: once `value` is evaluated, the holder takes that source's section, or none
 #   holders  the sources that are not parameters, and `entries`, those that are
@@ -23,7 +24,7 @@ use Gears::Analysis::Effects       qw(function_effects);
 use Gears::Front::Semantics::Types qw(is_void);
 use Gears::Front::Tree             qw(nodes_in);
 
-our @EXPORT_OK = qw(checked_functions is_indexed uses_index);
+our @EXPORT_OK = qw(all_checks checked_functions is_indexed uses_index);
 
 my $ATOMIC = qr/\A__(?:c11_atomic|atomic|sync)_(?!.*(?:lock_free|fence|synchronize))/;
 
@@ -37,6 +38,10 @@ sub uses_index ($item) {
 sub is_indexed ($item) {
     my $declaration = $item->{function}{declaration} // return 0;
     return $declaration->{gear}{is_gpu} || uses_index($item);
+}
+
+sub all_checks (@functions) {
+    return map { (@{$_->{checks}}, @{$_->{ranges}}) } @functions;
 }
 
 sub checked_functions ($program, $item) {
@@ -96,7 +101,7 @@ sub _is_left_alone ($item) {
 
 sub _list ($function, $of_item) {
     my $sources = delete $function->{sources};
-    return @{$function}{qw(checks calls moves holders entries)} = map { [] } 1 .. 5
+    return @{$function}{qw(checks ranges calls moves holders entries)} = map { [] } 1 .. 6
         if _is_left_alone($function->{item});
     my @accesses =
         grep { !is_void($_->{node}{type}) } @{function_effects($function->{item}{function})->{accesses}};
@@ -115,10 +120,19 @@ sub _list ($function, $of_item) {
             }
         } @atomics
     ];
-    $function->{calls} = [map { _call($sources, $of_item, $_) } %$of_item ? _calls($function) : ()];
+    $function->{ranges} = [map { _check($sources, $_) } map { _ranges($_) } _calls($function)];
+    $function->{calls}  = [map { _call($sources, $of_item, $_) } %$of_item ? _calls($function) : ()];
     @{$function}{qw(holders moves)}     = $sources->holders_and_moves;
     @{$function}{qw(entries source_of)} = $sources->entries_and_variables;
     return;
+}
+
+sub _ranges ($call) {
+    my ($operation) = ($call->{name} // return) =~ /\A(?:__builtin_)?mem(cpy|move|set)\z/ or return;
+    my ($to, $from, $length) = @{$call->{arguments}};
+    my %range = (token => $call->{token}, call => $call, length => $length // return);
+    return ($operation eq 'set' ? () : {%range, pointer => $from, is_write => 0}),
+        {%range, pointer => $to, is_write => 1};
 }
 
 sub _check ($sources, $check) {

@@ -32,6 +32,12 @@ my $MOST_TOKENS = 20_000;
 
 sub of_gear ($class, $program, $item) { return $item->{footprints} //= $class->_new($program, $item, undef) }
 
+# One row of a launch; see Footprints::Row.
+sub of_row ($class, $program, $item) {
+    require Gears::Analysis::Footprints::Row;
+    return $class->_new($program, $item, undef, 1);
+}
+
 # Its invariants have the values that they have just before the statement. If it `takes_loads`, those
 # include what its header is sure to read first, and the caller must declare each of its `loads`.
 sub of_loop ($class, $program, $item, $loop, $takes_loads = 0) {
@@ -42,11 +48,13 @@ sub _new ($class, $program, $item, $loop, $takes_loads = 0) {
     Gears::Analysis::CallGraph::analyse($program, $item) if !$item->{reach};
     my ($tree, %changing) = $loop // $item->{function}{body};
     while ($tree->{last} - $tree->{first} < $MOST_TOKENS) {
-        my $region = Gears::Analysis::Footprints::Region->new($program, $item, $loop, \%changing);
+        my $kind = $takes_loads
+            && !$loop ? 'Gears::Analysis::Footprints::Row' : 'Gears::Analysis::Footprints::Region';
+        my $region = $kind->new($program, $item, $loop, \%changing);
         my $w =
             Gears::Analysis::Footprints::Walk->new($program, region => $region, is_entered => {$item => 1});
         my $is_walked;
-        $region->offer_loads if $takes_loads;
+        $region->offer_loads if $takes_loads && $loop;
         last
             if !$w->run(sub { $is_walked = $loop ? _walk_loop($w, $item, $loop) : _walk_gear($w, $item) })
             || !$is_walked;
@@ -87,6 +95,8 @@ sub _is_constant ($symbol) {
         && $symbol->{type}{rank}
         && ($symbol->{initializer} // {kind => ''})->{kind} eq 'number';
 }
+
+sub loads_in_memory ($self) { return @{$self->{region}{loads}} }
 
 # The nodes that are read for invariants of the kind `load`, in the order of evaluation.
 sub loads ($self) {

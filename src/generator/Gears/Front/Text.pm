@@ -13,6 +13,7 @@ our @EXPORT_OK = qw(
     stub_marker unedited wrap wrap_value
 );
 
+my $LAST_COLUMN = 160;
 my %SPELT_FILE;
 
 sub c_string ($text) {
@@ -114,10 +115,26 @@ sub _in_place_of ($tokens, $text) {
 # of two round one range, the later is outside. They must be made before a form quotes those tokens.
 sub wrap ($tokens, $first, $last, $opening, $closing) {
     my $count = $last - $first + 1;
+    $opening .= _back_to_column($tokens, $first, 0);
+    $closing .= _back_to_column($tokens, $last,  length $tokens->[$last]{text})
+        if $last < $#$tokens && $tokens->[$last + 1]{before} !~ /\n/;
     push @{$tokens->[$first]{opens}}, {text => $opening, count => $count};
     push @{$tokens->[$last]{closes}}, {text => $closing, count => $count};
     $_->{is_edited} = 1 for @{$tokens}[$first, $last];
     return;
+}
+
+# Text after which the compiler's messages point at the user's columns again. $column counts from the token.
+sub _back_to_column ($tokens, $at, $column) {
+    return '' if $tokens->[$at]{system};
+    my $marker = marker($tokens->[$at]);
+    for (; $at >= 0 && $column < $LAST_COLUMN; $at--) {
+        my ($before, $line_end) = ($tokens->[$at]{before}, rindex $tokens->[$at]{before}, "\n");
+        $column += length($before) - $line_end - 1;
+        return $before =~ /" 3[ 4]*\n *\z/ ? '' : $marker . ' ' x $column if $line_end >= 0 || !$at;
+        $column += length $tokens->[$at - 1]{text};
+    }
+    return '';
 }
 
 # As wrap, for text that gives no lvalue. It lies outside the plain wraps of the same range, which may need one.

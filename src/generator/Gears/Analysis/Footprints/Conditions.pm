@@ -17,7 +17,7 @@ our @EXPORT_OK = qw(ALWAYS NEVER not_negative at_most all_of any_of simplified r
 my ($ALWAYS, $NEVER) = ({all => [], key => 'all'}, {any => [], key => 'any'});
 my %LONGEST_KEY = (any => 3000, all => 30_000);
 
-# A test such as `count >= 1 << 32` comes from a type's range, and would fail in almost every launch.
+# A test such as `count >= 1 << 32` or `count >= n << 31` comes from a type's range, and would fail in almost every launch.
 my $HOPELESS = -(1 << 30);
 
 sub ALWAYS : prototype() { return $ALWAYS }
@@ -30,7 +30,7 @@ sub not_negative ($polynomial) {
     $polynomial = reduced($polynomial);
     my %rest     = %$polynomial;
     my $constant = delete $rest{''} // 0;
-    return $NEVER if $constant < $HOPELESS;
+    return $NEVER if grep { $_ < $HOPELESS } $constant, values %rest;
     my $shape = key_of(\%rest);
     return {
         polynomial => $polynomial,

@@ -8,7 +8,7 @@ use Gears::Front::Pragmas;
 
 use List::Util qw(any);
 
-use Gears::Analysis::Bounds           qw(checked_functions uses_index);
+use Gears::Analysis::Bounds           qw(all_checks checked_functions uses_index);
 use Gears::Analysis::Effects          qw(function_effects);
 use Gears::Backend::C::Bounds::Checks qw(add_check bounds_name);
 use Gears::Backend::C::Copies         qw(add_parameter copy_of index_in redirect);
@@ -18,7 +18,7 @@ use Gears::Front::Tree                qw(last_of);
 my $UNBOUNDED = '{0, (size_t)-1, 1, 0}';
 
 # It notes on the item if it `unwinds`. A gear that uses its index may get `checks`:
-#   conditions   what Proofs gives for its launch
+#   conditions   with `loads`, what Proofs gives for its launch
 #   remain       how many no launch proves
 #   records      some are recorded for GEARS_CHECK
 #   for_lanes    {tokens, declarations}, with only those that no launch proves; or undef if Lanes cannot have them
@@ -27,12 +27,12 @@ sub edit ($file, $item) {
     $item->{unwinds} = 1 if $declaration && any { $_->{item}{reach}{makes} } @{$item->{uses}};
     return if !($declaration && @{$declaration->{signature}{data}}) && !$item->{reach}{makes};
     my ($own, @helpers) = checked_functions($file->{program}, $item);
-    my @checks = map { @{$_->{checks}} } $own, @helpers or return;
+    my @checks = all_checks($own, @helpers) or return;
     my $self   = {
         file    => $file,
         gear    => $item,
         who     => ($declaration ? $declaration->{gear} : $item->{function}{symbol})->{name},
-        returns => $declaration && !uses_index($item) && !@helpers,
+        returns => $declaration && !$item->{is_direct} && !uses_index($item) && !@helpers,
     };
     _plan_rows($self, @checks) if uses_index($item);
     _edit_copy($self, $_) for @helpers;
@@ -46,13 +46,13 @@ sub _plan_rows ($self, @checks) {
     my ($file, $item) = @{$self}{qw(file gear)};
     require Gears::Backend::C::Bounds::Proofs;
     require Gears::Backend::C::Bounds::Records;
-    my @conditions =
+    my %proofs =
         $file->{options}{optimize}
         ? Gears::Backend::C::Bounds::Proofs::prove_launch($file->{program}, $item, @checks)
         : ();
     my $records = Gears::Backend::C::Bounds::Records::choose($file->{program}, $item, @checks);
     return $item->{checks} =
-        {conditions => \@conditions, records => $records, remain => scalar grep { !$_->{proved} } @checks};
+        {conditions => [], %proofs, records => $records, remain => scalar grep { !$_->{proved} } @checks};
 }
 
 sub _hidden_parameters ($self, $own) {
@@ -87,7 +87,7 @@ sub _edit_function ($shared, $code, $function) {
     }
     my @made = grep { $_->{holder}{kind} eq 'new' } @{$function->{holders}};
     _make($self, $_)       for @made;
-    add_check($self, $_)   for @{$function->{checks}};
+    add_check($self, $_)   for all_checks($function);
     _redirect($self, $_)   for @{$function->{calls}};
     _keep_count($self, $_) for @made;
     _move($self, $_)       for @{$function->{moves}};
@@ -97,8 +97,8 @@ sub _edit_function ($shared, $code, $function) {
 }
 
 sub _for_lanes ($shared, $own, @helpers) {
-    return if any { !$_->{is_proved_at_launch} } map { @{$_->{checks}} } @helpers;
-    my @left = grep { !$_->{is_proved_at_launch} } @{$own->{checks}} or return {};
+    return if any { !$_->{is_proved_at_launch} } all_checks(@helpers);
+    my @left = grep { !$_->{is_proved_at_launch} } all_checks($own) or return {};
     return if any { !$_->{source}{parameter} } @left;
     my $self = {%$shared, tokens => unedited($own->{item}{tokens}), index => 'gears_index_0'};
     add_check($self, {%$_, proved => undef, is_recorded => 0}) for @left;

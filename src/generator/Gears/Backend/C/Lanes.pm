@@ -6,7 +6,7 @@ use Gears::Front::Pragmas;
 
 use Gears::Backend::C::Type        qw(spell);
 use Gears::Front::Semantics::Types qw(is_scalar);
-use Gears::Front::Text             qw(marker);
+use Gears::Front::Text             qw(marker quietly);
 use Gears::Front::Tree             qw(last_of);
 use Gears::Transform::Lanes;
 
@@ -82,7 +82,7 @@ sub _text ($node, $last = last_of($node)) {
 sub _ends ($token, $which, $fewest, $most) {
     my @ends = grep { $_->{count} >= $fewest && $_->{count} <= $most }
         @{($checked_token{$token} // return)->{$which} // []};
-    return map { $_->{text} } sort { $a->{count} <=> $b->{count} } @ends;
+    return map { quietly($_->{text}) } sort { $a->{count} <=> $b->{count} } @ends;
 }
 
 sub _edited ($node) {

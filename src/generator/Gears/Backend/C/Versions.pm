@@ -6,12 +6,13 @@ package Gears::Backend::C::Versions;
 use Gears::Front::Pragmas;
 
 use Exporter 'import';
-use List::Util qw(any);
+use List::Util qw(any uniq);
 
+use autouse 'Gears::Backend::C::Footprints' => qw(load_name);
 use Gears::Front::Text qw(marker placed quietly render replace);
 use Gears::Front::Tree qw(children last_of nodes_in);
 
-our @EXPORT_OK = qw(add_condition can_version);
+our @EXPORT_OK = qw(add_condition add_loads can_version);
 
 # $tokens are those of the loop's item. A pragma would apply to the `if` that comes between it and the loop.
 sub can_version ($tokens, $loop) {
@@ -47,12 +48,37 @@ sub add_condition ($tokens, $loop, $condition, $retest = undef) {
     if (!$keyword->{replacement}) {
         my $conditions = [];
         replace([@{$tokens}[$loop->{first} .. $loop->{last}]],
-            sub () { _versions($tokens, $loop, $flag, @$conditions) });
+            sub () { _after_loads($tokens, $loop, $flag, _versions($tokens, $loop, $flag, @$conditions)) });
         $keyword->{replacement}{conditions} = $conditions;
     }
     push @{$keyword->{replacement}{conditions}},
         {test => "($condition)", retest => $loop->{condition} && $loop->{kind} eq 'for' && $retest};
     return $flag;
+}
+
+# Has these nodes of its header read before a loop's conditions, which may then name them; see Footprints.
+sub add_loads ($tokens, $loop, @nodes) {
+    return push @{$tokens->[$loop->{first}]{replacement}{loads}}, @nodes;
+}
+
+sub _after_loads ($tokens, $loop, $flag, $versions) {
+    my @nodes        = uniq @{$tokens->[$loop->{first}]{replacement}{loads} // []} or return $versions;
+    my @declarations = map {
+              '__attribute__((unused)) __auto_type '
+            . load_name($_)
+            . " = __extension__ ({ enum { $flag = 0 }; +("
+            . _quoted($tokens, $_)
+            . '); });'
+    } @nodes;
+    return '{' . quietly(marker($loop->{token}) . "@declarations") . marker($loop->{token}) . "$versions }";
+}
+
+# Without the ends of wraps that reach further.
+sub _quoted ($tokens, $node) {
+    my @range = @{$tokens}[$node->{first} .. last_of($node)];
+    local $range[0]{opens}   = [grep { $_->{count} <= @range } @{$range[0]{opens}   // []}];
+    local $range[-1]{closes} = [grep { $_->{count} <= @range } @{$range[-1]{closes} // []}];
+    return placed(\@range);
 }
 
 sub _versions ($tokens, $loop, $flag, @conditions) {

@@ -20,6 +20,7 @@ sub add_check ($function, $check) {
     my ($node, $pointer) = @{$check}{qw(node pointer)};
     my $name = 'gears_at_' . ++$function->{checks};
     my $self = {%$function, check => $check, bounds => bounds_name($check->{source}), name => $name};
+    return _range($self) if $check->{length};
 
     # gcc folds the constant of `a[i + 1]` into the address only if it sees the subscript as written.
     my $is_plain = $pointer->{kind} eq 'variable'
@@ -64,6 +65,24 @@ sub _by_address ($self) {
     my $offset = "(size_t)&$object - $bounds.start";
     my $limit  = "($bounds.bytes < sizeof $object ? 0 : $bounds.bytes - sizeof $object + 1)";
     return _test($self, "$offset >= $limit", "$offset, $bounds.bytes, $bounds.element_size", $object);
+}
+
+# The order of a call's arguments is unspecified, so whichever comes second makes the test.
+sub _range ($self) {
+    my ($check, $bounds, $name, $tokens) = @{$self}{qw(check bounds name tokens)};
+    my ($offset, $length, $left) = map { "${name}_$_" } qw(offset length left);
+    my $is_outside = "!--$left && $length && ($offset > $bounds.bytes || $length > $bounds.bytes - $offset)";
+    my $test       = _test($self, $is_outside, "$offset, $bounds.bytes, $bounds.element_size", undef);
+    my ($call, $count) = @{$check}{qw(call length)};
+    _wrap($self, $check->{pointer}, '', "{ $offset = (size_t)$name - $bounds.start; { $test } }");
+    wrap(
+        $tokens, $count->{first}, last_of($count),
+        "(__extension__ ({ $length = (",
+        "); { $test } $length; }))"
+    );
+    return wrap($tokens, $call->{first}, last_of($call),
+        "(__extension__ ({ size_t $offset = 0, $length = 0; int $left = 2; ",
+        '; }))');
 }
 
 # Short of a bit-field, which has no address.

@@ -8,45 +8,69 @@ use Gears::Front::Pragmas;
 
 use List::Util qw(any max);
 
-use Gears::Analysis::CallGraph;
+use Gears::Analysis::Bounds qw(all_checks);
 use Gears::Analysis::Footprints;
-use Gears::Analysis::Footprints::Conditions qw(NEVER all_of simplified);
-use Gears::Backend::C::Footprints           qw(c_condition);
-use Gears::Backend::C::Versions             qw(add_condition can_version);
-use Gears::Front::Tree                      qw(children);
+use Gears::Analysis::Footprints::Conditions  qw(NEVER all_of simplified);
+use Gears::Analysis::Footprints::Polynomials qw(atoms_of);
+use Gears::Backend::C::Footprints            qw(c_condition);
+use Gears::Backend::C::Versions              qw(add_condition add_loads can_version);
+use Gears::Front::Tree                       qw(children);
 
 # Each version doubles a loop's text, and a loop round so many others gains nothing by one.
 my $MOST_NESTED = 3;
 
-# `bins[byte]` is proved by 256 bins, but a sound program may have fewer.
-my $DOUBTFUL = -127;
-
-# Gives the conditions for the forms of a row (see Rows): on the checks that a sound launch passes, and on the
-# doubtful ones. Gives nothing if no check is proved.
+# Gives the `conditions` for the forms of a row (see Rows): on the checks that a sound launch passes, and on any
+# doubtful ones. The second may name `loads` (see Footprints::Row). Gives nothing if no check is proved.
 sub prove_launch ($program, $item, @checks) {
-    my $region = Gears::Analysis::Footprints->of_gear($program, $item);
-    my (@usual, @doubtful);
+    my $launch = Gears::Analysis::Footprints->of_gear($program, $item);
+    my (@usual, @doubtful, $row, @loads);
     for my $check (@checks) {
-        my $condition = $region->in_bounds_at($check->{token});
-        next if $region->for_launch($condition) == NEVER;
-        my $is_doubtful = any { ($_->{constant} // 0) <= $DOUBTFUL } @{$condition->{all} // [$condition]};
+        my $condition = _condition($launch, $check);
+        $condition = NEVER if $launch->for_launch($condition) == NEVER;
+        my $is_doubtful = _is_doubtful($launch, $check);
+        $row //= Gears::Analysis::Footprints->of_row($program, $item) if $is_doubtful;
+        if ($is_doubtful && $row->loads && !_is_doubtful($row, $check)) {
+            my $in_row = _condition($row, $check);
+            ($condition, @loads) = ($in_row, $row->loads_in_memory) if $in_row != NEVER;
+        }
+        next if $condition == NEVER;
         push @{$is_doubtful ? \@doubtful : \@usual}, $condition;
-        $check->{proved}              = $is_doubtful ? 'gears_checking < 1' : 'gears_checking < 2';
-        $check->{is_proved_at_launch} = 1;
+        @{$check}{qw(proved is_proved_at_launch)} = ('gears_checking < ' . ($is_doubtful ? 1 : 2), 1);
     }
-    return @usual || @doubtful ? (all_of(@usual), @doubtful ? all_of(@doubtful) : ()) : ();
+    return if !@usual && !@doubtful;
+    return (conditions => [all_of(@usual), @doubtful ? all_of(@doubtful) : ()], loads => \@loads);
+}
+
+sub _accesses ($region, $check) {
+    return
+        grep { !$check->{length} || !$_->{is_write} == !$check->{is_write} }
+        $region->accesses_at($check->{token});
+}
+
+sub _condition ($region, $check) {
+    my @accesses = _accesses($region, $check);
+    return @accesses ? $region->in_bounds(@accesses) : NEVER;
+}
+
+# Whether it rests on the range of an unknown value. `bins[byte]` is proved by 256 bins, but a sound program may
+# have fewer.
+sub _is_doubtful ($region, $check) {
+    return any { $_->{level} && !$_->{is_swept} && !$_->{cases} }
+        map { atoms_of($_->{offset} // {}) } _accesses($region, $check);
 }
 
 # $function is one of Analysis::Bounds, whose text is in $tokens. Its loops are versioned only where $guard holds.
 sub prove_loops ($program, $function, $tokens, $guard) {
-    my %check_at = map { $_->{token} => $_ } grep { !$_->{proved} } @{$function->{checks}} or return;
-    my $self     = {program => $program, function => $function, tokens => $tokens, check_at => \%check_at};
+    my %checks_at;
+    push @{$checks_at{$_->{token}}}, $_ for grep { !$_->{proved} } all_checks($function);
+    return if !%checks_at;
+    my $self = {program => $program, function => $function, tokens => $tokens, checks_at => \%checks_at};
     _version($self, $_, $guard) for @{_survey($self, $function->{item}{function}{body})->{loops}};
     return;
 }
 
 # Gives a statement's `checks`, its outermost `loops` (each such a hash, with its `node`), how many loops are
-# `nested` in it, and whether it `is_slow`: beside a task or a library's call, a check costs nothing.
+# `nested` in it, and whether it `is_slow`: beside a task or a `new`, a check costs nothing.
 sub _survey ($self, @pending) {
     my $found = {checks => [], loops => [], nested => 0};
     while (my $node = shift @pending) {
@@ -59,7 +83,7 @@ sub _survey ($self, @pending) {
             $found->{is_slow} ||= $loop->{is_slow};
             next;
         }
-        push @{$found->{checks}}, $self->{check_at}{$node->{token}} // ()
+        push @{$found->{checks}}, @{$self->{checks_at}{$node->{token}} // []}
             if $kind =~ /\A(?:element|dereference|call)\z/;
         $found->{is_slow} = 1 if $kind eq 'start' || $kind eq 'new';
         unshift @pending, children($node);
@@ -71,13 +95,15 @@ sub _version ($self, $loop, $guard) {
     my ($node, @checks) = ($loop->{node}, grep { !$_->{proved} } @{$loop->{checks}});
     return if !@checks;
     if (!$loop->{is_slow} && $loop->{nested} < $MOST_NESTED && can_version($self->{tokens}, $node)) {
-        my $region = Gears::Analysis::Footprints->of_loop($self->{program}, $self->{function}{item}, $node);
-        my %condition = map { $_ => $region->in_bounds_at($_->{token}) } @checks;
+        my $region =
+            Gears::Analysis::Footprints->of_loop($self->{program}, $self->{function}{item}, $node, 1);
+        my %condition = map { $_ => _condition($region, $_) } @checks;
         @checks = grep { $condition{$_} != NEVER } @checks;
         my $condition = simplified(all_of(@condition{@checks}));
         if (@checks && $condition != NEVER) {
             my $test = c_condition($condition, sub ($atom) { _spelt($self->{function}, $atom) });
             $guard = add_condition($self->{tokens}, $node, join ' && ', $guard // (), $test);
+            add_loads($self->{tokens}, $node, $region->loads);
             $_->{proved} = $guard for @checks;
         }
     }

@@ -19,7 +19,7 @@ sub choose ($program, $item, @checks) {
     for my $access (grep { $_->{node} } @{$sharing->{accesses}}) {
         $is_ordered{$access->{node}} = 1 if $access->{is_locked};
         push @{$stored{$access->{node}}}, $access->{value}
-            if $access->{write} && $access->{write}{operator} eq '=';
+            if $access->{write} && ($access->{write}{operator} // '') eq '=';
     }
     $is_ordered{$_} = 1
         for map { ($_->{node}, @{$_->{fold}{again}}) } map { @{$_->{sites}} } @{$sharing->{folded}};

@@ -6,11 +6,12 @@ package Gears::Backend::C::Bounds::Rows;
 #   2   nothing is
 #   3   nothing is, and each access is recorded for GEARS_CHECK
 # A launch is proved once. If that fails, rows are proved apart, and halved until they are short, so a few
-# doubtful indices at an edge do not slow the rest.
+# indices at an edge do not slow the rest. What rests on a value in memory is always proved by rows.
 
 use Gears::Front::Pragmas;
 
-use Gears::Backend::C::Footprints qw(c_condition);
+use Gears::Analysis::Footprints::Conditions qw(ALWAYS);
+use Gears::Backend::C::Footprints           qw(c_condition c_values);
 use Gears::Backend::C::Launch;
 
 my $ROW      = 'const gears_context *gears_in, const gears_row *gears_span';
@@ -55,18 +56,42 @@ sub functions ($plan, @calls) {
 }
 
 sub _prover ($plan, $doubting) {
-    my $launch = {%{$plan}{qw(name signature is_sized)}};
+    my ($launch, $checks) = ({%{$plan}{qw(name signature is_sized)}}, $plan->{checks});
     my $others = Gears::Backend::C::Launch::speller($launch);
-    my $spell =
-        sub ($atom) { $atom->{kind} eq 'first' ? "gears_first[$atom->{dimension}]" : $others->($atom) };
-    my ($usual, $doubtful) = map { c_condition($_, $spell) } @{$plan->{checks}{conditions}};
-    my $proved = $doubtful ? "$doubtful ? gears_proved_$plan->{name} : $doubting" : $doubting;
+    my $spell  = sub ($atom) {
+        return "gears_first[$atom->{dimension}]" if $atom->{kind} eq 'first';
+        return $atom->{kind} eq 'load' ? "gears_loaded_$atom->{number}" : $others->($atom);
+    };
+    my ($usual, $doubtful) = map { c_condition($_, $spell) } @{$checks->{conditions}};
+    my @loads = @{$checks->{loads}};
+    my @lines = (
+        (map { "$loads[$_ - 1]{node}{type}{name} gears_loaded_$_;" } 1 .. @loads),
+        'long gears_offset = 0;',
+        '(void)gears_first, (void)gears_offset;',
+        "if (!$usual) return 0;",
+        @loads
+        ? (
+            'if (gears_extent[1] - gears_first[1] != 1 || gears_extent[2] - gears_first[2] != 1) return 0;',
+            "if (gears_extent[0] - gears_first[0] < 2) return $doubting;"
+            )
+        : (),
+        (map { _load($loads[$_ - 1], "gears_loaded_$_", $spell, $doubting) } 1 .. @loads),
+        $doubtful ? "return $doubtful ? gears_proved_$plan->{name} : $doubting;" : "return $doubting;"
+    );
     return Gears::Backend::C::Launch::function(
         $launch,
         prove => '__attribute__((noinline)) gears_row_stub *',
-        'const size_t *gears_first',
-        '(void)gears_first;', "return !$usual ? 0 : $proved;"
+        'const size_t *gears_first', @lines
     );
+}
+
+sub _load ($load, $name, $spell, $doubting) {
+    my $view = "gears_in->data[$load->{parameter}{slot}]";
+    return
+          'if (!'
+        . c_values(ALWAYS, $spell, gears_offset => $load->{offset})
+        . " || gears_offset < 0 || (size_t)gears_offset + sizeof $name > $view.bytes) return $doubting;",
+        "__builtin_memcpy(&$name, (const char *)$view.address + gears_offset, sizeof $name);";
 }
 
 # Those of the gears_gear.
