@@ -21,6 +21,11 @@ kernel void fill(global uchar *buffer, ulong offset, ulong total, ELEMENT identi
     for (ulong i = get_global_id(0); i < total; i += get_global_size(0)) AT(i) = identity;
 }
 
+/* Repeats the first `length` elements. */
+kernel void spread(global uchar *buffer, ulong offset, ulong total, ulong length) {
+    for (ulong i = length + get_global_id(0); i < total; i += get_global_size(0)) AT(i) = AT(i % length);
+}
+
 /* Folds `total` elements into the first `kept`, which is a whole number of copies. Each of those has one
  * writer and no other reader, and neighbouring work-items read neighbouring elements. A floating sum keeps
  * what each addition rounds away. */

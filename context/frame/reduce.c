@@ -18,14 +18,24 @@ static const Arithmetic *arithmetic_of_member(const gears_fold_member *member) {
     return arithmetic_of(&(gears_type){.size = member->size, .kind = member->kind});
 }
 
-static void fill_element(const gears_reduction *reduction, char *element) {
-    memset(element, 0, reduction->element_size);
-    if (reduction->identity) reduction->identity(element);
+static void fill_members(const gears_reduction *reduction, char *element) {
     for (unsigned at = 0; at < reduction->member_count; at++) {
         const gears_fold_member *member = &reduction->members[at];
         arithmetic_of_member(member)->fill(member->operation, element + member->offset,
                                            member->count * member->size);
     }
+}
+
+static void fill_element(const gears_reduction *reduction, char *element) {
+    memset(element, 0, reduction->element_size);
+    if (reduction->identity) reduction->identity(element);
+    fill_members(reduction, element);
+}
+
+void reducer_seed(const Reducer *reducer, void *copy, gears_view original) {
+    memcpy(copy, original.address, original.bytes);
+    for (size_t at = 0; at < original.bytes; at += reducer->element_size)
+        fill_members(reducer->reduction, (char *)copy + at);
 }
 
 void reducer_fill(const Reducer *reducer, void *copy, size_t bytes) {

@@ -29,6 +29,13 @@ Reducer reducer_of(const gears_gear *gear, unsigned index);
 Reducer reducer_of_reduction(const gears_reduction *reduction, unsigned index);
 
 void reducer_fill(const Reducer *reducer, void *copy, size_t bytes);
+
+/* The copies of a struct that is folded member by member start with its other members, which may be read. */
+static inline bool reducer_is_seeded(const Reducer *reducer) {
+    return reducer->reduction && reducer->reduction->members;
+}
+void reducer_seed(const Reducer *reducer, void *copy, gears_view original);
+
 void reducer_combine_in_general(const gears_reduction *reduction, void *into, const void *from, size_t bytes);
 
 /* Nothing else may be using `into`. */

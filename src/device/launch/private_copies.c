@@ -60,6 +60,10 @@ static bool plan_member(OpenclContext *cl, const char *name, DeviceMember *membe
     return member->fold != NULL;
 }
 
+static size_t word_bytes(const DeviceReducer *reducer) {
+    return reducer->use->range.bytes % sizeof(cl_uint) ? 1 : sizeof(cl_uint);
+}
+
 /* NULL for a declared reducer whose element is one number. */
 static const gears_reduction *reduction_of(const DeviceJob *job, size_t index) {
     if (!(job->copied_folds >> index & 1)) return job->gear->data_parameters[index]->reduction;
@@ -83,9 +87,15 @@ static bool plan_reducer(PrivateCopies *copies, const DeviceJob *job, size_t ind
                                  .numbers = reduction->members[at]};
         if (!plan_member(&copies->device->cl, parameter->name, member, problem)) return false;
     }
-    copies->reducers[copies->count++].use = &job->uses[index];
+    DeviceReducer *reducer = &copies->reducers[copies->count++];
+    *reducer = (DeviceReducer){.use = &job->uses[index]};
     copies->bytes_per_item += job->uses[index].range.bytes;
-    return true;
+    if (reduction->members->size == reduction->element_size) return true;
+    const char *options = word_bytes(reducer) == 1 ? "-D ELEMENT=uchar -D COMBINE=OR -D RUN=1 -D STRIDE=1"
+                                                   : "-D ELEMENT=uint -D COMBINE=OR -D RUN=1 -D STRIDE=4";
+    reducer->spread = programs_get(&copies->device->cl,
+                                   (gears_opencl_kernel){kernel_source_reduce, options, "spread"}, problem);
+    return reducer->spread != NULL;
 }
 
 bool private_copies_plan(Device *device, PrivateCopies *copies, const DeviceJob *job, Problem *problem) {
@@ -120,27 +130,48 @@ bool private_copies_lay_out(PrivateCopies *copies, size_t items, Problem *proble
     return copies->scratch != NULL;
 }
 
-/* Queues a kernel on the reducer's copies: `fill` on all of them, or `fold` from `from` of them into `to`. */
-static bool enqueue_pass(const PrivateCopies *copies, const DeviceMember *member, const Kernel *kernel,
-                         size_t from, size_t to, cl_command_queue queue, Problem *problem) {
-    const DeviceReducer *reducer = &copies->reducers[member->reducer];
-    const size_t length = reducer->use->range.bytes / member->element_size * member->numbers.count;
-    const size_t offset = reducer->offset + member->numbers.offset, total = from * length, kept = to * length;
-    const gears_opencl_argument identity = {&member->identity, member->numbers.size};
-    const gears_opencl_argument arguments[] = {
-        {(const void *)&copies->scratch->memory, sizeof(cl_mem)},
-        {&offset, sizeof(cl_ulong)},
-        {&total, sizeof(cl_ulong)},
-        kernel == member->fill ? identity : (gears_opencl_argument){&kept, sizeof(cl_ulong)}};
+/* The kernels of reduce.cl differ only in their last argument. */
+static bool enqueue(const PrivateCopies *copies, const Kernel *kernel, size_t offset, size_t total,
+                    gears_opencl_argument last, size_t items, cl_command_queue queue, Problem *problem) {
+    const gears_opencl_argument arguments[] = {{(const void *)&copies->scratch->memory, sizeof(cl_mem)},
+                                               {&offset, sizeof(cl_ulong)},
+                                               {&total, sizeof(cl_ulong)},
+                                               last};
     for (cl_uint i = 0; i < sizeof arguments / sizeof *arguments; i++)
         if (!kernel_set_argument(kernel, i, arguments[i], problem)) return false;
-    const NdRange range = ndrange_choose(&copies->device->info, kernel->most_group, (size_t[3]){kept, 1, 1},
+    const NdRange range = ndrange_choose(&copies->device->info, kernel->most_group, (size_t[3]){items, 1, 1},
                                          NDRANGE_MOST_ITEMS);
     return OPENCL_TRY(problem, EnqueueNDRangeKernel, queue, kernel->handle, 1, NULL, range.global,
                       range.local, 0, NULL, NULL);
 }
 
+/* Queues a kernel on a member's copies: `fill` on all of them, or `fold` from `from` of them into `to`. */
+static bool enqueue_pass(const PrivateCopies *copies, const DeviceMember *member, const Kernel *kernel,
+                         size_t from, size_t to, cl_command_queue queue, Problem *problem) {
+    const DeviceReducer *reducer = &copies->reducers[member->reducer];
+    const size_t length = reducer->use->range.bytes / member->element_size * member->numbers.count,
+                 kept = to * length;
+    const gears_opencl_argument last = kernel == member->fill
+                                           ? (gears_opencl_argument){&member->identity, member->numbers.size}
+                                           : (gears_opencl_argument){&kept, sizeof(cl_ulong)};
+    return enqueue(copies, kernel, reducer->offset + member->numbers.offset, from * length, last, kept, queue,
+                   problem);
+}
+
+/* The job keeps its claim, so the host's bytes stay as they are. */
+static bool enqueue_seed(const PrivateCopies *copies, const DeviceReducer *reducer, cl_command_queue queue,
+                         Problem *problem) {
+    const Range *range = &reducer->use->range;
+    const size_t words = range->bytes / word_bytes(reducer), total = words * copies->items;
+    return OPENCL_TRY(problem, EnqueueWriteBuffer, queue, copies->scratch->memory, false, reducer->offset,
+                      range->bytes, data_memory(range->data) + range->offset, 0, NULL, NULL) &&
+           enqueue(copies, reducer->spread, reducer->offset, total,
+                   (gears_opencl_argument){&words, sizeof(cl_ulong)}, total, queue, problem);
+}
+
 bool private_copies_fill(const PrivateCopies *copies, cl_command_queue queue, Problem *problem) {
+    FOR_EACH_REDUCER (each, copies)
+        if (each->spread && !enqueue_seed(copies, each, queue, problem)) return false;
     for (const DeviceMember *each = copies->members; each < copies->members + copies->member_count; each++)
         if (!enqueue_pass(copies, each, each->fill, copies->items, copies->items, queue, problem))
             return false;

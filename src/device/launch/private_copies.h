@@ -7,6 +7,7 @@
 
 typedef struct DeviceReducer {
     const DeviceUse *use;
+    const Kernel *spread; /* for a struct, whose copies start as the host has it; otherwise NULL */
     size_t offset;
 } DeviceReducer;
 

@@ -105,15 +105,8 @@ static void run_rows(Frame *frame, size_t first, size_t end) {
     }
 }
 
-/* `first` starts a block. */
 static void run_blocks(Frame *frame, size_t first, size_t end) {
-    WorkerFolds *folds = &CONTAINER_OF(frame, LoopFrame, run.frame)->folds;
-    const size_t length = folds->loop->block;
-    for (size_t number = first / length; first < end && !frame->failure; number++, first += length) {
-        worker_folds_begin_block(folds, number);
-        run_rows(frame, first, smaller(first + length, end));
-        worker_folds_end_block(folds);
-    }
+    worker_folds_run_blocks(&CONTAINER_OF(frame, LoopFrame, run.frame)->folds, frame, run_rows, first, end);
 }
 
 static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, size_t end) {

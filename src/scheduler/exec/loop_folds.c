@@ -50,13 +50,31 @@ static void add_reducer(LoopFolds *folds, LoopReducer added) {
     folds->reducers[folds->tree_count++] = added;
 }
 
+/* The original is read now, before any worker folds into it. */
+static void prepare_copies(LoopFolds *folds) {
+    for (LoopReducer *each = folds->reducers; each < folds->reducers + folds->count; each++) {
+        const bool is_in_tree = each < folds->reducers + folds->tree_count;
+        if (!is_in_tree && reducer_is_seeded(each->reducer)) each->seed = memory_new(each->part.bytes);
+        char *first = is_in_tree ? folds->first_results + each->offset : each->seed;
+        if (reducer_is_seeded(each->reducer))
+            reducer_seed(each->reducer, first, each->part);
+        else if (is_in_tree)
+            reducer_fill(each->reducer, first, each->part.bytes);
+    }
+    const LoopReducer *only = folds->reducers;
+    folds->is_one_sum = folds->tree_count == 1 && only->reducer->mode == GEARS_REDUCE_ADD &&
+                        only->part.bytes == only->reducer->element_size && only->part.bytes <= sizeof(double);
+}
+
 LoopFolds *loop_folds_new(const Call *call, const Profile *profile) {
     FoldPlan plan;
     fold_plan_make(&plan, call, REDUCE_LARGE_BYTES);
     if (!profile->reducer_count && !plan.copied && !plan.atomic) return NULL;
     const unsigned count = profile->reducer_count + profile->inferred_count;
-    LoopFolds *folds = memory_resize(NULL, sizeof *folds + count * sizeof(LoopReducer));
-    *folds = (LoopFolds){.copied = plan.copied,
+    const size_t head_bytes = round_up(sizeof(LoopFolds) + count * sizeof(LoopReducer), _Alignof(Subtree));
+    LoopFolds *folds = memory_resize(NULL, head_bytes + (size_t)count * MOST_TREE_BYTES);
+    *folds = (LoopFolds){.first_results = (char *)folds + head_bytes,
+                         .copied = plan.copied,
                          .atomic = plan.atomic,
                          .is_serial = plan.is_serial,
                          .subtree_bytes = sizeof(Subtree)};
@@ -77,6 +95,7 @@ LoopFolds *loop_folds_new(const Call *call, const Profile *profile) {
         }
     }
     folds->block = folds->tree_count ? block_length(call) : 1;
+    prepare_copies(folds);
     return folds;
 }
 
@@ -104,10 +123,15 @@ static bool are_siblings(const Subtree *left, const Subtree *right) {
 }
 
 ALWAYS_INLINE void join(const LoopFolds *folds, Subtree *left, const Subtree *right) {
-    for (const LoopReducer *each = folds->reducers; each < folds->reducers + folds->tree_count; each++)
-        reducer_combine(each->reducer, left->results + each->offset, right->results + each->offset,
-                        each->part.bytes);
     left->blocks += right->blocks;
+    if (folds->is_one_sum && folds->reducers->part.bytes == sizeof(float))
+        *(float *)left->results += *(const float *)right->results;
+    else if (folds->is_one_sum)
+        *(double *)left->results += *(const double *)right->results;
+    else
+        for (const LoopReducer *each = folds->reducers; each < folds->reducers + folds->tree_count; each++)
+            reducer_combine(each->reducer, left->results + each->offset, right->results + each->offset,
+                            each->part.bytes);
 }
 
 static NEVER_INLINE Subtrees *grown(const LoopFolds *folds, Subtrees *subtrees) {
@@ -124,29 +148,34 @@ static void show(const WorkerFolds *worker, const LoopReducer *each, char *copy)
     worker->views[each->reducer->index].address = (void *)((uintptr_t)copy - each->lead);
 }
 
-void worker_folds_begin_block(WorkerFolds *worker, size_t number) {
+ALWAYS_INLINE void start_leaf(const WorkerFolds *worker, Subtree *leaf, size_t number) {
     const LoopFolds *folds = worker->loop;
-    if (UNLIKELY(!worker->subtrees || worker->subtrees->count == worker->subtrees->capacity))
-        worker->subtrees = grown(folds, worker->subtrees);
-    Subtree *leaf = subtree_at(folds, worker->subtrees, worker->subtrees->count++);
     *leaf = (Subtree){number, 1};
-    for (const LoopReducer *each = folds->reducers; each < folds->reducers + folds->tree_count; each++) {
-        char *copy = leaf->results + each->offset;
-        if (LIKELY(each->part.bytes <= smaller(each->reducer->most_small, _Alignof(Subtree))))
-            memcpy(copy, each->reducer->identity, _Alignof(Subtree));
-        else
-            reducer_fill(each->reducer, copy, each->part.bytes);
-        show(worker, each, copy);
+    if (folds->is_one_sum) {
+        memcpy(leaf->results, folds->first_results, sizeof(double));
+        show(worker, folds->reducers, leaf->results);
+        return;
     }
+    memcpy(leaf->results, folds->first_results, folds->subtree_bytes - sizeof *leaf);
+    for (const LoopReducer *each = folds->reducers; each < folds->reducers + folds->tree_count; each++)
+        show(worker, each, leaf->results + each->offset);
 }
 
-void worker_folds_end_block(WorkerFolds *worker) {
+/* The count is current while `run` runs, since a failure may leave it by longjmp. */
+void worker_folds_run_blocks(WorkerFolds *worker, Frame *frame,
+                             void (*run)(Frame *frame, size_t first, size_t end), size_t first, size_t end) {
     const LoopFolds *folds = worker->loop;
-    for (Subtrees *subtrees = worker->subtrees; subtrees->count > 1; subtrees->count--) {
-        Subtree *left = subtree_at(folds, subtrees, subtrees->count - 2);
-        const Subtree *right = subtree_at(folds, subtrees, subtrees->count - 1);
-        if (!are_siblings(left, right)) break;
-        join(folds, left, right);
+    const size_t length = folds->block, bytes = folds->subtree_bytes;
+    for (size_t number = first / length; first < end && !frame->failure; number++, first += length) {
+        Subtrees *own = worker->subtrees;
+        if (UNLIKELY(!own || own->count == own->capacity)) own = worker->subtrees = grown(folds, own);
+        char *right = (char *)subtree_at(folds, own, own->count++);
+        start_leaf(worker, (Subtree *)right, number);
+        run(frame, first, smaller(first + length, end));
+        for (size_t odd = number; odd & 1 && right != own->bytes; odd /= 2, right -= bytes, own->count--) {
+            if (!are_siblings((Subtree *)(right - bytes), (Subtree *)right)) break;
+            join(folds, (Subtree *)(right - bytes), (Subtree *)right);
+        }
     }
 }
 
@@ -193,6 +222,7 @@ void loop_folds_finish(LoopFolds *folds, const Call *call) {
         next = finished->next;
         memory_free(finished);
     }
+    for (unsigned at = folds->tree_count; at < folds->count; at++) memory_free(folds->reducers[at].seed);
     memory_free(folds);
 }
 
@@ -208,6 +238,7 @@ void worker_folds_begin(WorkerFolds *worker, LoopFolds *folds, Frame *frame, gea
                          ? memcpy(worker->small[at], each->reducer->identity, REDUCE_SMALL_BYTES)
                          : reduce_copy_for(frame, each->reducer, each->part.bytes);
         worker->copies[at] = copy;
+        if (copy && each->seed) memcpy(copy, each->seed, each->part.bytes);
         if (copy) show(worker, each, copy);
     }
 }

@@ -14,6 +14,7 @@ typedef struct LoopReducer {
     gears_view whole, part; /* it folds into `part`, and other reducers may into the rest of `whole` */
     size_t lead;            /* the bytes of its view before `part` */
     size_t offset;          /* among a subtree's results */
+    char *seed;             /* what each worker's copy starts as, if that is not the identity */
 } LoopReducer;
 
 typedef struct Subtrees Subtrees;
@@ -23,6 +24,8 @@ typedef struct LoopFolds {
     bool is_serial;          /* as in a FoldPlan */
     size_t block;            /* indices; 1 if there is no tree */
     size_t subtree_bytes;
+    char *first_results;          /* what those of each block start as */
+    bool is_one_sum;              /* they are a single float or double that is added to */
     _Atomic(Subtrees *) finished; /* a list, of what each worker could not join */
     unsigned count, tree_count;   /* those in the tree come first */
     LoopReducer reducers[];
@@ -50,8 +53,8 @@ bool loop_folds_depend_on_order(const Call *call);
 void worker_folds_begin(WorkerFolds *worker, LoopFolds *folds, Frame *frame, gears_view *views);
 void worker_folds_end(WorkerFolds *worker);
 
-/* Round the indices of one block, if there is a tree. */
-void worker_folds_begin_block(WorkerFolds *worker, size_t number);
-void worker_folds_end_block(WorkerFolds *worker);
+/* If there is a tree: has `run` run each block from `first`, which starts one, until the frame fails. */
+void worker_folds_run_blocks(WorkerFolds *worker, Frame *frame,
+                             void (*run)(Frame *frame, size_t first, size_t end), size_t first, size_t end);
 
 #endif

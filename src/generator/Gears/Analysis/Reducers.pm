@@ -103,7 +103,7 @@ sub _is_base_of ($root, $base) {
 # Gives false for a pointer in memory that the index steps through, which Footprints does not follow.
 sub _add_footprints ($program, $item, $reducer) {
     my ($root, $sites) = @{$reducer}{qw(root sites)};
-    my $is_fixed = all { $_->{is_shared} } @$sites;
+    my $is_fixed = !$reducer->{is_read} && all { $_->{is_shared} } @$sites;
     return 1 if $reducer->{is_shared} && !($is_fixed && $reducer->{members});
     require Gears::Analysis::Footprints;
     my $footprints = Gears::Analysis::Footprints->of_gear($program, $item);

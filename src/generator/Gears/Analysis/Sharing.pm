@@ -8,8 +8,9 @@ package Gears::Analysis::Sharing;
 #   folded     the roots, other than `reduce` parameters, that it folds into, each a hash:
 #     root       see Sharing::Expressions
 #     sites      the accesses that fold
-#     members    {path, operator, type, index} for each, if the gear does nothing else with the root, so that
-#                a private copy would serve. There is an index if constant subscripts tell them apart
+#     members    {path, operator, type, index} for each, if the gear does no more than read the root's other
+#                members, so that a copy would serve. There is an index if constant subscripts tell them apart
+#     is_read    it does that, or more
 #     is_shared  no launch could show that each index has its own elements
 #   functions  by position, {item, calls, mentions} for the gear and each function that it runs
 
@@ -107,12 +108,20 @@ sub _folded ($root, @accesses) {
             && $_->{guard} < SINGLES_OUT
     } @folds or return;
     my $may_copy =
-          !@other
+           @sites == @folds
+        && (all { $_->{is_read} && !$_->{write} && !$_->{is_unseen} } @other)
+        && (
+        all {
+            my $path = $_;
+            !any { paths_meet($path, $_) } @used
+        } uniq map { $_->{path} } @sites
+        )
         && $root->{kind} ne 'behind'
         && ($root->{kind} eq 'parameter' || !any { $_->{is_locked} } @sites);
     return {
         root      => $root,
         sites     => \@sites,
+        is_read   => scalar @other,
         members   => $may_copy ? scalar _members($root, @sites) : undef,
         is_shared =>
             any { $_->{is_shared} && $_->{guard} < SINGLES_OUT || $_->{address}{by} & (LOADED | OPAQUE) }
