@@ -32,7 +32,7 @@ sub edit ($file, $item) {
         file    => $file,
         gear    => $item,
         who     => ($declaration ? $declaration->{gear} : $item->{function}{symbol})->{name},
-        returns => $declaration && !$item->{is_direct} && !uses_index($item) && !@helpers,
+        returns => $declaration && !$item->{is_direct} && !uses_index($item) && !@helpers && !$item->{function}{spawns},
     };
     _plan_rows($self, @checks) if uses_index($item);
     _edit_copy($self, $_) for @helpers;
