@@ -25,8 +25,7 @@ sub prove_launch ($program, $item, @checks) {
     my $launch = Gears::Analysis::Footprints->of_gear($program, $item);
     my (@usual, @doubtful, $row, @loads);
     for my $check (@checks) {
-        my $condition = _condition($launch, $check);
-        $condition = NEVER if $launch->for_launch($condition) == NEVER;
+        my $condition   = _condition($launch, $check);
         my $is_doubtful = _is_doubtful($launch, $check);
         $row //= Gears::Analysis::Footprints->of_row($program, $item) if $is_doubtful;
         if ($is_doubtful && $row->loads && !_is_doubtful($row, $check)) {
