@@ -15,7 +15,6 @@ standard_SOURCES = bench/standard/gears.c $(STANDARD_COMMON)
 standard-device_SOURCES = bench/standard-device/gears.gear $(BENCH_COMMON)
 
 $(BENCH)/safety-gears: $(safety_SOURCES)
-$(BENCH)/safety-gears $(BENCH)/unchecked/safety-gears: private BENCH_MORE_FLAGS = -Wno-gears-handed-on
 
 # CI builds bench-programs to find warnings, which the other builds would only repeat.
 bench-programs: $(BENCH)/safety-gears

@@ -41,8 +41,10 @@ my %options = (
     keep     => built('oracle'),
     shrink   => 3
 );
-GetOptions(\%options, qw(programs=i seed=i batch=i kernels=i without=s keep=s shrink=i print)) or die $USAGE;
-die $USAGE if @ARGV > 1 || $options{batch} < 1;
+GetOptions(\%options, qw(programs=i seed=i batch=i kernels=i without=s keep=s shrink=i print help))
+    or die $USAGE;
+exit !print $USAGE if $options{help};
+die $USAGE         if @ARGV > 1 || $options{batch} < 1;
 my %is_left_out = map  { $_ => 1 } split /,/, $options{without};
 my @families    = grep { !delete $is_left_out{$_} } Oracle::Batch::families();
 die $USAGE if %is_left_out;

@@ -30,7 +30,7 @@ sub _without ($lines, @ranges) {
 sub _lacks_declaration ($source) {
     for my $definition (split /\n\n/, $source) {
         for my $name ($definition =~ /\b((?:a|p|i|x|s|bin|pick|sum)\d+)\b/g) {
-            return 1 if $definition !~ /(?:\w \(?\**|\} )$name\b/;
+            return 1 if $definition !~ /(?:\w (?:\(?\*+)?|\} )$name\b/;
         }
     }
     return 0;

@@ -81,6 +81,7 @@ sub _names ($message, $cause) {
     return index($message, $cause->{text}) >= 0 if $cause->{kind} eq 'fail';
     return 0 if $cause->{has_place} && $message !~ /\Q$FILE\E:$cause->{line}\b/;
     my ($index) = $message =~ /\bat index \(?(\d+(?:, \d+)*)/;
+    $index //= $cause->{index} if $cause->{kind} eq 'assert' && !$cause->{has_place};
     return 0 if ($index // 0) =~ s/ //gr =~ s/(?:,0)+\z//r ne $cause->{index} =~ s/(?:,0)+\z//r;
     return index($message, $cause->{text}) >= 0 if $cause->{kind} eq 'assert';
     my ($element, $count) = $message =~ /\belement (-?\d+) of .*?, which has (\d+)/ or return 0;
