@@ -93,6 +93,30 @@ static __inline__ __attribute__((always_inline)) char *gears_sync(char *base, co
     return gears_sync_slowly(base);
 }
 
+/* ---- The direct form of a recursion of gears, in which each par goto is a spawn ---- */
+
+GEARS_API int gears_may_run_directly(const gears_context *context);
+
+static __inline__ __attribute__((always_inline)) int gears_has_stack(void) {
+    return (int)__builtin_expect((size_t)__builtin_frame_address(0) > (size_t)gears_spawns.floor, 1);
+}
+
+/* Waits for a task that runs the gear, and all below it, in the ordinary form, which needs no deep stack. */
+GEARS_API void gears_run_as_task(const gears_gear *gear, const gears_view *views, const void *values);
+
+/* A `new` that lasts until gears_end_made. `mark` starts as 0. On an error this and the next leave the gear.
+ */
+GEARS_API void *gears_make_for_now(size_t *mark, size_t size, size_t alignment, size_t count,
+                                   const char *file, int line);
+GEARS_API __attribute__((cold, noreturn)) void gears_refuse_section(const char *subject, size_t first,
+                                                                    size_t count, size_t element_size,
+                                                                    size_t bytes, const char *file, int line);
+
+GEARS_API void gears_end_made_since(size_t mark);
+static __inline__ __attribute__((always_inline)) void gears_end_made(const size_t *mark) {
+    if (*mark) gears_end_made_since(*mark);
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -80,6 +80,7 @@ Failure *sharing_next(Thread *thread, const gears_argument *arguments) {
 void gears_run_spawn(const gears_context *context) {
     const gears_spawn *spawn;
     memcpy((void *)&spawn, context->values, sizeof(gears_spawn *));
+    spawn_mark_floor();
     gears_kind_of_spawn(spawn)->run(spawn);
 }
 

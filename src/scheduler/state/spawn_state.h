@@ -9,11 +9,17 @@
 #include "base/clock.h"
 #include "base/spin.h"
 #include "context/gears_spawn.h"
+#include "scheduler/state/thread_status.h"
 
 typedef struct SpawnMemory {
     char *first, *end;
     uint64_t paid_until; /* ticks; each spawn that is shared moves it on, which bounds what sharing costs */
 } SpawnMemory;
+
+/* A waiter runs tasks on up to half of its stack, so a direct form stops short of that. */
+ALWAYS_INLINE void spawn_mark_floor(void) {
+    if (UNLIKELY(!gears_spawns.floor)) gears_spawns.floor = (char *)thread_stack_quarter();
+}
 
 typedef struct SpawnRequests {
     _Atomic(char **) limit;

@@ -41,6 +41,11 @@ bool thread_has_half_its_stack(void) {
     return stack_left(bounds) > bounds->bytes / 2;
 }
 
+uintptr_t thread_stack_quarter(void) {
+    const StackBounds *bounds = stack_bounds();
+    return bounds->bytes ? bounds->lowest + bounds->bytes / 4 * 3 : UINTPTR_MAX;
+}
+
 bool thread_has_workers_stack(void) {
     const StackBounds *bounds = stack_bounds();
     return stack_left(bounds) > bounds->workers_bytes / 8 * 7;

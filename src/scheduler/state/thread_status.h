@@ -3,10 +3,14 @@
 #define GEARS_THREAD_STATUS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Whether the caller has used less than half of its stack. */
 bool thread_has_half_its_stack(void);
+
+/* The address at which it has used a quarter; or the highest, if that cannot be told. */
+uintptr_t thread_stack_quarter(void);
 
 /* Whether it has about as much left as a worker starts with. */
 bool thread_has_workers_stack(void);

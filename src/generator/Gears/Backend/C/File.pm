@@ -9,6 +9,7 @@ package Gears::Backend::C::File;
 use Gears::Front::Pragmas;
 
 use Gears::Backend::C::Bounds;
+use autouse 'Gears::Analysis::Direct::Recursion' => qw(recursion_of);
 use Gears::Backend::C::DeviceForm;
 use Gears::Backend::C::Forms;
 use Gears::Backend::C::Gear;
@@ -60,6 +61,8 @@ sub _edit ($self, $item) {
     Gears::Backend::C::Bounds::edit($self, $item) if $self->{options}{bounds};
     Gears::Backend::C::DeviceForm::edit($self, $item);
     my $gear = ($item->{function}{declaration} // return)->{gear};
+    $item->{recursion} = $item->{reach}{starts} && recursion_of($self->{program}, $item);
+    $item->{unwinds}   = 1 if $item->{recursion};
     return
            if $gear->{name} eq 'main'
         || $item->{reach}{goes_on}
@@ -149,12 +152,20 @@ sub _translated ($self, $item) {
     );
     if (my $declarations = $item->{declarations}) {
         push @pieces, map { $self->_agreement($_) } @$declarations;
+        push @pieces, $self->_direct_form($item) if $item->{recursion};
         return @pieces, $item->{copies} ? $self->_copies($item) : (),
             $item->{function} ? Gears::Backend::C::Gear::definition($self, $declarations->[0]) : ();
     }
     my ($strict, $lenient) = $item->{is_strict} ? strictly($self->{options}) : ('', '');
     my ($pragma) = $item->{tokens}[0]{before} =~ $ATTACHED_PRAGMA;
     return @pieces, $strict . ($pragma // '') . placed($item->{tokens}) . $lenient;
+}
+
+sub _direct_form ($self, $item) {
+    require Gears::Backend::C::Direct::Functions;
+    my ($before, @after) = Gears::Backend::C::Direct::Functions::pieces($self, $item);
+    push @{$self->{at_end}}, @after;
+    return $before;
 }
 
 sub _copies ($self, $item) {

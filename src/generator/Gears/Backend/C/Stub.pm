@@ -24,11 +24,12 @@ sub plan ($file, $declaration) {
     my ($reach, $options) = ($item->{reach}, $file->{options});
     my $plan = {
         %{$declaration}{qw(signature)},
-        name    => $gear->{name},
-        options => $options,
-        indexed => {},
-        counted => {},
-        hidden  => $item->{hidden_parameters} // []
+        name      => $gear->{name},
+        options   => $options,
+        is_direct => $item->{recursion},
+        indexed   => {},
+        counted   => {},
+        hidden    => $item->{hidden_parameters} // []
     };
     for my $form (@{$item->{forms}}) {
         $plan->{may_fail}                        = 1 if $form->{kind} eq 'fail';
@@ -230,8 +231,9 @@ sub _is_unusual ($plan) { return Gears::Backend::C::Folds::Loop::is_unusual(@{$p
 
 # Those of the gears_gear that name functions written here.
 sub members ($plan) {
-    return ".stub = gears_stub_$plan->{name}" if !$plan->{has_rows};
-    return (map { ".$_ = gears_${_}_$plan->{name}" } qw(stub row_stub)),
+    my $stub = '.stub = gears_' . ($plan->{is_direct} ? 'direct_' : '') . "stub_$plan->{name}";
+    return $stub if !$plan->{has_rows};
+    return $stub, ".row_stub = gears_row_stub_$plan->{name}",
         $plan->{checks} ? Gears::Backend::C::Bounds::Rows::members($plan) : ();
 }
 
