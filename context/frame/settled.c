@@ -281,6 +281,8 @@ bool settled_begin(Local *local) {
         touches->next_made = frame->first_made;
         touches->fetched_bytes = touches->searches = 0;
         memset(touches->known, 0, sizeof touches->known);
+        /* A gear that is still starting tasks is not worth tidying. */
+        touches->until_tidy = touches->tidy_period;
         /* Where a task may wait for a later one, the scheduler must see what the gear touches. */
         if (has_nothing_left(frame) && !claims_may_await_later_tasks()) touches->until_tidy = 0;
     }
