@@ -50,7 +50,8 @@ finds 'after_put',    qr/.*gear after_put writes .* to key "box"/;
 finds 'bound',        qr/.*gear bound reads .* to a continuation/;
 finds 'freed',        qr/.*gear use_leak reads element 2 .* has been freed/;
 finds 'released',     qr/.*gear released writes element 4999 .* has been freed/;
-finds $_, qr/$line{forget}: gear forget left its out parameter 'result' unwritten/ for qw(forget forget_loop);
+finds $_, qr/$line{forget}: gear forget left its out parameter 'result' unwritten/
+    for qw(forget forget_loop forget_section);
 finds 'forget_flag',  qr/.*'flag' unwritten/;
 finds 'forget_byte',  qr/.*'letter' unwritten/;
 finds 'forget_short', qr/.*'number' unwritten/;
@@ -79,6 +80,7 @@ passes $sound, 'read_blocks',     "18\n";
 passes $sound, 'after_device',    "18\n";
 passes $sound, 'strings',         "2999 20\n";
 passes $sound, 'both_read',       "4\n";
+passes $sound, 'kept_outs',       "100\n";
 passes $sound, 'outs',            "200\n";
 passes $sound, 'blocks_on_child', "woken\n";
 passes $sound, 'many',            "10000\n";

@@ -38,14 +38,29 @@ my $I      = 'size_t i = gears_index(0);';
 my $XY     = 'int x = gears_index(0), y = gears_index(1);';
 my @PROVED = (
     ["$I b[i] = a[i];", 'x=4 a=4 b=4' => 'BOW', 'x=4 a=3 b=5' => '-O-', 'x=4 y=2 a=4 b=4' => 'B-W'],
-    ["$I b[i] = a[i + 1] - a[i];",  'x=4 a=5 b=4'     => 'BOW', 'x=4 a=4 b=4' => '-OW'],
-    ["$I b[i] = a[i - 1];",         'x=4 a=4 b=4'     => '-OW'],
-    ["$I b[i] = i ? a[i - 1] : 0;", 'x=4 a=3 b=4'     => 'BOW'],
-    ["$I b[i] += 1;",               'x=4 b=4'         => 'BO-'],
-    ["$I b[i] = 0; b[i] += 1;",     'x=4 b=4'         => 'BOW'],
-    ["$I b[i] = b[i + 1];",         'x=4 b=5'         => 'B--', 'x=1 b=2'         => 'BO-'],
-    ["$I b[i] += b[i + s];",        'x=4 b=8 s=4'     => 'BO-', 'x=4 b=8 s=3'     => 'B--'],
-    ["$I b[s - 1 - i] = a[i];",     'x=4 a=4 b=4 s=4' => 'BOW', 'x=4 a=4 b=4 s=3' => '-O-'],
+    ["$I b[i] = a[i + 1] - a[i];", 'x=4 a=5 b=4' => 'BOW', 'x=4 a=4 b=4' => '-OW'],
+    ["$I b[i] = a[i - 1];",                                                'x=4 a=4 b=4'       => '-OW'],
+    ["$I b[i] = i ? a[i - 1] : 0;",                                        'x=4 a=3 b=4'       => 'BOW'],
+    ["$I for (size_t j = s * i / m; j < s * (i + 1) / m; j++) b[j] += 1;", 'x=3 b=10 s=10 m=3' => 'BO-'],
+    [
+        "$XY int from = n * x / k, to = n * (x + 1) / k; for (int j = from; j < to; j++) b[j] += 1;",
+        'x=3 b=10 n=10 k=3' => 'BO-'
+    ],
+    ["$I for (size_t j = s * i / m; j < s * (i + 2) / m; j++) b[j] += 1;", 'x=3 b=13 s=10 m=3' => 'B--'],
+    [
+        "$I for (size_t j = s * i / m; j < s * (i + 1) / m; j++) b[j] = b[j + 1];",
+        'x=3 b=11 s=10 m=3' => 'B--'
+    ],
+    [
+        "$I size_t row = i / s, column = i % s; b[column * m + row] += 1;",
+        'x=6 b=6 s=3 m=2' => 'BO-',
+        'x=7 b=7 s=3 m=2' => 'B--'
+    ],
+    ["$I b[i] += 1;",           'x=4 b=4'         => 'BO-'],
+    ["$I b[i] = 0; b[i] += 1;", 'x=4 b=4'         => 'BOW'],
+    ["$I b[i] = b[i + 1];",     'x=4 b=5'         => 'B--', 'x=1 b=2'         => 'BO-'],
+    ["$I b[i] += b[i + s];",    'x=4 b=8 s=4'     => 'BO-', 'x=4 b=8 s=3'     => 'B--'],
+    ["$I b[s - 1 - i] = a[i];", 'x=4 a=4 b=4 s=4' => 'BOW', 'x=4 a=4 b=4 s=3' => '-O-'],
     ["$I b[2 * i] = 0, b[2 * i + 1] = 1;",                           'x=4 b=8' => 'BOW'],
     ["$I Pair *p = (Pair *)b; p[i].second = 0; (p + i)->first = 1;", 'x=4 b=8' => 'BOW'],
     ["$I ((Pair *)b)[i].first = 0;",                                 'x=4 b=8' => 'BO-'],

@@ -95,6 +95,7 @@ sub _loop ($scope, $depth) {
         "for ($type $j = $from; $j " . any_of(qw(< <= !=)) . " $to; $j += $step) $body",
         "for ($type $j = $to; $j " . any_of(qw(> >= !=)) . " $from; $j -= $step) $body",
         "for ($type $j = $to; $j-- > 0;) $body",
+        "for ($type $j = $to * i / $step; $j < $to * (i + 1) / $step; $j++) { b[$j] = 1; $body }",
         "for ($type $j = c[$from]; $j < " . any_of(qw(a b)) . "[$to]; $j++) $body",
         "{ $type $j = $from; while ($j < $to) { if (" . _test($inner, 0) . ") continue; b[$j] = 1; $j++; } }",
         "for ($type $j = $from; $j < $to; $j++) { $j " . any_of('+= 2', '-= 3') . "; b[$j] = 1; }",

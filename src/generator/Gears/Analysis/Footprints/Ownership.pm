@@ -9,7 +9,7 @@ use Exporter 'import';
 use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of any_of at_most not_negative);
 use Gears::Analysis::Footprints::Paths       qw(goal);
 use Gears::Analysis::Footprints::Polynomials qw(
-    constant constant_of difference key_of level_of operation plus product scaled sign_of sum LIMIT
+    atoms_of constant constant_of difference key_of level_of operation plus product scaled sign_of split_by sum LIMIT
 );
 use Gears::Analysis::Footprints::Ranges  qw(highest lowest proof_of_goals);
 use Gears::Analysis::Footprints::Strides qw(likely_orders linear_form);
@@ -21,6 +21,73 @@ my $MOST_SHAPES = 32;
 # The accesses have one base, and @$indices are the atoms of the launch's indices.
 sub ownership ($indices, @accesses) {
     return ALWAYS if !grep { $_->{is_write} } @accesses;
+    return NEVER  if grep  { !$_->{offset} } @accesses;
+    return any_of(map { $_->($indices, @accesses) } \&_by_strides, \&_by_halves, \&_by_shares);
+}
+
+# `i / n` and `i % n` together tell indices apart, as `i` does.
+sub _by_halves ($indices, @accesses) {
+    my ($x, @others) = @$indices;
+    my @halves = grep { $_->{division} && !%{difference($_->{division}[0], {$x->{letter} => 1})} }
+        atoms_of($accesses[0]{offset});
+    return NEVER if @halves != 2 || !$halves[0]{is_remainder} == !$halves[1]{is_remainder};
+    my @divisors = map { $_->{division}[1] } @halves;
+    return NEVER if level_of(@divisors) || %{difference(@divisors)};
+    return all_of(proof_of_goals(map { _goals_of($_) } @halves), _by_strides([@halves, @others], @accesses));
+}
+
+sub _goals_of ($atom) { return @{$atom->{division}}[2 .. $#{$atom->{division}}] }
+
+# Each index has a share of the elements, as in `for (j = n * i / parts; j < n * (i + 1) / parts; j++)`.
+sub _by_shares ($indices, @accesses) {
+    my ($x, @others) = @$indices;
+    my (%kinds, @conditions);
+    for my $access (@accesses) {
+        my ($within, $first, $round, @more) = linear_form($access->{offset});
+        return NEVER if !$round || @more || !$first->[0]{division} || %{difference($first->[1], $round->[1])};
+        my ($dividend, $divisor) = @{$first->[0]{division}};
+        my ($step,     $rest)    = split_by($dividend, $x);
+        return NEVER
+            if $first->[0]{is_remainder} || !$round->[0]{is_swept} || level_of($step, $rest, $divisor);
+        my $limit =
+            _limit($access, {map { $_->[0]{letter} => 1 } $first, $round}, sum($dividend, $step), $divisor);
+        $kinds{join ' ', map { key_of($_) } $dividend, $divisor, $first->[1]} = 1;
+        push @conditions, $limit,
+            proof_of_goals(@{$access->{goals}}, _goals_of($first->[0]), _is_near($access)),
+            not_negative($step), at_most({}, $within), at_most(sum($within, $access->{size}), $first->[1]);
+    }
+    for my $index (@others) {
+        my ($last, $has_last) = highest({$index->{letter} => 1}, []);
+        push @conditions, $has_last, at_most($last, {});
+    }
+    return keys %kinds == 1 ? all_of(@conditions) : NEVER;
+}
+
+# The condition under which an access has a subscript below this quotient.
+sub _limit ($access, $subscript, $dividend, $divisor) {
+    my @conditions;
+    for my $fact (@{$access->{path}{facts}}) {
+        my $end = plus(sum($fact->{polynomial}, $subscript), 1);
+        my ($atom) = atoms_of($end);
+        next
+            if !$atom
+            || !$atom->{division}
+            || $atom->{is_remainder}
+            || %{difference($end, {$atom->{letter} => 1})};
+        next
+            if %{difference($atom->{division}[0], $dividend)}
+            || %{difference($atom->{division}[1], $divisor)};
+        push @conditions, proof_of_goals(@{$fact->{goals}}, _goals_of($atom));
+    }
+    return any_of(@conditions);
+}
+
+# Addresses wrap, so offsets that are far apart might meet.
+sub _is_near ($access) {
+    return map { goal($access->{path}, plus(scaled($access->{offset}, $_), LIMIT >> 1)) } 1, -1;
+}
+
+sub _by_strides ($indices, @accesses) {
     my (@shapes, %shapes, @conditions);
     for my $access (@accesses) {
         my $shape = _shape($indices, $access, \@conditions) // return NEVER;
@@ -46,12 +113,9 @@ sub _digit ($atom, $stride, $facts, $conditions) {
 # Gives {start, size, indices, inner}: a digit for each index, and those of all else that varies, by stride.
 sub _shape ($indices, $access, $conditions) {
     my ($size,  $facts) = ($access->{size}, $access->{path}{facts});
-    my ($start, @terms) = linear_form($access->{offset} // return) or return;
+    my ($start, @terms) = linear_form($access->{offset}) or return;
     return if level_of($size);
-
-    # Addresses wrap, so offsets that are far apart might meet.
-    my @is_near = map { goal($access->{path}, plus(scaled($access->{offset}, $_), LIMIT >> 1)) } 1, -1;
-    push @$conditions, proof_of_goals(@{$access->{goals}}, @is_near);
+    push @$conditions, proof_of_goals(@{$access->{goals}}, _is_near($access));
     my %stride = map { $_->[0] => $_->[1] } @terms;
     my @digits = map { _digit($_, delete $stride{$_} // {}, $facts, $conditions) // return } @$indices;
     my %inner;
@@ -100,7 +164,8 @@ sub _pinned ($digit, $like, $ahead, $conditions) {
 
 sub _apart ($one, $other) {
     ($one, $other) = ($other, $one)
-        if grep { !%{$other->{indices}[$_]{stride}} && %{$one->{indices}[$_]{stride}} } 0 .. 2;
+        if grep { !%{$other->{indices}[$_]{stride}} && %{$one->{indices}[$_]{stride}} }
+        keys @{$one->{indices}};
     my ($distance, @digits, @conditions) = difference($one->{start}, $other->{start});
     for my $at (keys @{$one->{indices}}) {
         my @pair = map { $_->{indices}[$at] } $one, $other;

@@ -57,6 +57,9 @@ sub _described ($low, $high, $describe, %fields) {
     return exactly($polynomial);
 }
 
+# The level of an atom that these determine. It is then the same in every round of a loop that starts later.
+sub _level_after (@polynomials) { return level_of(@polynomials) + 1 / 1024 }
+
 sub ranged ($low, $high) { return _described($low, $high, undef) }
 
 sub unknown ($type) { return is_tracked($type) ? _described(range_of($type), undef) : undef }
@@ -154,15 +157,19 @@ sub _quotient ($path, $x, $y, $type) {
     my ($dividend, @goals)   = _at_least($path, $x, $type, 0);
     my ($divisor,  @divides) = _at_least($path, $y, $type, 1);
     push @goals, @divides;
-    my $level = level_of($dividend, $divisor) or return exactly(operation('/', $dividend, $divisor), @goals);
+    return exactly(operation('/', $dividend, $divisor), @goals) if !level_of($dividend, $divisor);
     my ($low, $high) = range_of($type);
     my $by       = !@divides && constant_of($divisor) || 1;
     my $describe = sub ($quotient) {
         my $left = difference($dividend, product($quotient, $divisor));
         return map { fact($_, \@goals) } $left, plus(difference($divisor, $left), -1), $low ? $quotient : ();
     };
-    return _described($low, $high < LIMIT || $by > 4 ? ($high - $high % $by) / $by : $high,
-        $describe, division => [$dividend, $divisor, @goals]);
+    return _described(
+        $low, $high < LIMIT || $by > 4 ? ($high - $high % $by) / $by : $high,
+        $describe,
+        division => [$dividend, $divisor, @goals],
+        level    => _level_after(map { $_->{polynomial} } $x, $y, @goals)
+    );
 }
 
 sub _remainder ($path, $x, $y, $type) {
@@ -242,12 +249,12 @@ sub either ($type, $decides, @choices) {
         return {base => $base, goals => []} if !$value->{polynomial};
         +{%{$base ? $value : exact($path, $value, $type)}{qw(polynomial goals)}, facts => $path->{facts}};
     } @choices;
-    my @goals = $decides ? _goals(@cases, @$decides) : ();
-    my $level = $decides && level_of(map { $_->{polynomial} } @cases, @$decides, @goals);
-    my @level = $decides ? (level => $level + 1 / 1024) : ();
+    my @goals  = $decides ? _goals(@cases, @$decides)                            : ();
+    my @inputs = $decides ? (map { $_->{polynomial} } @cases, @$decides, @goals) : ();
+    my @level  = $decides ? (level => _level_after(@inputs))                     : ();
     return {base => $base, polynomial => varying(cases => \@cases, @level), goals => []} if $base;
     my ($one, $other) = map { $_->{polynomial} } @cases;
-    if ($decides && !$level && @$decides == 1) {
+    if ($decides && !level_of(@inputs) && @$decides == 1) {
         my $excess = difference($one, $other);
         for my $sign (1, -1) {
             my $slack = constant_of(difference(scaled($excess, $sign), $decides->[0]{polynomial})) // next;
