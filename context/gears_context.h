@@ -77,7 +77,10 @@ GEARS_API void gears_register_reducer(gears_parameter *parameter);
 typedef struct gears_fold {
     unsigned view;     /* in a context's data: its parameter's, or else the next after all those */
     int lacks_atomics; /* it ignores its bit in `atomic_folds` */
-    gears_view global; /* if it is a variable that may have copies */
+    /* If it is no data gear and may have copies: a variable, or so many bytes behind the value with the
+     * number `pointer`, from 1. */
+    gears_view memory;
+    unsigned pointer;
     const gears_reduction *reduction; /* NULL if it may not */
 } gears_fold;
 

@@ -2,6 +2,8 @@
 
 #include "context/frame/frame.h"
 
+#include <string.h>
+
 /* A copy of this many bytes costs next to nothing. A longer one must have an index for each element. */
 enum { FREE_BYTES = 256 };
 
@@ -22,6 +24,15 @@ static uint64_t overlapping(const gears_view *views, unsigned count, unsigned vi
     return others;
 }
 
+static gears_view memory_of(const Call *call, const gears_fold *fold) {
+    if (!fold->pointer) return fold->memory;
+    void *address;
+    memcpy((void *)&address,
+           (const char *)call_values(call) + call->gear->parameters[fold->pointer - 1].offset,
+           sizeof address);
+    return (gears_view){address, address ? fold->memory.bytes : 0};
+}
+
 /* Gives the number of views. */
 static unsigned list_views(const Call *call, gears_view *views) {
     const gears_loop *loop = call->gear->loop;
@@ -29,7 +40,7 @@ static unsigned list_views(const Call *call, gears_view *views) {
     for (unsigned at = 0; at < count; at++)
         views[at] = (gears_view){call->claims[at].address, call->claims[at].bytes};
     for (const gears_fold *fold = loop->folds; fold < loop->folds + loop->fold_count; fold++)
-        if (fold->view == count) views[count++] = fold->global;
+        if (fold->view == count) views[count++] = memory_of(call, fold);
     return count;
 }
 

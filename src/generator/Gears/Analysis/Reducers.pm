@@ -45,17 +45,20 @@ sub _reducers ($program, $item, $sharing) {
         _add_functions($sharing, $item, $reducer);
         next if $reducer->{lacks_atomics} && all { $_->{is_locked} } @{$reducer->{sites}};
         delete $reducer->{members}
-            if $parameter
-            ? $parameter->{body_type} && !innermost($reducer->{root}{symbol}{type}{to})->{rank}
-            : $next >= $MOST_VIEWS - 1
-            || !$reducer->{can_be_edited}
-            || !_is_whole_above($reducer->{root}{symbol}, $item);
+            if !$parameter && $next >= $MOST_VIEWS - 1 || !_can_be_described($reducer, $item);
         $reducer->{view} = $parameter ? $parameter->{slot} : $next < $MOST_VIEWS ? $next++ : $MOST_VIEWS - 1;
-        $reducer->{is_global} = !$parameter && $reducer->{members};
+        $reducer->{is_global} = $reducer->{root}{kind} eq 'static' && $reducer->{members};
         $reducer->{is_usual}  = $reducer->{members} && $reducer->{is_shared} && $sharing->{uses_index};
         push @reducers, $reducer;
     }
     return @reducers;
+}
+
+sub _can_be_described ($reducer, $item) {
+    my $root = $reducer->{root};
+    return $reducer->{can_be_edited} && _is_whole_above($root->{symbol}, $item) if $root->{kind} eq 'static';
+    my $parameter = $root->{given_as} || $root->{symbol}{parameter} or return 0;
+    return !$parameter->{body_type}   || innermost($parameter->{body_type}{to})->{rank};
 }
 
 # Whether the gear's description can take the size of a variable.

@@ -11,6 +11,7 @@ package Gears::Analysis::Sharing;
 #     members    {path, operator, type, index} for each, if the gear does no more than read the root's other
 #                members, so that a copy would serve. There is an index if constant subscripts tell them apart
 #     is_read    it does that, or more
+#     length     for a parameter with no mode: how many elements it surely has, if they cover all that is touched
 #     is_shared  no launch could show that each index has its own elements
 #   functions  by position, {item, calls, mentions} for the gear and each function that it runs
 
@@ -107,21 +108,15 @@ sub _folded ($root, @accesses) {
             && !$_->{is_locked}
             && $_->{guard} < SINGLES_OUT
     } @folds or return;
-    my $may_copy =
-           @sites == @folds
-        && (all { $_->{is_read} && !$_->{write} && !$_->{is_unseen} } @other)
-        && (
-        all {
-            my $path = $_;
-            !any { paths_meet($path, $_) } @used
-        } uniq map { $_->{path} } @sites
-        )
-        && $root->{kind} ne 'behind'
-        && ($root->{kind} eq 'parameter' || !any { $_->{is_locked} } @sites);
+    my $may_copy = @sites == @folds && !any { _bars_copies($_, \@sites) } @other;
+    $may_copy &&= !any { $_->{is_locked} } @sites if $root->{kind} ne 'parameter';
+    my $length = $root->{kind} eq 'behind' && _length_behind($root, @accesses);
+    $may_copy &&= $length if $root->{kind} eq 'behind';
     return {
         root      => $root,
         sites     => \@sites,
         is_read   => scalar @other,
+        length    => $length,
         members   => $may_copy ? scalar _members($root, @sites) : undef,
         is_shared =>
             any { $_->{is_shared} && $_->{guard} < SINGLES_OUT || $_->{address}{by} & (LOADED | OPAQUE) }
@@ -129,13 +124,26 @@ sub _folded ($root, @accesses) {
     };
 }
 
+sub _bars_copies ($access, $sites) {
+    return
+           $access->{write}
+        || $access->{is_unseen}
+        || any { paths_meet($access->{path}, $_->{path}) } @$sites;
+}
+
+sub _length_behind ($root, @accesses) {
+    my $type = $root->{given_as} && $root->{given_as}{type}{to};
+    return 0 if !$type || $type->{of} || any { ($_->{offset} // -1) < 0 } @accesses;
+    return 1 + max map { $_->{offset} } @accesses;
+}
+
 sub _is_alike (@folds) {
     return 1 == uniq map { "$_->{operator} $_->{type}{name}" } @folds;
 }
 
 sub _members ($root, @sites) {
-    my $type = $root->{symbol}{type};
-    my $top  = $root->{kind} eq 'parameter' ? $type->{to} : $type;
+    my $type = ($root->{given_as} || $root->{symbol})->{type};
+    my $top  = $root->{kind} eq 'static' ? $type : $type->{to};
     return if any { !_is_number_at(innermost($top), $_) } @sites;
     my $members = _grouped(0, @sites);
     return $members if $members || $top->{kind} eq 'array' && $root->{kind} eq 'parameter';

@@ -11,7 +11,7 @@ use List::Util qw(all any first);
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Folds             qw(is_same_expression);
 use Gears::Analysis::Sharing           qw(is_reducer paths_meet sharing_of);
-use Gears::Analysis::Sharing::Values   qw(REDUCED ROUND SAME_FOR_ALL VARIES);
+use Gears::Analysis::Sharing::Values   qw(INDEX REDUCED ROUND SAME_FOR_ALL VARIES);
 use Gears::Front::Diagnostic           qw(error_at place_of);
 use Gears::Front::Semantics::Constants qw(constant_value);
 use Gears::Front::Semantics::Problems  qw(problem_of);
@@ -106,6 +106,13 @@ sub _of_write ($sharing, $access) {
     return
         "every index writes $place, and reads it too; use a local, or for a flag __atomic_store_n and __atomic_load_n"
         if !$differs;
+    my $right = $write->{right} // {kind => ''};
+    return "every index writes $place; fold a flag by '&=' or '|=', as in 'x &= !!(test)'"
+        if $right->{kind} eq 'binary' && $right->{operator} =~ /\A(?:&&|\|\|)\z/ && $is_read;
+    return
+        "every index writes $place; to keep the last index that passes a test, write 'if (test && i > x) x = i;', "
+        . "and for a best value with its index, use reduce(combine, identity)"
+        if ($value->{by} & (VARIES | ROUND)) == INDEX && !$is_read;
     return
           "every index writes $place; use a local, write under 'if (i == last)', or fold, as in 'x += e' or "
         . "'if (e < x) x = e;' with nothing else in the 'if'; reduce(combine, identity) keeps a best value with its index";

@@ -28,10 +28,10 @@ sub call ($w, $node) {
     return varying(0)    if $name eq '__builtin_prefetch';
     my $meaning =
         $name ? Gears::Analysis::CallGraph::meaning($w->{program}, $name) : {fact => 'calls_unknown'};
-    my $instance = $meaning->{item} && _instance($w, $meaning->{item}, @arguments)
-        or
-        return _outside($w, $node, $meaning->{item} ? 'calls_unknown' : $meaning->{fact} // '', @arguments);
-    $w->note(call => $node, instance => $instance);
+    my $item = $meaning->{item} // return _outside($w, $node, $meaning->{fact} // '', @arguments);
+    my ($instance, $stands_in) = _instance($w, $item, @arguments);
+    $w->note(call => $node, instance => $instance)          if $instance;
+    return _outside($w, $node, 'calls_unknown', @arguments) if !$instance || $stands_in;
     $w->set($_, $w->get($_)) for _cells(@arguments);
     return $instance->{is_open} ? joined(varying(OPAQUE), @arguments) : $instance->{result} // varying(0);
 }
@@ -44,14 +44,16 @@ sub _inexact ($value) {
     return $value->{targets} ? shifted($value, varying(ROUND), {}) : varying($value->{by} | ROUND);
 }
 
+# Gives the instance, and whether it only stands in for one that was not run.
 sub _instance ($w, $item, @arguments) {
     $w->{program}->parse_body($item);
     return if !$item->{function} || $item->{error};
     my $runs = $w->{runs}{$item->{position}} //= {};
     @arguments = map { _inexact($_) } @arguments if keys %$runs >= $MOST_EXACT_RUNS || $w->{is_open}{$item};
     my $key = join ';', map { key_of($_) } @arguments, map { $w->get($_) } _cells(@arguments);
-    return $runs->{$key} if $runs->{$key} || keys %$runs >= $MOST_RUNS;
-    my $instance = $runs->{$key} = {item => $item};
+    return $runs->{$key}              if $runs->{$key};
+    return ($w->{last_run}{$item}, 1) if keys %$runs >= $MOST_RUNS;
+    my $instance = $w->{last_run}{$item} = $runs->{$key} = {item => $item};
     local ($w->{is_open}{$item}, $instance->{is_open}) = (1, 1);
     return $w->run($instance, $item->{function}{parameters}, \@arguments);
 }

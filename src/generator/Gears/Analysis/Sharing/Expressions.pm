@@ -3,7 +3,8 @@ package Gears::Analysis::Sharing::Expressions;
 # The values of expressions other than calls, and the accesses that they make. These are methods of Walk.
 # A root is {kind, name, number}, and perhaps a `symbol`. Its kind is one of
 #   cell        a local        parameter   a data gear        static   a global or a static local
-#   behind      whatever a pointer points to that is the same for all indices
+#   behind      whatever a pointer points to that is the same for all indices. It may be `given_as`
+#               a parameter of the gear's
 
 use Gears::Front::Pragmas;
 
@@ -109,10 +110,19 @@ sub _binary ($w, $node) {
     return _operated($operator, $node->{type}, $w->value($left), $w->value($right), $right->{type});
 }
 
+# An offset counts elements of one size.
+sub _changes_size ($cast) {
+    my @types = map { element_of($_->{type}) // return 0 } $cast, $cast->{operand};
+    return 0 if any { $_->{kind} eq 'void' } @types;
+    return ($types[0]{record} // $types[0]{size} // $types[0]) !=
+        ($types[1]{record} // $types[1]{size} // $types[1]);
+}
+
 sub _cast ($w, $node) {
     my ($value, $type) = ($w->value($node->{operand}), $node->{type});
-    return $value           if !$value->{targets} || !$type->{rank} && $type->{kind} ne 'void';
-    $w->lose($node, $value) if $type->{rank};
+    return shifted($value, varying(0), {}) if $value->{targets}                    && _changes_size($node);
+    return $value                          if !$value->{targets} || !$type->{rank} && $type->{kind} ne 'void';
+    $w->lose($node, $value)                if $type->{rank};
     return varying($value->{by});
 }
 
@@ -216,7 +226,9 @@ sub _behind ($w, $target) {
     return pointing_at(
         $w->root(
             behind => $name,
-            "behind $root->{number}$path+" . ($target->{offset} // ''), pointers => $depth
+            "behind $root->{number}$path+" . ($target->{offset} // ''),
+            pointers => $depth,
+            given_as => $root->{is_given} && $path eq '' && $root->{parameter}
         )
     );
 }

@@ -77,7 +77,12 @@ sub shifted ($pointer, $count, $element, $sign = 1) {
     return varying($by)           if !$pointer->{targets};
     return {%$pointer, by => $by} if defined $step && !$step;
     my @targets = map {
-        my $is_counted = defined $step && defined $_->{offset} && $_->{path} eq '' && !$element->{of};
+        my $is_counted =
+               defined $step
+            && defined $_->{offset}
+            && $_->{path} eq ''
+            && !$element->{of}
+            && ($element->{kind} // '') ne 'void';
         +{
             %$_,
             offset => $is_counted ? $_->{offset} + $sign * $step : undef,

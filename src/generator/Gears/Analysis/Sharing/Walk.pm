@@ -54,8 +54,9 @@ sub run ($w, $instance, $parameters, $arguments) {
     @{$instance}{qw(cells events jumps)} = ({}, [], 0);
     for my $at (keys @$parameters) {
         my $cell = $w->cell($parameters->[$at]);
-        $cell->{value}    = $arguments->[$at] // varying(OPAQUE);
-        $cell->{is_given} = $instance->{is_gear} && !$parameters->[$at]{parameter}{element};
+        $cell->{value}     = $arguments->[$at] // varying(OPAQUE);
+        $cell->{is_given}  = $instance->{is_gear} && !$parameters->[$at]{parameter}{element};
+        $cell->{parameter} = $parameters->[$at]{parameter};
     }
     my $body = sub { $w->statement($instance->{item}{function}{body}) };
     $body->();

@@ -148,16 +148,21 @@ sub _fetch ($plan, @fetched) {
             argument_type($plan->{signature}, $parameter)
             . " gears_data_$parameter->{slot} = gears_in->data[$parameter->{slot}].address;";
     }
-    push @lines, Gears::Backend::C::Folds::Loop::fetched($plan->{folding}, \%is_fetched, @{$plan->{inferred}})
-        if @{$plan->{inferred}};
     for my $parameter (_counted($plan)) {
         my $slot    = $parameter->{slot};
         my $divisor = $plan->{is_sized}{$parameter->{number}} ? " / sizeof *gears_data_$slot" : '';
         push @lines, "size_t gears_count_$slot = gears_in->data[$slot].bytes$divisor;";
     }
-    return @lines, '(void)gears_in;' if !@{$plan->{signature}{values}};
-    return @lines, values_type($plan->{signature}) . ' gears_values;',
-        '__builtin_memcpy(&gears_values, gears_in->values, sizeof gears_values);';
+    push @lines,
+        @{$plan->{signature}{values}}
+        ? (
+        values_type($plan->{signature}) . ' gears_values;',
+        '__builtin_memcpy(&gears_values, gears_in->values, sizeof gears_values);'
+        )
+        : '(void)gears_in;';
+    push @lines, Gears::Backend::C::Folds::Loop::fetched($plan->{folding}, \%is_fetched, @{$plan->{inferred}})
+        if @{$plan->{inferred}};
+    return @lines;
 }
 
 sub _body_argument ($parameter) {

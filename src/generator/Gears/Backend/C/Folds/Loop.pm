@@ -9,7 +9,7 @@ use List::Util qw(any max sum0);
 use Gears::Analysis::Check::Sharing qw(shared_write);
 use Gears::Analysis::Effects        qw(function_effects);
 use Gears::Analysis::Sharing        qw(sharing_of);
-use Gears::Backend::C::Signature    qw(argument_type);
+use Gears::Backend::C::Signature    qw(argument_type value_member);
 use Gears::Front::Diagnostic        qw(place_of);
 use Gears::Front::Text              qw(c_string);
 use Gears::Front::Tree              qw(contains);
@@ -28,17 +28,26 @@ sub is_unusual (@reducers) {
     return 'gears_span->copied_folds != ' . _usual(@reducers) . ' || gears_span->atomic_folds';
 }
 
-# The declarations of the hidden arguments, but for the views in %$is_given. $form is `once` for a run without
+# The lines that set the hidden arguments, but for the views in %$is_given, and the pointers to copies. $form is `once` for a run without
 # a row, `usual` for a row that is not unusual, or `any`.
 sub fetched ($form, $is_given, @reducers) {
-    my $atomic = $form eq 'any' ? 'gears_span.is_alone ? 0 : gears_span.atomic_folds' : 0;
-    return "const unsigned long gears_atomic = $atomic;", map {
+    my $atomic   = $form eq 'any' ? 'gears_span.is_alone ? 0 : gears_span.atomic_folds' : 0;
+    my @pointers = map { _swapped($form, $_) }
+        grep { $_->{root}{given_as} && $_->{members} } $form eq 'once' ? () : @reducers;
+    return @pointers, "const unsigned long gears_atomic = $atomic;", map {
         my $copy =
             $form eq 'any'
             ? "gears_span.copied_folds >> $_->{view} & 1 ? gears_in->data[$_->{view}].address : "
             : '';
         "void *const gears_data_$_->{view} = $copy(void *)&$_->{root}{name};"
     } grep { $_->{is_global} && !$is_given->{$_->{view}} } @reducers;
+}
+
+sub _swapped ($form, $reducer) {
+    my ($view, $pointer) = ($reducer->{view}, 'gears_values.' . value_member($reducer->{root}{given_as}));
+    return "if (gears_span.copied_folds >> $view & 1) $pointer = gears_in->data[$view].address;"
+        if $form eq 'any';
+    return $reducer->{is_usual} ? "$pointer = gears_data_$view;" : ();
 }
 
 # ---- The gears_loop ----
@@ -82,10 +91,17 @@ sub _weight ($sharing) {
 sub _reduction_name ($plan, $reducer) { return "gears_reduction_$reducer->{view}_of_$plan->{name}" }
 
 sub _fold ($plan, $reducer) {
-    my $name = $reducer->{root}{name};
-    return sprintf '{%d, %d, {%s}, %s}', $reducer->{view}, $reducer->{lacks_atomics} ? 1 : 0,
-        $reducer->{is_global} ? "(void *)&$name, sizeof $name"         : '0, 0',
-        $reducer->{members}   ? '&' . _reduction_name($plan, $reducer) : 0;
+    my ($name, $pointer) = ($reducer->{root}{name}, $reducer->{members} && $reducer->{root}{given_as});
+    my @members = (
+        ".view = $reducer->{view}",
+        $reducer->{lacks_atomics} ? '.lacks_atomics = 1'                                : (),
+        $reducer->{is_global}     ? ".memory = {(void *)&$name, sizeof $name}"          : (),
+        $reducer->{members}       ? '.reduction = &' . _reduction_name($plan, $reducer) : (),
+    );
+    push @members, ".pointer = $pointer->{number}",
+        ".memory = {0, $reducer->{length} * sizeof *(" . argument_type($plan->{signature}, $pointer) . ')0}'
+        if $pointer;
+    return '{' . join(', ', @members) . '}';
 }
 
 # The C for the size of what a reducer's members lie in, and for an lvalue of that type.
@@ -95,8 +111,9 @@ sub _element ($plan, $reducer) {
         . (defined $members->[0]{index} ? ' * ' . (1 + max map { $_->{index} } @$members) : '')
         if $members->[0]{path} eq '';
     my ($type, $lvalue) = ($symbol->{type}, $symbol->{name});
-    ($type, $lvalue) = ($type->{to}, '*(' . argument_type($plan->{signature}, $symbol->{parameter}) . ')0')
-        if $symbol->{parameter};
+    my $parameter = $reducer->{root}{given_as} || $symbol->{parameter};
+    ($type, $lvalue) = ($parameter->{type}{to}, '*(' . argument_type($plan->{signature}, $parameter) . ')0')
+        if $parameter;
     ($type, $lvalue) = ($type->{of}, "*$lvalue") while $type->{of};
     return "sizeof($lvalue)", "($lvalue)";
 }
