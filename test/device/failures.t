@@ -15,7 +15,7 @@ use Expect  qw(ran);
 my @FLAGS    = qw(-O1 -Wall -Wextra -Werror);
 my @OCLGRIND = qw(oclgrind --check-api --data-races --num-threads 2 --max-errors 2);
 my $source   = in_tree('test/device/messages.gear');
-my $messages = build_program('messages', @FLAGS, $source);
+my $messages = build_program('messages', @FLAGS, '-Wno-gears-iterate', $source);
 
 sub at ($text, $message) { return "$source:" . line_of($source, $text) . ": $message\n" }
 
@@ -43,6 +43,7 @@ my $expected   = join '',
     missed('case 2:', 'writes', 100),  missed('case 3:', 'writes', 100, 1),
     missed('->second', 'writes', 100), missed('row[column]', 'reads', 100),
     at('case 6:', "miss reads element 3 of 'packed', which has 3, at index 0"), $NONE,
+    $NONE, $NONE, missed('case 7:', 'reads', 100), $NONE, missed('case 8:', 'writes', 100),
     missed('moved++', 'writes', 100), missed('case 0:', 'writes', 1 << 62), $NONE, $NONE, $overfilled,
     at('from[where', "gather reads element -3 of 'from', which has 1000, at index 777"),
     at('__code fill', "fill writes element 0 of 'a', which has 0, at index 0"), "0\n";

@@ -335,7 +335,7 @@ static void infer_reducers(Job *job) {
     }
 }
 
-static void launch(Job *job) {
+static void describe_launch(Job *job) {
     Call *call = job->call;
     const Portion *portion = job->portion;
     DeviceJob *device = &job->device;
@@ -366,6 +366,11 @@ static void launch(Job *job) {
         kernel && kernel->width && kernel->wide_parameters & ~footprints_ask(call, GEARS_ASK_ROWS);
     if (kernel && (device->checks_all || kernel->has_other_checks))
         device->record_words = kernel->record_words;
+}
+
+static void launch(Job *job) {
+    Call *call = job->call;
+    DeviceJob *device = &job->device;
     bool has_memory = true;
     for (size_t index = 0; index < device->use_count; index++) {
         DeviceUse *use = &job->uses[index];
@@ -385,6 +390,7 @@ static void launch(Job *job) {
 static void on_reducers_fetched(DeviceJob *device, const char *error) {
     Job *job = CONTAINER_OF(device, Job, device);
     if (!error) {
+        describe_launch(job);
         launch(job);
         return;
     }
@@ -393,18 +399,30 @@ static void on_reducers_fetched(DeviceJob *device, const char *error) {
     on_fetched(device, error);
 }
 
-/* Leaves only the reducers that the host cannot fold into yet, and returns whether there are any. */
-static bool list_reducers_on_device(Job *job) {
-    bool has_any = false;
-    offload_list_uses(job->call, job->uses);
-    infer_reducers(job);
-    for (DeviceUse *use = job->uses; use < job->uses + job->device.use_count; use++) {
-        if (mode_reduces(use->mode) && has_copies(use) && !device_host_may_use(use))
-            has_any = true;
-        else
-            use->range = (Range){0};
-    }
-    return has_any;
+/* Whether the host cannot fold into a reducer yet. Poison may come to any of its claim, of which an inferred
+ * reducer may use only a part. */
+static bool awaits_reducer(Job *job, size_t index) {
+    DeviceUse *use = &job->uses[index];
+    if (!mode_reduces(use->mode) || !has_copies(use)) return false;
+    const Claim *claim = &job->call->claims[index];
+    const Range claimed = range_of(claim->data, claim->address, claim->bytes);
+    if (!job->decision.is_early || !device_is_unconfirmed(&claimed)) return !device_host_may_use(use);
+    use->range = claimed;
+    return true;
+}
+
+/* Returns false if there is no such reducer. Otherwise the job has become their fetch. */
+static bool fetches_reducers(Job *job) {
+    const size_t count = job->device.use_count;
+    uint64_t awaited = 0;
+    for (size_t index = 0; index < count; index++) awaited |= (uint64_t)awaits_reducer(job, index) << index;
+    if (!awaited) return false;
+    for (size_t index = 0; index < count; index++)
+        if (!(awaited >> index & 1)) job->uses[index].range = (Range){0};
+    job->device =
+        (DeviceJob){.uses = job->uses, .use_count = count, .traced = job->call, .done = on_reducers_fetched};
+    device_fetch(&job->device);
+    return true;
 }
 
 /* A portion's reducers are already on the host, which runs the rest of its loop. */
@@ -413,9 +431,6 @@ void offload_launch(Call *call, const Decision *decision, Portion *portion) {
     Job *job = job_new(call);
     job->decision = *decision;
     job->portion = portion;
-    job->device.done = on_reducers_fetched;
-    if (!portion && list_reducers_on_device(job))
-        device_fetch(&job->device);
-    else
-        launch(job);
+    describe_launch(job);
+    if (portion || !fetches_reducers(job)) launch(job);
 }

@@ -142,6 +142,22 @@ sub _loose_pointer ($self, $node) {
     return _temporary($self, $declare);
 }
 
+# The call of a memcpy, memmove or memset, by its function's name.
+sub call_with_ranges ($self, $node, $function) {
+    my $arguments = $node->{arguments};
+    my @names     = map { _temporary_like($self, $_) } @$arguments;
+    my @steps     = map { "$names[$_] = " . $self->argument($arguments->[$_]) } keys @names;
+    for my $check (@{$node->{ranges}}) {
+        my $at = $check->{is_write} ? 0 : 1;
+        next if $self->space($arguments->[$at]{slots}[0]) ne 'global';
+        my $bounds = _bounds($self, $check->{source});
+        my $place  = "(uintptr_t)$names[$at] - $bounds.start";
+        push @steps,
+            _test($self, $check, "$names[2] && $place >= gears_limit($bounds, $names[2])", $place, 1);
+    }
+    return '(' . join(', ', @steps, "$function(" . join(', ', @names) . ')') . ')';
+}
+
 # ---- gears_fail and assert ----
 
 sub _is_text ($type) { return is_pointer($type) && is_integer($type->{to}) && $type->{to}{size} == 1 }

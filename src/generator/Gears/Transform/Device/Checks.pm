@@ -4,6 +4,7 @@ package Gears::Transform::Device::Checks;
 #   an element's `check`   its subscript is compared with the count of the check's section
 #   checked {operand, check, is_loose}   a pointer, to the whole of what the check accesses. It `is_loose` if
 #                          that lies in a packed struct
+#   a builtin's `ranges`   the checks of a memcpy, memmove or memset
 #   move {operand, move}   a pointer, whose section a holder takes
 #   a call's `sources`, and a function's `given`
 #   fail {failure, arguments}   gears_fail or assert. The failure is {site, parts}, with a part for the format
@@ -14,7 +15,7 @@ use Gears::Front::Pragmas;
 
 use List::Util qw(any);
 
-use Gears::Analysis::Bounds qw(checked_functions);
+use Gears::Analysis::Bounds qw(all_checks checked_functions);
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions qw(NEVER);
 use Gears::Front::Semantics::Constants      qw(constant_value);
@@ -32,14 +33,16 @@ my $MOST_ARGUMENTS = 100;
 sub add_checks ($l, $gear) {
     my $footprints = Gears::Analysis::Footprints->of_gear($l->{program}, $gear);
     for my $function (checked_functions($l->{program}, $gear)) {
-        my @checks = map { +{%$_, is_provable => _is_provable($footprints, $_)} } @{$function->{checks}};
+        my @checks = map { +{%$_, is_provable => _is_provable($footprints, $_)} } all_checks($function);
         $l->{checked}{$function->{item}{function}} = {%$function, checks => \@checks};
     }
     return;
 }
 
 sub _is_provable ($footprints, $check) {
-    return $footprints->for_launch($footprints->in_bounds_at($check->{token})) != NEVER;
+    my @accesses = grep { !$check->{length} || !$_->{is_write} == !$check->{is_write} }
+        $footprints->accesses_at($check->{token});
+    return @accesses && $footprints->for_launch($footprints->in_bounds(@accesses)) != NEVER ? 1 : 0;
 }
 
 # Gives, by the front end's node, the functions that change what it is lowered to.
@@ -49,6 +52,10 @@ sub edits_of ($l, $function) {
     my %edits;
     for my $check (grep { $_->{node} } @{$checked->{checks}}) {
         push @{$edits{whole($check->{node})}}, sub ($lowered) { _checked($lowered, $check) };
+    }
+    for my $check (grep { $_->{length} } @{$checked->{checks}}) {
+        push @{$edits{$check->{call}}},
+            sub ($lowered) { +{%$lowered, ranges => [@{$lowered->{ranges} // []}, $check]} };
     }
     for my $call (@{$checked->{calls}}) {
         push @{$edits{$call->{call}}}, sub ($lowered) { +{%$lowered, sources => $call->{sources}} };

@@ -33,7 +33,8 @@ my %CHECK = (
     cast     => \&_cast,
     (map { $_ => \&_loop } qw(for do)),
     (map { $_ => \&_asks_for_call } qw(index count count_at checked fail)),
-    element => sub ($self, $node) { $node->{check} && $self->_asks_for_call($node) },
+    element => sub ($self, $node) { $node->{check}  && $self->_asks_for_call($node) },
+    builtin => sub ($self, $node) { $node->{ranges} && $self->_asks_for_call($node) },
 );
 
 sub new ($class, $lowering) { return bless {lowering => $lowering, callers => [], checked => {}}, $class }
