@@ -13,8 +13,7 @@ typedef struct Outcome Outcome;
 
 /* A device's launches that are unconfirmed; see outcomes.h. */
 typedef struct Outcomes {
-    QUEUE_OF(Outcome) queue; /* the oldest first */
-    Outcome *first_unread;
+    Outcome *oldest, *newest, *first_unread;
     Outcome *by_slot[GEARS_SLOT_COUNT];
     size_t added, ended;
 } Outcomes;

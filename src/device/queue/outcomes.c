@@ -26,7 +26,7 @@ struct UnconfirmedWrite {
 };
 
 struct Outcome {
-    Outcome *next, **link; /* of one device */
+    Outcome *next; /* of one device */
     Device *device;
     DeviceJob *job;     /* on which it has a reference */
     DeviceJob *waiters; /* the newest first */
@@ -176,7 +176,8 @@ static Outcome *add_outcome(Device *device, DeviceJob *job, uint64_t slots) {
     Outcomes *outcomes = &device->outcomes;
     Outcome *outcome = memory_new(sizeof *outcome + job->use_count * sizeof(UnconfirmedWrite));
     *outcome = (Outcome){.device = device, .job = job, .slots = slots, .number = streams_next_number() - 1};
-    QUEUE_APPEND(&outcomes->queue, outcome);
+    *(outcomes->oldest ? &outcomes->newest->next : &outcomes->oldest) = outcome;
+    outcomes->newest = outcome;
     outcomes->by_slot[own_slot(slots)] = outcome;
     if (!outcomes->first_unread) outcomes->first_unread = outcome;
     full_devices += ++outcomes->added - outcomes->ended == USABLE_SLOTS;
@@ -275,7 +276,7 @@ void outcomes_read_all(Device *device) {
 }
 
 void outcomes_resolve_unfilled(const Device *device, const Residency *residency) {
-    for (const Outcome *outcome = device->outcomes.queue.first; outcome; outcome = outcome->next)
+    for (const Outcome *outcome = device->outcomes.oldest; outcome; outcome = outcome->next)
         for (size_t i = 0; i < outcome->job->use_count; i++) {
             const Range *range = &outcome->job->uses[i].range;
             if (outcome->writes[i].outcome && residency_of(range->data) == residency)
@@ -307,12 +308,12 @@ static void release_waiters(DeviceJob *newest) {
 
 static void end_oldest(Device *device) {
     Outcomes *outcomes = &device->outcomes;
-    Outcome *outcome = outcomes->queue.first;
+    Outcome *outcome = outcomes->oldest;
     DeviceJob *job = outcome->job;
     for (size_t i = 0; i < job->use_count; i++)
         if (outcome->writes[i].outcome) end_write(&outcome->writes[i], &job->uses[i]);
     if (outcomes->first_unread == outcome) outcomes->first_unread = outcome->next;
-    QUEUE_LEAVE(&outcomes->queue, outcome);
+    outcomes->oldest = outcome->next;
     outcomes->by_slot[own_slot(outcome->slots)] = NULL;
     full_devices -= outcomes->added - outcomes->ended++ == USABLE_SLOTS;
     pending_count--;
@@ -338,7 +339,7 @@ static bool report_failure(Device *device, Outcome *outcome) {
 }
 
 static bool try_end_oldest(Device *device) {
-    Outcome *outcome = device->outcomes.queue.first;
+    Outcome *outcome = device->outcomes.oldest;
     if (!outcome) return false;
     if (devices.is_broken)
         job_fail(outcome->job, devices.failure.text);

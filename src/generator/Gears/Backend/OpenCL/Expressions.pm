@@ -236,10 +236,8 @@ sub _builtin ($emitter, $node) {
           $entry->{template}
         ? $emitter->template_name($entry, _template_arguments($emitter, $node))
         : $entry->{opencl};
-    my $call =
-          $node->{ranges}
-        ? $emitter->call_with_ranges($node, $name)
-        : "$name(" . join(', ', map { argument_text($emitter, $_) } @$arguments) . ')';
+    return $emitter->call_with_ranges($node, $name) if $node->{ranges};
+    my $call = "$name(" . join(', ', map { argument_text($emitter, $_) } @$arguments) . ')';
     return is_floating($node->{type})
         || is_void($node->{type}) ? $call : '(' . $emitter->declaration($node) . ")$call";
 }
