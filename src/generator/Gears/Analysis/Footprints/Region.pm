@@ -13,10 +13,12 @@ use Gears::Analysis::Footprints::Polynomials
     qw(difference invariant level_of newest operation plus product varying);
 use Gears::Analysis::Footprints::Ranges qw(fact);
 use Gears::Analysis::Footprints::Values qw(exactly is_tracked range_of);
-use Gears::Front::Semantics::Types      qw(innermost is_union is_void);
-use Gears::Front::Tree                  qw(nodes_in pointer_of whole);
-use Gears::Analysis::Footprints::Loops  qw(sure_nodes);
-use Gears::Analysis::Effects            qw(effects_of);
+use Gears::Analysis::Lifetimes;
+use Gears::Front::Survey;
+use Gears::Front::Semantics::Types     qw(innermost is_union is_void);
+use Gears::Front::Tree                 qw(nodes_in pointer_of whole);
+use Gears::Analysis::Footprints::Loops qw(sure_nodes);
+use Gears::Analysis::Effects           qw(effects_of);
 
 our @EXPORT_OK = qw(MOST_ELEMENTS);
 
@@ -86,13 +88,19 @@ sub _can_name ($self, $w, $symbol) {
     return $symbol->{item} && $symbol->{item}{position} < $self->{item}{position};
 }
 
+# Whether a task may be given the address of a local, and so be writing it.
+sub _may_lend_locals ($self) {
+    my $item = $self->{item};
+    return $item->{may_lend_locals} //= $item->{reach}{starts}
+        && (Gears::Front::Survey::of($self->{program})->{is_called}{gears_wrap_at}
+        || Gears::Analysis::Lifetimes::is_needed($item));
+}
+
 # A global, or a local whose address is taken. It is an invariant unless the walk shows that it may change.
 sub global_value ($self, $w, $symbol) {
     my $type = $symbol->{type};
     return if !$self->_can_name($w, $symbol) || $self->{changing}{$symbol};
-
-    # A task may be writing a local whose address it was given.
-    return if $symbol->{storage} eq 'local' && $self->{item}{reach}{starts};
+    return if $symbol->{storage} eq 'local' && $self->_may_lend_locals;
     return if $type->{is_volatile} || $type->{is_atomic} || $symbol->{is_thread_local};
     $self->{globals}{$symbol} = $symbol;
     return $self->outer_value($symbol, $type);
