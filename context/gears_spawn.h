@@ -117,6 +117,38 @@ static __inline__ __attribute__((always_inline)) void gears_end_made(const size_
     if (*mark) gears_end_made_since(*mark);
 }
 
+/* ---- Whether an address was given to a spawn ---- */
+
+enum { GEARS_MOST_SEARCHED_SPAWNS = 512 };
+
+static __inline__ __attribute__((always_inline)) int gears_windows_meet(gears_window a, gears_window b) {
+    return a.first < b.first + b.bytes && b.first < a.first + a.bytes;
+}
+
+/* The least window that holds both. */
+static __inline__ __attribute__((always_inline)) gears_window gears_window_round(gears_window a,
+                                                                                 gears_window b) {
+    const size_t a_end = a.first + a.bytes, b_end = b.first + b.bytes;
+    if (b.first < a.first) a.first = b.first;
+    a.bytes = (a_end > b_end ? a_end : b_end) - a.first;
+    return a;
+}
+
+/* Whether one of the function's spawns of this kind has, at `offset`, a window that meets `used`. It says yes
+ * if there are too many to search, since the sync that follows keeps the time linear. */
+static __inline__ int gears_was_given(const char *base, const gears_spawn_kind *kind, size_t offset,
+                                      gears_window used) {
+    int left = GEARS_MOST_SEARCHED_SPAWNS;
+    while (base < gears_spawns.top) {
+        const gears_spawn_kind *const own = gears_kind_of_spawn((const gears_spawn *)(const void *)base);
+        if (!left--) return 1;
+        if (own == kind && gears_windows_meet(*(const gears_window *)(const void *)(base + offset), used))
+            return 1;
+        base += own->size;
+    }
+    return 0;
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -2,6 +2,7 @@ package Gears::Analysis::CallGraph;
 
 # What each function can reach through the functions and tables of its file. The facts are:
 #   waits, starts        gears_wait, par goto
+#   spawns               a call after `par`
 #   starts_by_call       a function of the runtime that starts a task, such as gears_plan_start
 #   takes                take or peek in a par goto
 #   uses_pointers        an access through a pointer, or a call that is given one
@@ -26,7 +27,7 @@ use Gears::Analysis::Effects qw(function_effects);
 use Gears::Front::Survey;
 
 my @FACTS =
-    qw(makes waits starts starts_by_call takes uses_pointers wraps keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
+    qw(makes waits starts spawns starts_by_call takes uses_pointers wraps keeps asks_index calls_unknown calls_library has_private_memory sets_float_mode);
 my %FACT_OF_CALL =
     ((map { ("gears_$_" => 'waits') } qw(wait wait_or_fail shutdown)), gears_index => 'asks_index');
 my %KEEPS       = map { ("gears_${_}_at" => 1) } qw(keep own put update);

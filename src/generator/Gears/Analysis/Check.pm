@@ -30,6 +30,10 @@ sub check ($program, $warnings, @items) {
             _check_indices($program, $warnings, $call);
             _check_remote($call) if $call->{clauses}{on};
         }
+        if ($function->{spawns}) {
+            require Gears::Analysis::Spawns;
+            Gears::Analysis::Spawns::analyse($program, $item, $warnings);
+        }
         _check_freeing($_) for grep { ($_->{name} // '') =~ /\A(?:free|realloc)\z/ } @{$effects->{calls}};
         Gears::Analysis::Check::Parameters::check($program, $warnings, $function, $effects)
             if $function->{declaration};

@@ -201,6 +201,7 @@ sub _declare ($e, $node) {
 sub _call ($e, $node) {
     _visit($e, $node->{callee} // (), @{$node->{arguments}});
     $e->{facts}{calls_unknown} = 1 if !defined $node->{name};
+    @{$e->{facts}}{qw(spawns calls_library)} = (1, 1) if $node->{spawn};
     push @{$e->{calls}}, $node;
     return push @{$e->{flow}}, $node;
 }

@@ -6,6 +6,7 @@ package Gears::Analysis::Touches;
 #   access           an access of Effects
 #   call, pointers   a call of a function with no body to follow, and what it touches (see Touches::Library)
 #   call, mention, callee   a function of the file, whose touching copy must be called (see Touches::Functions)
+#                           For a `spawn`, that is only if anything is handed on
 # `loops` are the enclosing loops that hand nothing on, outermost first.
 
 use Gears::Front::Pragmas;
@@ -82,6 +83,7 @@ sub _starts_with_data ($call) {
 # A function of another file may start a task on what it is given.
 sub _call_hands_on ($self, $call) {
     my $name = $call->{name};
+    return 1 if ($call->{spawn} // {})->{is_task} && @{$call->{spawn}{claims}};
     return Gears::Analysis::CallGraph::is_starting_call($name) if ($name // '') =~ /\Agears_/;
     my $facts = Gears::Analysis::CallGraph::of_call($self->{program}, $name);
     return 1 if $facts->{starts} || $facts->{starts_by_call};
@@ -204,8 +206,29 @@ sub _call ($self, $call) {
     return _call_hands_on($self, $call) && _hand_on($self);
 }
 
+# A task sees nothing that its starter has handed on, so that is waited for first, unless it is claimed.
+sub _touch_by_spawn ($self, $call, $spawn) {
+    my %is_claimed = map { $_->{argument} => 1 } @{$spawn->{claims}};
+    my @pointers   = map { +{%$_, factors => undef} }
+        grep { !$is_claimed{$_->{pointer}} && _may_wait($self, @{$_}{qw(pointer writes)}) }
+        touched_pointers($call);
+    _add($self, $call->{token}, call => $call, pointers => \@pointers) if @pointers;
+    my $callee =
+        $spawn->{is_deep} && !%is_claimed && followed_callee(@{$self}{qw(program item)}, $call->{callee})
+        or return;
+    local $self->{loops} = [];
+    return _add(
+        $self, $call->{token},
+        call    => $call,
+        mention => $call->{callee},
+        callee  => $callee,
+        spawn   => $spawn
+    );
+}
+
 sub _touch_by_call ($self, $call) {
     my $program = $self->{program};
+    return _touch_by_spawn($self, $call, $call->{spawn}) if ($call->{spawn} // {})->{is_task};
     if (my $callee = followed_callee($program, $self->{item}, $call->{callee})) {
         return _follow_into($self, $call, $call->{callee}, $callee);
     }

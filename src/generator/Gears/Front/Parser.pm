@@ -13,7 +13,8 @@ use parent qw(
     Gears::Front::Parser::Attributes Gears::Front::Parser::Calls Gears::Front::Parser::Continuations
     Gears::Front::Parser::Declarations Gears::Front::Parser::Declarators Gears::Front::Parser::DeviceForms
     Gears::Front::Parser::Expressions Gears::Front::Parser::Names Gears::Front::Parser::Parameters
-    Gears::Front::Parser::Specifiers Gears::Front::Parser::Statements Gears::Front::Parser::Tags
+    Gears::Front::Parser::Spawns Gears::Front::Parser::Specifiers Gears::Front::Parser::Statements
+    Gears::Front::Parser::Tags
 );
 
 use Gears::Front::Diagnostic qw(error_at);

@@ -29,8 +29,9 @@ sub new ($class, $unit, $options = {}) {
 sub unit ($self) { return $self->{unit} }
 
 sub parse_heads ($self) {
-    my @items      = grep { !$_->{is_header} } $self->{unit}->items;
-    my %is_suspect = (%IS_GEARS_WORD, map { $_ => 1 } qw(new goto gears_wait), keys %{$self->{gear_items}});
+    my @items = grep { !$_->{is_header} } $self->{unit}->items;
+    my %is_suspect =
+        (%IS_GEARS_WORD, map { $_ => 1 } qw(new par goto gears_wait), keys %{$self->{gear_items}});
     $_->{uses_gears} = @{$_->{gears}} || $self->_uses_gears($_, \%is_suspect) for @items;
     $self->parse_head($_) for grep { $_->{uses_gears} && !$self->_can_wait($_) } @items;
     return;
@@ -64,12 +65,21 @@ sub _uses_gears ($self, $item, $is_suspect) {
     my $tokens = $item->{tokens};
     for my $at (grep { $is_suspect->{$tokens->[$_]{text}} } 0 .. $#$tokens - 1) {
         my $text = $tokens->[$at]{text};
-        return 1                if $IS_GEARS_WORD{$text} || $self->{gear_items}{$text};
-        return 1                if $text eq 'new'  && $tokens->[$at + 1]{kind} eq 'name';
-        return 1                if $text eq 'goto' && !is_c_goto($tokens, $at);
+        return 1 if $IS_GEARS_WORD{$text} || $self->{gear_items}{$text};
+        return 1 if $text eq 'new'  && $tokens->[$at + 1]{kind} eq 'name';
+        return 1 if $text eq 'goto' && !is_c_goto($tokens, $at);
+        return 1 if $text eq 'par'  && $item->{body} && _may_start_statement($self, $tokens, $at);
         $item->{names_wait} = 1 if $text eq 'gears_wait' && $item->{body};
     }
     return 0;
+}
+
+sub _may_start_statement ($self, $tokens, $at) {
+    my ($previous, $next) = @{$tokens}[$at - 1, $at + 1];
+    return
+           $previous->{text} =~ /\A(?:[;{}):]|else|do)\z/
+        && ($next->{kind} eq 'name' || $next->{text} =~ /\A[*(]\z/)
+        && !$self->{unit}->items_declaring('par');
 }
 
 # Plain C that the parser cannot follow is left for the C compiler to judge.

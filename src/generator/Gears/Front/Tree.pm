@@ -17,6 +17,7 @@ package Gears::Front::Tree;
 #   do, switch {condition, body}   label, goto {label}   case {values}   break   continue
 # Gears:
 #   start, transfer {call, operands}, for par goto and goto   section {operand, left, right}   gear {gear}
+#   a call after `par` has a `spawn`, and so has its statement (see Parser::Spawns)
 #   new {element}   index, count, fail, meta {operand}   exit   function_name
 # GNU C that has no node of its own, such as asm:
 #   opaque {form, operands}; an asm whose text is not blank `has_instructions`
@@ -37,7 +38,7 @@ use List::Util qw(any);
 
 our @EXPORT_OK = qw(
     node last_of children with_children nodes_in contains positions whole pointer_of without_casts is_null
-    decimal
+    decimal addressable
 );
 
 my %CHILD_FIELDS = (
@@ -111,6 +112,20 @@ sub pointer_of ($node) {
           $node->{kind} eq 'element'     ? $node->{left}
         : $node->{kind} eq 'dereference' ? $node->{operand}
         :                                  undef;
+}
+
+# The lvalue, or if it is a bit-field or packed, the struct that holds it.
+sub addressable ($lvalue) {
+    my $found = $lvalue;
+    for (my $node = $lvalue;;) {
+        $node = $node->{left} while $node->{kind} eq 'element' && $node->{left}{type}{of};
+        last if $node->{kind} ne 'member';
+        my ($path, $record) = ($node->{path}, $node->{operand}{type}{record});
+        $node  = $node->{operand};
+        $found = $node
+            if !$path || $record->{is_packed} || any { $_->{is_bit_field} || $_->{is_packed} } @$path;
+    }
+    return $found;
 }
 
 sub without_casts ($node) {

@@ -135,6 +135,11 @@ sub _device_items ($self) {
     return \%is_reached;
 }
 
+sub may_reach_device ($self, $item) {
+    my $on_device = $self->{device_items} //= $self->_device_items;
+    return $on_device->{$self->{items}[$item->{position}]};
+}
+
 sub items ($self) { return @{$self->{items}} }
 
 # The directives after the last token.

@@ -77,7 +77,7 @@ sub _add_touches ($self, @items) {
     my @pending = grep { defined $_->{body} } @items;
     my (@copies, %is_copied);
     while (my $item = shift @pending) {
-        my $touches = Gears::Backend::C::Touches::edit($self, $item) or next;
+        my $touches = $self->_edit_waits($item) or next;
         for my $callee (grep { !$is_copied{$_}++ } @{$touches->{callees}}) {
             push @copies,  my $copy = Gears::Backend::C::Touches::touching_copy($self->{program}, $callee);
             push @pending, $copy;
@@ -85,6 +85,17 @@ sub _add_touches ($self, @items) {
         }
     }
     return @copies;
+}
+
+# Spawns need to know what their touches are, and those which calls are spawns.
+sub _edit_waits ($self, $item) {
+    return Gears::Backend::C::Touches::edit($self, $item)
+        if !($item->{function} // {})->{spawns} || $item->{error};
+    require Gears::Backend::C::Spawns::Calls;
+    Gears::Backend::C::Spawns::Calls::plan($self, $item);
+    my $touches = Gears::Backend::C::Touches::edit($self, $item);
+    Gears::Backend::C::Spawns::Calls::edit($self, $item);
+    return $touches;
 }
 
 sub _touching_copy ($self, $copy) {
@@ -144,7 +155,15 @@ sub _prototype ($self, $item) {
     return $self->_tags($item), placed([@{$item->{tokens}}[0 .. $item->{body} - 1]]) . ';';
 }
 
+# The last piece has the item's own text.
 sub _translated ($self, $item) {
+    my @pieces = $self->_without_spawns($item);
+    my $spawns = $item->{spawns} // return @pieces;
+    $pieces[-1] = $spawns->{before} . $pieces[-1] . $spawns->{after};
+    return @pieces;
+}
+
+sub _without_spawns ($self, $item) {
     my @pieces = (
         $self->_tags($item),
         $self->_declarations($item),

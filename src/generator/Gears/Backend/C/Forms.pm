@@ -11,7 +11,12 @@ use Gears::Front::Text             qw(add_prefix add_suffix fragment marker rend
 
 # Each gives the text that replaces the form's tokens, or nothing if it has edited them itself.
 my %RULE = (
-    erased        => sub ($,     $) { '' },
+    (
+        map {
+            $_ => sub ($, $form) { $form->{text} // '' }
+        } qw(erased spawn)
+    ),
+    edit          => sub ($,     $form) { $form->{edit}->(); undef },
     exit          => sub ($,     $) { '((void *)0)' },
     wait          => sub ($,     $) { 'gears_wait_or_fail' },
     function_name => sub ($,     $form) { "gears_name_$form->{gear}{name}" },
@@ -50,7 +55,8 @@ sub _new ($file, $form) {
     my ($type, $made) = map { $file->temporary } 1 .. 2;
     return join ' ', '(__extension__ ({ typedef',
         spell($form->{element}, $type) . ';',
-        _allocation($file, $form, $type, $made), ($form->{in_gear} ? "if (!$made) return;" : ()),
+        _allocation($file, $form, $type, $made),
+        ($form->{in_gear} ? "if (!$made) { ${\ ($form->{on_failure} // '')} return; }" : ()),
         "($type *)$made; }))";
 }
 

@@ -138,7 +138,7 @@ sub _reducer_assertion ($signature, $parameter) {
 sub _traits ($gear) {
     my $item   = $gear->{definition}{item};
     my @traits = map { $item->{reach}{$_} ? "GEARS_GEAR_\U$_" : () } qw(waits starts takes gives_locals);
-    push @traits, 'GEARS_GEAR_UNWINDS' if $item->{unwinds};
+    push @traits, 'GEARS_GEAR_UNWINDS' if $item->{unwinds} || $item->{reach}{spawns};
     push @traits, 'GEARS_GEAR_CALLS_UNKNOWN'
         if $item->{reach}{calls_unknown} || $item->{reach}{sets_float_mode};
     return @traits, 'GEARS_GEAR_DRIVES_DEVICE' if Gears::Analysis::Check::DeviceForm::is_host($gear);

@@ -11,7 +11,7 @@ use Gears::Analysis::Touches            qw(hands_on touches_of);
 use Gears::Analysis::Touches::Functions qw(is_edited_in_place);
 use autouse 'Gears::Backend::C::Touches::Loops' => qw(version_loops);
 use Gears::Front::Text qw(add_prefix c_string fragment on_line replace site unedited wrap);
-use Gears::Front::Tree qw(contains last_of nodes_in whole);
+use Gears::Front::Tree qw(addressable contains last_of nodes_in whole);
 
 my $TO_THE_END = '(size_t)-1';
 
@@ -48,10 +48,11 @@ sub _test ($touch, $address, $bytes, $writes, @conditions) {
     return
           "if (__builtin_expect($test, 0)) { static const gears_site gears_touch_site = {"
         . site($touch->{token}) . '}; '
-        . ($window
+        . (
+        $window
         ? "$window = $call $window.bytes -= $window.bytes < $bytes ? $window.bytes : $bytes - 1;"
-        : "(void)$call")
-        . ' }';
+        : "(void)$call"
+        ) . ' }';
 }
 
 # A statement expression would end the life of a compound literal.
@@ -62,31 +63,18 @@ sub _wrap_pointer ($self, $pointer, $name, $test) {
 
 sub _access ($self, $touch) {
     my ($access, $name) = ($touch->{access}, _name($self));
-    my ($write, $node)  = ($access->{write}, _addressable($access->{node}));
+    my ($write, $node)  = ($access->{write}, addressable($access->{node}));
     my $whole = whole($node);
     my $test  = _test($touch, _bytes_of($node, $name), $write || $access->{is_unsure});
     return _store_later($self, $write, $name, _test($touch, $name, "sizeof *$name", 1))
         if $write
         && $write->{right}
+        && !($write->{right}{spawn} // {})->{is_task}
         && $node == $write->{left}
         && hands_on($self->{file}{program}, $self->{item}, $write->{right});
     return _wrap_pointer($self, $whole->{operand}, $name, $test) if $whole->{kind} eq 'dereference';
     return                                                       if contains($whole, qr/\Aliteral\z/);
     return _wrap($self, $whole, "(*__extension__ ({ __auto_type $name = &(", "); $test $name; }))");
-}
-
-# The lvalue, or if it is a bit-field or packed, the struct that holds it.
-sub _addressable ($lvalue) {
-    my $found = $lvalue;
-    for (my $node = $lvalue;;) {
-        $node = $node->{left} while $node->{kind} eq 'element' && $node->{left}{type}{of};
-        last if $node->{kind} ne 'member';
-        my ($path, $record) = ($node->{path}, $node->{operand}{type}{record});
-        $node  = $node->{operand};
-        $found = $node
-            if !$path || $record->{is_packed} || any { $_->{is_bit_field} || $_->{is_packed} } @$path;
-    }
-    return $found;
 }
 
 # The address and the size of an lvalue, given a pointer to the object that it is a member of.
@@ -176,6 +164,7 @@ sub _announce ($self) {
 
 sub _unless_announced ($self, $call) {
     my $name = $call->{name} // return;
+    return if ($call->{spawn} // {})->{is_task};
     return if !Gears::Analysis::CallGraph::of_call($self->{file}{program}, $name)->{calls_unknown};
     _declare($self, "ask $name", "extern const char gears_has_tests_$name __attribute__((weak));");
     return "!&gears_has_tests_$name";
@@ -187,13 +176,15 @@ sub _declare ($self, $key, $text) {
 
 sub _redirect ($self, $touch) {
     my ($mention, $callee) = @{$touch}{qw(mention callee)};
-    my $name = $mention->{symbol}{name};
+    my ($name,    $spawn)  = ($mention->{symbol}{name}, $touch->{spawn});
+    return $spawn->{touching} = $name if $spawn && is_edited_in_place($self->{file}{program}, $callee);
     _declare(
         $self,
         "touching $name",
         "static __attribute__((unused)) __typeof__($name) gears_touching_$name;"
     );
     push @{$self->{callees}}, $callee;
+    return $spawn->{touching} = "gears_touching_$name" if $spawn;
     my $is_proved = join(' || ', @{$touch->{flags} // []}) || 0;
     return _wrap($self, $mention, "__builtin_choose_expr($is_proved, ", ", gears_touching_$name)");
 }

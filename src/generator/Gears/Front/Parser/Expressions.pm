@@ -343,7 +343,8 @@ sub _section ($p, $opener, $base, $start) {
 
 # $opener is the `[` of a section that no goto takes, if there is one.
 sub refuse_section ($p, $opener) {
-    return $opener && error_at($opener, 'a section can only be an argument of a goto');
+    return $opener
+        && error_at($opener, 'a section can only be an argument of a goto, or of a call after par');
 }
 
 sub _member ($p, $base) {
@@ -387,6 +388,8 @@ sub _call ($p, $callee) {
             $p->starts_type
             ? $p->node(type => $first, type => $p->with_inner_expressions('type_name'))
             : assignment($p);
+        $arguments[-1] = $p->section_argument($arguments[-1], $#arguments)
+            if $p->{section} && $token == ($p->{spawn_opener} // 0);
         last if !$p->skips(',');
     }
     $p->expect(')');

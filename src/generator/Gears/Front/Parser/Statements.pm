@@ -81,6 +81,7 @@ sub _block_item ($p, $value_at) {
     return $RULE{$text}->($p) if $RULE{$text};
     return                    if $text eq '}';
     return _local_labels($p)  if $text eq '__label__';
+    return $p->spawn(1)       if $text eq 'par' && $p->starts_spawn;
     return ord $text == ord '_' && $p->static_assertion
         || (_starts_declaration($p) ? $p->declaration : _statement($p, $value_at));
 }
@@ -153,6 +154,7 @@ sub _statement ($p, $value_at) {
     my $text  = $p->{tokens}[$first]{text};
     return $RULE{$text}->($p) if $RULE{$text};
     if ($IS_CONTEXTUAL{$text}) {
+        return $p->spawn(0) if $p->starts_spawn;
         error_at($p->token, "expected 'goto' after '$text'")
             if $text ne 'asm' && $p->{program}{gear_items}{$p->text(1)};
         return _transfer($p) if $text eq 'join' && $p->text(1) eq 'goto';
