@@ -29,13 +29,20 @@ static Failure *check_extents(const gears_gear *gear, const gears_site *site, co
     return NULL;
 }
 
+static const char *why_no_kernel(const gears_gear *gear) {
+    for (unsigned index = 0; index < gear->data_count; index++)
+        if (gear->data_parameters[index]->mode >= GEARS_REDUCE_CUSTOM)
+            return "has a reduce(combine, identity)";
+    return "is not a __gpu gear";
+}
+
 static Failure *check_clauses(const gears_gear *gear, const gears_site *site, const gears_clauses *clauses) {
     const gears_place place = place_within_rank(clauses->place);
     if (place < GEARS_ANY || (place > GEARS_BLOCKING && place < PLACE_FIRST_WORKER))
         return failure_new(GEARS_MISUSE, site, "on(%d) for %s is not a place", place, gear->name);
     if (place == GEARS_GPU && !gear->kernel)
-        return failure_new(GEARS_MISUSE, site, "gear %s is not a __gpu gear, so it cannot run on(GEARS_GPU)",
-                           gear->name);
+        return failure_new(GEARS_MISUSE, site, "gear %s %s, so it cannot run on(GEARS_GPU)", gear->name,
+                           why_no_kernel(gear));
     for (size_t index = 0; index < clauses->after_count; index++)
         if (!task_name_is_valid(clauses->after[index]))
             return failure_new(GEARS_MISUSE, site, "after() for %s: value %zu does not name a task",

@@ -50,6 +50,10 @@ __code wait_then_exit(void) { if (!gears_wait()) exit(0); }
 __code supply_and_exit(out long *target) { *target = 1; exit(0); }
 __code say_after(in long *source) { printf("%ld\n", *source); }
 static void say_last(void) { puts("last"); }
+__code set_all(inout long *target) { for (size_t k = 0; k < gears_count(target); k++) target[k] = (long)k; }
+__code keep_last(inout long *target) { *target = (long)gears_index(0) * 2 + (long)(gears_index(0) > 3); }
+static void add_long(long *into, const long *from) { *into += *from; }
+__gpu __code add_custom(reduce(add_long, 0) long *sum) { *sum += 1; }
 END
 
 # `hide` keeps a pointer's origin from the build, which would otherwise refuse the program.
@@ -65,6 +69,19 @@ my $WARM_UP = 'for (int i = 0; i < 500; i++) { long *w = new long[2]; par goto u
 
 # A name, a body, and what standard error must match. A hash may give the status and standard output.
 my @CASES = (
+    [
+        no_index => 'par goto set_all(new long[4]) iterate(2, 2);',
+        qr/case\.gear:1: .*set_all.* 4 indices, but at gears\.gear:\d+ it writes 'target', and never uses gears_index/
+    ],
+    [
+        shared_write =>
+            '__code (*g)(inout long *) = keep_last; par goto g(new long) iterate(1); par goto g(new long) iterate(9);',
+        qr/keep_last.* 9 indices, but at gears\.gear:\d+ every index writes 'target'/
+    ],
+    [
+        custom_on_gpu => 'gears_place place = GEARS_GPU; par goto add_custom(new long) iterate(9) on(place);',
+        qr/add_custom has a reduce\(combine, identity\), so it cannot run on\(GEARS_GPU\)/
+    ],
     [unhandled       => "\npar goto refuse(7);", qr/case\.gear:2: .*\brefuse\b.*code 7 of 100%$/m],
     [failure_by_goto => 'goto refuse(7);',       qr/case\.gear:1: .*\brefuse\b.*code 7/],
     [

@@ -109,17 +109,31 @@ sub _combination ($value) {
     };
 }
 
-# What choosing the left side when it holds would give: min or max. Then the type that it compares in.
+# What choosing the left side when it holds would give: min or max. Then the type that it compares in, and the
+# sides without the casts that only say so.
 sub _comparison ($test) {
     return if $test->{kind} ne 'binary' || $test->{operator} !~ /\A[<>]=?\z/;
     my @types = map { $_->{type}{rank} ? $_->{type} : return } children($test);
-    return $test->{operator} =~ /</ ? 'min' : 'max', common_type(@types);
+    my $type  = common_type(@types);
+    return $test->{operator} =~ /</ ? 'min' : 'max', $type,
+        map { _without_exact_cast($_, $type) } children($test);
+}
+
+sub _without_exact_cast ($value, $type) {
+    my $inner = _without_conversion($value, $type);
+    return
+           $inner->{type}{rank}
+        && ($inner->{type}{size} // ~0) <= ($type->{size} // 0)
+        && (is_floating($type) || !is_floating($inner->{type})) ? $inner : $value;
 }
 
 sub _choice ($test, $then, $else) {
-    my ($operator, $type)  = _comparison($test) or return;
-    my ($left,     $right) = children($test);
-    return                                                           if !$then;
+    my ($operator, $type, $left, $right) = _comparison($test) or return;
+    return if !$then;
+    ($then, $else) = map {
+        my $arm = $_;
+        (any { is_same_expression($arm, $_) } $left, $right) ? $arm : _without_exact_cast($arm, $arm->{type})
+    } $then, $else;
     ($operator, $then, $else) = ($OPPOSITE{$operator}, $else, $then) if !is_same_expression($left, $then);
     return if !is_same_expression($left, $then) || !is_same_expression($right, $else);
     return {operator => $operator, compared_as => $type, sides => [[$left, $then], [$right, $else]]};
@@ -188,8 +202,7 @@ sub _under_if ($target, $write) {
     my @tests = _conjuncts($if->{condition});
     my $value = _without_conversion($write->{right}, $target->{type});
     while (my ($at, $test) = each @tests) {
-        my ($operator, $type)  = _comparison($test) or next;
-        my ($operand,  $again) = children($test);
+        my ($operator, $type, $operand, $again) = _comparison($test) or next;
         ($operator, $operand, $again) = ($OPPOSITE{$operator}, $again, $operand)
             if !is_same_expression($again, $target);
         next if !is_same_expression($again,                                         $target);
