@@ -229,15 +229,14 @@ static bool is_batch_due(const Outcome *first, bool has_chain_ended) {
 }
 
 /* The words of the kernels that have run, up to the buffer's last slot, are read beside later kernels. */
-static void read_batch(Device *device) {
-    Outcomes *outcomes = &device->outcomes;
-    Outcome *const first = outcomes->first_unread, *end = first;
-    unsigned count = 0;
+static void read_batch(Device *device, Outcome *first) {
+    Outcome *end = first->next;
+    unsigned count = 1;
     for (; end && has_run(end) && own_slot(end->slots) == own_slot(first->slots) + count; end = end->next)
         count++;
     const StatusRead read = status_read_slots(device, STREAM_STATUS, own_slot(first->slots), count);
     for (Outcome *each = first; each != end; each = each->next) each->word = read;
-    outcomes->first_unread = end;
+    device->outcomes.first_unread = end;
 }
 
 static bool read_words(Device *device) {
@@ -248,7 +247,7 @@ static bool read_words(Device *device) {
     if (!first || device->streams[STREAM_STATUS].oldest) return false;
     const bool has_chain_ended = clock_ticks() - last_added_ticks > CHAIN_GAP_TICKS;
     if (has_run(first) && is_batch_due(first, has_chain_ended))
-        read_batch(device);
+        read_batch(device, first);
     else if (has_chain_ended && is_newest_command(first))
         read_behind_kernel(first);
     else
