@@ -366,7 +366,8 @@ GEARS_API int gears_is_settled(const volatile void *address, size_t bytes, int i
  */
 
 /* Watches a local, for the leases of tasks that are given its address. Returns that address. */
-GEARS_API void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsigned flags);
+GEARS_API void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsigned flags,
+                                  const gears_site *site);
 
 /* Waits for those tasks. It does nothing if the local is not watched. */
 GEARS_API void gears_end_local_at(size_t address);

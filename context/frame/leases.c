@@ -14,10 +14,12 @@ typedef struct HeapLeases {
 
 /* ---- Watched locals ---- */
 
-void leases_watch(Local *local, Interval addresses, size_t element_bytes, unsigned flags) {
+void leases_watch(Local *local, Interval addresses, size_t element_bytes, unsigned flags,
+                  const gears_site *site) {
     Watched *watched = POOL_NEW(&local->pools, Watched);
     watched->outer = local->watched;
     watched->frame = local->frame;
+    watched->site = *site;
     watched->addresses = addresses;
     watched->element_bytes = element_bytes;
     watched->flags = flags;

@@ -13,6 +13,7 @@
 struct Watched {
     Watched *outer;
     const Frame *frame;
+    gears_site site; /* of its declaration */
     Interval addresses;
     size_t element_bytes;
     unsigned flags;  /* GEARS_LEASE_SHARED and GEARS_LEASE_INDIRECT */
@@ -21,7 +22,8 @@ struct Watched {
     Scope readers, writers; /* if `is_counted`: those that the starter's uses wait for */
 };
 
-void leases_watch(Local *local, Interval addresses, size_t element_bytes, unsigned flags);
+void leases_watch(Local *local, Interval addresses, size_t element_bytes, unsigned flags,
+                  const gears_site *site);
 
 /* Stops watching the thread's innermost local. Returns a watch on the end of its leases, or NULL. */
 Event *leases_unwatch(Local *local);

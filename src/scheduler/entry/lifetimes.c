@@ -47,21 +47,21 @@ static void give_up_supplying(Thread *thread) {
 
 /* ---- Locals ---- */
 
-void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsigned flags) {
+void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsigned flags,
+                        const gears_site *site) {
     Thread *thread = thread_current();
     leases_watch(&thread->local, (Interval){address, address + larger(bytes, 1)}, larger(element_bytes, 1),
-                 flags);
+                 flags, site);
     return (void *)address;
 }
 
 static void end_innermost_local(Thread *thread) {
-    static const gears_site outside = {"the end of a block", 0};
+    const gears_site site = thread->local.watched->site;
     Event *event = leases_unwatch(&thread->local);
     if (!event) return;
     wait_note_touch(thread);
-    const gears_site *site = thread->local.frame->context.gear ? thread->local.frame->site : &outside;
     give_up_supplying(thread);
-    await(thread, event, (Touch){site, true, NULL});
+    await(thread, event, (Touch){&site, true, NULL});
 }
 
 /* Any that are watched further in were left by a longjmp. */

@@ -33,11 +33,16 @@ sub check ($graph) {
     return;
 }
 
-# What another gear could reach: through a global, or the argument or parameter of a gear.
+# What another gear could reach: through a global, the argument of a goto, or memory that a task is given.
 sub _held ($graph) {
     my $aliases = $graph->aliases;
-    my @slots   = map { $graph->slots_in($_) } map { @{$_->{flow}{starts}} } $graph->functions;
-    return $aliases->reachable($aliases->statics, map { @{$_->{targets}} } @slots);
+    my @roots   = $aliases->statics;
+    for my $start (map { @{$_->{flow}{starts}} } $graph->functions) {
+        push @roots,
+            map { $start->{after} ? $aliases->all_targets($_) : $_ }
+            map { @{$_->{targets}} } $graph->slots_in($start);
+    }
+    return $aliases->reachable(@roots);
 }
 
 # Each pointer that a function follows, or has followed: {item, class, node}.
@@ -76,6 +81,7 @@ sub _late_use ($graph, $owner, @uses) {
     my @started = map { $graph->calls_in($_->{node}{call}) } grep { $_->{after} } @starts;
     my @gears   = map { $graph->target_of($_) // return } grep    { !$_->{target}{is_exit} } @started;
     my $is_safe = _set($graph->above(['calls'], $owner), $graph->below([qw(calls goes starts)], @gears));
+    @uses = grep { !$is_safe->{$_->{item}} || !$_->{item}{declarations} } @uses or return;
     my @late    = grep { !$is_safe->{$_} } $graph->gears;
     my $is_late = _set($graph->below(['calls'], @late));
     return first { $is_late->{$_->{item}} && !_may_be_skipped($graph, $_, $is_late) } @uses;
@@ -94,17 +100,18 @@ sub _follows_a_test ($item, $node) {
     my @conditions =
         map  { $_->{kind} eq 'binary' ? $_->{operator} =~ /&&|\|\|/ && $_->{left} || () : $_->{condition} }
         grep { $_->{kind} =~ /\A(?:if|conditional|switch|binary)\z/ } nodes_in($item->{function}{body});
-    return
-        any { _is_input($_) }
+    return any { _is_input($_) }
         map { nodes_in($_) } grep { ($_->{last} // $_->{first}) < $node->{first} } @conditions;
 }
 
 sub _is_input ($node) {
     my $symbol = $node->{kind} eq 'variable' && $node->{symbol};
     return $node->{type}{rank}
-        && ($symbol
+        && (
+          $symbol
         ? $symbol->{is_parameter} || $symbol->{storage} eq 'static'
-        : $node->{kind} =~ /\A(?:member|dereference)\z/);
+        : $node->{kind} =~ /\A(?:member|dereference)\z/
+        );
 }
 
 # Where the function first stores the address of one of the class's locals, or else first takes it.

@@ -17,6 +17,7 @@ my $DESTROYS = qr/[fp]close|closedir|(?:pthread_\w+|sem|mtx|cnd)_destroy/;
 
 # The pointer whose memory a call ends, if any.
 sub ended_by ($call) {
+    return $call->{arguments}[0] if ($call->{name} // '') eq 'gears_release_at';
     return ($call->{name} // '') =~ /\A(?:$FREES|$DESTROYS)\z/
         && is_of_library($call) ? $call->{arguments}[0] : undef;
 }

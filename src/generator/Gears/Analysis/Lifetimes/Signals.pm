@@ -5,7 +5,7 @@ package Gears::Analysis::Lifetimes::Signals;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(any);
+use List::Util qw(any uniq);
 
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Lifetimes::Flow qw(spread);
@@ -81,16 +81,19 @@ sub _note_call ($self, $item, $event) {
 
 sub _may_hide_a_lock ($type) { return is_for_sharing($type) || is_record($type) && !named_members($type) }
 
-sub _reaching ($self, $role, $object, @kinds) {
-    return $self->{reaching}{$role}{$object} //=
-        {map { $_ => 1 }
-            $self->{graph}->above(\@kinds, @{$self->{items}}{keys %{$self->{$role}{$object} // {}}})};
+# The functions that may signal the object, themselves or by a callee or a later gear of their chain.
+sub _signalling ($self, $object) {
+    return $self->{signalling}{$object} //=
+        {map { $_ => $_ }
+            $self->{graph}
+            ->above([qw(calls goes)], @{$self->{items}}{keys %{$self->{signals}{$object} // {}}})};
 }
 
 # What a task that starts in this item may wait for. One in another file, with no item, may wait for anything.
 sub awaited_by ($self, $item) {
-    return grep { !$item || _reaching($self, awaits => $_, qw(calls goes starts))->{$item} }
-        keys %{$self->{signals}};
+    return keys %{$self->{signals}} if !$item || !%{$self->{signals}};
+    return @{$self->{awaited_by}{$item} //=
+            [uniq map { $self->awaited_in($_) } $self->{graph}->below([qw(calls goes starts)], $item)]};
 }
 
 # What a function's own text waits for.
@@ -102,7 +105,7 @@ sub events ($self, $role, $object, $item) { return @{$self->{$role}{$object}{$it
 # The events at which a function, its callees or the later gears of its chain may signal.
 sub signals_in ($self, $item, $object) {
     my ($graph, $flow) = ($self->{graph}, $item->{flow});
-    my $signals = _reaching($self, signals => $object, qw(calls goes));
+    my $signals = _signalling($self, $object);
     return if !$signals->{$item};
     return $self->events(signals => $object, $item),
         (grep { $signals->{$graph->callee_of($_->{node}) // ''} } @{$flow->{calls}}),
@@ -119,7 +122,7 @@ sub _before_signal ($self, $item, $object) {
 sub _called_before_signal ($self, $object) {
     return $self->{called}{$object} //= do {
         my ($graph, @callees) = $self->{graph};
-        for my $item ($graph->functions) {
+        for my $item (grep { $_->{flow} } values %{_signalling($self, $object)}) {
             my $before = _before_signal($self, $item, $object);
             push @callees, map { $graph->callee_of($_->{node}) // () }
                 grep { $before->{$_->{after}} } @{$item->{flow}{calls}};

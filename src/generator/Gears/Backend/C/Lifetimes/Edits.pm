@@ -113,7 +113,8 @@ sub _local ($self, $local) {
     my $begin =
           "gears_begin_local((size_t)&$name, sizeof *&$name, sizeof *"
         . ($symbol->{type}{of} ? '' : '&')
-        . "$name, $flags)";
+        . "$name, $flags, "
+        . _site($symbol->{token}) . ')';
     my $guard = _name($self) . " __attribute__((cleanup(gears_end_local), unused)) = $begin";
     my $scope = $local->{scope}{node};
     return wrap($self->{tokens}, ($scope->{first}) x 2, '', " void *$guard;") if !$declare;
@@ -160,7 +161,8 @@ sub _free ($self, $free) {
     my ($name, $memory, $site) = ($call->{name}, $call->{arguments}[0], _site($call->{token}));
     return _wrap_value($self, $memory, 'gears_before_free(', ", $may_wait, $site)") if $name =~ /free/;
     my $bytes = $name =~ /alloc/ ? $TO_THE_END : _length($self, (touched_pointers($call))[0] // {}) // 1;
-    return $may_wait && _wrap_value($self, $memory, 'gears_before_end((void *)(', "), $bytes, $site)");
+    return $may_wait
+        && _wrap_value($self, $memory, 'gears_before_end((void *)(size_t)(', "), $bytes, $site)");
 }
 
 # ---- Links ----
