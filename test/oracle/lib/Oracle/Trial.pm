@@ -17,7 +17,8 @@ use Oracle::Source qw(programs_in programs_using with_programs);
 my $FILE        = 'random.gear';
 my $RUN_SECONDS = 120;
 
-my @WARNINGS = qw(-Wall -Wextra -Wno-unused -Wno-unused-parameter -Wno-sign-compare -Wno-array-bounds);
+my @WARNINGS =
+    qw(-Wall -Wextra -Wno-unused -Wno-unused-parameter -Wno-sign-compare -Wno-array-bounds -Wno-type-limits);
 my $SANITIZER_OPTIONS = 'detect_leaks=0:redzone=2048:max_redzone=2048:handle_segv=0';
 
 sub _serial_compiler () { return has_program('gcc') ? 'gcc' : 'cc' }
