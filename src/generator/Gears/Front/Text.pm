@@ -3,6 +3,7 @@ package Gears::Front::Text;
 # Writes tokens back as C, with line markers that keep every piece on the user's line.
 # A rewrite never changes a token's text. It leaves `replacement` ({ text, count }) on the first token of
 # a range, `prefix` and `suffix` around one, or what a `wrap` `opens` and `closes` at the ends of a range.
+# An edited token may have a `layout`, of the same length, in place of what is `before` it.
 
 use Gears::Front::Pragmas;
 
@@ -44,7 +45,10 @@ sub render ($tokens, $first = 0) {
     my ($text, $skipped) = ('', $first);
     for my $token (@$tokens) {
         next if $skipped && $skipped--;
-        $text .= $token->{before} . ($token->{is_edited} ? _edited($token, \$skipped) : $token->{text});
+        $text .=
+            $token->{is_edited}
+            ? ($token->{layout} // $token->{before}) . _edited($token, \$skipped)
+            : $token->{before} . $token->{text};
     }
     return $text;
 }
@@ -155,7 +159,8 @@ sub keep_wraps ($tokens) {
 # Copies of the tokens as the user wrote them, but for the wraps that were kept.
 sub unedited ($tokens) {
     my @copies = map { +{%$_} } @$tokens;
-    delete @{$_}{qw(is_edited replacement prefix suffix opens closes)} for grep { $_->{is_edited} } @copies;
+    delete @{$_}{qw(is_edited replacement layout prefix suffix opens closes)}
+        for grep { $_->{is_edited} } @copies;
     for my $copy (grep { $_->{kept} } @copies) {
         @{$copy}{qw(is_edited opens closes)} = (1, map { [@$_] } @{$copy->{kept}}{qw(opens closes)});
     }

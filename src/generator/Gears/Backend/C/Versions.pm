@@ -9,16 +9,19 @@ use Exporter 'import';
 use List::Util qw(any uniq);
 
 use autouse 'Gears::Backend::C::Footprints' => qw(load_name);
-use Gears::Front::Text qw(marker placed quietly render replace);
+use Gears::Front::Text qw(marker on_line placed quietly render replace);
 use Gears::Front::Tree qw(children last_of nodes_in);
 
 our @EXPORT_OK = qw(add_condition add_loads can_version);
 
-# $tokens are those of the loop's item. A pragma would apply to the `if` that comes between it and the loop.
+# These move with the loop's first version. Any other might apply to the `if` that comes before that.
+my $LOOP_PRAGMA = qr/^\h*\#\s*pragma\s+(?:GCC\s+(?:unroll|ivdep|novector)|clang\s+loop|(?:no)?unroll)\b.*/m;
+
+# $tokens are those of the loop's item.
 sub can_version ($tokens, $loop) {
     return
         $loop->{can_version} //=
-           $loop->{token}{before} !~ /\#\s*pragma/
+           $loop->{token}{before} =~ s/$LOOP_PRAGMA//gr !~ /\#\s*pragma/
         && !(any { $_->{before} =~ /^\# \d+ ".*" [12]/m } @{$tokens}[$loop->{first} + 1 .. $loop->{last}])
         && !_has_outer_case($loop)
         && !any { _is_unique($_) } nodes_in($loop);
@@ -50,6 +53,7 @@ sub add_condition ($tokens, $loop, $condition, $retest = undef) {
         replace([@{$tokens}[$loop->{first} .. $loop->{last}]],
             sub () { _after_loads($tokens, $loop, $flag, _versions($tokens, $loop, $flag, @$conditions)) });
         $keyword->{replacement}{conditions} = $conditions;
+        $keyword->{layout} = $keyword->{before} =~ s/($LOOP_PRAGMA)/' ' x length $1/ger;
     }
     push @{$keyword->{replacement}{conditions}},
         {test => "($condition)", retest => $loop->{condition} && $loop->{kind} eq 'for' && $retest};
@@ -81,6 +85,8 @@ sub _quoted ($tokens, $node) {
     return placed(\@range);
 }
 
+sub _pragmas ($keyword) { return on_line($keyword, $keyword->{before} =~ /$LOOP_PRAGMA/g) }
+
 sub _versions ($tokens, $loop, $flag, @conditions) {
     my @range = @{$tokens}[$loop->{first} .. $loop->{last}];
     my ($keyword, $end) = @range[0, -1];
@@ -90,7 +96,7 @@ sub _versions ($tokens, $loop, $flag, @conditions) {
     my $quiet = quietly($text);
     my $test  = join ' && ', map { $_->{test} } @conditions;
     return
-        "{ if (__builtin_expect($test, 1)) { enum { $flag = 1 }; $text } else { enum { $flag = 0 }; $quiet } }";
+        "{ if (__builtin_expect($test, 1)) { enum { $flag = 1 }; ${\ _pragmas($keyword)}$text } else { enum { $flag = 0 }; $quiet } }";
 }
 
 # The versions share the loop's start, so that one can take over from the other.
@@ -112,7 +118,7 @@ sub _switching ($tokens, $loop, $flag, @conditions) {
             . "if (__builtin_expect(!$holds, 0)) $head !($holds = $retest) && ($goes_on) $rest"
             . marker($keyword)
             . "if ($holds) { enum { $flag = 1 };"),
-        "$head $goes_on $rest } }";
+        _pragmas($keyword) . "$head $goes_on $rest } }";
 }
 
 1;
