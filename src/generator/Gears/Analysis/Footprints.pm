@@ -255,7 +255,9 @@ sub writes_all ($self, $symbol) {
 
 # Whether every index of any launch writes an element, and does not read it first, if these accesses are to it.
 sub is_written_by_each_index ($self, @accesses) {
-    my ($offset, $bytes) = ({}, ($accesses[0] // return 0)->{size});
+    my $first = $accesses[0] // return 0;
+    return !$first->{is_read} if !$first->{path}{depth};
+    my ($offset, $bytes) = ({}, $first->{size});
     for my $dimension ($self->dimensions) {
         $offset = sum($offset, product($bytes, $dimension->{value}{polynomial}));
         $bytes  = product($bytes, plus($dimension->{last}, 1));

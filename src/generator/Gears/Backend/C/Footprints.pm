@@ -111,9 +111,10 @@ sub _atom ($c, $atom) {
 }
 
 sub _input ($c, $atom) {
-    my $text   = ($c->{spell} ? $c->{spell}->($atom) : undef) // $SPELLING{$atom->{kind}}->($atom);
+    my $text = ($c->{spell} ? $c->{spell}->($atom) : undef) // $SPELLING{$atom->{kind}}->($atom);
+    return "(long)($text)" if $atom->{kind} ne 'length' && ($atom->{high} <= LIMIT || $atom->{low} < 0);
     my $result = _kept($c, "(long)($text)");
-    push @{$c->{steps}}, "$result >= 0" if $atom->{high} > LIMIT && $atom->{low} >= 0;
+    push @{$c->{steps}}, "$result >= 0";
     return $result;
 }
 
