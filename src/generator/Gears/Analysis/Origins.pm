@@ -20,9 +20,9 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any first uniq);
 
-use Gears::Front::Tree qw(children is_null pointer_of whole without_casts);
+use Gears::Front::Tree qw(children is_null nodes_in pointer_of whole without_casts);
 
-our @EXPORT_OK = qw(origin_of origin_of_object base_of makes_data_gear);
+our @EXPORT_OK = qw(origin_of origin_of_object base_of makes_data_gear stored_pointers);
 
 my $MOST_ROOTS = 8;    # which keeps the time linear
 my $ANYWHERE   = {kind => 'other'};
@@ -98,6 +98,17 @@ sub _gives_data_gear ($node) {
 # Whether the node gives a data gear with memory of its own.
 sub makes_data_gear ($node) {
     return $node->{kind} eq 'new' || _gives_data_gear($node) && $node->{name} ne 'gears_wrap_at';
+}
+
+# The pointers that a function's body puts in a variable or in memory, or casts, and so may meet again under
+# another origin.
+sub stored_pointers ($body) {
+    return grep { $_->{type} && ($_->{type}{to} || $_->{type}{of}) && $_->{kind} ne 'new' } map {
+              $_->{kind} eq 'braces'                          ? @{$_->{items}}
+            : $_->{kind} eq 'assign'                          ? $_->{right}
+            : $_->{kind} =~ /\A(?:declare|designated|cast)\z/ ? $_->{operand} // ()
+            : ()
+    } nodes_in($body);
 }
 
 sub _roots (@origins) {

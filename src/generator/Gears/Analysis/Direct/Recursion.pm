@@ -17,6 +17,7 @@ use Gears::Front::Semantics::Types qw(holds is_void);
 our @EXPORT_OK = qw(recursion_of);
 
 my $MOST_GEARS   = 16;
+my $MOST_TOKENS  = 4000;    # a longer gear is slow to copy, and has little to gain
 my @BARRED_FACTS = qw(waits keeps wraps takes starts_by_call spawns asks_index sets_float_mode);
 my @BARRED_TEXT  = qw(fails touches_anything resists_inlining cleans_up);
 
@@ -104,7 +105,8 @@ sub _functions (@gears) {
 sub _is_closed ($program, $item) {
     return $item->{is_closed} //= do {
         my $declaration = $item->{function}{declaration};
-               !$declaration->{device_form}
+        !$declaration->{device_form}
+            && @{$item->{tokens}} < $MOST_TOKENS
             && !(any { @{$_->{attributes}} } @{$declaration->{gear}{declarations}})
             && (all { _is_plain_parameter($program, $item, $_) } @{$declaration->{signature}{parameters}})
             && !(any { $item->{reach}{$_} } @BARRED_FACTS, @BARRED_TEXT)

@@ -16,7 +16,7 @@ use List::Util qw(all any uniq);
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Direct::Gifts qw(gifts_of is_held_reducer is_local);
 use Gears::Analysis::Effects       qw(function_effects);
-use Gears::Analysis::Origins       qw(base_of origin_of);
+use Gears::Analysis::Origins       qw(base_of origin_of stored_pointers);
 use Gears::Analysis::Summaries     qw(summary_of);
 use Gears::Front::Semantics::Types qw(element_of);
 use Gears::Front::Tree             qw(contains nodes_in);
@@ -83,14 +83,8 @@ sub _roots (@pointers) {
 # Notes the roots that a pointer of unknown origin may point into. Gives false if a data gear goes to a function of
 # another file, which might give it to the runtime.
 sub _find_escapes ($w) {
-    my $calls  = function_effects($w->{item}{function})->{calls};
-    my @values = map {
-              $_->{kind} eq 'braces'                                           ? @{$_->{items}}
-            : $_->{kind} eq 'assign'                                           ? $_->{right}
-            : $_->{kind} =~ /\A(?:declare|designated|cast)\z/ && $_->{operand} ? $_->{operand}
-            : ()
-    } nodes_in($w->{item}{function}{body});
-    $w->{copied}  = {map { $_ => 1 } _roots(grep { $_->{kind} ne 'new' } @values)};
+    my $calls = function_effects($w->{item}{function})->{calls};
+    $w->{copied}  = {map { $_ => 1 } _roots(stored_pointers($w->{item}{function}{body}))};
     $w->{escaped} = {%{$w->{copied}}, map { $_ => 1 } _roots(map { @{$_->{arguments}} } @$calls)};
     my @unknown =
         grep { Gears::Analysis::CallGraph::of_call($w->{program}, $_->{name})->{calls_unknown} } @$calls;

@@ -4,7 +4,7 @@ package Gears::Backend::C::Direct::Body;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(any first uniq);
+use List::Util qw(first uniq);
 
 use Gears::Analysis::Direct::Syncs;
 use Gears::Backend::C::Signature       qw(argument_type);
@@ -13,7 +13,7 @@ use Gears::Backend::C::Type            qw(spell);
 use Gears::Front::Semantics::Signature qw(describe_parameter);
 use Gears::Front::Semantics::Types     qw(is_scalar standard_name);
 use Gears::Front::Text                 qw(c_string fragment replace site wrap);
-use Gears::Front::Tree                 qw(contains nodes_in);
+use Gears::Front::Tree                 qw(children contains nodes_in);
 
 my $STACK_BYTES = 1024;    # for what one run of a body makes; more goes on the heap
 
@@ -71,7 +71,8 @@ sub edit ($file, $copy, $is_quiet) {
         sync         => @kinds ? sync_expression(@pushed == 1 && !$pushed[0]{is_in_loop}, @kinds) . ';' : '',
         declarations => [@kinds ? base_declaration() : ()],
     };
-    _new($self, $_, _is_in_loop($copy, $_)) for grep { $_->{kind} eq 'new' } @{$copy->{forms}};
+    my $is_repeated = _repeated($copy->{function}{body});
+    _new($self, $_, $is_repeated->{$_}) for grep { $_->{kind} eq 'new' } @{$copy->{forms}};
     for my $site (@sites) {
         _declare_range($self, $_->{root})
             for grep { $_->{is_part} && $plan->{compared}{$_->{root}} } @{$site->{gifts}};
@@ -98,11 +99,15 @@ sub _replace ($form, $text) {
     return replace($form->{tokens}, $text);
 }
 
-sub _is_in_loop ($copy, $form) {
-    return any {
-        $_->{kind} =~ /\A(?:for|do|label)\z/
-            && ($_->{kind} eq 'label' || $_->{first} < $form->{first} && $form->{first} < $_->{last})
-    } nodes_in($copy->{function}{body});
+# The set of the nodes that may be evaluated more than once.
+sub _repeated ($body) {
+    my %is_repeated;
+    for my $node (nodes_in($body)) {
+        return {map { $_ => 1 } nodes_in($body)} if $node->{kind} eq 'label';
+        next                                     if !$is_repeated{$node} && $node->{kind} !~ /\A(?:for|do)\z/;
+        $is_repeated{$_} = 1 for children($node);
+    }
+    return \%is_repeated;
 }
 
 # ---- new ----
