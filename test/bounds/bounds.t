@@ -7,7 +7,7 @@ use FindBin;
 use lib "$FindBin::RealBin/../lib";
 use Test::More;
 
-use Build   qw(build_program scratch_file);
+use Build   qw(build_program built has_program sanitizer_flags scratch scratch_file);
 use Command qw(read_file run_command);
 use Expect  qw(ran);
 
@@ -56,5 +56,30 @@ ran run_with(build_program('unchecked', '-fno-gears-bounds', $beyond)), 'the che
     status => 7;
 ran run_with(build_program('checked', qw(-fno-gears-bounds -fgears-bounds), $beyond)), 'and on again',
     status => 1;
+
+# A loop with a check inside cannot be vectorised, so this shows that the checks were made ahead.
+my %PROVED = (
+    'a loop under a pragma' =>
+        "__code g(inout int *a, int n) {\n#pragma GCC ivdep\nfor (int i = 0; i < n; i++) a[i] += a[i + n]; }",
+    'a moved pointer' =>
+        '__code g(inout int *a, int n, int y) { int *p = a + y * n; while (n-- > 0) *p++ *= 3; }',
+    'a range from memory' =>
+        '__code g(in long *ends, inout float *a) { size_t i = gears_index(0); for (long k = ends[i]; k < ends[i + 1]; k++) a[k] *= 3; }',
+    'a row from memory' =>
+        '__code g(in int *order, in float *a, out float *b, size_t w) { size_t x = gears_index(0), y = gears_index(1); b[y * w + x] = a[order[y] * w + x]; }',
+    'a helper' =>
+        'static int next(const int *p) { return p[1]; } __code g(in int *a, out int *b) { b[gears_index(0)] = next(a + gears_index(0)); }',
+);
+SKIP: {
+    skip 'it needs gcc, and no sanitizer', scalar keys %PROVED if !has_program('gcc') || sanitizer_flags();
+    for my $name (sort keys %PROVED) {
+        my @command = (
+            built('bin/gears-cc'), qw(-O2 -fopt-info-vec -c -o),
+            scratch('proved.o'),   scratch_file('proved.gear', $PROVED{$name})
+        );
+        ran run_command(\@command, environment => {CC => 'gcc'}), "$name is still vectorised",
+            stderr => qr/loop vectorized/;
+    }
+}
 
 done_testing;

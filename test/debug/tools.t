@@ -16,7 +16,8 @@ my %environment = (GEARS_WORKERS => 3, GEARS_DEVICE => 'none', TSAN_OPTIONS => '
 
 # Valgrind before 3.20 cannot read clang's DWARF 5.
 sub build ($name, @flags) {
-    return build_program($name, qw(-gdwarf-4 -Wno-gears), @flags, "$FindBin::Bin/users_bugs.gear");
+    return build_program($name, qw(-gdwarf-4 -Wno-gears -fno-gears-bounds),
+        @flags, "$FindBin::Bin/users_bugs.gear");
 }
 
 sub shows ($tool, $command, %expected) {

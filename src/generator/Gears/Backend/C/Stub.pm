@@ -48,7 +48,7 @@ sub plan ($file, $declaration) {
     $plan->{is_inlined} =
            $plan->{has_rows}
         && $options->{optimize}
-        && ($plan->{indexed}{0} || $plan->{checks})
+        && ($plan->{indexed}{0} || $plan->{checks} || $item->{inferred})
         && !$reach->{resists_inlining}
         && !$file->{changes_target}
         && !grep { /inline|target|optimize|sanitize|cold|section|naked/ }
