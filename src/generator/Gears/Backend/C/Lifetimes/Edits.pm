@@ -4,7 +4,7 @@ package Gears::Backend::C::Lifetimes::Edits;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(any first);
+use List::Util qw(any);
 
 use Gears::Analysis::Touches::Library qw(touched_pointers);
 use Gears::Front::Semantics::Types    qw(is_record);
@@ -201,11 +201,8 @@ sub _has_literal_object ($value) {
 
 sub _move ($self, $move) {
     my $call = $move->{call};
-    return _wrap_value($self, $call->{arguments}[0], 'gears_unlink(', ')') if $call->{name} =~ /free/;
-    return wrap($self->{tokens},
-        (first { $self->{tokens}[$_]{text} eq 'realloc' } $call->{first} .. $call->{last}) x 2,
-        'gears_', '')
-        if $call->{name} eq 'realloc';
+    return _wrap_value($self, $call->{arguments}[0], 'gears_unlink(', ')')    if $call->{name} =~ /free/;
+    return _wrap_value($self, $call->{callee}, '((void)', ', gears_realloc)') if $call->{name} eq 'realloc';
     my @factors = map { ($_->{pointer}, @{$_->{factors} // return}) } (touched_pointers($call))[0] // return;
     my ($memory, @counts) = my @names = map { _name($self) } @factors;
     _wrap_value($self, $factors[0],  "(void *)($memory = (size_t)(", '))');
