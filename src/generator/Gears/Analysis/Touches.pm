@@ -16,7 +16,7 @@ use List::Util qw(any);
 
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects            qw(effects_of function_effects);
-use Gears::Analysis::Origins            qw(base_of makes_data_gear origin_of);
+use Gears::Analysis::Origins            qw(base_of makes_data_gear origin_of stored_pointers);
 use Gears::Analysis::Touches::Functions qw(followed_callee is_edited_in_place);
 use Gears::Analysis::Touches::Library   qw(touched_pointers);
 use Gears::Front::Semantics::Types      qw(element_of is_void);
@@ -134,22 +134,18 @@ sub _assign ($self, $event) {
 # Only gears_wrap makes a data gear of a variable. A local's must be made by its function, or one that it calls.
 sub may_be_wrapped ($program, $item, $symbol) {
     return Gears::Front::Survey::of($program)->{is_called}{gears_wrap_at} if $symbol->{storage} eq 'static';
-    return 0                                                              if !$item->{reach}{wraps};
-    return
-           _wrapped($item)->{$symbol}
-        || _wrapped($item)->{anything}
-        || any { $_->{item}{reach}{wraps} } @{$item->{uses}};
+    return $item->{reach}{wraps}
+        && (_wrapped($item)->{$symbol} || any { $_->{item}{reach}{wraps} } @{$item->{uses}});
 }
 
-# The set of the roots that the function itself wraps.
+# The set of the roots that the function itself may wrap.
 sub _wrapped ($item) {
     return $item->{wrapped} //= do {
         my @wraps =
             grep { ($_->{name} // '') eq 'gears_wrap_at' } @{function_effects($item->{function})->{calls}};
-        +{
-            map { $_ => 1 }
-            map { @{origin_of($_)->{roots} // ['anything']} } map { $_->{arguments}[0] // () } @wraps
-        };
+        my @pointers = map { $_->{arguments}[0] // () } @wraps;
+        push @pointers, stored_pointers($item->{function}{body}) if any { !origin_of($_)->{roots} } @pointers;
+        +{map { $_ => 1 } map { @{origin_of($_)->{roots} // []} } @pointers};
     };
 }
 
