@@ -47,6 +47,10 @@ GEARS_API extern __thread gears_spawn_stack gears_spawns __attribute__((tls_mode
 
 GEARS_API void gears_run_spawn(const gears_context *context);
 
+/* The stub for a spawn whose data gears may outlast it, and so go to its function's gear at the sync. Its
+ * struct has a pointer for those, after the gears_spawn. */
+GEARS_API void gears_run_making_spawn(const gears_context *context);
+
 /* `base` is what `top` was as the function began. These two give its new value. The first copies the spawn,
  * and claims `arguments`, if there are any, for the task's data parameters. Either may sync, and after a
  * failure leave the gear or end the process as a touch does. */

@@ -3,6 +3,8 @@
  * Below that it shares only for idle workers, and with none left thieves must wait. */
 #include "scheduler/entry/sharing.h"
 
+#include "base/memory.h"
+#include "context/frame/handed_on.h"
 #include "context/frame/reduce.h"
 #include "scheduler/entry/par_goto.h"
 #include "scheduler/entry/wait.h"
@@ -40,6 +42,53 @@ static void end_copy(const Reducer *reducer, gears_view *view, gears_spawn_copy 
     reducer_combine(reducer, copy->into, copy->elements, view->bytes);
 }
 
+/* ---- Data gears that outlast a spawn ---- */
+
+typedef struct Made {
+    uint32_t count;
+    Data *all[];
+} Made;
+
+/* NULL for a spawn of another kind. */
+static Made **made_by(gears_spawn *spawn) {
+    return gears_kind_of_spawn(spawn)->task->stub == gears_run_making_spawn ? (Made **)(spawn + 1) : NULL;
+}
+
+void gears_run_making_spawn(const gears_context *context) {
+    gears_spawn *spawn;
+    memcpy((void *)&spawn, context->values, sizeof(gears_spawn *));
+    gears_run_spawn(context);
+    Local *local = &this_thread->local;
+    const uint32_t first = local->frame->first_made, count = local->made_count - first;
+    if (!count) return;
+    Made *made = *made_by(spawn) = memory_new(sizeof *made + count * sizeof(Data *));
+    while (made->count < count) {
+        Data *data = made->all[made->count] = local->made[first + made->count];
+        data_set_private_to(data, NULL);
+        made->count++;
+    }
+    local->made_count = first;
+}
+
+static void adopt_made(Local *local, Made *made) {
+    for (uint32_t at = 0; at < made->count; at++) {
+        Data *data = made->all[at];
+        const bool is_in_gear = local->frame->context.gear;
+        const bool is_private = !data_flags(data) && !data->is_handed_on;
+        if (is_in_gear || is_private) {
+            frame_adopt(local, data);
+        } else {
+            root_keep(data);
+            frame_end_maker(local, data, NULL);
+        }
+        if (is_private) continue;
+        data_set_private_to(data, NULL);
+        if (data_flags(data) & DATA_IRREGULAR)
+            handed_on_note_root(local, local->frame, data, GEARS_INOUT, is_in_gear);
+    }
+    memory_free(made);
+}
+
 /* ---- One spawn ---- */
 
 static Run *owner_of(const Thread *thread, const gears_spawn *spawn) {
@@ -67,6 +116,7 @@ Failure *sharing_next(Thread *thread, const gears_argument *arguments) {
     if (failure) return failure;
     if (UNLIKELY(!runtime.has_started_task)) runtime.has_started_task = true;
     each_reducer(spawn, begin_copy);
+    if (made_by(spawn)) *made_by(spawn) = NULL;
     spawn->state |= GEARS_SPAWN_SHARED;
     spawn->task = pending_call.call->finish = task_open(local, frame_children(local, &owner->frame));
     pending_call.call->depth = owner->frame.depth;
@@ -88,6 +138,7 @@ Failure *sharing_await(Thread *thread, gears_spawn *spawn) {
     Failure *failure =
         wait_for_task(thread, spawn->task, &(Touch){&gears_kind_of_spawn(spawn)->site, false, NULL});
     each_reducer(spawn, end_copy);
+    if (made_by(spawn) && *made_by(spawn)) adopt_made(&thread->local, *made_by(spawn));
     spawn->state ^= GEARS_SPAWN_SHARED | GEARS_SPAWN_TAKEN;
     return failure;
 }

@@ -4,7 +4,7 @@ package Gears::Analysis::Spawns;
 # One that can be a task `is_task`; any other is a plain call, with a warning. It leaves on such a spawn:
 #   number, callee (an item, if the file defines it), is_recursive
 #   is_deep    the callee may use memory that its arguments do not point to
-#   makes      data gears that the callee makes may outlast the call
+#   makes      the callee may make data gears, which outlast the call
 #   claims     {argument, position, mode, own_slot} for each argument that is claimed
 #   given      the uses (see Spawns::Uses) that it may make until it is synced
 # Spawns::Syncs then leaves `syncs` on the function.
@@ -18,6 +18,7 @@ use Gears::Analysis::Spawns::Limits  qw(obstacle_to);
 use Gears::Analysis::Spawns::Overlap qw($WRITE $SHARED_WRITE);
 use Gears::Analysis::Spawns::Sources qw(defined_callee);
 use Gears::Analysis::Spawns::Syncs;
+use Gears::Front::Survey;
 use Gears::Analysis::Spawns::Uses qw(summary_of_uses uses_in);
 
 # CallGraph has analysed the item. $warnings is undef for a copy of a function.
@@ -41,9 +42,14 @@ sub analyse ($program, $item, $warnings = undef) {
             for _result($spawn);
         @{$spawn}{qw(is_task number is_recursive)} = (1, ++$number, _is_in_cycle($program, $item));
         $spawn->{is_deep} = $callee && summary_of_uses($program, $callee)->{is_deep};
-        $spawn->{makes}   = $callee && $callee->{reach}{makes};
+        $spawn->{makes}   = _may_make($program, $callee);
     }
     return $function->{syncs} = Gears::Analysis::Spawns::Syncs::find($program, $item, $warnings);
+}
+
+sub _may_make ($program, $callee) {
+    return 1 if !$callee || any { $callee->{reach}{$_} } qw(makes wraps calls_unknown);
+    return any { Gears::Front::Survey::of($program)->{is_called}{"gears_$_"} } qw(new_at map_file);
 }
 
 sub _result ($spawn) {

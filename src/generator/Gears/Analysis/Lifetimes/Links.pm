@@ -3,6 +3,7 @@ package Gears::Analysis::Lifetimes::Links;
 # A data gear ends with the gear that made it, unless a *link* holds it: a pointer to it in memory that outlives
 # that gear. This finds where such pointers are written, and adds to a function's `lifetimes`:
 #   stores   {write, slots}: an assignment
+#            The token of a call after par `stores_link` instead, as the call does that itself.
 #   moves    {call}: a call of the C library that writes, moves or frees such memory
 # An argument of a goto that carries one gets a lease (see Leases) with the flag LINK.
 
@@ -80,8 +81,7 @@ sub _find_escapes ($self) {
 
 sub _text ($item, $node) {
     $node = without_casts($node);
-    return join ' ',
-        map { $_->{text} }
+    return join ' ', map { $_->{text} }
         grep { $_->{text} !~ /\A[()]\z/ } @{$item->{tokens}}[$node->{first} .. last_of($node)];
 }
 
@@ -112,11 +112,14 @@ sub _find_store ($self, $item, $access) {
     return if $variable && $variable->{storage} eq 'local';
     my $class = $self->{aliases}->class_of_object($node);
     @slots = grep {
-        any { _is_linked($self, $class, $_) } $self->{aliases}->targets_at($class, @{$_->{keys}})
+        any { _is_linked($self, $class, $_) }
+            $self->{aliases}->targets_at($class, @{$_->{keys}})
     } @slots or return;
     return
         if $self->{is_held}{$item} && any { $self->{is_held}{$item}{_text($item, $_)} } $write, $node,
         $write->{right};
+    my $spawn = $write->{right}{spawn};
+    return $spawn->{token}{stores_link} = 1 if $spawn && $spawn->{is_task} && $node->{type}{to};
     return $self->{graph}->edit($item, stores => write => $write, slots => \@slots);
 }
 

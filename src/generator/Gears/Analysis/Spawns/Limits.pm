@@ -68,10 +68,6 @@ sub _of_callee ($program, $spawn) {
         @{$call->{arguments}};
     return "'$name' may start a task on a data gear that the call does not claim"
         if $has_others && _hands_on_given($callee, {});
-    return "'$name' may hand on a data gear that outlasts the call"
-        if $callee->{reach}{makes}
-        && (slots_of($call->{type})
-        || any { slots_of(element_of($_->{type}) // $_->{type}) } @{$call->{arguments}});
     return;
 }
 

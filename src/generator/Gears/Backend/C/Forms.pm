@@ -47,6 +47,8 @@ sub rewrite ($file, $form) {
 
 # The flag stops the loop of `iterate`; see Gears::Backend::C::Stub.
 sub _fail ($file, $form) {
+    my $end = $form->{tokens}[-1];
+    local $end->{closes} = [grep { $_->{count} < @{$form->{tokens}} } @{$end->{closes} // []}];
     my $call = ($form->{function} // 'gears_fail') . render($form->{tokens}, 1);
     return '(__extension__ ({ ' . $call . '; *gears_failed = 1; return; }))';
 }

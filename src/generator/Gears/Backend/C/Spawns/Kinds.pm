@@ -5,6 +5,7 @@ package Gears::Backend::C::Spawns::Kinds;
 #   label, token   the name and the place that its task has in messages and traces
 #   members        each {name, declaration}. One that `is_copied` may not be assignable, as a struct with a const
 #   is_recursive
+#   makes          its first member is for the data gears that it makes, which outlast it
 #   reducing       the gears_gear of a gear with reducers, if it runs one
 #   claims         its task's data parameters, each {name, mode, description}
 # The function that spawns keeps the base of its spawns in the variable `gears_base`.
@@ -26,7 +27,8 @@ sub kind_declarations ($kind) {
     my $is_lazy  = $kind->{is_recursive} ? 1                    : 0;
     my @task     = (
         '.name = ' . c_string($kind->{label}),
-        ".site = $site, .stub = gears_run_spawn, .values_size = sizeof(void *)",
+        '.stub = ' . ($kind->{makes} ? 'gears_run_making_spawn' : 'gears_run_spawn'),
+        ".site = $site, .values_size = sizeof(void *)",
         ".traits = GEARS_GEAR_UNWINDS, .profile = &${name}_profile",
         @claims
         ? ".parameters = ${name}_claims, .data_parameters = ${name}_data, "
