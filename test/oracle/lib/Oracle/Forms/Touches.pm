@@ -219,6 +219,9 @@ sub statements () {
     );
 }
 
+# For other families: any read or write of this view.
+sub use_of ($scope, $writes, $view) { return _touch($scope, $writes, $view) }
+
 # For other families: a read of this view.
 sub read_of ($scope, $view) {
     my @certain = map { @$_ } grep { $_->[1] !~ /Q|&&/ } pairs @READS;
