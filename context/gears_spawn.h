@@ -97,6 +97,12 @@ static __inline__ __attribute__((always_inline)) char *gears_sync(char *base, co
     return gears_sync_slowly(base);
 }
 
+/* ---- A loop that its starter waits for ---- */
+
+/* As a par goto with `iterate`, but it returns once that task has finished. A failure leaves the gear or ends
+ * the process, as in a touch. It keeps errno. */
+GEARS_API void gears_run_loop(const gears_request *request);
+
 /* ---- The direct form of a recursion of gears, in which each par goto is a spawn ---- */
 
 GEARS_API int gears_may_run_directly(const gears_context *context);

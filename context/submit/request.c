@@ -14,7 +14,8 @@ const gears_gear gears_no_gear = {.name = "(none)", .profile = &no_profile};
 
 static Failure *check_extents(const gears_gear *gear, const gears_site *site, const size_t extent[3]) {
     if (!gear->row_stub)
-        return failure_new(GEARS_MISUSE, site, "gear %s has a goto or a par goto, so it cannot iterate",
+        return failure_new(GEARS_MISUSE, site,
+                           "gear %s has a goto, or a par goto and no gears_index, so it cannot iterate",
                            gear->name);
     size_t total = 1;
     bool overflows = false;
@@ -201,7 +202,9 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
         call_new(local, gear, request->site, is_handler || intent == TO_JOIN || has_keys || request->clauses);
     copy_values(request, call);
     if (UNLIKELY(request->clauses || next)) link_values(local, request, call);
-    if (intent >= TO_GO_ON && !next && !gear->continuation_count)
+    /* Each worker of a loop needs a scope of its own. */
+    const bool iterates = request->clauses && request->clauses->iterates;
+    if (intent >= TO_GO_ON && !next && !gear->continuation_count && !iterates)
         move_passed_holds(local, call, accesses, count);
     if (UNLIKELY(has_keys)) call_extra(call)->keys = keys_new(local, call, request->arguments, given);
     uint32_t waiting = claims_make(local, call, call->claims, accesses, count);

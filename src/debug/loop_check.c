@@ -32,6 +32,7 @@ typedef struct Section {
 } Section;
 
 typedef struct Search {
+    struct Search *outer; /* of a loop that waits for this one */
     const Call *call;
     unsigned count;
     Section sections[GEARS_MOST_DATA_PARAMETERS];
@@ -58,7 +59,9 @@ bool loop_check_is_needed(const Call *call) {
 }
 
 void loop_check_begin(const Call *call) {
+    Search *outer = search;
     search = memory_new(sizeof *search);
+    search->outer = outer;
     search->call = call;
     for (unsigned at = 0; at < call->gear->data_count; at++) {
         const gears_parameter *parameter = call->gear->data_parameters[at];
@@ -74,8 +77,9 @@ void loop_check_end(void) {
         for (size_t page = 0; page < page_count(section); page++) memory_free(section->pages[page]);
         memory_free(section->pages);
     }
+    Search *outer = search->outer;
     memory_free(search);
-    search = NULL;
+    search = outer;
 }
 
 static Page *page_with_grain(Page **place, size_t grain) {

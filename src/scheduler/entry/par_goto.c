@@ -214,9 +214,9 @@ static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *
 }
 
 Failure *par_goto_check_starter(Thread *thread, Run *parent, const gears_request *request) {
-    if (parent->state.is_leaf)
+    if (!run_may_hand_on(parent))
         return failure_new(GEARS_MISUSE, request->site,
-                           "an iterated gear, a meta gear or a __gpu(host) gear cannot start a task");
+                           "a meta gear or a __gpu(host) gear cannot start a task");
     if (parent->frame.failure) return failure_retain(parent->frame.failure);
     Failure *failure = NULL;
     if (parent->frame.context.gear) {

@@ -110,7 +110,7 @@ Failure *sharing_next(Thread *thread, const gears_argument *arguments) {
     PendingCall pending_call;
     /* What a gear spawned before it failed still runs. */
     const bool may_start =
-        owner->may_start || (owner->frame.failure && owner->frame.outer && !owner->state.is_leaf);
+        owner->may_start || (owner->frame.failure && owner->frame.outer && run_may_hand_on(owner));
     Failure *failure = may_start ? NULL : par_goto_check_starter(thread, owner, &request);
     if (!failure) failure = pending_call_make(local, &request, TO_START, &pending_call);
     if (failure) return failure;

@@ -22,16 +22,6 @@ static Thread *thread_with_stack(void) {
     return thread;
 }
 
-/* A thread outside any gear then has no tasks, as after gears_wait. */
-static void leave_if_done(Thread *thread) {
-    Frame *frame = thread->local.frame;
-    if (frame->outer || gears_spawns.top != thread->spawns.first || !frame->children || frame->started)
-        return;
-    task_free(&thread->local, frame->children);
-    frame->children = NULL;
-    runtime_leave(thread, &thread->has_tasks);
-}
-
 static void run_private(Thread *thread, const char *base, const char *end) {
     for (const char *at = base; at < end;) {
         gears_spawn *spawn = (gears_spawn *)(void *)at;
@@ -67,7 +57,7 @@ char *gears_sync_slowly(char *base) {
     Thread *thread = thread_with_stack();
     base = sharing_base(thread, base);
     sync_from(thread, base);
-    leave_if_done(thread);
+    wait_leave_if_done(thread);
     errno = error;
     return base;
 }
@@ -93,7 +83,7 @@ static void share_at_once(Thread *thread, char *base, gears_spawn *spawn, const 
     sharing_up_to(thread, (char *)spawn);
     Failure *failure = sharing_next(thread, arguments);
     if (LIKELY(!failure)) return;
-    if (arguments && !run_current(thread)->state.is_leaf) {
+    if (arguments && run_may_hand_on(run_current(thread))) {
         spawn->state |= GEARS_SPAWN_TAKEN;
         lifetimes_fail(thread, failure);
         return;

@@ -62,7 +62,7 @@ Failure *wait_for_tasks(Thread *thread) {
     Frame *frame = &run->frame;
     const bool is_in_gear = frame->context.gear;
     if (refusal_is_unsafe_child) return refusal_find(NULL);
-    if (is_in_gear && run->state.is_leaf) return NULL;
+    if (is_in_gear && !run_may_hand_on(run)) return NULL;
     if (runtime_is_exiting_here()) return frame->children ? runtime_refusal() : NULL;
     if (is_in_gear) {
         learn_that_it_waits(run);
@@ -135,4 +135,14 @@ Failure *wait_for_fetch(Thread *thread, const Resolved *bytes, const Touch *touc
     Task *task = open_awaited(&thread->local);
     writeback_start(thread, *bytes, touch->is_write, task);
     return wait_for_task(thread, task, touch);
+}
+
+void wait_leave_if_done(Thread *thread) {
+    Frame *frame = thread->local.frame;
+    if (frame->outer || (gears_spawns.top && gears_spawns.top != thread->spawns.first) || !frame->children ||
+        frame->started)
+        return;
+    task_free(&thread->local, frame->children);
+    frame->children = NULL;
+    runtime_leave(thread, &thread->has_tasks);
 }

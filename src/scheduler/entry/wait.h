@@ -21,4 +21,7 @@ Failure *wait_for_fetch(Thread *thread, const Resolved *bytes, const Touch *touc
  * is from now on treated as one that calls gears_wait. */
 void wait_note_touch(Thread *thread);
 
+/* After a sync or a loop. If a thread outside any gear has no other task, it is left as by gears_wait. */
+void wait_leave_if_done(Thread *thread);
+
 #endif

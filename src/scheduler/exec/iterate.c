@@ -18,7 +18,7 @@
 
 #include <string.h>
 
-enum { SLOTS = 64, MOST_SHARES = 256, MOST_CHUNKS = 64, COUNT_BITS = 10 };
+enum { SLOTS = 64, MOST_SHARES = 256, USUAL_CHUNKS = 64, MOST_CHUNKS = 512, COUNT_BITS = 10 };
 #define LINE_INDICES ((size_t)16)
 #define LANES ((size_t)64)
 #define WORTH_SHARING (2 * TICKS_PER_MICROSECOND)
@@ -56,6 +56,7 @@ typedef struct LoopFrame {
     const size_t *extent;
     gears_row_stub *row_stub;
     gears_row row;
+    size_t outer_index[3]; /* of the loop that it is nested in */
     WorkerFolds folds;
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
     gears_view views[GEARS_MOST_DATA_PARAMETERS];
@@ -76,7 +77,11 @@ static gears_row_stub *row_stub_for(const gears_context *context, const size_t e
 static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call, LoopFolds *folds,
                              bool is_alone) {
     run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
-    loop_frame->run.state.is_leaf = true;
+    loop_frame->run.state.is_leaf = loop_frame->run.state.is_loop = true;
+    loop_frame->run.frame.finish = call->finish;
+    memcpy(loop_frame->outer_index, thread->index, sizeof thread->index);
+    for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
+        if (UNLIKELY(claim->state == CLAIM_PASSED)) event_watch(claim->not_yet); /* for this frame's scope */
     loop_frame->extent = call_known_extra(call)->extent;
     loop_frame->row_stub = row_stub_for(&loop_frame->run.frame.context, loop_frame->extent);
     OBSERVE(loop_enter, (&loop_frame->run.frame));
@@ -118,10 +123,28 @@ static void loop_frame_run(Thread *thread, LoopFrame *loop_frame, size_t first, 
     refusal_end_if_unsafe_child();
 }
 
+/* Each worker orders only the tasks that it started. The loop's claims and its task outlast them all. */
+static void leave_children(Thread *thread, Run *run) {
+    Local *local = &thread->local;
+    Frame *frame = &run->frame;
+    for (Hold *hold = frame->holds; hold < frame->holds + frame->hold_count; hold++) {
+        if (LIKELY(scope_is_empty(&hold->scope))) continue;
+        if (hold->done) scope_order_before(local, &hold->scope, hold->done);
+        scope_clear(local, &hold->scope);
+    }
+    if (LIKELY(!frame->children)) return;
+    if (run->state.is_throttled) run_end_throttle(thread, run);
+    task_unlink(frame->children);
+    atomic_fetch_add_explicit(&frame->finish->count, 1, memory_order_relaxed);
+    frame->children->parent = frame->finish;
+    task_close(local, frame->children, frame->started);
+}
+
 static Failure *loop_frame_end(Thread *thread, LoopFrame *loop_frame) {
     worker_folds_end(&loop_frame->folds);
     OBSERVE(loop_leave, (&loop_frame->run.frame));
-    memset(thread->index, 0, sizeof thread->index);
+    memcpy(thread->index, loop_frame->outer_index, sizeof thread->index);
+    leave_children(thread, &loop_frame->run);
     run_leave(thread, &loop_frame->run);
     return loop_frame->run.frame.failure;
 }
@@ -193,14 +216,15 @@ static NEVER_INLINE void keep_if_earliest(Loop *loop, size_t first, Failure *fai
 /* Runs the chunks left in the worker's own share or, if `is_thorough`, in all. Returns how many. */
 static size_t work(Thread *thread, Loop *loop, uint64_t ticket, bool is_thorough, size_t *indices) {
     Worker *worker = thread->worker;
-    const size_t shares = shares_of(ticket), chunks = chunks_of(ticket), own = (size_t)worker->index % shares;
+    const size_t shares = shares_of(ticket), chunks = chunks_of(ticket);
+    const size_t own = worker ? (size_t)worker->index % shares : 0;
     LoopFrame loop_frame;
     bool has_frame = false;
     size_t done = 0;
     for (size_t offset = 0; offset < (is_thorough ? shares : 1); offset++) {
         const size_t share = own + offset < shares ? own + offset : own + offset - shares;
         for (size_t chunk; take_chunk(&loop->shares[share], ticket, &chunk); done++) {
-            if (!done) {
+            if (!done && worker) {
                 if (worker->is_searching) sleep_end_search(worker);
                 atomic_store_explicit(&worker->running, loop->call->finish, memory_order_relaxed);
                 run_flush_finished(thread);
@@ -287,7 +311,9 @@ static void lead(Thread *thread, Loop *loop, Profile *profile, float expected_ti
     const float fewest = runs_in_step(loop) ? (float)LANES : 1;
     const size_t shares = clamp((float)total / (fewest > 1 ? fewest / 2 : 1), smaller(workers, MOST_SHARES));
     const size_t most_chunks = clamp((float)total / (float)shares / fewest, MOST_CHUNKS);
-    const size_t chunks = clamp(expected_ticks / (float)(shares * CHUNK_TICKS), most_chunks);
+    /* The last chunk to end leaves the others idle, so a long loop has more, though each is longer. */
+    const float wanted = expected_ticks / (float)(shares * CHUNK_TICKS);
+    const size_t chunks = clamp(wanted > USUAL_CHUNKS ? USUAL_CHUNKS + wanted / 16 : wanted, most_chunks);
     const uint64_t ticket = (++loop->number << COUNT_BITS | shares) << COUNT_BITS | chunks;
     atomic_store_explicit(&loop->remaining, shares * chunks + 1, memory_order_relaxed);
     loop->ticket = ticket;
@@ -344,7 +370,7 @@ static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, LoopFolds 
         loop_check_begin(call);
         loop_frame.row_stub = call->gear->recording_row_stub;
     }
-    const size_t piece = serial_reverses_loop() ? round_up(total / MOST_CHUNKS + 1, block_of(folds)) : total;
+    const size_t piece = serial_reverses_loop() ? round_up(total / USUAL_CHUNKS + 1, block_of(folds)) : total;
     for (size_t end = total, first; end; end = first) {
         first = (end - 1) / piece * piece;
         loop_frame_run(thread, &loop_frame, first, end);
@@ -356,8 +382,9 @@ static NEVER_INLINE Failure *run_serially(Thread *thread, Call *call, LoopFolds 
 static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t began, const size_t end) {
     Profile *profile = profile_of(call->gear);
     LoopFolds *folds = loop_folds_new(call, profile);
-    const bool may_share = thread->worker && worker_count() > 1 && call_place(call) <= GEARS_CPU &&
-                           end - began > block_of(folds) && !(folds && folds->is_serial);
+    const bool may_share = (thread->worker || thread->borrow_worker) && worker_count() > 1 &&
+                           call_place(call) <= GEARS_CPU && end - began > block_of(folds) &&
+                           !(folds && folds->is_serial);
     const float cost = atomic_load_explicit(&profile->ticks_per_index, memory_order_relaxed);
     const float expected_ticks = cost > 0 ? cost * (float)(end - began) : UNKNOWN_TICKS;
     size_t first = began;
@@ -366,6 +393,7 @@ static void run_indices(Thread *thread, Call *call, LoopPart *part, const size_t
         failure = run_alone(thread, call, folds, &first, end, may_share);
     Loop *loop = first < end && !failure ? take_slot() : NULL;
     if (loop) {
+        if (thread->borrow_worker) thread->borrow_worker(thread);
         loop->call = call;
         atomic_store_explicit(&loop->task, call->finish, memory_order_release);
         loop->part = part;

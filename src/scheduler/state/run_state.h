@@ -24,11 +24,12 @@ typedef struct RunState {
     uint16_t wait_picks; /* see wait_loop.c */
     uint8_t step;        /* a Step */
     bool is_outermost;   /* no task is suspended below it on the stack */
-    bool is_leaf;        /* an index of a loop, or a meta gear: it may not hand anything on */
-    bool is_throttled;   /* `throttle` is in use */
-    bool needs_call;     /* its goto cannot be direct */
-    bool is_traced;      /* a gear of this run has begun, with GEARS_TRACE on */
-    bool is_apart;       /* see `earlier_children` */
+    bool is_leaf;        /* the indices of a loop, a meta gear or a host gear: it has no goto */
+    bool is_loop;
+    bool is_throttled; /* `throttle` is in use */
+    bool needs_call;   /* its goto cannot be direct */
+    bool is_traced;    /* a gear of this run has begun, with GEARS_TRACE on */
+    bool is_apart;     /* see `earlier_children` */
     bool restores_float_mode;
 } RunState;
 
@@ -77,6 +78,8 @@ static inline const size_t *run_loop_extent(const Run *run) {
     const CallExtra *extra = run->state.is_leaf && run->state.call ? call_extra(run->state.call) : NULL;
     return extra && extra->iterates ? extra->extent : NULL;
 }
+
+ALWAYS_INLINE bool run_may_hand_on(const Run *run) { return !run->state.is_leaf || run->state.is_loop; }
 
 /* The open Task that counts the tasks of the whole chain so far, or NULL. */
 ALWAYS_INLINE Task *run_chain_children(const Run *run) {

@@ -29,6 +29,7 @@ struct Thread {
     bool is_for_blocking;
     bool is_waiting;      /* in gears_wait */
     bool has_lost_worker; /* it has resumed from a wait without one, and counts as activity itself */
+    void (*borrow_worker)(Thread *thread); /* set while a loop that it leads may borrow one, and has not */
     pid_t id;
     bool has_tasks, is_declared; /* either makes a program's thread a supplier; see sleep.h */
     bool is_caller;              /* it has called the API outside any gear */

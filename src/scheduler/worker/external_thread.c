@@ -17,14 +17,17 @@
 static struct { APART _Atomic(Thread *) asker; } request;
 
 /* A pinned task may rely on its worker's thread, and a rank's first thread has messages to handle. */
+bool external_thread_may_lead(const Thread *thread) {
+    return !thread->is_internal && !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks &&
+           !serial_is_on() && thread_has_workers_stack();
+}
+
 static bool may_join_workers(const Thread *thread) {
-    return runtime.fills_every_cpu && worker_count() > 1 && !thread->is_internal &&
-           !thread->local.frame->outer && !runtime.has_pinned_calls && !rank_hooks && !serial_is_on() &&
-           thread_has_workers_stack();
+    return runtime.fills_every_cpu && worker_count() > 1 && external_thread_may_lead(thread);
 }
 
 static bool has_waited(const Wait *wait, uint64_t start, uint64_t ticks) {
-    return !wait_is_unfinished(wait) || clock_ticks() - start >= ticks;
+    return (wait && !wait_is_unfinished(wait)) || clock_ticks() - start >= ticks;
 }
 
 static Worker *ask(Thread *thread, const Wait *wait, uint64_t start) {
@@ -52,8 +55,7 @@ static Worker *find_worker(Thread *thread, const Wait *wait) {
     return NULL;
 }
 
-bool external_thread_join(Thread *thread, const Wait *wait) {
-    Worker *worker = find_worker(thread, wait);
+static bool take_place_of(Thread *thread, Worker *worker) {
     if (!worker) return false;
     thread_set_worker(thread, worker);
     if (worker->is_searching) sleep_end_search(worker);
@@ -61,6 +63,16 @@ bool external_thread_join(Thread *thread, const Wait *wait) {
     /* The worker now counts as the thread's activity, so a wait within a task hides no stall. */
     sleep_take_back_activity();
     return true;
+}
+
+bool external_thread_join(Thread *thread, const Wait *wait) {
+    return take_place_of(thread, find_worker(thread, wait));
+}
+
+void external_thread_borrow(Thread *thread) {
+    Worker *worker = sleep_take_sleeper();
+    if (take_place_of(thread, worker ? worker : ask(thread, NULL, clock_ticks())))
+        thread->borrow_worker = NULL;
 }
 
 /* The other workers have only just run out of work, and do not yet count as searching. Until one does, the
@@ -71,7 +83,7 @@ static void await_searcher(void) {
         spin_pause();
 }
 
-void external_thread_leave(Thread *thread) {
+static void give_worker_back(Thread *thread) {
     Worker *worker = thread->worker;
     thread->has_lost_worker = false;
     if (worker) {
@@ -83,7 +95,17 @@ void external_thread_leave(Thread *thread) {
         }
     }
     thread_pool_count_external(-1);
+}
+
+void external_thread_leave(Thread *thread) {
+    give_worker_back(thread);
     await_searcher();
+}
+
+/* The next loop borrows the same worker, so it need not wait for a searcher. */
+void external_thread_end_loop(Thread *thread) {
+    if (!thread->borrow_worker) give_worker_back(thread);
+    thread->borrow_worker = NULL;
 }
 
 bool external_thread_grant(Thread *thread) {

@@ -63,6 +63,7 @@ static Call *poll_for_work(Thread *thread, uint64_t *idle_since) {
     }
     if (loops_help(thread, clock_ticks() - *idle_since, NULL)) {
         *idle_since = clock_ticks();
+        if (UNLIKELY(thread->worker != worker)) active_drain(thread); /* an index has waited */
         return thread->local.ready ? active_dispatch(thread, true) : NULL;
     }
     call = active_steal(worker, NULL);
@@ -82,6 +83,7 @@ static Call *find_work(Thread *thread) {
     for (uint64_t idle_since = clock_ticks();
          !atomic_load_explicit(&runtime.is_stopping, memory_order_relaxed);) {
         Call *call = poll_for_work(thread, &idle_since);
+        if (UNLIKELY(thread->worker != worker)) break;
         if (!call && thread->finished) {
             run_flush_finished(thread);
             call = active_dispatch(thread, true);

@@ -16,6 +16,7 @@ package Gears::Analysis::CallGraph;
 #   sets_float_mode      fesetround and its kin, or an asm statement with instructions
 # Those hold for all that reaches the function too. These are about its own text alone:
 #   goes_on, fails       a goto or par goto; gears_fail
+#   transfers            a goto
 #   resists_inlining     setjmp, alloca, or an opaque node
 #   touches_anything     an opaque node, such as asm
 #   cleans_up            a cleanup attribute
@@ -150,6 +151,13 @@ sub tasks_may_keep ($program, $item) {
     return 1 if grep { !$_ } @started;
     analyse($program, map { $_->{item} } @started);
     return scalar grep { $_ } map { @{$_->{item}{reach}}{qw(keeps starts goes_on)} } @started;
+}
+
+# Whether an analysed gear has the form of a loop's body. One that starts tasks must tell its indices apart.
+sub can_iterate ($item) {
+    my $reach = $item->{reach};
+    return !$reach->{goes_on}
+        || !$reach->{transfers} && ($reach->{asks_index} || grep { $_->{kind} eq 'index' } @{$item->{forms}});
 }
 
 # Whether an analysed gear is sure never to call the runtime.

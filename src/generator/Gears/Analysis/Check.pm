@@ -89,9 +89,11 @@ sub _check_call ($program, $item, $call) {
     my $gear = $call->{target}{gear} or return;
     my ($iterate, $on) = @{$call->{clauses}}{qw(iterate on)};
     my $definition = ($iterate || $on) && $gear->{definition} or return;
-    $program->parse_body($definition->{item}) if $iterate;
-    error_at($iterate->[0]{token}, "gear '$gear->{name}' has a goto or par goto, so it cannot be iterated")
-        if $iterate && function_effects($definition->{item}{function})->{facts}{goes_on};
+    Gears::Analysis::CallGraph::analyse($program, $definition->{item})
+        if $iterate && !$definition->{item}{reach};
+    error_at($iterate->[0]{token},
+        "gear '$gear->{name}' has a goto, or a par goto and no gears_index, so it cannot be iterated")
+        if $iterate && !Gears::Analysis::CallGraph::can_iterate($definition->{item});
     if ($iterate) {
         require Gears::Analysis::Check::Conflicts;
         Gears::Analysis::Check::Conflicts::check($program, $gear, $iterate);

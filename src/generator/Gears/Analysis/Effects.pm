@@ -34,7 +34,7 @@ my %IS_LOGICAL = map { $_ => 1 } qw(&& ||);
 
 my %FACTS = (
     start             => [qw(starts goes_on)],
-    transfer          => ['goes_on'],
+    transfer          => [qw(goes_on transfers)],
     fail              => [qw(calls_library fails)],
     asm               => [qw(touches_anything resists_inlining calls_library has_private_memory)],
     'nested function' => [qw(touches_anything resists_inlining calls_unknown)],

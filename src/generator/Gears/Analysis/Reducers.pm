@@ -30,7 +30,7 @@ my $MOST_ENDS  = 32;
 sub inferred_reducers ($program, $item) {
     Gears::Analysis::CallGraph::analyse($program, $item) if !$item->{reach};
     return
-        if $item->{reach}{goes_on}
+        if !Gears::Analysis::CallGraph::can_iterate($item)
         || !Gears::Front::Survey::may_be_iterated($program, $item->{function}{declaration}{gear});
     my $sharing = sharing_of($program, $item);
     return @{$sharing->{reducers} //= [_reducers($program, $item, $sharing)]};

@@ -37,7 +37,7 @@ sub check_start ($program, $warnings, $call, $definition) {
     $program->parse_body($item);
     Gears::Analysis::CallGraph::analyse($program, $item) if !$item->{reach};
     return
-        if $item->{reach}{goes_on}
+        if $item->{reach}{transfers}
         || !$item->{reach}{asks_index} && !any { $_->{kind} eq 'index' } @{$item->{forms}};
     return $warnings->give(
         iterate => $call->{token},

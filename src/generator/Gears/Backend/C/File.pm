@@ -65,7 +65,7 @@ sub _edit ($self, $item) {
     $item->{unwinds}   = 1 if $item->{recursion};
     return
            if $gear->{name} eq 'main'
-        || $item->{reach}{goes_on}
+        || !Gears::Analysis::CallGraph::can_iterate($item)
         || !Gears::Front::Survey::may_be_iterated($self->{program}, $gear);
     require Gears::Backend::C::Folds;
     Gears::Backend::C::Folds::edit($self, $item);

@@ -37,7 +37,8 @@ sub plan ($file, $declaration) {
         $plan->{indexed}{$_} = 1 for $form->{kind} eq 'index' ? $form->{dimension} // (0 .. 2) : ();
     }
     $plan->{is_sized} = {map { $_->{number} => _has_size($file, $item, $_) } @{$plan->{signature}{data}}};
-    $plan->{has_rows} = !$reach->{goes_on} && Gears::Front::Survey::may_be_iterated($file->{program}, $gear);
+    $plan->{has_rows} = Gears::Analysis::CallGraph::can_iterate($item)
+        && Gears::Front::Survey::may_be_iterated($file->{program}, $gear);
     $plan->{asks_index} = $reach->{asks_index};
     $plan->{checks}     = $item->{checks};
     $plan->{checking}   = 2;
