@@ -9,7 +9,7 @@ use Exporter 'import';
 
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Analysis::Footprints;
-use Gears::Analysis::Footprints::Conditions qw(NEVER);
+use Gears::Analysis::Footprints::Conditions qw(ALWAYS NEVER);
 use Gears::Backend::C::Footprints           qw(c_condition c_values load_name);
 use Gears::Front::Text                      qw(c_string render wrap);
 use Gears::Front::Tree                      qw(last_of nodes_in);
@@ -121,6 +121,25 @@ sub _launch_claims ($footprints, $item, $numbers, @tokens) {
         keys @tokens;
 }
 
+sub _in_row ($atom) { return $atom->{kind} eq 'load' ? "loaded$atom->{number}" : _in_part($atom) }
+
+# These add to the claims for a part of the launch, if that is within one row.
+sub _row_claims ($row, @tokens) {
+    return if !$row->loads;
+    my ($number, @lines) = (0, 'if (end[1] - first[1] != 1 || end[2] - first[2] != 1) return;');
+    for my $load ($row->loads_in_memory) {
+        my ($name, $array) = ('loaded' . ++$number, uc $load->{parameter}{name});
+        push @lines, "$load->{node}{type}{name} $name;",
+              'if (!'
+            . c_values(ALWAYS, \&_in_row, start => $load->{offset})
+            . " || start < 0 || start > BYTES($array) - (long)sizeof $name) return;",
+            "memcpy(&$name, memory[$array].bytes + start, sizeof $name);";
+    }
+    return @lines,
+        map { "claims[$_].is_in_bounds |= " . c_condition($row->in_bounds_at($tokens[$_]), \&_in_row) . ';' }
+        keys @tokens;
+}
+
 # Gives the C of the helpers, and of the array `cases` with one for each body.
 sub twins ($helpers, @bodies) {
     my $gears = join "\n",
@@ -145,7 +164,8 @@ sub twins ($helpers, @bodies) {
         push @text,
             "static void body$at(const int *a, int *b, const unsigned char *c, $VALUES)"
             . render($item->{tokens}, $item->{body}),
-            "static void claims$at(void) {", _launch_claims($footprints, $item, \%numbers, @tokens), '}';
+            "static void claims$at(void) {", _launch_claims($footprints, $item, \%numbers, @tokens),
+            _row_claims(Gears::Analysis::Footprints->of_row($program, $item), @tokens), '}';
         push @cases, '{' . c_string($bodies[$at]) . ", body$at, claims$at}";
     }
     return join "\n", '#include "judge.h"', @text,
