@@ -3,6 +3,7 @@ package Gears::Analysis::Footprints::Region;
 # What a walk sees of the world outside its region: the indices, and the invariants (see Polynomials).
 # A `base` is what a pointer points into: {symbol, parameter (if it has a mode), is_object}. It stands for what
 # the variable points to as the region starts or, if it `is_object`, for the variable itself.
+# Such a variable `is_named` if it can be spelt in front of the region.
 
 use Gears::Front::Pragmas;
 
@@ -108,6 +109,7 @@ sub global_value ($self, $w, $symbol) {
 
 sub object ($self, $w, $symbol) {
     my $base = $self->{objects}{$symbol} //= {symbol => $symbol, is_object => 1};
+    $base->{is_named} ||= $self->_can_name($w, $symbol);
     return {base => $base, polynomial => $self->_can_name($w, $symbol) ? {} : undef, goals => []};
 }
 

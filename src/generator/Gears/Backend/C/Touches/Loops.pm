@@ -64,6 +64,7 @@ sub _version ($self, $loop, @touches) {
     @accesses = grep {
         $_->{base} && (!$_->{base}{is_object} || may_be_wrapped($program, $self->{item}, $_->{base}{symbol}))
     } @accesses;
+    $is_covered &&= all { !$_->{base}{is_object} || $_->{base}{is_named} } @accesses;
     my @waits     = _has_no_output($self, $loop) ? map      { _wait($region, $_) } @accesses : ();
     my @tests     = $is_covered                  ? uniq map { _test($region, $_) } @accesses : $IS_IDLE;
     my $condition = join ' ',
