@@ -54,10 +54,24 @@ sub generate ($text, $options = {}) {
     my $program = $options->{program} =
         Gears::Front::Program->new(Gears::Front::Unit->new(Gears::Front::Lexer::tokenize($text)), $options);
     $program->parse_heads;
+    if (my @items = $options->{is_outlined} ? () : _with_parallel_loops($program, $text)) {
+        require Gears::Backend::Outlining;
+        local $options->{is_outlined} = 1;
+        return generate(Gears::Backend::Outlining::outlined($program, @items) // $text, $options);
+    }
     my $output = $EMITTER{$options->{emit} // 'c'}->($program, $options);
     return $output if defined $output;
     local $options->{processes} = 1;
     return generate($text, $options);
+}
+
+# The items that may have a `par for`.
+sub _with_parallel_loops ($program, $text) {
+    return if $text !~ /\bpar(?:\s|\#.*\n)+for\b/;
+    return grep {
+        $_->{uses_gears} && $_->{body} && grep { $_->{text} eq 'par' }
+            @{Gears::Front::Unit::unfold($_)->{tokens}}
+    } $program->unit->items;
 }
 
 # Gives the warnings.

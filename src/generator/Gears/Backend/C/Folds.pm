@@ -13,7 +13,7 @@ use Gears::Analysis::Reducers qw(inferred_reducers);
 use Gears::Analysis::Sharing  qw(sharing_of);
 use Gears::Backend::C::Folds::Loop;
 use Gears::Front::Semantics::Types qw(is_bool is_floating);
-use Gears::Front::Text             qw(wrap);
+use Gears::Front::Text             qw(wrap wrap_value);
 use Gears::Front::Tree             qw(last_of);
 
 my %BUILT_IN = ('+' => 'add', '&' => 'and', '|' => 'or', '^' => 'xor');
@@ -70,8 +70,12 @@ sub _make_atomic ($tokens, $fold, $is_atomic) {
     my $start = "{ $type $part = $identity; void *$place = 0; ";
     my $end   = "if ($is_atomic && __builtin_memcmp(&$part, &($type){$identity}, sizeof $part)) "
         . _combination($fold, "($type *)$place", $part);
-    return $wrap->($whole, $start,                   " $end }") if $whole->{kind} eq 'if';
-    return $wrap->($whole, "(__extension__ ($start", "; $end $part = 0; }))");
+    return $wrap->($whole, $start, " $end }") if $whole->{kind} eq 'if';
+    return wrap_value(
+        $tokens, $whole->{first}, last_of($whole),
+        "(__extension__ ($start",
+        "; $end $part = 0; }))"
+    );
 }
 
 sub _identity ($fold) {

@@ -30,7 +30,8 @@ sub request_expression ($file, $call, $is_named) {
     my $prelude = join ' ', "static const gears_site $self->{site} = {" . site($anchor) . '};',
         @{$self->{prelude}};
     return join marker($anchor), "(__extension__ ({$strict$MIXES_DECLARATIONS", $prelude,
-        "const gears_request *$name = $request;$lenient", "gears_$call->{verb}($name); }))";
+        "const gears_request *$name = $request;$lenient",
+        ($call->{clauses}{gears_waited} ? 'gears_run_loop' : "gears_$call->{verb}") . "($name); }))";
 }
 
 sub _literal ($type, @members) { return "&(const $type){" . join(', ', @members) . '}' }

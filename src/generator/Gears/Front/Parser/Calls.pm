@@ -2,6 +2,7 @@ package Gears::Front::Parser::Calls;
 
 # Parses what follows `goto` or `par goto`: a target, its arguments and the clauses.
 # A call is a hash: verb (goto, join_goto, par_goto or handler), token, target, arguments, clauses.
+# The clause gears_waited is for the start of an outlined `par for`, which returns when that task has finished.
 # A target has a signature and a label for messages, and one of: gear, continuation (a parameter), pointer
 # (an operand), is_exit. An argument is an operand with its parameter, and for a data gear a `form`; for a
 # continuation it has `next` instead, as Continuations gives it.
@@ -13,7 +14,7 @@ use Gears::Front::Semantics::Signature qw(count_of new_signature);
 use Gears::Front::Semantics::Types     qw(callable signature_of);
 use Gears::Front::Tree                 qw(last_of);
 
-my %MOST_OPERANDS = (iterate    => 3, on      => 1, priority => 1, after => ~0);
+my %MOST_OPERANDS = (iterate    => 3, on      => 1, priority => 1, after => ~0, gears_waited => 1);
 my %IS_QUEUE_WORD = (take       => 1, peek    => 1);
 my %IS_HANDLER    = (on_failure => 1, finally => 1);
 

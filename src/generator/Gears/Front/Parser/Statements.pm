@@ -154,7 +154,8 @@ sub _statement ($p, $value_at) {
     my $text  = $p->{tokens}[$first]{text};
     return $RULE{$text}->($p) if $RULE{$text};
     if ($IS_CONTEXTUAL{$text}) {
-        return $p->spawn(0) if $p->starts_spawn;
+        return _parallel_for($p) if $text eq 'par' && $p->text(1) eq 'for';
+        return $p->spawn(0)      if $p->starts_spawn;
         error_at($p->token, "expected 'goto' after '$text'")
             if $text ne 'asm' && $p->{program}{gear_items}{$p->text(1)};
         return _transfer($p) if $text eq 'join' && $p->text(1) eq 'goto';
@@ -204,8 +205,25 @@ sub _do ($p) {
     return $p->node(do => $first, body => $body, condition => $condition);
 }
 
-sub _for ($p) {
-    my ($first, %loop) = $p->{at}++;
+# It is a `for` that `is_parallel`, with the form of its `marker`, and perhaps the node of a `place`.
+sub _parallel_for ($p) {
+    my $marker = $p->form(erased => $p->{at}++);
+    $p->{function}{has_parallel_loops} = 1;
+    return _for($p, is_parallel => 1, marker => $marker);
+}
+
+sub _place ($p) {
+    return
+           if $p->text ne 'on'
+        || $p->text(1) ne '('
+        || $p->symbol('on') && $p->text(2 + $p->token(1)->{span}) !~ /\A[{\w]/;
+    my ($first, $place) = ($p->{at}++, $p->parenthesised);
+    $p->form(erased => $first);
+    return $place;
+}
+
+sub _for ($p, %loop) {
+    my $first = $p->{at}++;
     $p->expect('(');
     push @{$p->{scopes}}, {};
     if (_starts_declaration($p)) { $loop{start} = $p->declaration }
@@ -216,7 +234,8 @@ sub _for ($p) {
     $loop{condition} = _optional_expression($p, ';');
     $loop{next}      = _optional_expression($p, ')');
     $p->discarded($loop{next}) if $loop{next};
-    $loop{body} = _substatement($p);
+    $loop{place} = _place($p) if $loop{is_parallel};
+    $loop{body}  = _substatement($p);
     pop @{$p->{scopes}};
     return $p->node(for => $first, %loop);
 }

@@ -1,0 +1,214 @@
+package Gears::Backend::Outlining::Loop;
+
+# Writes one nest of `par for` (see Outlining) as a gear, and replaces it by the statement that starts that.
+
+use Gears::Front::Pragmas;
+
+use List::Util qw(any uniq);
+
+use Gears::Analysis::Loops::Captures qw(captures_of);
+use Gears::Analysis::Loops::Header   qw(own_jumps);
+use Gears::Backend::Outlining::Counts;
+use Gears::Backend::Outlining::Types;
+use Gears::Front::Semantics::Types qw(pointer_to unqualified);
+use Gears::Front::Text             qw(c_string fragment marker one_line placed replace site unedited);
+use Gears::Front::Tree             qw(last_of nodes_in);
+
+my %RULE = (
+    value    => \&_value,
+    constant => \&_constant,
+    claimed  => \&_claimed,
+    address  => \&_object,
+    wrapped  => \&_object
+);
+
+# Gives the gear's text.
+sub outline ($program, $nest) {
+    my ($item, $headers) = @{$nest}{qw(item headers)};
+    my $self = {
+        %$nest,
+        program => $program,
+        tokens  => $item->{tokens},
+        token   => $headers->[0]{loop}{token},
+        body    => $headers->[-1]{loop}{body},
+        types   => Gears::Backend::Outlining::Types->new($nest),
+        map { $_ => [] } qw(parameters locals before after)
+    };
+    my @words    = map { $_->{text} } @{_tokens($self, $self->{body})};
+    my @repeated = map { $_->{node} || () } $self->{types}->needed(@words);
+    $self->{redeclared} = [map { $_->{symbol} } map { @{$_->{statements}} } @repeated];
+    $self->{uses}       = captures_of($program, $item, $self, @repeated);
+    push @{$self->{before}},
+        map { $_->{kind} eq 'typedef' ? "(void)($_->{name} *)0;" : "(void)$_->{name};" }
+        @{$self->{redeclared}};
+    my @counts = map { _counts($self, $headers->[$_], $#$headers - $_) } keys @$headers;
+    $RULE{$_->{way}}->($self, $_) for @{$self->{uses}{captures}};
+    my @parameters = (
+        (map { +{declaration => "size_t $_->{name}", argument => $_->{value}} } @{$self->{types}{lengths}}),
+        (map { @{$_->{parameters}} } @counts),
+        @{$self->{parameters}}
+    );
+    my $gear = _gear($self, \@parameters, \@counts, @words);
+    replace([@{$self->{tokens}}[$headers->[0]{loop}{marker}{first} .. last_of($headers->[0]{loop})]],
+        _start($self, \@parameters, @counts));
+    return $gear;
+}
+
+sub _tokens ($self, $node) { return [@{$self->{tokens}}[$node->{first} .. last_of($node)]] }
+
+sub _counts ($self, $header, $dimension) {
+    my $type  = unqualified($header->{variable}{type});
+    my $spell = sub ($name) { ($self->{types}->declaration($type, $name, 'gears_first'))[0] };
+    my $name  = "gears_first_$dimension";
+    push @{$self->{before}}, _use($name, !$type->{to}{is_const}) if $type->{to};
+    return Gears::Backend::Outlining::Counts::of($header, $dimension, $self->{tokens}, $spell);
+}
+
+sub _use ($pointer, $is_written) {
+    return $is_written ? "__gears_writes((void *)$pointer);" : "__gears_reads($pointer);";
+}
+
+# ---- The gear ----
+
+sub _gear ($self, $parameters, $counts, @words) {
+    my @locals = (@{$self->{locals}}, map { $_->{variable} } @$counts);
+    replace([$_->{token}], 'return') for own_jumps($self->{body}, 'continue');
+    replace([$_],          c_string($self->{function_name}))
+        for grep { $_->{text} =~ /\A__(?:func|FUNCTION|PRETTY_FUNCTION)__\z/ }
+        @{_tokens($self, $self->{body})};
+    my @repeated = map { $_->{text} } $self->{types}->needed(@words, map { /[A-Za-z_]\w*/g } @locals);
+    my $marker   = marker($self->{token});
+    return join '', $marker, 'static ', ($self->{is_gpu} ? '__gpu ' : ''), "__code $self->{name}(",
+        (join(', ', map { $_->{declaration} } @$parameters) || 'void'), ') { ',
+        @{$self->{constants} // []}, @repeated, $marker, "{ @locals", placed(_tokens($self, $self->{body})),
+        ' } }';
+}
+
+sub _respell ($self, $node, $text) { return replace(_tokens($self, $node), $text) }
+
+# What a capture is in the function.
+sub _expression ($self, $capture) {
+    return $capture->{expression} //= '(' . one_line(unedited(_tokens($self, $capture->{node}))) . ')';
+}
+
+sub _rename ($self, $capture) {
+    _expression($self, $capture);
+    _respell($self, $_, $capture->{name}) for grep { $_->{kind} ne 'variable' } @{$capture->{mentions}};
+    return;
+}
+
+# A pointer to a type of the function's own goes as a `void *`.
+sub _add_pointer ($self, $capture, $type, $lvalue, $argument) {
+    my ($name,        $mode)     = ($capture->{name}, $capture->{mode} ? "$capture->{mode} " : '');
+    my ($declaration, $is_local) = $self->{types}->declaration($type, $name, $lvalue);
+    my $is_hidden = $is_local || $mode && $type->{spelling} && $type->{is_qualified};
+    push @{$self->{parameters}},
+        {
+        declaration => $is_hidden ? "${mode}void *gears_given_$name" : "$mode$declaration",
+        argument    => $argument
+        };
+    push @{$self->{locals}}, "$declaration = (void *)gears_given_$name;" if $is_hidden;
+    return $is_hidden;
+}
+
+sub _constant ($self, $capture) {
+    _rename($self, $capture);
+    push @{$self->{before}}, '(void)' . _expression($self, $capture) . ';';
+    return push @{$self->{constants}}, "const $capture->{type}{name} $capture->{name} = $capture->{value}; ";
+}
+
+sub _value ($self, $capture) {
+    my ($name, $type, $expression) = (@{$capture}{qw(name type)}, _expression($self, $capture));
+    _rename($self, $capture);
+    if (defined $capture->{is_whole}) {
+        push @{$self->{before}}, _use($expression, $capture->{is_written});
+        _pass_count($self, $capture);
+        return _add_pointer($self, $capture, $type, $expression, "(void *)(size_t)$expression");
+    }
+    my ($declaration, $is_local) = $self->{types}->declaration($type, $name, $expression);
+    return push @{$self->{parameters}}, {declaration => $declaration, argument => $expression} if !$is_local;
+    push @{$self->{parameters}},
+        {declaration => "const void *gears_given_$name", argument => "(void *)(size_t)&$expression"};
+    $self->{uses}{only_claims} = 0;
+    return push @{$self->{locals}}, "$declaration = *(const __typeof__($name) *)gears_given_$name;";
+}
+
+# The gear can count only its own data gears.
+sub _pass_count ($self, $capture) {
+    my @counts =
+        grep { $_ && $_->{kind} eq 'count' } map { $self->{uses}{parent}{$_} } @{$capture->{mentions}};
+    push @counts, grep { ($_->{counted} // 0) == $capture->{symbol} } nodes_in($self->{body});
+    return if !@counts;
+    _respell($self, $_, "gears_length_of_$capture->{name}") for @counts;
+    return push @{$self->{parameters}},
+        {
+        declaration => "size_t gears_length_of_$capture->{name}",
+        argument    => 'gears_count' . _expression($self, $capture)
+        };
+}
+
+sub _claimed ($self, $capture) {
+    my $expression = _expression($self, $capture);
+    _rename($self, $capture);
+    my $type = {%{$capture->{type}}, qualifiers => undef, is_const => 0, spelling => undef};
+    _pass_count($self, $capture) if _add_pointer($self, $capture, $type, $expression, $expression);
+    return;
+}
+
+# An array goes as a pointer to its first element, as a parameter's does.
+sub _object ($self, $capture) {
+    my ($name, $type, $expression) = (@{$capture}{qw(name type)}, _expression($self, $capture));
+    my $address = $type->{of} ? $expression : "(&$expression)";
+    my $target  = $type->{of} // $type;
+    for my $mention (@{$capture->{mentions}}) {
+        my $outer = $self->{uses}{parent}{$mention} // {kind => ''};
+        my $whole =
+               $type->{of}
+            && $outer->{kind} =~ /\A(?:measure|address)\z/
+            && ($self->{types}->declaration(pointer_to($type), '', "(&$expression)"))[0];
+        _respell($self, $mention, $whole ? "(*($whole)$name)" : $type->{of} ? $name : "(*$name)");
+    }
+    my $argument = "(void *)(size_t)$address";
+    if ($capture->{way} eq 'wrapped') {
+        my $wrap = "gears_wrap_$name";
+        push @{$self->{before}}, _use($address, $capture->{is_written}),
+              "void *const $wrap = gears_wrap_at($argument, sizeof *$address, GEARS_KIND_UNKNOWN, "
+            . "sizeof $expression / sizeof *$address, "
+            . site($self->{token}) . ');';
+        push @{$self->{after}}, $capture->{is_written} ? _use($wrap, 1) : (),
+            "gears_release_at($wrap, " . site($self->{token}) . ');';
+        $argument = $wrap;
+    }
+    else { push @{$self->{before}}, _use($address, $capture->{is_written}) }
+    return _add_pointer($self, $capture, pointer_to($target), $address, $argument);
+}
+
+# ---- Its start ----
+
+# Only a gear or main goes on past a loop, since any other function's caller may be in a file that has no touches.
+sub _start ($self, $parameters, @counts) {
+    my ($uses, $token) = @{$self}{qw(uses token)};
+    my $goes_on =
+           $uses->{only_claims}
+        && ($self->{item}{function}{declaration} || $self->{function_name} eq 'main')
+        && !any { $_->{variable}{type}{to} } @{$self->{headers}};
+    my @extents = map { "gears_extent_$_" } keys @counts;
+    my @clauses = (
+        'iterate(' . join(', ', @extents) . ')',
+        $self->{place} ? 'on' . fragment(_tokens($self, $self->{place}), $token) : (),
+        $goes_on       ? ()                                                      : 'gears_waited(1)'
+    );
+    my $text = join ' ',
+        (map { _use($_->{name}, !$_->{type}{to}{is_const}) } uniq @{$uses->{globals}}),
+        $goes_on
+        ? ()
+        : 'if (' . ($uses->{follows_pointers} ? 'gears_has_handed_on()' : 0) . ') gears_wait();',
+        @{$self->{before}},
+        "par goto $self->{name}(" . join(', ', map { $_->{argument} } @$parameters) . ") @clauses;",
+        @{$self->{after}};
+    $text = "{ @{$counts[$_]{lines}} if (gears_extent_${\ ($#counts - $_)}) { $text } $counts[$_]{ending} }"
+        for reverse keys @counts;
+    return '{ size_t ' . join(', ', map { "$_ = 0" } @extents) . "; $text }";
+}
+
+1;
