@@ -13,7 +13,7 @@ use Gears::Analysis::Reducers qw(inferred_reducers);
 use Gears::Analysis::Sharing  qw(sharing_of);
 use Gears::Backend::C::Folds::Loop;
 use Gears::Front::Semantics::Types qw(is_bool is_floating);
-use Gears::Front::Text             qw(wrap wrap_value);
+use Gears::Front::Text             qw(wrap wrap_value wrap_value);
 use Gears::Front::Tree             qw(last_of);
 
 my %BUILT_IN = ('+' => 'add', '&' => 'and', '|' => 'or', '^' => 'xor');
@@ -61,10 +61,12 @@ sub _edited_functions ($file, $item, $hidden, @reducers) {
 }
 
 sub _make_atomic ($tokens, $fold, $is_atomic) {
-    my ($whole, $type) = ($fold->{whole}, $fold->{target}{type}{name});
-    my ($part, $place) = map { "gears_${_}_$fold->{write}{first}" } qw(part place);
+    my ($whole, $type)  = ($fold->{whole}, $fold->{target}{type}{name});
+    my ($part,  $place) = map { "gears_${_}_$fold->{write}{first}" } qw(part place);
     my $identity = "($type)" . _identity($fold);
-    my $wrap     = sub ($node, @ends) { wrap($tokens, $node->{first}, last_of($node), @ends) };
+
+    # Outside any touch, which must wait for the element itself and not for the part.
+    my $wrap = sub ($node, @ends) { wrap_value($tokens, $node->{first}, last_of($node), @ends) };
     $wrap->($_,              "($is_atomic ? $part : ($type)(",  '))') for @{$fold->{again}};
     $wrap->($fold->{target}, "(*($type *)($place = (void *)&(", "), $is_atomic ? (void *)&$part : $place))");
     my $start = "{ $type $part = $identity; void *$place = 0; ";
