@@ -56,3 +56,5 @@ void gears_run_loop(const gears_request *request) {
     wait_leave_if_done(thread);
     errno = error;
 }
+
+gears_place gears_own_place(void) { return call_place(run_current(thread_current())->state.call); }

@@ -12,11 +12,13 @@
 
 bool placement_needs_device(const Call *call) {
     const gears_place place = call_place(call);
+    if (gear_places_loops(call->gear)) return false;
     return place == GEARS_GPU || (place == GEARS_ANY && call->gear->traits & GEARS_GEAR_DRIVES_DEVICE);
 }
 
 bool placement_needs_host(const Call *call) {
     const gears_place place = call_place(call);
+    if (gear_places_loops(call->gear)) return true;
     return place == GEARS_ANY ? !call->gear->kernel : place != GEARS_GPU;
 }
 
@@ -35,8 +37,9 @@ static size_t size_of(const Call *call) {
 /* A gear with one index gains nothing from a device, unless its data is there. */
 static bool has_choice(const Call *call) {
     const gears_kernel *kernel = call->gear->kernel;
-    return kernel && call_place(call) == GEARS_ANY && !(call->flags & CALL_STAYS_ON_HOST) &&
-           !serial_is_on() && (kernel->host || iterates(call) || offload_has_copies(call));
+    return kernel && !gear_places_loops(call->gear) && call_place(call) == GEARS_ANY &&
+           !(call->flags & CALL_STAYS_ON_HOST) && !serial_is_on() &&
+           (kernel->host || iterates(call) || offload_has_copies(call));
 }
 
 bool placement_leans_to_device(const Call *call) {

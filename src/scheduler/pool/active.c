@@ -6,6 +6,7 @@
 #include "scheduler/pool/serial.h"
 #include "scheduler/pool/sleep.h"
 #include "scheduler/state/hooks.h"
+#include "scheduler/state/profile.h"
 
 enum { MOST_FROM_INBOX = 32 };
 
@@ -21,14 +22,15 @@ static void send_to_its_thread(Call *call, gears_place place) {
 }
 
 /* Such a call is only passed on to a rank or the device, so a chain of launches needs no worker. */
-static bool only_forwards(const CallExtra *extra) {
-    return place_names_rank(extra->place) || (extra->place == GEARS_GPU && !extra->priority && !runtime.meta);
+static bool only_forwards(const Call *call, const CallExtra *extra) {
+    return place_names_rank(extra->place) ||
+           (extra->place == GEARS_GPU && !gear_places_loops(call->gear) && !extra->priority && !runtime.meta);
 }
 
 /* Returns false for a call that any worker may take from a deque. */
 static bool send_elsewhere(Thread *thread, Call *call, const CallExtra *extra) {
     if (extra->priority && !runtime_has_priorities()) atomic_fetch_or(&runtime.slow_paths, SLOW_PRIORITIES);
-    if (only_forwards(extra)) {
+    if (only_forwards(call, extra)) {
         scheduler_hooks.dispatch(thread, call, RUN_NESTED);
     } else if (extra->place >= GEARS_BLOCKING) {
         send_to_its_thread(call, extra->place);

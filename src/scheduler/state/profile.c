@@ -69,7 +69,7 @@ static void find_reducers(const gears_gear *gear, Profile *profile) {
 static unsigned traits_of(const gears_gear *gear, const Profile *profile) {
     unsigned traits = profile->reducer_count ? PROFILE_REDUCES : 0;
     if (gear->continuation_count || gear->data_count > RUN_HOLDS) traits |= PROFILE_NEEDS_CALL;
-    if (gear->kernel && gear->kernel->host) traits |= PROFILE_NEEDS_CALL;
+    if (gear->kernel && !gear->kernel->source) traits |= PROFILE_NEEDS_CALL;
     if (gear->traits & GEARS_GEAR_ONLY_COMPUTES && !(gear->traits & GEARS_GEAR_UNWINDS) && !traits)
         traits |= PROFILE_BARE;
     if (gear->traits & GEARS_GEAR_WAITS) traits |= PROFILE_WAITS;

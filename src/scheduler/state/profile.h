@@ -48,6 +48,12 @@ typedef struct Profile {
     char *name;
 } Profile;
 
+/* A __gpu gear with a `par for` has an empty kernel. It runs on the host, and gives its place to its loops.
+ */
+static inline bool gear_places_loops(const gears_gear *gear) {
+    return gear->kernel && !gear->kernel->source && !gear->kernel->host;
+}
+
 /* NULL until the gear has first been about to run. */
 ALWAYS_INLINE Profile *profile_peek(const gears_gear *gear) {
     return __atomic_load_n(gear->profile, __ATOMIC_ACQUIRE);

@@ -145,7 +145,7 @@ sub _add_ownership ($footprints, $reducer, @accesses) {
     my @dimensions = $footprints->dimensions;
     my $own        = $footprints->for_launch(
         Gears::Analysis::Footprints::Ownership::ownership([map { $_->{atom} } @dimensions], @accesses));
-    return $reducer->{is_shared} = 1 if $own == Gears::Analysis::Footprints::Conditions::NEVER();
+    return $reducer->{is_shared} = 1 if $own == Gears::Analysis::Footprints::Conditions::any_of();
     my (undef, @terms) = Gears::Analysis::Footprints::Strides::linear_form($accesses[0]{offset});
     my %is_in_subscript = map { $_->[0] => 1 } @terms;
     $reducer->{own} = $own;

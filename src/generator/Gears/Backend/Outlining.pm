@@ -12,7 +12,7 @@ use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects       qw(effects_of);
 use Gears::Analysis::Loops::Header qw(header_of nest_of);
 use Gears::Backend::Outlining::Loop;
-use Gears::Front::Text qw(add_prefix add_suffix marker render);
+use Gears::Front::Text qw(add_prefix add_suffix marker render replace);
 use Gears::Front::Tree qw(children nodes_in);
 
 # To the generator these have no body, so a call is a use of the memory: it waits as any touch does.
@@ -33,11 +33,13 @@ sub outlined ($program, @items) {
     my @nests     = map { _nests($_, $_->{function}{body}, []) } grep { !_is_one_index($program, $_) } @items;
     my $on_device = _reached($program, grep { $_->{is_gpu} } @nests);
     @nests = grep { !$on_device->{$_->{item}} } @nests or return;
-    my (%names, %gears);
+    my %names;
 
     for my $nest (@nests) {
         my ($item, $token) = ($nest->{item}, $nest->{headers}[0]{loop}{token});
         my $function = $item->{function};
+        replace([$function->{declaration}{device_form}{token}], '__gpu(gears_loops)')
+            if _is_translated($item);
         $nest->{function_name} = ($function->{symbol} // $function->{declaration}{gear})->{name};
         my $name = "par_for_in_$nest->{function_name}_$token->{line}";
         $nest->{name} = $name . ($names{$name}++ ? "_$names{$name}" : '');
@@ -50,10 +52,13 @@ sub outlined ($program, @items) {
 }
 
 sub _is_one_index ($program, $item) {
-    return
-           $item->{reach}{asks_index}
-        || (any { $_->{kind} eq 'index' } @{$item->{forms}})
-        || $program->unit->may_reach_device($item);
+    return 1 if $item->{reach}{asks_index} || any { $_->{kind} eq 'index' } @{$item->{forms}};
+    return !_is_translated($item) && $program->unit->may_reach_device($item);
+}
+
+sub _is_translated ($item) {
+    my $form = ($item->{function}{declaration} // return 0)->{device_form};
+    return $form && $form->{kind} eq 'translated';
 }
 
 # A nest is {item, headers, place, is_gpu, is_remote}, with the `declarations` that are in scope there.
@@ -71,9 +76,10 @@ sub _nests ($item, $node, $declarations) {
 sub _nest ($item, $loop, $declarations) {
     my @headers  = nest_of($loop);
     my ($place)  = map { $_->{loop}{place} // () } @headers;
-    my @words    = map { $_->{token}{text}, $_->{name} // () } $place ? nodes_in($place) : ();
+    my @words    = map { ($_->{token}{text}, $_->{name} // ()) } $place ? nodes_in($place) : ();
     my $is_named = any { /\A(?:GEARS_CPU|GEARS_BLOCKING|gears_worker|gears_rank)\z/ } @words;
-    my $is_gpu   = $place && (!$is_named || any { /\AGEARS_(?:GPU|ANY)\z/ } @words);
+    my $is_gpu =
+        $place && (!$is_named || any { /\AGEARS_(?:GPU|ANY)\z/ } @words) || !$place && _is_translated($item);
     return {
         item         => $item,
         headers      => \@headers,

@@ -10,6 +10,7 @@ package Gears::Analysis::Loops::Captures;
 #              wrapped    such an object, as a data gear
 #              claimed    a pointer, with a mode
 #              constant   declared again, with its `value`
+#   is_whole   for a pointer: whether it is sure to be a data gear, or a parameter's section
 #   mode       for a parameter that has one
 
 use Gears::Front::Pragmas;
@@ -188,7 +189,8 @@ sub _only_claims ($program, $loop, @captures) {
     my ($effects, $summary) = @{$loop}{qw(effects summary)};
     return 0 if any {
                $_->{way} =~ /address|wrapped/
-            || $_->{way} eq 'value' && ($_->{type}{kind} eq 'unknown' || holds($_->{type}, 'pointer'))
+            || $_->{way} eq 'claimed' && !$_->{is_whole}
+            || $_->{way} eq 'value'   && ($_->{type}{kind} eq 'unknown' || holds($_->{type}, 'pointer'))
     } @captures;
     return 0 if !any { $_->{way} eq 'claimed' && $_->{is_written} } @captures;
     return 0 if any  { $effects->{facts}{$_} } qw(starts fails calls_unknown touches_anything);

@@ -10,10 +10,11 @@ use Gears::Front::Text           qw(c_string one_line);
 
 # Each gives { source (if there is one), members (of the gears_kernel), lines (of C, to go before it) }.
 my %RULE = (
-    translated => \&_translated,
-    kernel     => \&_hand_written,
-    host       => sub ($file, $declaration) { _driven_by($declaration->{gear}) },
-    variant    => sub ($file, $declaration) { _driven_by($declaration->{device_form}{gear}) },
+    translated  => \&_translated,
+    gears_loops => sub ($, $) { +{members => ['.needs = 0']} },
+    kernel      => \&_hand_written,
+    host        => sub ($file, $declaration) { _driven_by($declaration->{gear}) },
+    variant     => sub ($file, $declaration) { _driven_by($declaration->{device_form}{gear}) },
 );
 
 sub _described ($file, $declaration) {

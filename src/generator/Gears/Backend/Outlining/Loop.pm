@@ -6,8 +6,10 @@ use Gears::Front::Pragmas;
 
 use List::Util qw(any uniq);
 
+use Gears::Analysis::Footprints;
 use Gears::Analysis::Loops::Captures qw(captures_of);
 use Gears::Analysis::Loops::Header   qw(own_jumps);
+use Gears::Backend::C::Footprints    qw(c_values);
 use Gears::Backend::Outlining::Counts;
 use Gears::Backend::Outlining::Types;
 use Gears::Front::Semantics::Types qw(pointer_to unqualified);
@@ -32,7 +34,7 @@ sub outline ($program, $nest) {
         token   => $headers->[0]{loop}{token},
         body    => $headers->[-1]{loop}{body},
         types   => Gears::Backend::Outlining::Types->new($nest),
-        map { $_ => [] } qw(parameters locals before after)
+        map { $_ => [] } qw(parameters locals first before after)
     };
     my @words    = map { $_->{text} } @{_tokens($self, $self->{body})};
     my @repeated = map { $_->{node} || () } $self->{types}->needed(@words);
@@ -150,9 +152,50 @@ sub _pass_count ($self, $capture) {
 sub _claimed ($self, $capture) {
     my $expression = _expression($self, $capture);
     _rename($self, $capture);
-    my $type = {%{$capture->{type}}, qualifiers => undef, is_const => 0, spelling => undef};
-    _pass_count($self, $capture) if _add_pointer($self, $capture, $type, $expression, $expression);
+    my $type     = {%{$capture->{type}}, qualifiers => undef, is_const => 0, spelling => undef};
+    my $argument = $capture->{is_whole} ? $expression : _lent($self, $capture);
+    _pass_count($self, $capture)
+        if _add_pointer($self, $capture, $type, $expression, $argument) || !$capture->{is_whole};
     return;
+}
+
+# The address decides whether it is part of a data gear, or must be wrapped.
+sub _lent ($self, $capture) {
+    my ($expression, $site) = (_expression($self, $capture), site($self->{token}));
+    my ($bytes, $part, $base) = map { "gears_${_}_$capture->{name}" } qw(bytes part base);
+    push @{$self->{first}}, "size_t $bytes = 0;", _reach($self, $capture, $bytes);
+    push @{$self->{before}}, _use($expression, $capture->{is_written}), "size_t $part\[3];",
+        "__auto_type $base = (__typeof__(&*$expression))gears_lend($expression, sizeof *$expression, $bytes, $part, "
+        . c_string($expression =~ s/\A\(|\)\z//gr)
+        . ", $site);";
+    unshift @{$self->{after}},
+          "if ($part\[2]) { "
+        . ($capture->{is_written} ? _use($base, 1) : '')
+        . " gears_release_at($base, $site); }";
+    return "$base\[$part\[0]:$part\[1]]";
+}
+
+# The lines that set $bytes to how far past a pointer the loop goes, as far as its footprints tell.
+sub _reach ($self, $capture, $bytes) {
+    my $region =
+        Gears::Analysis::Footprints->of_loop($self->{program}, $self->{item}, $self->{headers}[0]{loop});
+    my @accesses = grep {
+               $_->{base}
+            && !$_->{base}{is_object}
+            && join('__', $_->{base}{symbol}{name}, @{$_->{base}{path} // []}) eq $capture->{name}
+    } $region->accesses;
+    my $unknown = "$bytes = (size_t)-1;";
+    return $unknown if !@accesses || any { !$_->{base} } $region->accesses;
+    my $spell = sub ($atom) { $atom->{kind} eq 'count' ? "gears_count($atom->{symbol}{name})" : undef };
+    my @lines;
+    for my $access (@accesses) {
+        my (undef, $end, $condition) = $region->span($access) or return $unknown;
+        push @lines,
+              '{ long gears_end = 0; if (!'
+            . c_values($condition, $spell, gears_end => $end)
+            . ") $unknown else if (gears_end > 0 && (size_t)gears_end > $bytes) $bytes = (size_t)gears_end; }";
+    }
+    return uniq @lines;
 }
 
 # An array goes as a pointer to its first element, as a parameter's does.
@@ -195,12 +238,14 @@ sub _start ($self, $parameters, @counts) {
     my @extents = map { "gears_extent_$_" } keys @counts;
     my @clauses = (
         'iterate(' . join(', ', @extents) . ')',
-        $self->{place} ? 'on' . fragment(_tokens($self, $self->{place}), $token) : (),
-        $goes_on       ? ()                                                      : 'gears_waited(1)'
+        $self->{place}    ? 'on' . fragment(_tokens($self, $self->{place}), $token)
+        : $self->{is_gpu} ? 'on(gears_own_place())'
+        : (),
+        $goes_on ? () : 'gears_waited(1)'
     );
-    my $text = join ' ',
-        (map { _use($_->{name}, !$_->{type}{to}{is_const}) } uniq @{$uses->{globals}}),
-        $goes_on
+    my $text =
+        join ' ',
+        (map { _use($_->{name}, !$_->{type}{to}{is_const}) } uniq @{$uses->{globals}}), $goes_on
         ? ()
         : 'if (' . ($uses->{follows_pointers} ? 'gears_has_handed_on()' : 0) . ') gears_wait();',
         @{$self->{before}},
@@ -208,7 +253,7 @@ sub _start ($self, $parameters, @counts) {
         @{$self->{after}};
     $text = "{ @{$counts[$_]{lines}} if (gears_extent_${\ ($#counts - $_)}) { $text } $counts[$_]{ending} }"
         for reverse keys @counts;
-    return '{ size_t ' . join(', ', map { "$_ = 0" } @extents) . "; $text }";
+    return '{ size_t ' . join(', ', map { "$_ = 0" } @extents) . "; @{$self->{first}} $text }";
 }
 
 1;

@@ -6,6 +6,7 @@ package Gears::Front::Parser::DeviceForms;
 #   host         the body drives the device from the host
 #   variant      name (a token): that host gear is the device form
 #   kernel       file, entry, group (operands): that hand-written kernel is the device form
+#   gears_loops  written by Outlining: the body runs on the host, and starts its `par for` loops on its place
 
 use Gears::Front::Pragmas;
 
@@ -15,9 +16,10 @@ use Gears::Front::Lexer;
 my $KERNEL_USAGE = '__gpu(kernel: "file.cl", "name", group sizes)';
 
 my %RULE = (
-    host    => sub ($p) { () },
-    variant => sub ($p) { $p->expect(':'); (name => $p->expect_name) },
-    kernel  => \&_kernel,
+    host        => sub ($p) { () },
+    variant     => sub ($p) { $p->expect(':'); (name => $p->expect_name) },
+    kernel      => \&_kernel,
+    gears_loops => sub ($p) { () },
 );
 
 sub device_form ($p) {
