@@ -68,7 +68,15 @@ gears_kind_of_spawn(const gears_spawn *spawn) {
     return (const gears_spawn_kind *)(spawn->state & ~(size_t)GEARS_SPAWN_FLAGS);
 }
 
-/* For a function that has at most one spawn outstanding, of this kind. */
+/* For a function that has at most one spawn outstanding: pops it, if there is one and it is private. */
+static __inline__ __attribute__((always_inline)) int gears_takes_only(char *base) {
+    if (__builtin_expect(gears_spawns.top == base || (size_t)base < (size_t)gears_spawns.looked_at, 0))
+        return 0;
+    gears_spawns.top = base;
+    return 1;
+}
+
+/* Its whole sync, given its kind. */
 static __inline__ __attribute__((always_inline)) char *gears_sync_one(char *base,
                                                                       const gears_spawn_kind *kind) {
     if (gears_spawns.top == base) return base;

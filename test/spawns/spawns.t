@@ -19,7 +19,7 @@ my %SCHEDULES = (
     'a trace'       => {GEARS_TRACE => scratch('trace.json')},
 );
 
-sub program ($name) { return build_program($name, @FLAGS, "$FindBin::RealBin/$name.gear") }
+sub program ($name, @flags) { return build_program($name, @FLAGS, @flags, "$FindBin::RealBin/$name.gear") }
 
 sub run_with ($environment, @command) { return run_command(\@command, environment => $environment) }
 
@@ -29,7 +29,7 @@ sub on_each_schedule ($title, $command, %expected) {
 }
 
 for my $name (qw(forms waits data)) {
-    my $program = program($name);
+    my $program = program($name, '-Wno-gears-serial');
     ran run_with({GEARS_WORKERS => 1}, $program, 'lazy'), "$name waits only where it must",
         stdout => "0 faults\n";
     on_each_schedule($name, [$program], stdout => "0 faults\n", stderr => '');
@@ -42,7 +42,7 @@ like $serial, qr/\A1597 40 \d+ \d+ 0\n\z/, 'the programs are right without par';
 on_each_schedule('programs', [program('programs')], stdout => $serial);
 like read_file(scratch('trace.json')), qr/"$_"/, "a trace shows the calls of $_" for qw(fib sort queens pack);
 
-my $endings = program('endings');
+my $endings = program('endings', '-Wno-gears-serial');
 on_each_schedule(
     'handled failures',
     [$endings, 'handled'],

@@ -38,7 +38,8 @@ sub analyse ($program, $item, $warnings = undef) {
         next if $obstacle;
         my %is_claimed = map { $_->{argument} => 1 } @{$spawn->{claims}};
         $_->{is_claimed} = $is_claimed{$_->{argument} // ''} && !$_->{is_indirect} for @{$spawn->{given}};
-        push @{$spawn->{given}}, {%{$uses->of_object($_, {'' => $WRITE})}, is_result => 1}
+        push @{$spawn->{given}},
+            {%{$uses->of_object($_, {'' => $WRITE})}, is_result => 1, fold => _fold($spawn)}
             for _result($spawn);
         @{$spawn}{qw(is_task number is_recursive)} = (1, ++$number, _is_in_cycle($program, $item));
         $spawn->{is_deep} = $callee && summary_of_uses($program, $callee)->{is_deep};
@@ -51,6 +52,8 @@ sub _may_make ($program, $callee) {
     return 1 if !$callee || any { $callee->{reach}{$_} } qw(makes wraps calls_unknown);
     return any { Gears::Front::Survey::of($program)->{is_called}{"gears_$_"} } qw(new_at map_file);
 }
+
+sub _fold ($spawn) { return $spawn->{write} && $spawn->{write}{operator} =~ tr/-=/+/dr }
 
 sub _result ($spawn) {
     return $spawn->{write}{left} if $spawn->{write};

@@ -4,19 +4,28 @@ package Gears::Analysis::Spawns::Conflicts;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(any first);
+use List::Util qw(any first max);
 
-use Gears::Analysis::Effects         qw(effects_of);
+use Gears::Analysis::Effects         qw(effects_of function_effects);
 use Gears::Analysis::Origins         qw(base_of);
-use Gears::Analysis::Origins::Slots  qw(points_to_object);
-use Gears::Analysis::Spawns::Overlap qw(all_bits conflict writes_same);
+use Gears::Analysis::Origins::Slots  qw(is_for_sharing points_to_object);
+use Gears::Analysis::Spawns::Overlap qw(all_bits conflict);
+use Gears::Analysis::Spawns::Pairs   qw(pair_conflict);
 use Gears::Analysis::Spawns::Sources qw(outermost);
 use Gears::Analysis::Spawns::Uses    qw(uses_in);
 use Gears::Front::Tree               qw(contains nodes_in);
 
 sub new ($class, $program, $item, @tasks) {
     my $uses = uses_in($program, $item);
-    my $self = bless {uses => $uses, sources => $uses->{sources}, tasks => [undef, @tasks], fresh => {}},
+    my $self = bless {
+        program => $program,
+        item    => $item,
+        uses    => $uses,
+        sources => $uses->{sources},
+        tasks   => [undef, @tasks],
+        fresh   => {},
+        serial  => {}
+        },
         $class;
     $self->{is_passed_on} = {%{$uses->{sources}{is_stored} // {}}};
     $self->{declared}     = [grep { $_->{kind} eq 'declare' } nodes_in($item->{function}{body})];
@@ -71,13 +80,17 @@ sub enter_loop ($self, $loop, $outstanding, $has_task) {
 sub at ($self, $node, $own, $where) {
     my @uses = $own ? @{$own->{given}} : map { _with_behind($self, $_, $node) } $self->{uses}->at($node);
     my @tests;
+    $self->{position} = $node->{first};
     for my $use (grep { $_->{is_indirect} || !$self->{fresh}{$_->{base}{symbol} // ''} } @uses) {
         for my $spawn (@{$self->{tasks}}[sort { $a <=> $b } keys %{$where->{outstanding}}]) {
             my $place = _place($self, $spawn, $use, $where);
-            for my $given (grep { !$own || _is_ordered($_, $use) } @{$spawn->{given}}) {
+            for my $given (@{$spawn->{given}}) {
                 next if $given->{is_claimed} && !any { /\Adeep / } keys %{$given->{effects}};
                 next if _has_own_element($self, $spawn, $given, $use, $where);
-                my @parts = conflict($given, $use, $place);
+                my @parts =
+                    $own
+                    ? pair_conflict($self, [$spawn, $given], [$own, $use], $place)
+                    : conflict($given, $use, $place);
                 return _note_serial($self, $spawn, $given, $use, $own, $where)
                     if any { $_ eq 'sure' || !_can_compare($_, $given) || !_can_compare($_, $use) } @parts;
                 push @tests, map { +{spawn => $spawn, given => $given, use => $use, part => $_} } @parts;
@@ -99,14 +112,6 @@ sub _with_behind ($self, $use, $node) {
     return $bits ? {%$use, behind => {'deep ' . (outermost($node))[1] => $bits}} : $use;
 }
 
-# Two spawns are ordered only by their results, by sections and data gears, and by a plain global.
-sub _is_ordered ($given, $use) {
-    return 1                         if $given->{is_result} || $use->{is_result};
-    return writes_same($given, $use) if $given->{is_global}  && $use->{is_global};
-    return 0                         if $given->{is_claimed} && $use->{is_claimed};
-    return $given->{is_ordered} && $use->{is_ordered} || $use->{is_claimed};
-}
-
 sub _place ($self, $spawn, $use, $where) {
     my @around  = @{$spawn->{loops} // []};
     my $in_loop = any {
@@ -119,9 +124,26 @@ sub _place ($self, $spawn, $use, $where) {
     return {
         in_loop    => $in_loop && !$is_past,
         after_loop => $is_past && $last && !(any { $_ == $last } @around),
-        is_sharing => $in_loop && !$is_past || $is_twin || $spawn->{is_recursive},
+        is_sharing => $in_loop && !$is_past || $is_twin || _is_amid_search($self, $spawn),
         %{$self}{is_passed_on}
     };
+}
+
+# Whether a recursion goes on after the node in hand. Its own locals are totals, which are waited for.
+sub _is_amid_search ($self, $spawn) {
+    return 0 if !$spawn->{is_recursive};
+    return 0 if any {
+               $_->{class} eq 'variable'
+            && $_->{symbol}
+            && $_->{symbol}{storage} eq 'local'
+            && is_for_sharing($_->{symbol}{type})
+        }
+        map { @{$_->{sources}} } @{$spawn->{given}};
+    my $name = $spawn->{call}{name} // '';
+    my $last = $self->{last_call}{$name} //= max 0, map { $_->{last} }
+        grep { $_->{spawn} || ($_->{name} // '') eq $name }
+        @{function_effects($self->{item}{function})->{calls}};
+    return $self->{position} < $last;
 }
 
 # A base is compared by its value, so it must not be a target.
@@ -129,7 +151,7 @@ sub _can_compare ($part, $use) {
     my $node = $use->{object} // $use->{pointer};
     return 0 if contains($node, qr/\Aliteral\z/);
     return $use->{pointer} || (outermost($node))[0]{kind} =~ /\A(?:variable|element|dereference)\z/
-        if $part eq 'extent';
+        if $part ne 'base';
     my $base = $use->{base};
     return $base->{kind} eq 'variable' || $base->{type}{to} && !contains($node, qr/\A(?:step|assign)\z/);
 }
@@ -181,6 +203,23 @@ sub _changes ($loop) {
     return \%changes;
 }
 
+# The outermost of the loops before which a test of a base could be made once.
+sub steady_loop ($self, $use, @loops) {
+    my $symbol = $use->{base}{symbol};
+    return
+           if !$symbol
+        || !$symbol->{type}{to}
+        || !($use->{pointer} || $use->{is_pointed})
+        || !_is_private($symbol);
+    return if !$symbol->{is_parameter} && !$symbol->{initializer};
+    return first {
+        my $loop = $_;
+        $loop->{first} > ($self->{declared_at}{$symbol} // 0)
+            && !any { $_->{first} > $loop->{first} && $_->{first} < $loop->{last} }
+            @{$symbol->{assigned} // []}
+    } @loops;
+}
+
 # ---- The end of a block ----
 
 # Whether a block or a loop declares what an outstanding spawn may use.
@@ -215,33 +254,31 @@ sub ends_given ($self, $scope, $outstanding, $loop) {
 # ---- Warnings ----
 
 sub _note_serial ($self, $spawn, $given, $use, $own, $where) {
-    my ($call, $outstanding) = ($use->{call}, $where->{outstanding});
-    my $name = $spawn->{call}{name} // return $spawn;
-    if ($own && $given->{is_global} && $use->{is_global}) {
-        $self->{serial}{$own->{number}} //=
-            "this call waits for the one before, since both use '$given->{sources}[0]{symbol}{name}'; make that atomic, or return a result";
-    }
-    elsif (!$own
-        && $call
-        && ($call->{name} // '') eq $name
-        && !$given->{is_result}
-        && keys %$outstanding == 1
-        && $outstanding->{$spawn->{number}} == 1)
-    {
-        $self->{serial}{$spawn->{number}} //=
-            "this call ends before the one at line $call->{token}{line} begins, since "
-            . (
-            $given->{is_global}
-            ? "both use '$given->{sources}[0]{symbol}{name}'"
-            : 'that may use the same memory; if it does not, put par before it too'
-            );
-    }
+    my $outstanding = $where->{outstanding};
+    return $spawn
+        if keys %$outstanding > 1
+        || $outstanding->{$spawn->{number}} > 1
+        || $given->{is_result}
+        || $use->{is_result};
+    my $call = $use->{call} // return $spawn;
+    return $spawn if !$own && ($call->{name} // '') ne ($spawn->{call}{name} // return $spawn);
+    my $reason =
+          $given->{is_global} ? "both use '$given->{sources}[0]{symbol}{name}'"
+        : !$own               ? 'that may use the same memory; if it does not, put par before it too'
+        :                       'both may use the same memory; if they do not, give them sections';
+    $self->{serial}{$spawn->{number}} //=
+        "this call ends before the one at line $call->{token}{line} begins, since $reason";
     return $spawn;
 }
 
-sub warn_of_serial ($self, $warnings) {
-    $warnings->give(serial => $self->{tasks}[$_]{token}, $self->{serial}{$_})
-        for sort { $a <=> $b } keys %{$self->{serial} // {}};
+# $has_company is the set of the spawns beside which something may run.
+sub warn_of_serial ($self, $warnings, $has_company) {
+    for my $spawn (grep { $_ } @{$self->{tasks}}) {
+        next if $has_company->{$spawn->{number}};
+        my $message = $self->{serial}{$spawn->{number}}
+            // (%{$self->{serial}} ? next : 'the function waits for this call before it calls anything else');
+        $warnings->give(serial => $spawn->{token}, $message);
+    }
     return;
 }
 

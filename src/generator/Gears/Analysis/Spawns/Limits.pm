@@ -117,6 +117,8 @@ sub _of_result ($program, $survey, $spawn) {
     my $type   = $target->{type};
     return 'the type of its result is local to the function' if !_is_global($survey, $type);
     return 'it gives no value'                               if is_void($spawn->{call}{type}) || $type->{of};
+    return 'only a plain number of up to 8 bytes can be folded into, and an integer only by integers'
+        if !$symbol && $spawn->{write}{operator} ne '=' && !_can_fold($type, $spawn->{call}{type});
     if ($symbol) {
         my $specifiers = $spawn->{statement}{specifiers};
         return "'$symbol->{name}' cannot be set after its declaration"
@@ -129,6 +131,16 @@ sub _of_result ($program, $survey, $spawn) {
     }
     return 'its result has no address of its own' if $type->{is_const} || !_has_address($program, $target);
     return;
+}
+
+sub _can_fold ($type, $value) {
+    return 0
+        if !$type->{rank}
+        || !$value->{rank}
+        || ($type->{size} // 16) > 8
+        || $type->{is_qualified}
+        || $type->{rank} == 1;
+    return $type->{kind} eq 'floating' || $value->{kind} eq 'integer';
 }
 
 sub _has_address ($program, $node) {

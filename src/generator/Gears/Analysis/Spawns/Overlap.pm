@@ -7,7 +7,10 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any uniq);
 
-our @EXPORT_OK = qw($READ $WRITE $SHARED_WRITE $SAME_WRITE all_bits deep_bits conflict writes_same);
+use Gears::Front::Semantics::Types qw(element_of holds innermost named_members);
+
+our @EXPORT_OK =
+    qw($READ $WRITE $SHARED_WRITE $SAME_WRITE all_bits deep_bits conflict effects_clash writes_same);
 
 # A shared write is atomic, volatile or under a lock. $SAME_WRITE goes with a write that has no subscript, and whose
 # order matters.
@@ -35,7 +38,7 @@ sub _clash ($one, $other, $is_sharing) {
     return $one & $writes && $other || $other & $writes && $one;
 }
 
-sub _effects_clash ($one, $other, $is_sharing) {
+sub effects_clash ($one, $other, $is_sharing) {
     for my $field (keys %$one) {
         return 1
             if any { _clash($one->{$field}, $other->{$_}, $is_sharing) && _meet($field, $_) } keys %$other;
@@ -43,13 +46,12 @@ sub _effects_clash ($one, $other, $is_sharing) {
     return 0;
 }
 
-# Whether two calls are sure to race on a global.
+# Whether two calls that are given the same object are sure to race on it.
 sub writes_same ($one, $other) {
-    return 0 if $one->{sources}[0]{key} ne $other->{sources}[0]{key};
     for my $pair ([$one, $other], [$other, $one]) {
         my ($writer, $user) = map { $_->{effects} } @$pair;
         return 1
-            if _effects_clash({map { $_ => $WRITE } grep { $writer->{$_} & $SAME_WRITE } keys %$writer},
+            if effects_clash({map { $_ => $WRITE } grep { $writer->{$_} & $SAME_WRITE } keys %$writer},
             {map { $_ => $READ } keys %$user}, 1);
     }
     return 0;
@@ -62,7 +64,7 @@ sub writes_same ($one, $other) {
 #   is_passed_on the set of the keys of the sources that the function stores, or gives to a plain call
 sub conflict ($given, $use, $place) {
     my $effects = {%{$use->{effects}}, %{$use->{behind} // {}}};
-    my $clashes = _effects_clash($given->{effects}, $effects, $place->{is_sharing});
+    my $clashes = effects_clash($given->{effects}, $effects, $place->{is_sharing});
     my @tests;
     for my $one (grep { $_->{class} ne 'null' } @{$given->{sources}}) {
         for my $other (grep { $_->{class} ne 'null' } @{$use->{sources}}) {
@@ -71,12 +73,20 @@ sub conflict ($given, $use, $place) {
                 || _reaches($use,   $other, $given, $one,   $place);
             next if !$clashes;
             push @tests,
-                $one->{key} eq $other->{key} || (any { $_->{key} eq 'anything' } $one, $other)
+                   $one->{key} eq $other->{key}
+                || _is_anything($one,   $other)
+                || _is_anything($other, $one)
                 ? _same_source($given, $one, $use, $other, $place)
                 : _other_source($given, $one, $use, $other, $place);
         }
     }
     return (any { $_ eq 'sure' } @tests) ? 'sure' : uniq sort @tests;
+}
+
+sub _is_anything ($source, $other) {
+    my $symbol = $other->{class} eq 'variable' && $other->{symbol};
+    return $source->{key} eq 'anything'
+        && (!$symbol || $symbol->{is_addressed} || holds($symbol->{type}, 'array'));
 }
 
 # Whether the pointer is likely to be another in each turn of a loop.
@@ -119,8 +129,26 @@ sub _other_source ($given, $one, $use, $other, $place) {
     return if !_may_alias($one, $other, $place) || !_may_alias($other, $one, $place);
     my @hidden = grep { $_->{is_indirect} } $given, $use;
     return if @hidden;
-    return 'extent' if !any { $_->{extent} eq 'open' } $given, $use;
+    return _types_differ($given, $use) ? () : 'extent' if !any { $_->{extent} eq 'open' } $given, $use;
     return 'base', $given->{is_offset} ? 'extent' : ();
+}
+
+# C's rule: only a character may be used where there is a number of another kind or size.
+sub _types_differ ($given, $use) {
+    my $used = $use->{object} && !$use->{call} && $use->{object}{type};
+    return 0 if !$used || !$used->{rank} || ($used->{size} // 1) == 1;
+    return !_has_number($given->{object} ? $given->{object}{type} : element_of($given->{pointer}{type}),
+        $used);
+}
+
+sub _has_number ($type, $number) {
+    $type = innermost($type);
+    return any { _has_number($_->[-1]{type}, $number) } values %{named_members($type) // return 1}
+        if $type->{record};
+    return !$type->{to}
+        && (!$type->{rank}
+        || ($type->{size} // 1) == 1
+        || $type->{size} == $number->{size} && $type->{kind} eq $number->{kind});
 }
 
 # What the function makes itself is reached by another way only once its address has been passed on.

@@ -98,8 +98,9 @@ sub _shifted (@sources) {
 
 sub of_pointer ($self, $node) {
     my ($base, %way) = base_of($node);
-    return $NULL     if is_null($base);
-    return $ANYTHING if $way{is_converted} || !element_of($base->{type});
+    return $NULL                 if is_null($base);
+    return _result($self, $base) if ($base->{name} // '') eq '__builtin_alloca';
+    return $ANYTHING             if $way{is_converted} || !element_of($base->{type});
     my @sources =
           $base->{type}{of}    ? $self->of_object($base)
         : $RULE{$base->{kind}} ? $RULE{$base->{kind}}->($self, $base)

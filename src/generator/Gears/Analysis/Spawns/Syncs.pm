@@ -5,7 +5,8 @@ package Gears::Analysis::Spawns::Syncs;
 #   node, outstanding
 #   when     `before` a statement or an expression, but for the calls in it that come `early`; at the `end` of a block; once a `return` has its value;
 #            if a `new` fails; or if an address is found `within` what was given
-#   tests    for the last, each {spawn, given, use, part}, where the part is the `extent` or the `base` of both
+#   tests    for the last, each {spawn, given, use, part}, where the part is the `extent`, the `start` or
+#            the `base` of both. One with a `loop` is made before that
 
 use Gears::Front::Pragmas;
 
@@ -13,13 +14,12 @@ use List::Util qw(any max min);
 
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Spawns::Conflicts;
-use Gears::Analysis::Spawns::Sources qw(defined_callee);
-use Gears::Analysis::Spawns::Uses    qw(uses_in);
-use Gears::Front::Semantics::Types   qw(is_void);
-use Gears::Front::Tree               qw(children contains is_null last_of nodes_in);
+use Gears::Analysis::Spawns::Uses  qw(uses_in);
+use Gears::Front::Semantics::Types qw(is_void);
+use Gears::Front::Tree             qw(children contains is_null last_of nodes_in);
 
 my $LEAVES =
-    qr/\A(?:_?exit|_Exit|quick_exit|\w*longjmp\w*|pthread_exit|thrd_exit|v?fork|exec[lv]\w*|v?errx?|fe(?:set|update|hold)\w+|gears_(?:wait|shutdown|exit))\z/;
+    qr/\A(?:_?exit|_Exit|quick_exit|close|\w*longjmp\w*|pthread_exit|thrd_exit|v?fork|exec[lv]\w*|v?errx?|fe(?:set|update|hold)\w+|gears_(?:wait|shutdown|exit))\z/;
 
 my %RULE = (
     block       => \&_block,
@@ -60,12 +60,12 @@ sub find ($program, $item, $warnings) {
     };
     do {
         @{$self}{qw(has_grown outstanding syncs loops scopes breaks)} = (0, {}, [], [], [], '');
-        $self->{found} = {};
+        @{$self}{qw(found has_company)}                               = ({}, {});
         _statement($self, $body);
         @{$self}{qw(has_grown entering needed)} = (1, {}, {%{$self->{needed}}, %{$self->{found}}})
             if %{$self->{found}};
     } while $self->{has_grown};
-    $self->{conflicts}->warn_of_serial($warnings) if $warnings;
+    $self->{conflicts}->warn_of_serial($warnings, $self->{has_company}) if $warnings;
     return $self->{syncs};
 }
 
@@ -101,11 +101,11 @@ sub _sync ($self, $when, $node, %fields) {
 # A sync that a use needs goes before its *anchor*, a statement or an expression that is sure to reach it. That takes
 # another pass.
 sub _anchored ($self, $node, $walk) {
-    _sync(
-        $self,
-        before => $node,
-        early  => [$node->{type} && !contains($node, qr/\A(?:literal|start)\z/) ? _early($self, $node) : ()]
-    ) if $self->{needed}{$node} && %{$self->{outstanding}};
+    if ($self->{needed}{$node} && %{$self->{outstanding}}) {
+        my @early = $node->{type} && !contains($node, qr/\A(?:literal|start)\z/) ? _early($self, $node) : ();
+        _note_company($self, keys %{$self->{outstanding}}) if @early;
+        _sync($self, before => $node, early => \@early);
+    }
     local $self->{anchor} = $node;
     return $walk->($self, $node);
 }
@@ -116,7 +116,7 @@ sub _early ($self, $node) {
     return $node
         if $kind eq 'call'
         && !is_void($node->{type})
-        && defined_callee($self->{program}, $node)
+        && !_is_of_library($node)
         && !any { _may_wait($self, $_) } nodes_in($node);
     return
            if $kind              !~ /\A(?:call|binary|unary|cast|assign)\z/
@@ -124,6 +124,15 @@ sub _early ($self, $node) {
         || ($node->{name} // '') =~ /\A__builtin/;
     return map { _early($self, $_) } children($node);
 }
+
+sub _is_of_library ($call) {
+    my $symbol = $call->{callee}{symbol};
+    return
+        defined $call->{name}
+        && (!$symbol || $call->{name} =~ /\Agears_/ || $symbol->{item} && $symbol->{item}{tokens}[0]{system});
+}
+
+sub _note_company ($self, @numbers) { return @{$self->{has_company}}{@numbers} = (1) x @numbers }
 
 sub _may_wait ($self, $node) {
     return 1
@@ -227,6 +236,7 @@ sub _is_anchor ($loop) {
 sub _loop ($self, $node, $condition, $body, $next) {
     local @{$self}{qw(loops breaks)} = ([@{$self->{loops}}, $node], $node);
     $self->{conflicts}->enter_loop($node, $self->{outstanding}, _has_task($self, $node));
+    _note_company($self, keys %{$self->{outstanding}});
     _join($self, $self->{entering}{$node});
     _sync($self, before => $condition) if $condition && $node->{start} && _ends_given($self, $node->{start});
     _expression($self, $condition)     if $condition;
@@ -261,10 +271,13 @@ sub _return ($self, $node) {
 
 sub _spawn ($self, $node) {
     my ($spawn, $call) = ($node->{spawn}, $node->{spawn}{call});
-    _walk($self, $_) for $spawn->{write} ? $spawn->{write}{left} : (), $call->{callee}, @{$call->{arguments}};
+    _walk($self, $_)
+        for $spawn->{write} ? children($spawn->{write}{left}) : (), $call->{callee}, @{$call->{arguments}};
     _decide($self, $call, $spawn);
     $self->{conflicts}->note_spawn($spawn, $self->{loops});
     my $number = $spawn->{number};
+    _note_company($self, $number, keys %{$self->{outstanding}})
+        if %{$self->{outstanding}} || @{$spawn->{claims}};
     return $self->{outstanding} =
         {%{$self->{outstanding}}, $number => min(2, 1 + ($self->{outstanding}{$number} // 0))};
 }
@@ -295,7 +308,9 @@ sub _walk ($self, $node) {
     return                            if !%{$self->{outstanding}};
     return _sync($self, new => $node) if $kind eq 'new'                     && $node->{in_gear};
     return _need($self, $node)        if $kind eq 'fail' || $kind eq 'call' && _leaves($self, $node);
-    return _decide($self, $node);
+    _decide($self, $node);
+    return ($kind eq 'start' || $kind eq 'call' && ($node->{name} // '') !~ /\A__builtin/)
+        && _note_company($self, keys %{$self->{outstanding}});
 }
 
 sub _statements ($self, $node) {
@@ -322,6 +337,8 @@ sub _decide ($self, $node, $spawn = undef) {
     return if !%{$self->{outstanding}};
     my ($cause, @tests) = $self->{conflicts}->at($node, $spawn, $self);
     return _need($self, $node, $cause) if $cause || @tests && $self->{uses}->lock_at($node);
+    my @quiet = grep { _is_anchor($_) && !_has_task($self, $_) } @tests ? @{$self->{loops}} : ();
+    $_->{loop} = $self->{conflicts}->steady_loop($_->{use}, @quiet) for grep { $_->{part} eq 'base' } @tests;
     return @tests && _sync($self, within => $node, tests => \@tests);
 }
 

@@ -112,8 +112,6 @@ sub _shared ($effects) {
 sub _of_access ($self, $node) {
     my ($use, $type) = ($self->of_object($node, {'' => $self->{bits}{$node}}), $node->{type});
     $use->{effects} = _shared($use->{effects}) if $type->{is_atomic} || $type->{is_volatile};
-    return $use if !$use->{is_offset} && $use->{base}{kind} eq 'variable' && !$use->{is_pointed};
-    $_ &= ~$SAME_WRITE for values %{$use->{effects}};
     return $use;
 }
 
@@ -200,7 +198,7 @@ sub _indirect ($self, $use) {
             push @uses,
                 {
                 sources     => [$source],
-                effects     => {'' => $reached},
+                effects     => {'' => $reached & ~$SAME_WRITE},
                 extent      => 'open',
                 is_indirect => 1,
                 goes_past   => 1,
@@ -267,7 +265,14 @@ sub _of_unknown ($self, $call) {
         $effects = _shared($effects) if $name =~ $SHARES || !$is_library && is_for_sharing($type);
         push @uses, map { +{%$_, argument => $node} } _of_value($self, $node, $effects, $is_single);
     }
-    return @uses;
+    return @uses, map { _of_stream($self, $name, $_) } @{$call->{arguments}};
+}
+
+# The order of output is left open, but not that of input, nor the end of a stream.
+sub _of_stream ($self, $name, $node) {
+    return if (((element_of($node->{type}) // return)->{record} // return)->{tag} // '') ne '_IO_FILE';
+    my $bits = $name =~ /printf|put[sc]|write|flush/ ? $READ : $READ | $WRITE | $SAME_WRITE;
+    return {%{_of_pointer($self, $node, {'' => $bits}, 1)}, argument => $node};
 }
 
 # ---- Summaries. Functions may call each other in a circle, so theirs grow together until none changes. ----
@@ -305,11 +310,18 @@ sub _sum_up ($self) {
         my $bits = all_bits($use->{effects}) or next;
         for my $source (@{$use->{sources}}) {
             $summary->{is_deep} = 1 if $source->{class} =~ /\A(?:load|other)\z/;
-            _note($_, {'' => $bits, 'deep ' => $bits}, 1)
+            _note($_, {map { $_ => $bits & ~$SAME_WRITE } '', 'deep '}, 1)
                 for $source->{key} eq 'anything' ? values %given : ();
             my $entry = _entry($summary, \%given, $source) // next;
             if ($source->{root}) { _note($entry, {"deep $source->{hop}" => $bits & ~$SAME_WRITE}, 0) }
-            else { _note($entry, $use->{effects}, $use->{goes_past} || $source->{is_shifted}) }
+            else {
+                my $kept = $use->{is_offset} || $source->{is_shifted} ? ~$SAME_WRITE : ~0;
+                _note(
+                    $entry,
+                    {map { $_ => $use->{effects}{$_} & $kept } keys %{$use->{effects}}},
+                    $use->{goes_past} || $source->{is_shifted}
+                );
+            }
         }
     }
     return _size($summary) != $before;

@@ -40,8 +40,13 @@ sub edit ($file, $item) {
     Gears::Backend::C::Spawns::Syncs::edit($item, @spawns);
     _replace($item->{tokens}, $_) for grep { $_->{is_task} } @spawns;
     return $item->{spawns} = {
-        before => join('', map { on_line($_->{token}, join ' ', kind_declarations($_->{kind})) } @spawns),
-        after  => join('', map { on_line($_->{token}, _run($_)) } @spawns)
+        before => join(
+            '',
+            map {
+                on_line($_->{token}, join ' ', kind_declarations($_->{kind}), _call_head($_->{kind}) . ';')
+            } @spawns
+        ),
+        after => join('', map { on_line($_->{token}, _run($_)) } @spawns)
     };
 }
 
@@ -125,20 +130,42 @@ sub _argument ($tokens, $node, $parameter, $name) {
     return {name => $name, declaration => "$declaration __attribute__((packed))", is_copied => 1};
 }
 
+# Other spawns may fold into the same place.
+sub _fold ($operator, $call) {
+    return
+          "const __auto_type gears_value = $call; __typeof__(*gears_result) gears_old, gears_new; "
+        . '__atomic_load(gears_result, &gears_old, 0); '
+        . "do { gears_new = gears_old; gears_new $operator gears_value; } "
+        . 'while (!__atomic_compare_exchange(gears_result, &gears_old, &gears_new, 1, 0, 0));';
+}
+
 sub _call ($spawn, $callee, $holder) {
     my @arguments = map { $_->{literal} // "$holder$_->{name}" } @{$spawn->{arguments}};
-    my $result    = $spawn->{write} || $spawn->{declare} ? '*gears_result = ' : '';
+    return _fold($spawn->{write}{operator}, "$callee(" . join(', ', @arguments) . ')')
+        if $spawn->{write} && $spawn->{write}{operator} ne '=';
+    my $result = $spawn->{write} || $spawn->{declare} ? '*gears_result = ' : '';
     my @links =
         map { "gears_link((size_t)gears_result, sizeof *gears_result);" } $spawn->{token}{stores_link} // ();
     return join ' ', "$result$callee(" . join(', ', @arguments) . ');', @links;
 }
 
+sub _result_member ($kind) {
+    return first { $_->{name} eq 'gears_result' } @{$kind->{members}};
+}
+
+sub _call_head ($kind) {
+    my @parameters = ('const gears_spawn *gears_own', map { $_->{declaration} } _result_member($kind) // ());
+    return
+        "static __inline__ __attribute__((always_inline)) void $kind->{name}_call("
+        . join(', ', @parameters) . ')';
+}
+
 sub _run ($spawn) {
     my ($kind, $own) = ($spawn->{kind}, "((const $spawn->{kind}{name} *)gears_own)->");
-    my $result = first { $_->{name} eq 'gears_result' } @{$kind->{members}};
-    return join ' ', run_head($kind), '{',
-        $result ? "$result->{declaration} = ${own}gears_result;" : '(void)gears_own;',
-        _call($spawn, $spawn->{is_direct} ? "($spawn->{call}{name})" : "${own}gears_callee", $own), '}';
+    return join ' ', _call_head($kind), '{ (void)gears_own;',
+        _call($spawn, $spawn->{is_direct} ? "($spawn->{call}{name})" : "${own}gears_callee", $own), '}',
+        run_head($kind),
+        "{ $kind->{name}_call(gears_own" . (_result_member($kind) ? ", ${own}gears_result" : '') . '); }';
 }
 
 # ---- The statement ----

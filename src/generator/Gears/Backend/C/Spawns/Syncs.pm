@@ -29,16 +29,31 @@ sub edit ($item, @spawns) {
         my $outstanding = $sync->{outstanding};
         $sync->{text} =
             sync_expression(sum(values %$outstanding) == 1, map { $spawns[$_ - 1]{kind} } keys %$outstanding);
+        $sync->{text} = _direct($self, $spawns[(keys %$outstanding)[0] - 1]) // $sync->{text}
+            if sum(values %$outstanding) == 1 && $sync->{when} ne 'within';
         $RULE{$sync->{when}}->($self, $sync);
     }
     _record($self, $_) for grep { $_->{spawn}{is_task} } @{$self->{ranges}};
     return _declare($self, $spawns[0]);
 }
 
+# A sync that knows which variable takes the result, which can then stay in a register.
+sub _direct ($self, $spawn) {
+    return if !$spawn->{is_task} || !($spawn->{declare} || $spawn->{write} && $spawn->{write}{left}{symbol});
+    my ($name, $place) = ($spawn->{kind}{name}, "gears_result_$spawn->{number}");
+    if (!$self->{results}{$place}) {
+        $self->{results}{$place} = "__typeof__((($name *)0)->gears_result) $place = 0;";
+        push @{$spawn->{recording}}, "$place = gears_result;";
+    }
+    return "gears_takes_only(gears_base) ? ${name}_call((const gears_spawn *)(void *)gears_base, $place) "
+        . ': gears_spawns.top == gears_base ? (void)0 : (void)(gears_base = gears_sync_slowly(gears_base))';
+}
+
 # As late as it can be, so that a recursion's leaves do not pay for it.
 sub _declare ($self, $spawn) {
     my ($body, $tokens) = ($self->{item}{function}{body}, $self->{tokens});
     my $text = join ' ', '', '__attribute__((unused))', base_declaration(),
+        (sort values %{$self->{results} // {}}),
         (map { "gears_window gears_given_$_->{number} = {0, 0};" } @{$self->{ranges}}), '';
     my $holder = first { last_of($_) >= $spawn->{statement}{first} } @{$body->{statements}};
     $holder = $body->{statements}[0] if contains($body, qr/\Alabel\z/);
@@ -109,18 +124,19 @@ sub _range ($self, $test) {
 sub _within ($self, $sync) {
     my @tests = grep { defined(($_->{use}{object} // $_->{use}{pointer})->{first}) } @{$sync->{tests}};
     for my $key (uniq map { "$_->{use} $_->{part}" } @tests) {
-        my @same   = grep { "$_->{use} $_->{part}" eq $key } @tests;
-        my @ranges = map  { _range($self, $_) } @same;
+        my @same   = grep     { "$_->{use} $_->{part}" eq $key } @tests;
+        my @ranges = uniq map { _range($self, $_) } @same;
         $_->{is_kept} ||= $sync->{outstanding}{$_->{spawn}{number}} > 1 for @ranges;
         my @emptied = map { "gears_given_$_->{number} = (gears_window){0, 0};" } @{$self->{ranges}};
         my $hit     = join ' || ', map { _hit($_, $sync->{outstanding}{$_->{spawn}{number}} > 1) } @ranges;
-        _at_address(
-            $self,
-            @{$same[0]}{qw(use part)},
-            sub ($window) {
-                "const gears_window gears_used = $window; if (__builtin_expect($hit, 0)) { gears_base = gears_sync_slowly(gears_base); @emptied }";
-            }
-        );
+        my $test    = sub ($window) {
+            "const gears_window gears_used = $window; "
+                . "if (__builtin_expect($hit, 0)) { gears_base = gears_sync_slowly(gears_base); @emptied }";
+        };
+        my ($use, $part, $loop) = @{$same[0]}{qw(use part loop)};
+        if (!$loop) { _at_address($self, $use, $part, $test); next }
+        my $text = $test->("{(size_t)$use->{base}{symbol}{name}, 1}");
+        _wrap_value($self, $loop, "{ { $text } ", ' }') if !$self->{is_tested}{"$loop $text"}++;
     }
     return;
 }
@@ -159,7 +175,10 @@ sub _at_address ($self, $use, $part, $action) {
     if ($part eq 'extent' && $use->{extent} eq 'section') {
         $after = $act->($name, "gears_length_$node->{section}{position} * sizeof *$name");
     }
-    elsif ($part eq 'extent') { $after = $act->($name, $use->{extent} eq 'open' ? 1 : "sizeof *$name") }
+    elsif ($part ne 'base') {
+        my $bytes = $part eq 'start' || $use->{extent} eq 'open' ? 1 : "sizeof *$name";
+        $after = $act->($name, $is_object ? $bytes : "$name ? $bytes : 0");
+    }
     elsif ($base->{kind} ne 'variable') { ($node, $is_object, $after) = ($base, 0, $act->($name, 1)) }
     else {
         my $variable = $base->{symbol}{name};
