@@ -132,12 +132,31 @@ sub _nested ($scope, $is_gear) {
     return $is_gear ? "par goto $name($arguments)" . _clause($scope) . ';' : "seen = $name($arguments);";
 }
 
+my $START_OWN = 'par goto CHILD(p[i:1], k + i);';
+my @INDICES   = (
+    'starts'         => [inout        => $START_OWN],
+    'passes'         => ['pass inout' => "$START_OWN\n$START_OWN"],
+    'writes first'   => [inout        => "p[i] = mix(p[i], 3);\n$START_OWN"],
+    'touches'        => [inout        => "$START_OWN\np[i] = mix(p[i], 3);"],
+    'folds'          => [inout        => "$START_OWN\np[i] += 3;"],
+    'waits'          => [inout        => "$START_OWN\ngears_wait();\np[i] = mix(p[i], 3);"],
+    'makes its data' => [inout => "T *own = new T[1];\n*own = p[i];\npar goto CHILD(own, k);\np[i] = *own;"],
+);
+
+sub _start_in_loop ($scope) {
+    my $array = $scope->array(1) // return;
+    my ($mode, $body) = @{$scope->choose('an index that' => @INDICES)};
+    my $gear = _parent($scope, $mode, "const int i = gears_index(0);\n$body");
+    return "par goto $gear($array->{text}, " . $scope->value . ") iterate($array->{count});";
+}
+
 sub statements () {
     return (
         ['task: writes',           22, \&_write],
         ['task: reads',            8,  \&_read],
         ['task: iterates',         5,  \&_iterate],
         ['task: for each element', 2,  \&_each_element],
+        ['task: inside a loop',    4,  \&_start_in_loop],
         ['task: nested',           4,  sub ($scope) { _nested($scope, 1) }],
         ['task: from a function',  2,  sub ($scope) { _nested($scope, 0) }],
     );
