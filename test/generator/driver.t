@@ -153,7 +153,7 @@ SKIP: {
     );
     like(
         $session->{stdout},
-        qr/each \(cells=\w+, step=42, gears_index_0=\d\) at debug\.gear:4/,
+        qr/each \(cells=\w+, step=42, gears_index_0=\d\b.*\) at debug\.gear:4/,
         'and in an index of a loop'
     );
 }

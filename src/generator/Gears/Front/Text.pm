@@ -78,7 +78,11 @@ sub _ends ($ends, $least) {
 
 # The tokens without their layout, for a type that is spelt again somewhere else.
 sub one_line ($tokens) {
-    return render([map { +{%$_, before => $_->{before} eq '' ? '' : ' '} } @$tokens]) =~ s/\A //r;
+    my @copies = map { +{%$_, before => $_->{before} eq '' ? '' : ' '} } @$tokens;
+
+    # The type may end an expression that is wrapped, as in `new __typeof__(x)`.
+    $_->{closes} &&= [grep { $_->{count} <= @copies } @{$_->{closes}}] for $copies[-1] // ();
+    return render(\@copies) =~ s/\A //r;
 }
 
 # A user's expression in parentheses, to be quoted in C that is on the line of $anchor.

@@ -7,6 +7,8 @@ package Gears::Backend::C::Direct::Functions;
 
 use Gears::Front::Pragmas;
 
+use Gears::Analysis::Effects qw(function_effects);
+use Gears::Analysis::Origins qw(origin_of);
 use Gears::Backend::C::Bounds;
 use Gears::Backend::C::Direct::Body;
 use Gears::Backend::C::Forms;
@@ -39,6 +41,18 @@ sub _parameters ($signature, $name_of) {
 
 sub _numbered ($parameter) { return "gears_$parameter->{number}" }
 
+# The data parameters of which a gear uses the first element and no other. One test for each call, which is mostly
+# of constants, then stands for all their bounds checks.
+sub _single_elements ($item) {
+    my (%is_used, %is_subscripted);
+    for my $access (@{function_effects($item->{function})->{accesses}}) {
+        my $parameter = origin_of($access->{pointer})->{parameter} // next;
+        ($access->{index} ? \%is_subscripted : \%is_used)->{$parameter} = 1;
+    }
+    $is_subscripted{$_->{counted}{parameter}} = 1 for grep { $_->{counted} } @{$item->{forms}};
+    return grep { $is_used{$_} && !$is_subscripted{$_} } @{$item->{function}{declaration}{signature}{data}};
+}
+
 sub _declarations ($gear) {
     my ($name, $signature, $kind) =
         (@{$gear}{qw(name signature)}, Gears::Backend::C::Direct::Body::kind_of($gear));
@@ -47,16 +61,19 @@ sub _declarations ($gear) {
         map { "gears_bytes_$_" } keys @{$signature->{data}};
     my $views = join '',
         map { '{(void *)(size_t)' . _numbered($_) . ", gears_bytes_$_->{slot}}, " } @{$signature->{data}};
-    my $values    = join ', ', map { _numbered($_) } @{$signature->{values}};
-    my $has_stack = $gear->{definition}{item}{reach}{goes_on} ? 'gears_has_stack()' : 1;
-    my $members   = sub ($member) { "((const $kind->{name} *)(const void *)gears_own)->$member" };
+    my $values   = join ', ', map { _numbered($_) } @{$signature->{values}};
+    my $item     = $gear->{definition}{item};
+    my $is_usual = join ' && ', $item->{reach}{goes_on} ? 'gears_has_stack()' : 1,
+        map { "gears_bytes_$_->{slot} >= sizeof *" . _numbered($_) } _single_elements($item);
+    my $members = sub ($member) { "((const $kind->{name} *)(const void *)gears_own)->$member" };
     return "static __inline__ void gears_direct_$name($parameters);",
         "static __attribute__((noinline, cold, unused)) void gears_queue_$name($parameters) {",
         "    gears_run_as_task(&gears_gear_$name, (const gears_view[]){$views\{0, 0}}, "
         . ($values ? '&(const ' . values_type($signature) . "){$values}" : 0)
         . ');', '}',
         "static __inline__ __attribute__((always_inline)) void gears_call_$name($parameters) {",
-        "    if ($has_stack) gears_direct_$name($arguments); else gears_queue_$name($arguments);", '}',
+        "    if (__builtin_expect($is_usual, 1)) gears_direct_$name($arguments); else gears_queue_$name($arguments);",
+        '}',
         kind_declarations($kind), run_head($kind) . ' {',
         "    gears_call_$name(" . Gears::Backend::C::Direct::Body::arguments_of($signature, $members) . ');',
         '}';
@@ -79,6 +96,9 @@ sub _definition ($file, $gear, $is_quiet) {
     my @declarations =
         map { "const size_t gears_count_$_->{name} = gears_bytes_$_->{slot} / sizeof *$_->{name};" }
         grep { defined $_->{name} } @{$signature->{data}};
+    push @declarations,
+        map { "if (gears_bytes_$_->{slot} < sizeof *$_->{name}) __builtin_unreachable();" }
+        _single_elements($item);
     my $head =
           "static void gears_direct_$gear->{name}("
         . _parameters($signature, \&parameter_name)
@@ -98,8 +118,11 @@ sub _stub ($gear, @gears) {
     );
     my $is_aligned = join ' && ',
         map { "__alignof__(gears_direct_spawn_$_->{name}) == __alignof__(gears_spawn)" } @gears;
+    my $fits = join '',
+        map { " && gears_in->data[$_->{slot}].bytes >= sizeof *(" . argument_type($signature, $_) . ')0' }
+        _single_elements($gear->{definition}{item});
     return _stub_head($gear) . ' {',
-        "    if (!($is_aligned) || !gears_may_run_directly(gears_in)) { gears_stub_$gear->{name}(gears_in); return; }",
+        "    if (!($is_aligned$fits) || !gears_may_run_directly(gears_in)) { gears_stub_$gear->{name}(gears_in); return; }",
         @{$signature->{values}}
         ? (
         '    ' . values_type($signature) . ' gears_values;',

@@ -52,8 +52,7 @@ sub _claims ($name, @claims) {
 
 # Its parameter is `gears_own`, which is to be cast to the kind's struct.
 sub run_head ($kind) {
-    return
-        "static __inline__ __attribute__((always_inline)) void $kind->{name}_run(const gears_spawn *gears_own)";
+    return "static __inline__ void $kind->{name}_run(const gears_spawn *gears_own)";
 }
 
 sub base_declaration () { return 'char *gears_base = gears_spawns.top;' }
