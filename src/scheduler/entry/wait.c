@@ -132,9 +132,14 @@ Failure *wait_for_event(Thread *thread, Event *event, const Touch *touch) {
 
 Failure *wait_for_fetch(Thread *thread, const Resolved *bytes, const Touch *touch) {
     if (refusal_is_unsafe_child) return refusal_find(touch->site);
+    /* A thread whose loop has ended has left, though the loop's results may still be on a device. */
+    const bool has_left = !thread->local.frame->outer && !thread->worker && !thread->has_tasks;
+    if (has_left) failure_release(runtime_enter(thread, &thread->has_tasks));
     Task *task = open_awaited(&thread->local);
     writeback_start(thread, *bytes, touch->is_write, task);
-    return wait_for_task(thread, task, touch);
+    Failure *failure = wait_for_task(thread, task, touch);
+    if (has_left) wait_leave_if_done(thread);
+    return failure;
 }
 
 void wait_leave_if_done(Thread *thread) {
