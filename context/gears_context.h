@@ -19,8 +19,15 @@ typedef struct gears_site {
 
 typedef struct gears_view {
     void *address; /* for a reducer, its private copy */
-    size_t bytes;
+    size_t bytes;  /* of a block, from its first element to the end of its last */
 } gears_view;
+
+/* How many elements of the size `inner` a view has in each of its elements of the size `outer`. That is 0 for
+ * the first dimension. */
+static __inline__ __attribute__((always_inline)) size_t gears_extent_of(size_t bytes, size_t outer,
+                                                                        size_t inner) {
+    return ((outer ? (bytes - 1) % outer : bytes - 1) / (inner + !inner) + 1) * (bytes != 0);
+}
 
 typedef struct gears_context {
     const gears_gear *gear;
@@ -212,9 +219,16 @@ typedef enum gears_form {
     GEARS_WHOLE,
     GEARS_SECTION,
     GEARS_INNER_SECTION,
+    GEARS_BLOCK,
+    GEARS_WRONG_ROWS, /* the parameter's rows have the length `first`, and the array's `count` */
     GEARS_TAKE,
     GEARS_PEEK
 } gears_form;
+
+/* A block's range in one of the dimensions after the first. */
+typedef struct gears_cut {
+    size_t first, count, element_size, reach;
+} gears_cut;
 
 typedef struct gears_argument {
     const void *address; /* for a take or a peek, the key */
@@ -222,8 +236,9 @@ typedef struct gears_argument {
     /* If the argument names a data parameter of the running gear, 1 + its index in `data`; otherwise 0. It is
      * used only if the address agrees, so a shadowed name does no harm. */
     unsigned parameter;
-    size_t first, count, element_size; /* of a section */
-    size_t reach;                      /* of an inner section: where the section around it ends */
+    size_t first, count, element_size; /* of a section, or of a block's first dimension */
+    size_t reach;          /* of an inner section or a block: where the one around it ends, or 0 */
+    const gears_cut *cuts; /* of a block: two, and if it has only two dimensions the second is zeros */
 } gears_argument;
 
 /* Generated code sets only the fields that are read: clearing them all would cost more than the call. */
@@ -232,6 +247,22 @@ static __inline__ void gears_set_argument(gears_argument *argument, const void *
     argument->address = address;
     argument->form = form;
     argument->parameter = parameter;
+}
+
+/* Narrows a section, or a block in one dimension. If that reaches outside, it gets a count that is sure to be
+ * refused. */
+static __inline__ void gears_cut_again(size_t *first, size_t *count, size_t *reach, size_t skip,
+                                       size_t keep) {
+    if (!*reach) *reach = *first + *count < *first ? (size_t)-1 : *first + *count;
+    *count = *count == (size_t)-1 || skip > *count || keep > *count - skip ? (size_t)-1 : keep;
+    *first = *first + skip < *first ? (size_t)-1 : *first + skip;
+}
+
+static __inline__ void gears_test_rows(gears_argument *argument, size_t wanted, size_t actual) {
+    if (__builtin_expect(wanted == actual, 1)) return;
+    argument->form = GEARS_WRONG_ROWS;
+    argument->first = wanted;
+    argument->count = actual;
 }
 
 enum {

@@ -71,6 +71,39 @@ Failure *poison_find(const Range *range, gears_mode mode) {
     return failure;
 }
 
+static Range range_of_run(const Range *span, Interval run) {
+    return (Range){span->data, run.first, run.end - run.first};
+}
+
+void poison_add_block(const Range *span, Pitch pitch, gears_mode mode, Failure *failure) {
+    const Block block = {span->offset, bytes_of(span), pitch};
+    BLOCK_EACH_RUN(run, &block) {
+        const Range range = range_of_run(span, run);
+        poison_add(&range, mode, failure);
+    }
+}
+
+void poison_remove_block(const Range *span, Pitch pitch) {
+    const Block block = {span->offset, bytes_of(span), pitch};
+    BLOCK_EACH_RUN(run, &block) {
+        if (!(data_flags(span->data) & DATA_POISONED)) return;
+        const Range range = range_of_run(span, run);
+        poison_remove(&range);
+    }
+}
+
+Failure *poison_find_block(const Range *span, Pitch pitch, gears_mode mode) {
+    Failure *failure = poison_find(span, mode);
+    if (!failure || !pitch.row) return failure;
+    failure_release(failure);
+    const Block block = {span->offset, span->bytes, pitch};
+    BLOCK_EACH_RUN(run, &block) {
+        const Range range = range_of_run(span, run);
+        if ((failure = poison_find(&range, mode))) return failure;
+    }
+    return NULL;
+}
+
 Failure *poison_find_in_call(const Call *call) {
     Failure *failure = NULL;
     for (unsigned index = 0; !failure && data_any_irregular() && index < call->gear->data_count; index++) {
@@ -78,22 +111,30 @@ Failure *poison_find_in_call(const Call *call) {
         const gears_parameter *parameter = call->gear->data_parameters[index];
         if (!claim->data || parameter->is_passed) continue;
         const Range range = {claim->data, (size_t)(claim->address - claim->data->memory), claim->bytes};
-        failure = poison_find(&range, parameter->mode);
+        failure = poison_find_block(&range, call_pitch(call, index), parameter->mode);
     }
     return failure;
 }
 
+typedef struct Poisoning {
+    Failure *failure;
+    Pitch pitch;
+} Poisoning;
+
 static void poison_now(Local *local, Action *action) {
-    (void)local;
-    poison_add(&action->range, action->mode, action->argument);
-    failure_release(action->argument);
+    Poisoning *poisoning = action->argument;
+    poison_add_block(&action->range, poisoning->pitch, action->mode, poisoning->failure);
+    failure_release(poisoning->failure);
+    POOL_FREE(&local->pools, poisoning);
 }
 
-Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *failure, Event *then) {
+Event *poison_later(Local *local, const Range *range, Pitch pitch, gears_mode mode, Failure *failure,
+                    Event *then) {
     Action *action = action_new(local, poison_now);
     action->range = *range;
     action->mode = mode;
-    action->argument = failure_retain(failure);
+    Poisoning *poisoning = action->argument = POOL_NEW(&local->pools, Poisoning);
+    *poisoning = (Poisoning){failure_retain(failure), pitch};
     action->then = then;
     return &action->event;
 }

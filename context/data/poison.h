@@ -11,6 +11,11 @@
 void poison_add(const Range *range, gears_mode mode, Failure *failure);
 void poison_remove(const Range *range);
 
+/* These are the same for a block, whose span is the range. */
+void poison_add_block(const Range *span, Pitch pitch, gears_mode mode, Failure *failure);
+void poison_remove_block(const Range *span, Pitch pitch);
+Failure *poison_find_block(const Range *span, Pitch pitch, gears_mode mode);
+
 /* The first poisoned part of the range. It has no data if there is none. */
 Range poison_first_part(const Range *range);
 
@@ -20,7 +25,8 @@ Failure *poison_find(const Range *range, gears_mode mode);
 Failure *poison_find_in_call(const Call *call);
 
 /* Returns an event, with one count, that poisons the range and then signals `then`. */
-Event *poison_later(Local *local, const Range *range, gears_mode mode, Failure *failure, Event *then);
+Event *poison_later(Local *local, const Range *range, Pitch pitch, gears_mode mode, Failure *failure,
+                    Event *then);
 
 /* Cancels whatever waits for the first value of a pending data gear. Returns false if it is not pending. */
 bool poison_pending(Local *local, Data *data, Failure *failure);

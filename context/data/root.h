@@ -67,10 +67,14 @@ ALWAYS_INLINE void root_note_handed_on(Data *data) {
     data->is_handed_on = true;
     data_set_private_to(data, NULL);
 }
-ALWAYS_INLINE Grant root_claim(Local *local, const Range *range, gears_mode mode) {
+ALWAYS_INLINE Grant root_claim_block(Local *local, const Range *range, Pitch pitch, gears_mode mode) {
     Data *data = range->data;
     root_note_handed_on(data);
-    return scope_claim(local, &data->root, range, range->bytes == data->bytes, mode);
+    return scope_claim(local, &data->root, range, pitch, range->bytes == data->bytes, mode);
+}
+
+ALWAYS_INLINE Grant root_claim(Local *local, const Range *range, gears_mode mode) {
+    return root_claim_block(local, range, NO_PITCH, mode);
 }
 
 /* For a record that may have been freed, or reused, since it was that of these bytes. If it has a lock of its

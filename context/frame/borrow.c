@@ -14,7 +14,7 @@ static bool hold_is_free(Local *local, Hold *hold, gears_mode mode, Purpose purp
     const bool is_quiet = scope_is_quiet(local, &hold->scope, false);
     if (!is_quiet && !(purpose == TO_BORROW && may_join(local, &hold->scope, mode))) return false;
     if (data_any_irregular() && data_flags(hold->data) & DATA_IRREGULAR) return false;
-    hold->needs_check = !is_quiet;
+    hold->needs_check = !is_quiet || hold->pitch.row;
     return true;
 }
 
@@ -34,7 +34,7 @@ Resolved borrow_find_slowly(Local *local, Frame *frame, const gears_argument *ar
         return (Resolved){0};
     const bool is_free = resolved.source ? hold_is_free(local, resolved.source, mode, purpose)
                                          : made_is_free(local, frame, resolved.data);
-    return is_free ? resolved : (Resolved){0};
+    return is_free && !resolve_narrow(argument, mode, &resolved) && resolved.data ? resolved : (Resolved){0};
 }
 
 static bool find_kept(Local *local, const gears_argument *argument, gears_mode mode, Resolved *resolved) {

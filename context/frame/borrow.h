@@ -8,7 +8,7 @@
 /* A par goto borrows, even beside earlier claims that it does not conflict with. A goto moves the hold. */
 typedef enum Purpose { TO_BORROW, TO_MOVE } Purpose;
 
-/* The result has no address if the argument needs a claim, or is invalid. The caller cuts out any section. */
+/* The result has no address if the argument needs a claim, or is invalid. */
 Resolved borrow_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
                             Purpose purpose);
 
@@ -20,18 +20,18 @@ ALWAYS_INLINE bool borrow_find(Local *local, Frame *frame, const gears_argument 
         Hold *hold = &frame->holds[index];
         is_plain = frame->context.data[index].address == argument->address && !hold->needs_check &&
                    mode_allows(hold->mode, mode);
-        *resolved = resolved_from_hold(hold);
+        *resolved = (Resolved){hold->data, hold->address, hold->bytes, hold, NO_PITCH};
     } else {
         Data *data = data_near(local, argument->address);
         is_plain = data && data_is_private_to(data, frame);
-        *resolved = (Resolved){data, (char *)argument->address, is_plain ? data->bytes : 0, NULL};
+        *resolved = (Resolved){data, (char *)argument->address, is_plain ? data->bytes : 0, NULL, NO_PITCH};
     }
-    if (UNLIKELY(!is_plain)) {
-        *resolved = borrow_find_slowly(local, frame, argument, mode, purpose);
-        if (!resolved->address) return false;
+    if (LIKELY(is_plain)) {
+        if (argument->form == GEARS_WHOLE) return true;
+        if (argument->form == GEARS_SECTION) return section_cut(argument, resolved) && resolved->bytes;
     }
-    if (argument->form == GEARS_WHOLE) return true;
-    return argument->form == GEARS_SECTION && section_cut(argument, resolved) && resolved->bytes;
+    *resolved = borrow_find_slowly(local, frame, argument, mode, purpose);
+    return resolved->address;
 }
 
 /* For an inline task some of whose arguments are kept data gears. Any thread may claim those, so they cannot
@@ -58,6 +58,7 @@ ALWAYS_INLINE void hold_borrow(Hold *hold, const Resolved *resolved, gears_mode 
     hold_start(hold, resolved->data, resolved->address, resolved->bytes, mode);
     hold->lender = resolved->source;
     hold->is_borrowed = true;
+    hold_set_pitch(hold, resolved->pitch);
 }
 
 #endif

@@ -36,11 +36,12 @@ void frame_open_children(Local *local, Frame *frame) {
     frame->started = 0;
 }
 
-void frame_join_leaders(const Call *call, Hold *holds) {
+void frame_complete_holds(const Call *call, Hold *holds) {
     const gears_gear *gear = call->gear;
     for (unsigned index = 0; index < gear->data_count; index++) {
         const Claim *claim = &call->claims[index];
-        if (claim->done || !claim->data) continue;
+        hold_set_pitch(&holds[index], call_pitch(call, index));
+        if (claim->done || !claim->data || !(call->flags & CALL_HAS_MERGED)) continue;
         const size_t pair[] = {index, claim->merged_in};
         for (const size_t *member = pair; member < pair + 2; member++) {
             holds[*member].leader = (uint8_t)(claim->merged_in + 1);
@@ -58,7 +59,8 @@ static void claim_borrowed(Local *local, Frame *lending, Hold *hold) {
     Hold *lender = hold->lender;
     RootGuard guard;
     if (!lender) root_lock_one(local, &guard, hold->data);
-    const Grant grant = lender ? hold_claim(local, lender, &range, mode) : root_claim(local, &range, mode);
+    const Grant grant = lender ? hold_claim_block(local, lender, &range, hold->pitch, mode)
+                               : root_claim_block(local, &range, hold->pitch, mode);
     if (!lender) root_unlock(local, &guard);
     if (grant.is_watched) event_unwatch(local, grant.wait_for);
     hold->done = grant.done;
@@ -134,7 +136,7 @@ static Event *poison_on_release(Local *local, const Frame *frame, Hold *leader, 
         if (hold_leader(hold) != leader || !mode_writes(hold->mode)) continue;
         const Range range = range_of(hold->data, hold->address, hold->bytes);
         if (range.bytes == hold->data->bytes) poison_pending(local, hold->data, failure);
-        done = poison_later(local, &range, hold->mode, failure, done);
+        done = poison_later(local, &range, hold->pitch, hold->mode, failure, done);
     }
     return done;
 }

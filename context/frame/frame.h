@@ -36,6 +36,7 @@ struct Hold {
         };
         uint64_t all_marks;
     };
+    Pitch pitch; /* a block always `needs_check` */
 };
 
 /* See handed_on.h. */
@@ -79,13 +80,29 @@ ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t byte
     scope_start(&hold->scope);
     hold->all_marks = 0;
     hold->mode = (uint8_t)mode;
+    hold->pitch = NO_PITCH;
+}
+
+ALWAYS_INLINE void hold_set_pitch(Hold *hold, Pitch pitch) {
+    if (LIKELY(!pitch.row)) return;
+    hold->pitch = pitch;
+    hold->needs_check = true;
+}
+
+ALWAYS_INLINE Block hold_block(const Hold *hold) {
+    return (Block){(uintptr_t)hold->address, hold->bytes, hold->pitch};
 }
 
 /* `hold` is a leader. */
-ALWAYS_INLINE Grant hold_claim(Local *local, Hold *hold, const Range *range, gears_mode mode) {
+ALWAYS_INLINE Grant hold_claim_block(Local *local, Hold *hold, const Range *range, Pitch pitch,
+                                     gears_mode mode) {
     hold->needs_check = hold->is_handed_on = true;
-    return scope_claim(local, &hold->scope, range,
+    return scope_claim(local, &hold->scope, range, pitch,
                        range->bytes == hold->bytes && (!hold->leader || !range->bytes), mode);
+}
+
+ALWAYS_INLINE Grant hold_claim(Local *local, Hold *hold, const Range *range, gears_mode mode) {
+    return hold_claim_block(local, hold, range, NO_PITCH, mode);
 }
 
 /* An argument, resolved to its data gear. */
@@ -94,7 +111,12 @@ typedef struct Resolved {
     char *address;
     size_t bytes;
     Hold *source; /* NULL for the root scope */
+    Pitch pitch;
 } Resolved;
+
+ALWAYS_INLINE Block resolved_block(const Resolved *resolved) {
+    return (Block){(uintptr_t)resolved->address, resolved->bytes, resolved->pitch};
+}
 
 ALWAYS_INLINE Range range_of(Data *data, const char *address, size_t bytes) {
     return (Range){data, data ? (size_t)(address - data->memory) : 0, bytes};
@@ -103,6 +125,11 @@ ALWAYS_INLINE Range range_of(Data *data, const char *address, size_t bytes) {
 /* For two ranges of one data gear. An empty data gear overlaps itself. */
 ALWAYS_INLINE bool bytes_overlap(const char *a, size_t a_bytes, const char *b, size_t b_bytes) {
     return a == b || (a < b + b_bytes && b < a + a_bytes);
+}
+
+ALWAYS_INLINE bool parts_overlap(Block a, Block b) {
+    return bytes_overlap((char *)a.first, a.bytes, (char *)b.first, b.bytes) &&
+           (LIKELY(!(a.pitch.row | b.pitch.row)) || blocks_overlap(&a, &b));
 }
 
 ALWAYS_INLINE bool bytes_cover(const char *outer, size_t outer_bytes, const char *inner, size_t inner_bytes) {
@@ -164,8 +191,8 @@ ALWAYS_INLINE int64_t frame_unfinished(const Frame *frame) {
     return frame->children ? task_unfinished(frame->children, frame->started) : 0;
 }
 
-/* Gives the holds of overlapping parameters their leaders. */
-void frame_join_leaders(const Call *call, Hold *holds);
+/* Gives the holds of blocks their pitches, and those of overlapping parameters their leaders. */
+void frame_complete_holds(const Call *call, Hold *holds);
 
 /* Fills `holds` and `views` from a ready call's claims. */
 ALWAYS_INLINE void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
@@ -183,7 +210,7 @@ ALWAYS_INLINE void frame_take_claims(const Call *call, Hold *holds, gears_view *
             hold->scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
         views[index] = (gears_view){claim->address, claim->bytes};
     }
-    if (UNLIKELY(call->flags & CALL_HAS_MERGED)) frame_join_leaders(call, holds);
+    if (UNLIKELY(call->flags & (CALL_HAS_MERGED | CALL_HAS_BLOCKS))) frame_complete_holds(call, holds);
 }
 
 void frame_claim_borrowed(Local *local, Frame *frame, const Data *data);

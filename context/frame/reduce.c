@@ -155,6 +155,12 @@ void reducer_fold_within(const Reducer *reducer, gears_view whole, void *address
     }
 }
 
+void reducer_fold_block(const Reducer *reducer, gears_view whole, const Block *block, const void *copy) {
+    BLOCK_EACH_RUN(run, block)
+    reducer_fold_within(reducer, whole, (void *)run.first, (const char *)copy + (run.first - block->first),
+                        run.end - run.first);
+}
+
 void *reduce_copy_for(Frame *frame, const Reducer *reducer, size_t bytes) {
     void *copy = reducer_copy_new(reducer, bytes);
     const gears_gear *gear = frame->context.gear;
@@ -176,6 +182,9 @@ void reduce_end_in_general(const Frame *frame, const Reducer *reducer, const Pri
     if (view.address == hold->address) return;
     if (copy->lenders_copy)
         reducer_combine(reducer, copy->lenders_copy, view.address, view.bytes);
+    else if (UNLIKELY(hold->pitch.row))
+        reducer_fold_block(reducer, (gears_view){hold->data->memory, hold->data->bytes},
+                           &(Block){(uintptr_t)hold->address, hold->bytes, hold->pitch}, view.address);
     else
         reducer_fold(reducer, hold->data, hold->address, view.address, view.bytes);
     if (view.bytes > reducer->most_small) reducer_copy_free(view.address);

@@ -54,6 +54,9 @@ void reducer_copy_free(void *copy);
 void reducer_fold_within(const Reducer *reducer, gears_view whole, void *address, const void *copy,
                          size_t bytes);
 
+/* The copy is as long as the block's span, and only its runs are folded. */
+void reducer_fold_block(const Reducer *reducer, gears_view whole, const Block *block, const void *copy);
+
 static inline void reducer_fold(const Reducer *reducer, const Data *data, void *address, const void *copy,
                                 size_t bytes) {
     if (bytes) reducer_fold_within(reducer, (gears_view){data->memory, data->bytes}, address, copy, bytes);

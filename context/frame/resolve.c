@@ -1,5 +1,9 @@
 #include "context/frame/resolve.h"
 
+#include <stdio.h>
+
+enum { MOST_DIMENSIONS = 3, MOST_CUT_TEXT = 48 };
+
 static Fault resolve_among_holds(Frame *frame, const void *address, Resolved *resolved) {
     Hold *found = NULL;
     for (uint32_t index = 0; index < frame->hold_count; index++) {
@@ -18,10 +22,112 @@ Fault resolve_address(Local *local, Frame *frame, const void *address, Resolved 
     if (fault != FAULT_NOT_HELD) return fault;
     Data *data = data_near(local, address);
     if (UNLIKELY(!data)) return FAULT_NOT_DATA;
-    *resolved = (Resolved){data, data->memory, data->bytes, NULL};
+    *resolved = (Resolved){data, data->memory, data->bytes, NULL, NO_PITCH};
     if (LIKELY(frame_has_made(local, frame, data))) return FAULT_NONE;
     return data_flags(data) & DATA_KEPT && data->keeps ? FAULT_NONE : FAULT_NOT_HELD;
 }
+
+/* ---- Blocks ---- */
+
+/* Gives the number of dimensions. */
+static int list_cuts(const gears_argument *argument, gears_cut cuts[MOST_DIMENSIONS]) {
+    const size_t reach = argument->form == GEARS_SECTION ? 0 : argument->reach;
+    cuts[0] = (gears_cut){argument->first, argument->count, argument->element_size, reach};
+    if (argument->form != GEARS_BLOCK) return 1;
+    cuts[1] = argument->cuts[0];
+    cuts[2] = argument->cuts[1];
+    return cuts[2].element_size ? 3 : 2;
+}
+
+/* Only a block may end within an element. */
+static size_t extent_held(const Resolved *held, const gears_cut *cuts, int dimension) {
+    const size_t size = cuts[dimension].element_size,
+                 outer = dimension ? cuts[dimension - 1].element_size : 0;
+    if (held->pitch.row) return gears_extent_of(held->bytes, outer, size);
+    return (dimension ? outer : held->bytes) / (size + !size);
+}
+
+ALWAYS_INLINE bool is_cut_within(const gears_cut *cut, size_t extent) {
+    return cut->first <= extent && cut->count <= extent - cut->first && cut->reach <= extent;
+}
+
+static bool keeps_pitch(Pitch held, const gears_cut *cuts, int dimensions) {
+    return !held.row || (pitch_outermost(held) == cuts[0].element_size &&
+                         (!held.plane || dimensions == 1 || held.row == cuts[1].element_size));
+}
+
+static Fault cut_block(const gears_cut *cuts, int dimensions, Resolved *resolved) {
+    const size_t size = cuts[dimensions - 1].element_size;
+    if (!keeps_pitch(resolved->pitch, cuts, dimensions)) return FAULT_OTHER_PITCH;
+    size_t offset = 0, bytes = resolved->pitch.row && size ? (resolved->bytes - 1) % size + 1 : size;
+    bool is_empty = !size, has_gaps = bytes != size;
+    Pitch pitch = resolved->pitch;
+    for (int d = 0; d < dimensions; d++) {
+        const gears_cut *cut = &cuts[d];
+        if (!is_cut_within(cut, extent_held(resolved, cuts, d))) return FAULT_BLOCK_OUTSIDE;
+        offset += cut->first * cut->element_size;
+        bytes += (cut->count - 1) * cut->element_size;
+        is_empty |= !cut->count;
+        if (!d || cut->count * cut->element_size == cuts[d - 1].element_size) continue;
+        has_gaps = true;
+        if (!pitch.plane) pitch = (Pitch){cuts[d - 1].element_size, d == 2 ? cuts[0].element_size : 0};
+    }
+    if (is_empty) {
+        *resolved = (Resolved){.address = resolved->address};
+        return FAULT_NONE;
+    }
+    resolved->address += offset;
+    resolved->bytes = bytes;
+    resolved->pitch = has_gaps ? pitch : NO_PITCH;
+    return FAULT_NONE;
+}
+
+/* A section of a block's elements, as opposed to its rows, must lie in one row. */
+static Fault cut_section(const gears_argument *argument, const gears_cut *cut, Resolved *resolved) {
+    Resolved part = *resolved;
+    if (cut->element_size && cut->reach > resolved->bytes / cut->element_size) return FAULT_REACHES_OUTSIDE;
+    if (!section_cut(argument, &part)) return FAULT_OUTSIDE;
+    part.pitch = NO_PITCH;
+    const Block held = resolved_block(resolved), wanted = resolved_block(&part);
+    if (!block_covers(&held, &wanted)) return FAULT_OTHER_PITCH;
+    *resolved = part.bytes ? part : (Resolved){.address = part.address};
+    return FAULT_NONE;
+}
+
+Fault resolve_narrow_slowly(const gears_argument *argument, Resolved *resolved) {
+    if (argument->form == GEARS_WRONG_ROWS) return FAULT_WRONG_ROWS;
+    gears_cut cuts[MOST_DIMENSIONS];
+    const int dimensions = list_cuts(argument, cuts);
+    if (dimensions == 1 && (!resolved->pitch.row || !keeps_pitch(resolved->pitch, cuts, 1)))
+        return cut_section(argument, cuts, resolved);
+    return cut_block(cuts, dimensions, resolved);
+}
+
+static Failure *block_failure(const gears_site *site, const char *subject, const gears_argument *argument,
+                              const Resolved *resolved) {
+    gears_cut cuts[MOST_DIMENSIONS];
+    const int dimensions = list_cuts(argument, cuts);
+    char wanted[MOST_DIMENSIONS * MOST_CUT_TEXT], held[MOST_DIMENSIONS * MOST_CUT_TEXT];
+    const char *noun = dimensions == 1 ? "section" : "block";
+    for (int d = 0, in_wanted = 0, in_held = 0; d < dimensions; d++) {
+        const size_t extent = extent_held(resolved, cuts, d);
+        if (cuts[d].reach > extent)
+            return failure_new(GEARS_MISUSE, site,
+                               "%s: the first %s ends at %td in dimension %d, outside the %zu held here",
+                               subject, noun, (ptrdiff_t)cuts[d].reach, d, extent);
+        if (cuts[d].reach && cuts[d].count == SIZE_MAX)
+            return failure_new(GEARS_MISUSE, site,
+                               "%s: in dimension %d, a %s reaches outside the one that it is cut from",
+                               subject, d, noun);
+        in_wanted += snprintf(wanted + in_wanted, MOST_CUT_TEXT, "%s%td:%td", d ? ", " : "",
+                              (ptrdiff_t)cuts[d].first, (ptrdiff_t)cuts[d].count);
+        in_held += snprintf(held + in_held, MOST_CUT_TEXT, "%s%zu", d ? " x " : "", extent);
+    }
+    return failure_new(GEARS_MISUSE, site, "%s: %s [%s] reaches outside the %s %s held here", subject, noun,
+                       wanted, held, dimensions == 1 ? "rows" : "elements");
+}
+
+/* ---- Messages ---- */
 
 Failure *resolve_failure(Fault fault, const gears_site *site, const char *subject,
                          const gears_argument *argument, const Resolved *resolved) {
@@ -54,6 +160,15 @@ Failure *resolve_failure(Fault fault, const gears_site *site, const char *subjec
         return failure_new(GEARS_MISUSE, site,
                            "%s: the first section ends at %td, outside the %zu elements held here", subject,
                            (ptrdiff_t)argument->reach, resolved->bytes / argument->element_size);
+    case FAULT_BLOCK_OUTSIDE: return block_failure(site, subject, argument, resolved);
+    case FAULT_OTHER_PITCH:
+        return failure_new(
+            GEARS_MISUSE, site,
+            "%s: a part of a block must have the rows of its array, of %zu bytes, or lie in one row", subject,
+            resolved->pitch.row);
+    case FAULT_WRONG_ROWS:
+        return failure_new(GEARS_MISUSE, site, "%s: its rows have the length %td, but the array's have %zu",
+                           subject, (ptrdiff_t)argument->first, argument->count);
     default:
         return failure_new(GEARS_MISUSE, site, "%s: a data gear received as %s can only be handed on as that",
                            subject, mode_name(resolved->source->mode));

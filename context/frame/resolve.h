@@ -11,6 +11,9 @@ typedef enum Fault {
     FAULT_AMBIGUOUS,
     FAULT_OUTSIDE,
     FAULT_REACHES_OUTSIDE,
+    FAULT_BLOCK_OUTSIDE,
+    FAULT_OTHER_PITCH,
+    FAULT_WRONG_ROWS,
     FAULT_STRONGER_MODE
 } Fault;
 
@@ -27,8 +30,11 @@ ALWAYS_INLINE bool section_cut(const gears_argument *argument, Resolved *resolve
     return true;
 }
 
+/* For an inner section, a block, or a section of a block. */
+Fault resolve_narrow_slowly(const gears_argument *argument, Resolved *resolved);
+
 ALWAYS_INLINE Resolved resolved_from_hold(Hold *hold) {
-    return (Resolved){hold->data, hold->address, hold->bytes, hold};
+    return (Resolved){hold->data, hold->address, hold->bytes, hold, hold->pitch};
 }
 
 /* Finds the whole of a parameter, or of a data gear that the gear made. */
@@ -41,17 +47,21 @@ ALWAYS_INLINE bool resolve_quickly(Local *local, Frame *frame, const gears_argum
     }
     Data *made = data_near(local, argument->address);
     if (!made || !frame_has_made(local, frame, made)) return false;
-    *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL};
+    *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL, NO_PITCH};
     return true;
 }
 
-/* Checks the mode, and narrows the whole to the argument's section. */
+/* Checks the mode, and narrows the whole to the argument's section or block. */
 ALWAYS_INLINE Fault resolve_narrow(const gears_argument *argument, gears_mode mode, Resolved *resolved) {
     if (resolved->source && UNLIKELY(!mode_allows(resolved->source->mode, mode))) return FAULT_STRONGER_MODE;
     if (argument->form == GEARS_WHOLE) return FAULT_NONE;
-    if (UNLIKELY(argument->form == GEARS_INNER_SECTION) && argument->element_size &&
-        argument->reach > resolved->bytes / argument->element_size)
-        return FAULT_REACHES_OUTSIDE;
+    if (UNLIKELY(argument->form != GEARS_SECTION || resolved->pitch.row)) {
+        /* The copy lets the usual case keep `resolved` in registers. */
+        Resolved part = *resolved;
+        const Fault fault = resolve_narrow_slowly(argument, &part);
+        *resolved = part;
+        return fault;
+    }
     if (!section_cut(argument, resolved)) return FAULT_OUTSIDE;
     if (!resolved->bytes) *resolved = (Resolved){.address = resolved->address};
     return FAULT_NONE;

@@ -38,6 +38,8 @@ static Region region_of_hold(const Frame *frame, uint32_t index) {
     Hold *hold = &frame->holds[index], *leader = hold_leader(hold);
     const bool is_passed = frame->context.gear->data_parameters[index]->is_passed;
     return (Region){.addresses = addresses_of(hold->address, hold->bytes),
+                    .block = hold_block(hold),
+                    .alone = {0, UINTPTR_MAX},
                     .data =
                         is_passed || (leader->is_handed_on && !mode_reduces(hold->mode)) ? hold->data : NULL,
                     .hold = leader,
@@ -69,16 +71,27 @@ static Region region_of_listed(Local *local, const Frame *frame, const Listed *l
     return region;
 }
 
+/* As has_or_bounds, for a hold that may have gaps. */
+static bool hold_has_or_bounds(const Hold *hold, uintptr_t address, Interval *gap) {
+    if (!has_or_bounds(addresses_of(hold->address, hold->bytes), address, gap)) return false;
+    if (LIKELY(!hold->pitch.row)) return true;
+    const Block block = hold_block(hold);
+    const uintptr_t next = block_run_from(&block, address).first;
+    if (next != address) *gap = interval_common(*gap, (Interval){block_end_below(&block, address), next});
+    return next == address;
+}
+
 /* Overlapping parameters share a scope, or are all read-only. So the one that reaches furthest will do. */
 static bool find_hold(const Frame *frame, uintptr_t address, Region *region) {
     Interval gap = region->addresses;
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         const Hold *hold = &frame->holds[index];
         const Interval held = addresses_of(hold->address, hold->bytes);
-        if (!hold->bytes || !has_or_bounds(held, address, &gap)) continue;
+        if (!hold->bytes || !hold_has_or_bounds(hold, address, &gap)) continue;
         if (!region->data || held.end > region->addresses.end) *region = region_of_hold(frame, index);
     }
     if (!region->data) region->addresses = interval_common(region->addresses, gap);
+    region->alone = gap;
     return !region->is_gap;
 }
 
@@ -148,12 +161,24 @@ static Interval unclaimed_around(Local *local, const Region *region, Interval wa
                            (Interval){base + free.first, base + smaller(free.end, data->bytes)});
 }
 
+Failure *region_find_poison(const Region *region, Interval part) {
+    REGION_EACH_RUN(run, region, part) {
+        const Range range = region_range(region, run);
+        Failure *poison = poison_find(&range, GEARS_IN);
+        if (poison) return poison;
+    }
+    return NULL;
+}
+
 /* The poison of a kernel is in place only once the host has the bytes. */
 static Obstacle find_irregularity(const Region *region, Interval part, bool is_write) {
-    const Range range = region_range(region, part);
     Copies *copies = data_copies(region->data);
-    if (copies && !copies->is_settled(copies, range.offset, range.bytes, is_write)) return OBSTACLE_DEVICE;
-    Failure *poison = poison_find(&range, GEARS_IN);
+    REGION_EACH_RUN(run, region, part) {
+        const Range range = region_range(region, run);
+        if (copies && !copies->is_settled(copies, range.offset, range.bytes, is_write))
+            return OBSTACLE_DEVICE;
+    }
+    Failure *poison = region_find_poison(region, part);
     failure_release(poison);
     return poison ? OBSTACLE_POISON : OBSTACLE_NONE;
 }
@@ -187,6 +212,7 @@ Obstacle region_examine(Local *local, const Region *region, Interval wanted, boo
     }
     const Range range = region_range(region, *around);
     OBSERVE(settled, (&range, is_write));
+    if (UNLIKELY(region->block.pitch.row)) *around = interval_common(*around, region->alone);
     return OBSTACLE_NONE;
 }
 
@@ -195,7 +221,7 @@ Event *region_conflicts(Local *local, const Region *region, Interval wanted, boo
     RootGuard guard;
     Scope *scope = lock_scope(local, region, &guard);
     const Range range = region_range(region, wanted);
-    const Grant grant = scope_claim(local, scope, &range, true, is_write ? GEARS_INOUT : GEARS_IN);
+    const Grant grant = scope_claim(local, scope, &range, NO_PITCH, true, is_write ? GEARS_INOUT : GEARS_IN);
     Event *event = grant.is_watched ? grant.wait_for : event_watch(grant.wait_for);
     root_unlock(local, &guard);
     event_order(local, event, grant.done);

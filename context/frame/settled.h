@@ -10,6 +10,8 @@
 /* The addresses around one that share its owner: a hold, a data gear, or a gap between those. */
 typedef struct Region {
     Interval addresses;
+    Block block;     /* if it is a block that is held; the addresses are then its span */
+    Interval alone;  /* for a block, the addresses around that no other hold has */
     Data *data;      /* NULL if none of it has been handed on */
     Hold *hold;      /* the leader whose scope orders it; NULL for the root scope */
     bool is_gap;     /* it is no part of a data gear, as far as the frame knows */
@@ -32,6 +34,19 @@ Obstacle region_examine(Local *local, const Region *region, Interval wanted, boo
 static inline Range region_range(const Region *region, Interval part) {
     return range_of(region->data, (const char *)part.first, part.end - part.first);
 }
+
+/* The next of the region's own bytes in `part`, from `at` on. It is empty if there are none. */
+static inline Interval region_run_from(const Region *region, Interval part, uintptr_t at) {
+    const Interval rest = {at, part.end};
+    return region->block.pitch.row ? interval_common(block_run_from(&region->block, at), rest) : rest;
+}
+
+#define REGION_EACH_RUN(run, region, part)                                                                   \
+    for (Interval run = region_run_from(region, part, (part).first); (run).first < (run).end;                \
+         (run) = region_run_from(region, part, (run).end))
+
+/* A reference to the failure that has poisoned some of `part`, or NULL. */
+Failure *region_find_poison(const Region *region, Interval part);
 
 /* Returns a watch on the event after which no claim so far conflicts with the touch, or NULL. */
 Event *region_conflicts(Local *local, const Region *region, Interval wanted, bool is_write);

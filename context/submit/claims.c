@@ -23,6 +23,7 @@ Failure *accesses_resolve(Local *local, const gears_gear *gear, const gears_site
         access_start(access, parameter);
         access->is_absent = argument->form >= GEARS_TAKE;
         access->resolved.data = NULL;
+        access->resolved.pitch = NO_PITCH;
         const Fault fault =
             UNLIKELY(access->is_absent)
                 ? (argument->address ? FAULT_NONE : FAULT_NOT_DATA)
@@ -41,8 +42,10 @@ static void absorb(Access *accesses, unsigned count, unsigned leader_index, unsi
     const Access *other = &accesses[other_index];
     if (leader->mode != other->mode) leader->mode = GEARS_INOUT;
     leader->is_passed &= other->is_passed;
-    if (other->first < leader->first) leader->first = other->first;
-    if (other->end > leader->end) leader->end = other->end;
+    const Block one = access_block(leader), two = access_block(other), both = blocks_hull(&one, &two);
+    leader->first = (char *)both.first;
+    leader->end = leader->first + both.bytes;
+    leader->pitch = both.pitch;
     /* Only the root scope covers both a part that the gear holds and the kept whole. */
     if (scope_owner(leader) != scope_owner(other)) leader->resolved.source = NULL;
     for (unsigned index = 0; index < count; index++)
@@ -51,9 +54,7 @@ static void absorb(Access *accesses, unsigned count, unsigned leader_index, unsi
 
 static bool must_merge(const Access *a, const Access *b) {
     if (a->is_absent || b->is_absent) return false;
-    if (!bytes_overlap(a->first, (size_t)(a->end - a->first), b->first, (size_t)(b->end - b->first)))
-        return false;
-    return a->mode != GEARS_IN || b->mode != GEARS_IN;
+    return (a->mode != GEARS_IN || b->mode != GEARS_IN) && parts_overlap(access_block(a), access_block(b));
 }
 
 static NEVER_INLINE Failure *merge_overlaps(const gears_gear *gear, const gears_site *site, Access *accesses,
@@ -83,6 +84,7 @@ Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *
         if (!access->resolved.data || access->is_absent) continue;
         access->first = access->resolved.address;
         access->end = access->first + access->resolved.bytes;
+        access->pitch = access->resolved.pitch;
         for (const Access *other = accesses; other < access; other++)
             has_repeats |= other->resolved.data == access->resolved.data;
     }
@@ -113,8 +115,8 @@ ALWAYS_INLINE Grant take_place(Local *local, const Access *access) {
     }
     const Range range = range_of(data, access->first, bytes);
     Hold *owner = scope_owner(access);
-    if (!owner) return root_claim(local, &range, access->mode);
-    return hold_claim(local, owner, &range, access->mode);
+    if (!owner) return root_claim_block(local, &range, access->pitch, access->mode);
+    return hold_claim_block(local, owner, &range, access->pitch, access->mode);
 }
 
 ALWAYS_INLINE uint32_t claims_make_locked(Local *local, Call *call, Claim *claims, const Access *accesses,

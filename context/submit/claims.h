@@ -14,7 +14,12 @@ typedef struct Access {
     uint8_t leader;
     uint8_t covered_by; /* if not 0, 1 + the index of an existing claim that covers this absent one */
     char *first, *end;  /* for a leader, the span of its group */
+    Pitch pitch;        /* with the span, the block that covers the group */
 } Access;
+
+ALWAYS_INLINE Block access_block(const Access *access) {
+    return (Block){(uintptr_t)access->first, (size_t)(access->end - access->first), access->pitch};
+}
 
 ALWAYS_INLINE void access_start(Access *access, const gears_parameter *parameter) {
     /* A gear that only passes a commute claim on never takes a turn, so it keeps to program order. */

@@ -66,11 +66,22 @@ Failure *closures_check(Local *local, const gears_gear *gear, const gears_site *
     return failure;
 }
 
-static void claim_bound(Local *local, const gears_continuation *described, Claim *claims) {
+static Pitch *pitches_of(const Closure *closure) {
+    return (Pitch *)(closure->claims + closure->continuation.gear->data_count);
+}
+
+static Block bound_block(const Closure *closure, unsigned index) {
+    const Claim *claim = &closure->claims[index];
+    return (Block){(uintptr_t)claim->address, claim->bytes, pitches_of(closure)[index]};
+}
+
+static void claim_bound(Local *local, const gears_continuation *described, Closure *closure) {
     const unsigned count = described->gear->data_count;
     Access accesses[count];
     failure_release(resolve_bound(local, described, NULL, accesses));
-    claims_make(local, NULL, claims, accesses, count);
+    for (unsigned index = 0; index < count; index++)
+        pitches_of(closure)[index] = accesses[index].resolved.pitch;
+    claims_make(local, NULL, closure->claims, accesses, count);
     claims_note_handed_on(local, accesses, count);
 }
 
@@ -78,12 +89,13 @@ static void move_ahead(Local *local, Closure *closure, int depth);
 
 static Closure *closure_new(Local *local, const gears_continuation *described, bool moves_ahead) {
     const gears_gear *gear = described->gear;
-    Closure *closure = memory_new(sizeof *closure + gear->data_count * sizeof(Claim) + gear->values_size);
-    void *values = closure->claims + gear->data_count;
+    const size_t data_bytes = gear->data_count * (sizeof(Claim) + sizeof(Pitch));
+    Closure *closure = memory_new(sizeof *closure + data_bytes + gear->values_size);
+    void *values = (char *)closure->claims + data_bytes;
     closure->continuation = (gears_continuation){gear, described->open_count, 1, NULL, values, NULL};
     atomic_init(&closure->references, 1);
     closure->first_bound = gear_data_before(gear, described->open_count);
-    if (closure->first_bound < gear->data_count) claim_bound(local, described, closure->claims);
+    if (closure->first_bound < gear->data_count) claim_bound(local, described, closure);
     const size_t open_bytes = gear_values_before(gear, described->open_count);
     if (described->values && open_bytes < gear->values_size)
         memcpy((char *)values + open_bytes, (const char *)described->values + open_bytes,
@@ -127,7 +139,8 @@ static void poison_bound(Local *local, Closure *closure, Failure *failure) {
         if (!claim->data || !mode_writes(gear->data_parameters[index]->mode)) continue;
         Claim *leader = &closure->claims[claim_leader(closure->claims, index)];
         const Range range = range_of(claim->data, claim->address, claim->bytes);
-        leader->done = poison_later(local, &range, gear->data_parameters[index]->mode, failure, leader->done);
+        leader->done = poison_later(local, &range, pitches_of(closure)[index],
+                                    gear->data_parameters[index]->mode, failure, leader->done);
     }
 }
 
@@ -154,16 +167,16 @@ void closures_release(Local *local, const gears_gear *gear, const void *values, 
 static bool claim_from_hold(const Closure *closure, unsigned leader, Hold *source, Access *accesses) {
     const gears_gear *gear = closure->continuation.gear;
     for (unsigned index = closure->first_bound; source && index < gear->data_count; index++) {
-        const Claim *claim = &closure->claims[index];
+        const Block held = hold_block(source), bound = bound_block(closure, index);
         if (claim_leader(closure->claims, index) == leader &&
-            (!mode_allows(source->mode, accesses[index].mode) ||
-             !bytes_cover(source->address, source->bytes, claim->address, claim->bytes)))
+            (!mode_allows(source->mode, accesses[index].mode) || !block_covers(&held, &bound)))
             return false;
     }
     for (unsigned index = closure->first_bound; index < gear->data_count; index++) {
         const Claim *claim = &closure->claims[index];
         if (claim_leader(closure->claims, index) != leader) continue;
-        accesses[index].resolved = (Resolved){claim->data, claim->address, claim->bytes, source};
+        accesses[index].resolved =
+            (Resolved){claim->data, claim->address, claim->bytes, source, pitches_of(closure)[index]};
         accesses[index].is_absent = false;
     }
     return true;
@@ -175,13 +188,13 @@ static Failure *reconcile(const Closure *closure, const gears_site *site, unsign
     const Claim *claim = &closure->claims[bound];
     Access *access = &accesses[open];
     const Resolved *resolved = &access->resolved;
-    if (access->is_absent || !accesses[bound].is_absent || !claim->data || resolved->data != claim->data ||
-        !bytes_overlap(resolved->address, resolved->bytes, claim->address, claim->bytes))
+    if (access->is_absent || !accesses[bound].is_absent || !claim->data || resolved->data != claim->data)
         return NULL;
+    const Block given = resolved_block(resolved), claimed = bound_block(closure, bound);
+    if (!parts_overlap(given, claimed)) return NULL;
     const unsigned leader = claim_leader(closure->claims, bound);
     if (claim_from_hold(closure, leader, resolved->source, accesses)) return NULL;
-    if (!mode_allows(accesses[bound].mode, access->mode) ||
-        !bytes_cover(claim->address, claim->bytes, resolved->address, resolved->bytes))
+    if (!mode_allows(accesses[bound].mode, access->mode) || !block_covers(&claimed, &given))
         return failure_new(GEARS_MISUSE, site, "parameter '%s' of %s partly overlaps '%s', which was bound",
                            gear->data_parameters[open]->name, gear->name, gear->data_parameters[bound]->name);
     access->is_absent = true;
@@ -195,6 +208,7 @@ static void start_bound_accesses(Frame *frame, const Closure *closure, Access *a
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++) {
         accesses[bound] = access_for(gear->data_parameters[bound]);
         accesses[bound].is_absent = true;
+        accesses[bound].resolved.pitch = pitches_of(closure)[bound];
     }
     for (unsigned bound = closure->first_bound; bound < gear->data_count; bound++)
         for (uint32_t index = 0; closure->claims[bound].done && index < frame->hold_count; index++) {

@@ -15,7 +15,7 @@ typedef struct Closure {
     _Atomic(Failure *) failure;
     unsigned first_bound; /* among the data parameters */
     struct Closure *next_to_free;
-    Claim claims[]; /* for every data parameter, and then the values */
+    Claim claims[]; /* for every data parameter, and then their pitches, and the values */
 } Closure;
 
 /* Checks the new continuations among `values`, in parameters up to `end`, and changes nothing. */

@@ -200,7 +200,7 @@ static Failure *start_item_accesses(const Keys *keys, Access *accesses) {
         if (failure) return failure;
         Access *access = &accesses[use->index];
         access_start(access, call->gear->data_parameters[use->index]);
-        access->resolved = (Resolved){use->item->data, use->item->address, use->item->bytes, NULL};
+        access->resolved = (Resolved){use->item->data, use->item->address, use->item->bytes, NULL, NO_PITCH};
         failure = cover_if_overlapping(call, use, access);
         if (failure) return failure;
     }

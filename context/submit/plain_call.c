@@ -16,7 +16,7 @@ ALWAYS_INLINE bool resolve_plainly(Local *local, const gears_request *request, u
         Resolved *resolved = &all[index];
         if (argument->form >= GEARS_TAKE || parameter->mode == GEARS_COMMUTE || parameter->is_passed ||
             !resolve_quickly(local, local->frame, argument, resolved) ||
-            resolve_narrow(argument, parameter->mode, resolved) || !resolved->data)
+            resolve_narrow(argument, parameter->mode, resolved) || !resolved->data || resolved->pitch.row)
             return false;
         if (resolved->source && (resolved->source->is_borrowed || resolved->source->leader)) return false;
         for (unsigned other = 0; other < index; other++)

@@ -42,7 +42,7 @@ void gears_miss(const gears_access *access, const char *name, size_t offset, siz
 
 /* Where a view that was borrowed from the running gear comes from. */
 static Resolved lender_of(Local *local, const gears_view *view, gears_mode mode) {
-    Resolved resolved = {NULL, view->address, view->bytes, NULL};
+    Resolved resolved = {NULL, view->address, view->bytes, NULL, NO_PITCH};
     const Frame *frame = local->frame;
     for (Hold *hold = frame->holds; hold < frame->holds + frame->hold_count; hold++) {
         if (!mode_allows(hold->mode, mode) ||

@@ -16,7 +16,7 @@ typedef struct Claimed {
 
 static Claimed claim(size_t first, size_t end, size_t whole, gears_mode mode) {
     const Grant grant =
-        scope_claim(&local, &scope, &(Range){NULL, first, end - first}, end - first == whole, mode);
+        scope_claim(&local, &scope, &(Range){NULL, first, end - first}, NO_PITCH, end - first == whole, mode);
     return (Claimed){first, end, mode, grant.is_watched ? grant.wait_for : event_watch(grant.wait_for),
                      grant.done};
 }

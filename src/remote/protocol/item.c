@@ -16,7 +16,7 @@ void item_deliver(const char *key, Data *data, unsigned marks, Failure *failure,
         failure_release(failure);
     }
     if (trace_is_on()) trace_put(key, data);
-    named_deliver(&thread_current()->local, key, &(Resolved){data, data->memory, data->bytes, NULL},
+    named_deliver(&thread_current()->local, key, &(Resolved){data, data->memory, data->bytes, NULL, NO_PITCH},
                   &delivery);
 }
 

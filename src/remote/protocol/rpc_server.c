@@ -98,7 +98,7 @@ static void collect_result(DeferredOp *deferred) {
     for (unsigned index = 0; index < rpc->gear->data_count; index++) {
         Data *data = rpc->spans[index].data;
         resolved_arguments[index] = rpc->spans[index].part.is_returned
-                                        ? (Resolved){data, data->memory, data->bytes, NULL}
+                                        ? (Resolved){data, data->memory, data->bytes, NULL, NO_PITCH}
                                         : (Resolved){0};
     }
     rpc->transfer.depart = pack_result;

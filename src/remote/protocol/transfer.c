@@ -130,7 +130,7 @@ void transfer_conclude(Transfer *transfer, Failure *failure) {
 
 Resolved transfer_value(const Transfer *transfer) {
     const Claim *claim = transfer->call ? transfer->call->claims : &(Claim){0};
-    return (Resolved){claim->data, claim->address, claim->bytes, NULL};
+    return (Resolved){claim->data, claim->address, claim->bytes, NULL, NO_PITCH};
 }
 
 Failure *transfer_find_poison(const Transfer *transfer) {

@@ -45,7 +45,7 @@ static Task *start_unlisted(Thread *thread, const gears_gear *gear, const gears_
         accesses[index] = access_for(gear->data_parameters[index]);
         Data *data =
             views[index].bytes ? data_unlisted(local, gear->data_parameters[index], views[index]) : NULL;
-        accesses[index].resolved = (Resolved){data, views[index].address, views[index].bytes, NULL};
+        accesses[index].resolved = (Resolved){data, views[index].address, views[index].bytes, NULL, NO_PITCH};
     }
     accesses_merge(gear, &gear->site, accesses, count);
     Call *call = call_new(local, gear, &gear->site, false);

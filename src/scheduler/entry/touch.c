@@ -74,8 +74,13 @@ static Failure *fetch(Thread *thread, const Region *region, Interval wanted, Int
     const size_t block = touches->fetched_bytes ? touches->fetched_bytes : FIRST_FETCH_BYTES;
     touches->fetched_bytes = (uint32_t)smaller(2 * block, MOST_FETCH_BYTES);
     const Interval part = interval_common(unclaimed, interval_in_blocks(wanted, block));
-    const Resolved resolved = {region->data, (char *)part.first, part.end - part.first, region->hold};
-    return wait_for_fetch(thread, &resolved, touch);
+    REGION_EACH_RUN(run, region, part) {
+        const Resolved resolved = {region->data, (char *)run.first, run.end - run.first, region->hold,
+                                   NO_PITCH};
+        Failure *failure = wait_for_fetch(thread, &resolved, touch);
+        if (failure) return failure;
+    }
+    return NULL;
 }
 
 static Failure *cancellation(const Frame *frame, const Touch *touch, Failure *cause) {
@@ -105,7 +110,7 @@ static Failure *overcome(Thread *thread, const Region *region, Interval wanted, 
     if (!obstacle) return NULL;
     *around = wanted;
     OBSERVE(settled, (touch->range, touch->is_write));
-    return cancellation(local->frame, touch, poison_find(touch->range, GEARS_IN));
+    return cancellation(local->frame, touch, region_find_poison(region, wanted));
 }
 
 /* A function that is given a `pass` can only hand it on, and one that is given a pending data gear may start

@@ -69,7 +69,8 @@ void fold_plan_make(FoldPlan *plan, const Call *call, size_t most_bytes) {
         const unsigned view = fold->view;
         const uint64_t bit = UINT64_C(1) << view, others = overlapping(plan->wholes, view_count, view);
         if (own & bit && !(others & folded)) continue;
-        bool is_copied = fold->reduction && !others && plan->wholes[view].bytes;
+        const bool is_block = view < call->gear->data_count && call_pitch(call, view).row;
+        bool is_copied = fold->reduction && !is_block && !others && plan->wholes[view].bytes;
         if (is_copied) {
             const size_t size = fold->reduction->element_size;
             const gears_view part = plan->parts[view] =

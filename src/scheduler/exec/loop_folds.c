@@ -85,7 +85,8 @@ LoopFolds *loop_folds_new(const Call *call, const Profile *profile) {
             const Claim *claim = &call->claims[view];
             add_reducer(folds, (LoopReducer){.reducer = reducer,
                                              .whole = {claim->data->memory, claim->data->bytes},
-                                             .part = {claim->address, claim->bytes}});
+                                             .part = {claim->address, claim->bytes},
+                                             .pitch = call_pitch(call, view)});
         } else if (plan.copied >> view & 1) {
             const gears_view whole = plan.wholes[view], part = plan.parts[view];
             add_reducer(folds, (LoopReducer){.reducer = reducer,
@@ -195,6 +196,14 @@ static const Subtree *join_all(const LoopFolds *folds, Subtree **all, size_t cou
     return all[0];
 }
 
+static void fold_in(const LoopReducer *each, const char *copy) {
+    const Block part = {(uintptr_t)each->part.address, each->part.bytes, each->pitch};
+    if (UNLIKELY(part.pitch.row))
+        reducer_fold_block(each->reducer, each->whole, &part, copy);
+    else
+        reducer_fold_within(each->reducer, each->whole, each->part.address, copy, part.bytes);
+}
+
 static void fold_tree_in(const LoopFolds *folds, Subtrees *finished) {
     size_t count = 0;
     for (const Subtrees *each = finished; each; each = each->next) count += each->count;
@@ -205,8 +214,7 @@ static void fold_tree_in(const LoopFolds *folds, Subtrees *finished) {
         for (size_t at = 0; at < each->count; at++) *next++ = subtree_at(folds, each, at);
     const Subtree *root = join_all(folds, all, count);
     for (const LoopReducer *each = folds->reducers; each < folds->reducers + folds->tree_count; each++)
-        reducer_fold_within(each->reducer, each->whole, each->part.address, root->results + each->offset,
-                            each->part.bytes);
+        fold_in(each, root->results + each->offset);
     if (all != few) memory_free((void *)all);
 }
 
@@ -249,7 +257,7 @@ void worker_folds_end(WorkerFolds *worker) {
     for (unsigned at = folds->tree_count; at < folds->count; at++) {
         const LoopReducer *each = &folds->reducers[at];
         char *copy = worker->copies[at];
-        if (copy) reducer_fold_within(each->reducer, each->whole, each->part.address, copy, each->part.bytes);
+        if (copy) fold_in(each, copy);
         if (copy != worker->small[at]) reducer_copy_free(copy);
     }
     Subtrees *own = worker->subtrees;

@@ -12,6 +12,7 @@
 typedef struct LoopReducer {
     const Reducer *reducer;
     gears_view whole, part; /* it folds into `part`, and other reducers may into the rest of `whole` */
+    Pitch pitch;            /* of `part` */
     size_t lead;            /* the bytes of its view before `part` */
     size_t offset;          /* among a subtree's results */
     char *seed;             /* what each worker's copy starts as, if that is not the identity */

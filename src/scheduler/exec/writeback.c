@@ -29,7 +29,7 @@ static const gears_site site = {"(runtime)", 0};
 DEFINE_WRITEBACK(readback_gear, GEARS_IN);
 DEFINE_WRITEBACK(writeback_gear, GEARS_INOUT);
 
-static Resolved whole(Data *data) { return (Resolved){data, data->memory, data->bytes, NULL}; }
+static Resolved whole(Data *data) { return (Resolved){data, data->memory, data->bytes, NULL, NO_PITCH}; }
 
 void writeback_start(Thread *thread, Resolved resolved, bool is_write, Task *finish) {
     const gears_gear *gear = is_write ? &writeback_gear : &readback_gear;
@@ -172,7 +172,7 @@ void writeback_after_failure(Thread *thread, Failure *failure) {
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         const Hold *hold = &frame->holds[index];
         const Range range = range_of(hold->data, hold->address, hold->bytes);
-        if (is_written_here(frame, index)) poison_remove(&range);
+        if (is_written_here(frame, index)) poison_remove_block(&range, hold->pitch);
     }
     poison_clear(failure, is_given_back, &thread->local);
 }

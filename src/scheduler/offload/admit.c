@@ -30,7 +30,7 @@ static void clear_poison(const Call *call) {
         const bool repairs = (mode == GEARS_INOUT || mode == GEARS_COMMUTE) && extra && extra->may_repair;
         if (!is_used(call, index) || !(mode == GEARS_OUT || repairs)) continue;
         const Range range = range_at(call, index);
-        poison_remove(&range);
+        poison_remove_block(&range, call_pitch(call, index));
     }
 }
 
@@ -39,11 +39,15 @@ static void clear_poison(const Call *call) {
 static bool zero_poison(Call *call) {
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         if (!is_used(call, index) || call->gear->data_parameters[index]->mode != GEARS_OUT) continue;
-        const Range range = range_at(call, index);
-        for (Range part; (part = poison_first_part(&range)).data; poison_remove(&part)) {
-            if (footprints_ask(call, GEARS_ASK_WRITTEN) >> index & 1) break;
-            if (offload_frees_first(call, &part)) return false;
-            memset(data_memory(part.data) + part.offset, 0, part.bytes);
+        const Range span = range_at(call, index);
+        if (!poison_first_part(&span).data || footprints_ask(call, GEARS_ASK_WRITTEN) >> index & 1) continue;
+        const Block block = {span.offset, span.bytes, call_pitch(call, index)};
+        BLOCK_EACH_RUN(run, &block) {
+            const Range range = {span.data, run.first, run.end - run.first};
+            for (Range part; (part = poison_first_part(&range)).data; poison_remove(&part)) {
+                if (offload_frees_first(call, &part)) return false;
+                memset(data_memory(part.data) + part.offset, 0, part.bytes);
+            }
         }
     }
     return true;
@@ -62,6 +66,8 @@ static void describe(const Call *call, bool is_on_host, gears_step_argument *arg
         if (parameter->mode < GEARS_IN) continue;
         argument->bytes = claim->bytes;
         argument->count = parameter->type.size ? claim->bytes / parameter->type.size : 0;
+        if (call_pitch(call, (unsigned)(claim - call->claims)).row && parameter->type.size)
+            argument->count = divide_up(claim->bytes, parameter->type.size);
         if (is_on_host && !parameter->is_passed && mode_reads(parameter->mode) &&
             !mode_reduces(parameter->mode))
             argument->address = claim->address;

@@ -8,7 +8,8 @@ use Gears::Front::Pragmas;
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Check::DeviceForm;
 use Gears::Analysis::Check::Parameters;
-use Gears::Analysis::Check::Uses       qw(library_parameters);
+use autouse 'Gears::Analysis::Check::Sections' => qw(check_nested_sections);
+use Gears::Analysis::Check::Uses       qw(data_arguments library_parameters);
 use Gears::Analysis::Effects           qw(function_effects);
 use Gears::Analysis::Origins           qw(origin_of);
 use Gears::Front::Diagnostic           qw(error_at place_of);
@@ -28,6 +29,8 @@ sub check ($program, $warnings, @items) {
         for my $call (@{$effects->{starts}}) {
             _check_call($program, $item, $call);
             _check_indices($program, $warnings, $call);
+            check_nested_sections($warnings, $_)
+                for grep { @{$_->{sections} // []} > 1 } data_arguments($call);
             _check_remote($call) if $call->{clauses}{on};
         }
         if ($function->{spawns}) {

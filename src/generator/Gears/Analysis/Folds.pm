@@ -231,7 +231,7 @@ sub is_same_expression ($one, $other) {
     }
     return 0 if !$IS_PLAIN{$kind};
     return 0
-        if any { ($one->{$_} // '') ne ($other->{$_} // '') } qw(symbol name operator counted),
+        if any { ($one->{$_} // '') ne ($other->{$_} // '') } qw(symbol name operator counted dimension),
         $kind eq 'number' ? 'value' : ();
     return 0 if $kind eq 'cast'    && !is_same_type($one->{type}, $other->{type});
     return 0 if $kind eq 'measure' && !is_same_type($one->{of},   $other->{of});

@@ -17,7 +17,7 @@ use autouse 'Gears::Front::Semantics::Packing' => qw(packing_by_token);
 use Gears::Front::Semantics::Types qw(basic);
 use Gears::Front::Unit;
 
-my %IS_GEARS_WORD = map { $_ => 1 } qw(__code __gpu __exit gears_count gears_fail gears_meta);
+my %IS_GEARS_WORD = map { $_ => 1 } qw(__code __gpu __exit gears_count gears_extent gears_fail gears_meta);
 
 sub new ($class, $unit, $options = {}) {
     my $char = {%{basic($options->{unsigned_char} ? 'unsigned char' : 'signed char')}, name => 'char'};

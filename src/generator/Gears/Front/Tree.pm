@@ -17,6 +17,7 @@ package Gears::Front::Tree;
 #   do, switch {condition, body}   label, goto {label}   case {values}   break   continue
 # Gears:
 #   start, transfer {call, operands}, for par goto and goto   section {operand, left, right}   gear {gear}
+#   a block is a section with `operands`, and gears_extent a count with a `dimension` (see Parser::Blocks)
 #   a call after `par` has a `spawn`, and so has its statement (see Parser::Spawns)
 #   new {element}   index, count, fail, meta {operand}   exit   function_name
 # GNU C that has no node of its own, such as asm:
@@ -68,7 +69,8 @@ my @OTHER_FIELDS = qw(within operand callee statements arguments operands items 
 
 sub children ($node) {
     my $fields = $CHILD_FIELDS{$node->{kind}};
-    return map { $node->{$_} // () } @$fields  if $fields;
+    return map { $node->{$_} // () } @$fields if $fields && !$node->{cuts};
+    return @{$node}{@$fields}, @{$node->{operands}} if $fields;
     return @{$node->{items}}{positions($node)} if $node->{kind} eq 'list';
     return map { ref eq 'ARRAY' ? @$_ : $_ } map { $node->{$_} // () } @OTHER_FIELDS;
 }
@@ -76,7 +78,9 @@ sub children ($node) {
 # A copy of a node, in which each child is what $change makes of it.
 sub with_children ($node, $change) {
     my %copy = %$node;
-    for my $field (grep { $copy{$_} } @{$CHILD_FIELDS{$node->{kind}} // \@OTHER_FIELDS}) {
+    for my $field (grep { $copy{$_} } @{$CHILD_FIELDS{$node->{kind}} // \@OTHER_FIELDS},
+        $node->{cuts} ? 'operands' : ())
+    {
         $copy{$field} =
             ref $copy{$field} eq 'ARRAY'
             ? [map { $change->($_) } @{$copy{$field}}]

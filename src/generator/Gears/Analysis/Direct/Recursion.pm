@@ -121,12 +121,15 @@ sub _is_closed ($program, $item) {
 sub _is_plain_parameter ($program, $item, $parameter) {
     return 0 if any { $parameter->{$_} } qw(signature is_passed body_type combine);
     my $element = $parameter->{element} // return 1;
-    return !is_void($element) && ($program->completed_at($element) // ~0) < $item->{position};
+    return
+           !is_void($element)
+        && !$element->{of}
+        && ($program->completed_at($element) // ~0) < $item->{position};
 }
 
 sub _is_plain_form ($form) {
-    return $form->{counted}     if $form->{kind} eq 'count';
-    return !$form->{is_pending} if $form->{kind} eq 'new';
+    return $form->{counted} && !$form->{dimension_tokens} if $form->{kind} eq 'count';
+    return !$form->{is_pending}                           if $form->{kind} eq 'new';
     return $form->{kind} =~ /\A(?:start|transfer|function_name|gear_type|erased)\z/;
 }
 

@@ -11,7 +11,7 @@ use Exporter 'import';
 use List::Util qw(any);
 
 use Gears::Analysis::Footprints::Polynomials
-    qw(difference invariant level_of newest operation plus product varying);
+    qw(difference invariant level_of newest operation plus product sum varying);
 use Gears::Analysis::Footprints::Ranges qw(fact);
 use Gears::Analysis::Footprints::Values qw(exactly is_tracked range_of);
 use Gears::Analysis::Lifetimes;
@@ -220,10 +220,12 @@ sub room ($self, $w, $base) {
 
 # The count of any other pointer is a call, which is made early only if the loop's first test would make it.
 sub count_value ($self, $w, $node) {
+    return if ($node->{dimension} // 0) ne '0';
     if (my $symbol = $node->{counted}) {
         return exactly($self->_count($symbol)) if !$symbol->{parameter}{body_type};
         my $size = $w->size_of($symbol->{type}{to}) // return;
-        return exactly(operation('/', $self->_count($symbol), $size->{polynomial}), @{$size->{goals}});
+        my $most = plus(sum($self->_count($symbol), $size->{polynomial}), -1);
+        return exactly(operation('/', $most, $size->{polynomial}), @{$size->{goals}});
     }
     my ($test, $operand) = ($self->{loop} && $self->{loop}{condition}, $node->{operand});
     return if !$test || !$test->{right} || $test->{right} != $node || $test->{operator} =~ /[&|]/;

@@ -6,7 +6,7 @@ use Gears::Front::Pragmas;
 
 use autouse 'Gears::Backend::C::Request' => qw(request_expression);
 use Gears::Backend::C::Type        qw(gear_parameters kind_of spell type_description);
-use Gears::Front::Semantics::Types qw(pointer_to);
+use Gears::Front::Semantics::Types qw(element_of pointer_to);
 use Gears::Front::Text             qw(add_prefix add_suffix fragment marker render replace site strictly);
 
 # Each gives the text that replaces the form's tokens, or nothing if it has edited them itself.
@@ -83,17 +83,37 @@ sub _allocation ($file, $form, $name, $made) {
 # The count of a parameter with rows of variable length is in bytes, and a row may be empty.
 sub _count ($file, $form) {
     if (my $counted = $form->{counted}) {
-        my $name = $counted->{name};
-        return "(gears_count_$name"
-            . ($counted->{parameter}{body_type} ? " / (sizeof *$name + !sizeof *$name))" : ')');
+        my ($name, $is_variable) = ($counted->{name}, $counted->{parameter}{body_type});
+        return "(gears_count_$name)" if !$is_variable && ($form->{dimension} // 0) eq '0';
+        return _extent($file, $form, $name,
+            $is_variable || $form->{rank} == 1 ? "gears_count_$name" : "gears_span_$name");
     }
-    my ($pointer, $token) = ($file->temporary, $form->{token});
+    my ($pointer, $bytes, $token) = ($file->temporary, $file->temporary, $form->{token});
     return
           "(__extension__ ({ __auto_type $pointer = "
         . fragment($form->{operand_tokens}, $token) . '; '
-        . "gears_bytes_at((const void *)(size_t)$pointer, "
-        . site($token)
-        . ") / sizeof *$pointer; }))";
+        . "const size_t $bytes = gears_bytes_at((const void *)(size_t)$pointer, "
+        . site($token) . '); '
+        . _extent($file, $form, $pointer, $bytes) . '; }))';
+}
+
+# A block ends within its last row. Past its last dimension an array has the extent 1.
+sub _extent ($file, $form, $pointer, $bytes) {
+    my $type  = ($form->{counted} // $form->{operand})->{type};
+    my $size  = sub ($depth) { $depth ? 'sizeof ' . '*' x $depth . $pointer : 0 };
+    my $along = sub ($d) { "gears_extent_of($bytes, ${\ $size->($d)}, ${\ $size->($d + 1)})" };
+    my $first =
+          (element_of($type) // {})->{of}                             ? $along->(0)
+        : $form->{counted} && !$form->{counted}{parameter}{body_type} ? $bytes
+        :                                                               "($bytes / sizeof *$pointer)";
+    return $form->{dimension} ? $along->($form->{dimension}) : $first if !$form->{dimension_tokens};
+    my $d = $file->temporary;
+    return
+          "(__extension__ ({ long long $d = (long long)+"
+        . fragment($form->{dimension_tokens}, $form->{token})
+        . "; $d == 0 ? $first : "
+        . join('', map { "$d == $_ ? ${\ $along->($_)} : " } 1 .. $form->{rank} - 1)
+        . '1; }))';
 }
 
 sub _index ($file, $form) {

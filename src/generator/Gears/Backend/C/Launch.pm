@@ -68,8 +68,9 @@ sub speller ($launch) {
         }
         my $size = 'sizeof *(' . argument_type($launch->{signature}, $parameter) . ')0';
         return $size if $atom->{kind} eq 'size';
-        return "gears_in->data[$parameter->{slot}].bytes"
-            . ($launch->{is_sized}{$parameter->{number}} ? " / $size" : '');
+        my $bytes = "gears_in->data[$parameter->{slot}].bytes";
+        return $bytes if !$launch->{is_sized}{$parameter->{number}};
+        return $parameter->{element}{of} ? "($bytes + $size - 1) / $size" : "$bytes / $size";
     };
 }
 

@@ -8,6 +8,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 
 use autouse 'Gears::Backend::C::Lifetimes::Leases' => qw(leases);
+use autouse 'Gears::Backend::C::Request::Blocks'   => qw(cut_block row_tests);
 use Gears::Backend::C::Signature qw(agreement argument_type layout_pieces value_member values_type);
 use Gears::Backend::C::TypeChecks;
 use Gears::Front::Semantics::Types qw(innermost is_scalar);
@@ -98,8 +99,8 @@ sub _declare ($self, $signature) {
 sub _arguments ($self, $target, $arguments) {
     my $signature = $target->{signature};
     _declare($self, $signature);
-    my (@data, @values);
-    my $array = $self->{file}->temporary;
+    my (@data, @values, @tests);
+    my ($array, $given) = map { $self->{file}->temporary } 1 .. 2;
     for my $argument (@$arguments) {
         my $parameter = $argument->{parameter};
         my $type      = argument_type($signature, $parameter);
@@ -107,16 +108,30 @@ sub _arguments ($self, $target, $arguments) {
             if !$argument->{next}
             && !$IS_KEY{$argument->{form} // ''}
             && !Gears::Backend::C::TypeChecks::plainly_fits($argument);
-        if ($parameter->{element}) { push @data, _data($self, $argument, $type, $array . '[' . @data . ']') }
+        if ($parameter->{element}) {
+            my $slot = $array . '[' . @data . ']';
+            my ($quoted, @more) =
+                $parameter->{body_type} && !$IS_KEY{$argument->{form}}
+                ? row_tests($self, $argument, $slot, $given, $arguments)
+                : _quote($self, $argument);
+            push @data,  _data($self, $argument, $quoted, $type, $slot);
+            push @tests, @more;
+        }
         else {
             push @values, '.' . value_member($parameter) . ' = ' . _value($self, $argument, $type);
         }
     }
     push @{$self->{prelude}}, "gears_argument ${array}[" . @data . '];' if @data;
-    return (@data ? '.arguments = (' . join(', ', @data, $array) . ')' : ()),
-        @{$signature->{values}}
-        ? '.values = ' . _literal(values_type($signature), @values)
-        : ();
+    my $values = @{$signature->{values}} && _literal(values_type($signature), @values);
+
+    # The tests read the values, and the members of an initializer are evaluated in any order.
+    if (@tests && $values) {
+        push @{$self->{prelude}}, values_type($signature) . " $given;";
+        push @data,               "__builtin_memcpy(&$given, $values, sizeof $given)";
+        $values = "&$given";
+    }
+    return (@data ? '.arguments = (' . join(', ', @data, @tests, $array) . ')' : ()),
+        $values ? ".values = $values" : ();
 }
 
 # A struct goes through a variable, since in braces a number would be taken for its first member.
@@ -130,8 +145,8 @@ sub _value ($self, $argument, $type) {
 }
 
 # An expression that fills $slot.
-sub _data ($self, $argument, $type, $slot) {
-    my ($form, $quoted) = ($argument->{form}, fragment($argument->{tokens}, $self->{anchor}));
+sub _data ($self, $argument, $quoted, $type, $slot) {
+    my $form = $argument->{form};
     if ($IS_KEY{$form}) {
         _check($self, \&Gears::Backend::C::TypeChecks::key, $argument);
         return "gears_set_argument(&$slot, (const char *){$quoted}, GEARS_\U$form\E, 0)";
@@ -141,30 +156,17 @@ sub _data ($self, $argument, $type, $slot) {
         innermost($parameter->{element})->{is_volatile} ? '(const void *)(size_t)' : '';
     my $own = defined $argument->{own_slot} ? $argument->{own_slot} + 1 : 0;
     return "gears_set_argument(&$slot, $cast($type){$quoted}, GEARS_WHOLE, $own)" if $form eq 'whole';
-    my ($base, $first, $count) = map { $self->{file}->temporary } 1 .. 3;
-    my ($outer, @inner) = @{$argument->{sections}};
-    my $kind = @inner ? 'GEARS_INNER_SECTION' : 'GEARS_SECTION';
-    return join ' ', "({ __auto_type $base = $quoted;", _bounds($self, $outer, $first, $count),
-        (@inner ? "$slot.reach = $first + $count < $first ? (size_t)-1 : $first + $count;" : ()),
-        (map { _narrow($self, $_, $first, $count) } @inner),
-        "$slot.first = $first; $slot.count = $count; $slot.element_size = sizeof *$base;",
+    my ($base, $sections) = ($self->{file}->temporary, $argument->{sections});
+    my ($kind, @cuts) =
+        @$sections > 1 || $sections->[0]{node}{cuts}
+        ? cut_block($self, $sections, $slot, $base)
+        : (
+        'GEARS_SECTION',
+        (map { "$slot.$_ = " . _size($self, $sections->[0]{$_}) . ';' } qw(first count)),
+        "$slot.element_size = sizeof *$base;"
+        );
+    return join ' ', "({ __auto_type $base = $quoted;", @cuts,
         "gears_set_argument(&$slot, $cast($type){$base}, $kind, $own); })";
-}
-
-sub _bounds ($self, $section, $first, $count) {
-    return
-          "size_t $first = "
-        . _size($self, $section->{first})
-        . ", $count = "
-        . _size($self, $section->{count}) . ';';
-}
-
-# A section that reaches outside the one it is cut from gets a count that the runtime is sure to refuse.
-sub _narrow ($self, $section, $first, $count) {
-    my ($skip, $keep) = map { $self->{file}->temporary } 1 .. 2;
-    return _bounds($self, $section, $skip, $keep),
-        "$count = $count == (size_t)-1 || $skip > $count || $keep > $count - $skip ? (size_t)-1 : $keep;",
-        "$first = $first + $skip < $first ? (size_t)-1 : $first + $skip;";
 }
 
 sub _continuation ($self, $next) {

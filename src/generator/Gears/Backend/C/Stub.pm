@@ -34,6 +34,7 @@ sub plan ($file, $declaration) {
     for my $form (@{$item->{forms}}) {
         $plan->{may_fail}                        = 1 if $form->{kind} eq 'fail';
         $plan->{counted}{$form->{counted}{name}} = 1 if $form->{counted};
+        $plan->{spanned}{$form->{counted}{name}} = 1 if $form->{counted} && ($form->{rank} // 0) > 1;
         $plan->{indexed}{$_} = 1 for $form->{kind} eq 'index' ? $form->{dimension} // (0 .. 2) : ();
     }
     $plan->{is_sized} = {map { $_->{number} => _has_size($file, $item, $_) } @{$plan->{signature}{data}}};
@@ -109,6 +110,11 @@ sub _counted ($plan) {
     return grep { defined $_->{name} && $plan->{counted}{$_->{name}} } @{$plan->{signature}{data}};
 }
 
+# Those whose extents need their bytes, as well as their counts.
+sub _spanned ($plan) {
+    return grep { $plan->{spanned}{$_->{name}} && !$_->{body_type} } _counted($plan);
+}
+
 sub _dimensions ($plan) {
     return grep { $plan->{indexed}{$_} } 0 .. 2;
 }
@@ -124,6 +130,7 @@ sub _body_parameters ($plan) {
     my @parameters = (
         (map { _body_parameter($_) } @{$plan->{signature}{parameters}}),
         (map { "const size_t gears_count_$_->{name}" } _counted($plan)),
+        (map { "const size_t gears_span_$_->{name}" } _spanned($plan)),
         (map { "const size_t gears_index_$_" } _dimensions($plan)),
         (map { $_->{declaration} } @{$plan->{hidden}}),
         $plan->{may_fail} ? 'int *const gears_failed' : ()
@@ -152,8 +159,11 @@ sub _fetch ($plan, @fetched) {
     for my $parameter (_counted($plan)) {
         my $slot    = $parameter->{slot};
         my $divisor = $plan->{is_sized}{$parameter->{number}} ? " / sizeof *gears_data_$slot" : '';
-        push @lines, "size_t gears_count_$slot = gears_in->data[$slot].bytes$divisor;";
+        my $bytes   = "gears_in->data[$slot].bytes";
+        $bytes = "($bytes + sizeof *gears_data_$slot - 1)" if $divisor && $parameter->{element}{of};
+        push @lines, "size_t gears_count_$slot = $bytes$divisor;";
     }
+    push @lines, map { "size_t gears_span_$_->{slot} = gears_in->data[$_->{slot}].bytes;" } _spanned($plan);
     push @lines,
         @{$plan->{signature}{values}}
         ? (
@@ -176,7 +186,8 @@ sub _run_body ($plan, @index) { return "gears_body_$plan->{name}(" . _body_argum
 
 sub _body_arguments ($plan, @index) {
     my @arguments = map { _body_argument($_) } @{$plan->{signature}{parameters}};
-    push @arguments, (map { "gears_count_$_->{slot}" } _counted($plan)), @index[_dimensions($plan)];
+    push @arguments, (map { "gears_count_$_->{slot}" } _counted($plan)),
+        (map { "gears_span_$_->{slot}" } _spanned($plan)), @index[_dimensions($plan)];
     push @arguments, map { $_->{argument} } @{$plan->{hidden}};
     push @arguments, '&gears_failed' if $plan->{may_fail};
     return join ', ', @arguments;

@@ -7,6 +7,7 @@ use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic qw(error_at);
 use Gears::Front::Keywords;
+use autouse 'Gears::Front::Parser::Blocks' => qw(block_fields);
 use Gears::Front::Parser::Names;
 use Gears::Front::Semantics::Operators qw(binary_type conditional_type mistyped unary_type);
 use Gears::Front::Semantics::Problems  qw(unsupported);
@@ -324,11 +325,14 @@ sub _subscript ($p, $base) {
 sub _section ($p, $opener, $base, $start) {
     $p->advance;
     error_at($opener, 'a section is written p[first:count]') if $p->text eq ']';
+    error_at($opener, 'a block is written a[first:rows, first:columns]')
+        if $start->{kind} eq 'comma' && $start->{first} == $start->{left}{first};
     $p->refuse_section($p->{section})
         if ($p->{section} // 0) != ($base->{kind} eq 'section' ? $base->{token} : 0);
     $p->{section} = undef;
     my $count = assignment($p);
     $p->refuse_section($p->{section}) if $p->{section};
+    my @block = $p->text eq ',' ? block_fields($p, $opener, $base) : ();
     $p->expect(']');
     $p->{section} = $opener;
     return $p->node(
@@ -337,7 +341,8 @@ sub _section ($p, $opener, $base, $start) {
         operand => $base,
         left    => $start,
         right   => $count,
-        type    => $base->{type}
+        type    => $base->{type},
+        @block
     );
 }
 

@@ -7,6 +7,7 @@ use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic qw(error_at);
 use Gears::Front::Keywords;
+use autouse 'Gears::Front::Parser::Blocks'      => qw(extent);
 use autouse 'Gears::Front::Semantics::Literals' => qw(character_literal number_literal string_type);
 use Gears::Front::Semantics::Operators qw(mistyped);
 use Gears::Front::Semantics::Problems  qw(invalid problem_of unsupported);
@@ -27,6 +28,7 @@ my %RULE = (
     par                => \&_par_goto,
     __exit             => \&_exit,
     gears_count        => \&_count,
+    gears_extent       => \&_extent,
     gears_index        => \&_index,
     gears_fail         => \&_fail,
     gears_meta         => \&_meta,
@@ -235,6 +237,11 @@ sub _count ($p, $first) {
     my $symbol = $p->own_gear && $fields{operand}{symbol};
     %fields = (counted => $symbol) if $symbol && $symbol->{parameter} && $symbol->{parameter}{element};
     return $p->form(count => $first, %fields, type => $SIZE);
+}
+
+sub _extent ($p, $first) {
+    _require_function($p, 'gears_extent');
+    return extent($p, $first);
 }
 
 sub _index ($p, $first) {

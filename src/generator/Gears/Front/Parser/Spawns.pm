@@ -79,7 +79,7 @@ sub section_argument ($p, $node, $position) {
     error_at($p->{section}, 'a section must be a whole argument') if $node->{kind} ne 'section';
     my ($base, $start, $count) = @{$node}{qw(operand left right)};
     error_at($p->{section}, 'a call takes a section of a pointer or an array, as in p[first:count]')
-        if $base->{kind} eq 'section' || !element_of($base->{type});
+        if $base->{kind} eq 'section' || $node->{cuts} || !element_of($base->{type});
     $p->{section} = undef;
     my @places = ($start->{first} - 1, $count->{first} - 1, last_of($count) + 1);
     my @texts  = (' + (', ') + 0 * (', ')');

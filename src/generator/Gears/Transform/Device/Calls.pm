@@ -98,6 +98,7 @@ sub index_call ($l, $node) {
 
 sub count_call ($l, $node) {
     my $token = $node->{token};
+    reject($token, 'gears_extent cannot be used on a device') if $node->{rank};
     return node(count => $token, type => $SIZE, symbol => $l->symbol($node->{counted}, $token))
         if $node->{counted};
     my $pointer = $l->value($node->{operand});

@@ -38,8 +38,12 @@ sub _copy_function ($self, $item, $prefix) {
     my $function = $item->{function};
     my @forms    = grep { ($_->{first} // ~0) > $item->{body} } @{$item->{forms}};
     return
-        if any { !defined $_->{dimension} && !($_->{counted} && !$_->{counted}{parameter}{body_type}) }
-        @forms;
+        if any {
+              $_->{counted}
+            ? $_->{counted}{parameter}{body_type} || $_->{rank}
+            : $_->{rank}
+            || !defined $_->{dimension}
+        } @forms;
     $self->{globals}{$_} = 1 for grep { $item->{globals}{$_} } keys %{$item->{globals}};
     my $source  = {tokens => $item->{tokens}, edits => {}, prefix => $prefix};
     my $body    = _copy($source, $function->{body});
