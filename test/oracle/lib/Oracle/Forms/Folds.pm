@@ -87,7 +87,8 @@ sub _lines ($scope, $gear, $name) {
         $gear->{global}
         ? 'in'
         : $scope->choose('fold is' => (inferred => 'inout') x 2, declared => "reduce($operator)");
-    my $fold = $scope->choose('fold stands' => @SETTINGS)->(any_of(@$spellings), $scope, $type, $place);
+    my $fold = $scope->choose('fold stands' => @SETTINGS)
+        ->(any_of(@$spellings) =~ s/fmaxf/$type eq 'float' ? 'fmaxf' : 'fmax'/er, $scope, $type, $place);
     $gear->{dimensions} = $place =~ /gears_index/ ? 2 : any_of(1, 1, 1, 2);
     $scope->covers("fold of: $type");
     return
