@@ -17,7 +17,6 @@ use Gears::Front::Tree              qw(nodes_in pointer_of whole);
 our @EXPORT_OK = qw(obstacle_to);
 
 my %CALLEE_FACT = (
-    waits           => 'calls gears_wait',
     asks_index      => 'calls gears_index',
     sets_float_mode => 'may set the floating-point mode',
     starts_by_call  => 'starts tasks through the C API',
@@ -58,6 +57,7 @@ sub _of_callee ($program, $spawn) {
     my ($given, $taken) = map { scalar @$_ } $call->{arguments}, $type->{parameters};
     return 'its arguments do not fit' if $given < $taken || $given > $taken && $type->{ending} eq 'void';
     return                            if !$callee;
+    return "'$name' calls gears_wait" if _waits_for_all($callee, {});
     my $fact = first { $callee->{reach}{$_} } sort keys %CALLEE_FACT;
     return "'$name' $CALLEE_FACT{$fact}" if $fact;
     return                               if !$callee->{reach}{starts};
@@ -69,6 +69,17 @@ sub _of_callee ($program, $spawn) {
     return "'$name' may start a task on a data gear that the call does not claim"
         if $has_others && _hands_on_given($callee, {});
     return;
+}
+
+# An outlined `par for` comes with a gears_wait of its own, for what is handed on. A task has nothing of the kind.
+sub _waits_for_all ($item, $is_seen) {
+    return 0 if $is_seen->{$item}++ || !$item->{reach}{waits};
+    my $effects = $item->{function} && !$item->{error} && function_effects($item->{function}) or return 1;
+    my $names   = $effects->{references};
+    return 1
+        if $names->{gears_shutdown}
+        || ($names->{gears_wait} // 0) > grep { $_->{clauses}{gears_waited} } @{$effects->{starts}};
+    return any { _waits_for_all($_->{item}, $is_seen) } @{$item->{uses}};
 }
 
 sub _hands_on_given ($item, $is_seen) {

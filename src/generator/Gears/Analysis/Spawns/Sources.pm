@@ -100,7 +100,7 @@ sub of_pointer ($self, $node) {
     my ($base, %way) = base_of($node);
     return $NULL                 if is_null($base);
     return _result($self, $base) if ($base->{name} // '') eq '__builtin_alloca';
-    return $ANYTHING             if $way{is_converted} || !element_of($base->{type});
+    return $ANYTHING             if !element_of($base->{type});
     my @sources =
           $base->{type}{of}    ? $self->of_object($base)
         : $RULE{$base->{kind}} ? $RULE{$base->{kind}}->($self, $base)

@@ -160,7 +160,7 @@ sub _of_pointer ($self, $pointer, $effects, $is_single) {
     my ($base, %way) = base_of($pointer);
     my $extent = $node->{section} ? 'section' : $is_single ? 'exact' : 'open';
     return {
-        sources   => [$self->{sources}->of_pointer($way{is_converted} ? $pointer : $base)],
+        sources   => [$self->{sources}->of_pointer($base)],
         effects   => $effects,
         extent    => $extent,
         pointer   => element_of($node->{type}) ? $node : $pointer,
@@ -211,9 +211,31 @@ sub _indirect ($self, $use) {
 
 # ---- Calls ----
 
+# The item of the file's gear that a goto names, if no other gear takes part.
+sub _sole_gear ($program, $call) {
+    return
+        if (any { $_->{next} } @{$call->{arguments}}) || any { $call->{clauses}{$_} } qw(on_failure finally);
+    my $item = (($call->{target}{gear} // return)->{definition} // return)->{item};
+    $program->parse_body($item);
+    return $item;
+}
+
 sub _of_start ($self, $node) {
-    my $effects = {'' => $READ | $WRITE, 'deep ' => $READ | $WRITE};
-    return map { _of_value($self, $_, $effects, 0) } @{$node->{operands}};
+    my $gear = _sole_gear($self->{program}, $node->{call})
+        // return
+        map { _of_value($self, $_, {'' => $READ | $WRITE, 'deep ' => $READ | $WRITE}, 0) }
+        @{$node->{operands}};
+    my ($summary, $parameters, @uses) =
+        (summary_of_uses($self->{program}, $gear), $gear->{function}{parameters});
+    my %given = map { $parameters->[$_]{parameter}{number} => $summary->{parameters}[$_] }
+        grep { $parameters->[$_]{parameter} } keys @$parameters;
+    for my $argument (@{$node->{call}{arguments}}) {
+        my ($number, $mode) = @{$argument->{parameter}}{qw(number mode)};
+        my %effects = %{($given{$number} // {effects => {}})->{effects}};
+        $effects{''} |= $mode eq 'in' ? $READ : $READ | $WRITE if $mode ne 'value';
+        push @uses, _of_value($self, $argument->{node}, \%effects, 0);
+    }
+    return @uses, _of_globals($summary);
 }
 
 sub _of_call ($self, $call) {
@@ -231,7 +253,11 @@ sub _of_known ($self, $call, $callee) {
             map { +{%$_, argument => $argument} }
             _of_value($self, $argument, {%{$given->{effects}}}, !$given->{goes_past});
     }
-    return @uses, map {
+    return @uses, _of_globals($summary);
+}
+
+sub _of_globals ($summary) {
+    return map {
         +{
             sources     => [$_->{source}],
             effects     => {%{$_->{effects}}},
@@ -292,10 +318,13 @@ sub _gather ($program, $item) {
     return if $function->{use_summary};
     $function->{use_summary} =
         {parameters => [map { +{effects => {}} } @{$function->{parameters}}], globals => {}};
-    return (
-        map { _gather($program, $_) }
-        map { defined_callee($program, $_) } @{function_effects($function)->{calls}}
-    ), $item;
+    return (map { _gather($program, $_) } _used_by($program, $function)), $item;
+}
+
+sub _used_by ($program, $function) {
+    my $effects = function_effects($function);
+    return (map { defined_callee($program, $_) } @{$effects->{calls}}),
+        map { _sole_gear($program, $_) } @{$effects->{starts}};
 }
 
 # Gives whether the summary has grown.
@@ -304,8 +333,8 @@ sub _sum_up ($self) {
     my %given =
         map { $function->{parameters}[$_] => $summary->{parameters}[$_] } keys @{$function->{parameters}};
     my $before = _size($summary);
-    $summary->{is_deep} ||= any { $_->{function}{use_summary}{is_deep} }
-        map { defined_callee($self->{program}, $_) } @{function_effects($function)->{calls}};
+    $summary->{is_deep} ||=
+        any { $_->{function}{use_summary}{is_deep} } _used_by($self->{program}, $function);
     for my $use (map { $self->at($_) } $self->nodes) {
         my $bits = all_bits($use->{effects}) or next;
         for my $source (@{$use->{sources}}) {

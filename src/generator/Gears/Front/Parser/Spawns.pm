@@ -4,7 +4,7 @@ package Gears::Front::Parser::Spawns;
 # is the pointer to its first element, and the forms give that statement's text. The call has a `spawn`:
 #   token, statement, call
 #   marker     the form of the word `par`
-#   write      the assignment, or else `declare`, that takes the result, if there is one
+#   write      the assignment or fold, or else `declare`, that takes the result, if there is one
 # An argument that is a section has `section`: {position, forms}, with one for each of its `[`, `:` and `]`.
 
 use Gears::Front::Pragmas;
@@ -69,7 +69,7 @@ sub _declaration ($p, $spawn) {
 sub _expression ($p, $spawn) {
     my ($first, $node) = ($p->position, $p->discarded($p->expression));
     $p->expect(';');
-    my $is_assigned = $node->{kind} eq 'assign' && $node->{operator} eq '=';
+    my $is_assigned = $node->{kind} eq 'assign' && $node->{operator} =~ /\A[-+*&|^]?=\z/;
     @{$spawn}{qw(write call)} = $is_assigned ? ($node, $node->{right}) : (undef, $node);
     return $p->node(evaluate => $first, operand => $node);
 }
