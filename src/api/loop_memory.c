@@ -4,7 +4,7 @@
 #include "api/caller.h"
 #include "base/numbers.h"
 #include "context/frame/resolve.h"
-#include "scheduler/control/report.h"
+#include "scheduler/entry/lifetimes.h"
 
 static bool is_within(gears_view view, const char *address) {
     return (uintptr_t)address - (uintptr_t)view.address < view.bytes;
@@ -43,12 +43,8 @@ void *gears_lend(const void *pointer, size_t size, size_t bytes, size_t *part, c
         part[2] = 1;
         return gears_wrap_at(pointer, size, GEARS_KIND_UNKNOWN, part[1], file, line);
     }
-    runtime_report(
-        thread,
-        failure_new(
-            GEARS_MISUSE, &site,
-            "par for: cannot tell how much of '%s' to move; make it with new, or give it to gears_wrap",
-            name),
-        NOTICE_UNSEEN);
+    const char *const remedy = "make it with new, or give it to gears_wrap";
+    lifetimes_fail(thread, failure_new(GEARS_MISUSE, &site,
+                                       "par for: cannot tell how much of '%s' to move; %s", name, remedy));
     return NULL;
 }

@@ -17,6 +17,8 @@ syntax keyword gearsStorage __code __gpu
 syntax match gearsStorage /\%(\<__gpu\s*(\s*\)\@20<=\%(host\|variant\|kernel\)\>/
 syntax match gearsStatement /\<\%(par\|join\)\ze\_s\+goto\>/
 syntax match gearsStatement /\%(\%(^\|[;{}):]\|\<else\|\<do\)\s*\)\@80<=\<par\ze\s\+\%(\h\|[*(]\S\)[^;]*(/
+syntax match gearsStatement /\<par\ze\_s\+for\>/
+syntax match gearsClause /\%(\<par\s\+for\>.*)\s*\)\@200<=\<on\ze\s*(/
 syntax match gearsOperator /\<new\%(\s\+pending\)\=\ze\s\+\h/
 syntax match gearsOperator /\%(\<goto\>\_[^;]*[(,]\_s*\)\@400<=\<\%(take\|peek\)\ze\s*(/
 syntax match gearsMode /\%(\%(^\|[(,]\)\s*\)\@80<=\%(pass\s\+\)\=\%(in\|out\|inout\|commute\|reduce\s*(\s*\%([+*&|^]\|min\|max\|\h\w*\s*,\%([^()]\|([^()]*)\)*\)\s*)\)\ze\s\+\h/

@@ -61,6 +61,7 @@ sub _line ($line) {
     my $is_awaited = $line =~ /; if \(gears_wait\(\)\)/;
     for ($line) {
         s/\b(par |join |)goto ($CALL(?: $CALL)*);/_start("$1", "$2", $is_awaited)/e;
+        s/ on\(\w+\)//                       if s/\bpar (?=for\b)//g;
         s/\[([^\[\]:]+):[^\[\]]+\]/ + ($1)/g if s/\bpar (?!for\b)//g;
         s/\bnew ([\w ]+?)\[([^\[\]]+)\]/SERIAL_NEW($1, $2)/g;
         s/\b(?:__gpu|pass|in|out|inout|commute|reduce\(\S+\)) //g;

@@ -46,8 +46,12 @@ sub check_start ($program, $warnings, $call, $definition) {
     return if ($definition->{device_form} // {kind => 'translated'})->{kind} ne 'translated';
     return if all { _is_one($_->{node}) } @$iterate;
     my $fault = shared_write($program, $item) // return;
+    error_at($fault->{token},
+        "gear '$name' is iterated at " . place_of($call->{token}) . ", but $fault->{message}")
+        if $name !~ /\Apar_for_in_/;
+    my $message = $fault->{message} =~ s/every index/every iteration/r;
     return error_at($fault->{token},
-        "gear '$name' is iterated at " . place_of($call->{token}) . ", but $fault->{message}");
+        'in this par for, ' . $message =~ s/use a local/declare it inside the loop/r);
 }
 
 sub _is_one ($extent) {
