@@ -1,5 +1,6 @@
 # Builds and runs every whole program in the manual: each block of C or C++ that has a main.
 # A block that opens with /* NAME.SUFFIX */ is a file of that name, and a `text` block straight after is its output.
+# A `diff` block changes the latest program, whose output must stay the same.
 use v5.28;
 use warnings;
 use experimental 'signatures';
@@ -47,15 +48,26 @@ sub name_for ($language, $code) {
     return $code =~ /\b(?:__code|par goto)\b/ ? 'program.gear' : 'program.c';
 }
 
+sub patched ($code, $diff) {
+    for my $hunk (split /^@@.*\n/m, $diff) {
+        my ($old, $new) = map { $hunk =~ s/^\Q$_\E.*\n//mgr =~ s/^.//mgr } qw(+ -);
+        $code =~ s/^\Q$old/$new/m or die "the program lacks these lines:\n$old\n";
+    }
+    return $code;
+}
+
 my $count = 0;
 for my $page ('README.md', glob 'docs/*.md') {
     my ($text, $folder) = (read_file($page), scratch($page =~ tr{/}{-}r));
     mkdir $folder or die "$folder: $!\n";
-    while ($text =~ /^```(c|cpp)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?/msg) {
+    my @latest;
+    while ($text =~ /^```(c|cpp|diff)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?/msg) {
         my ($language, $code, $output, $line) = ($1, $2, $3, 1 + substr($text, 0, $-[0]) =~ tr/\n//);
+        ($code, $output) = (patched($latest[0], $code), $latest[1]) if $language eq 'diff';
         my $name = name_for($language, $code);
         write_file("$folder/$name", $code);
         next if $code !~ /^(?:__code|int) main\(/m;
+        @latest = ($code, $output);
         try_program("$page:$line", $folder, $name, $output);
         $count++;
     }
