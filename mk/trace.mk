@@ -3,7 +3,7 @@
 TRACE_TOOL := src/tools/gears-trace
 TRACE_PAGE := $(BUILD)/obj/$(TRACE_TOOL)/page
 TRACE_PAGE_OBJECTS := $(addprefix $(TRACE_PAGE)/,html.o css.o js.o)
-TRACE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(TRACE_TOOL)/*.c) src/trace/format.c src/trace/json.c)
+TRACE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(TRACE_TOOL)/*.c) src/base/block.c src/trace/format.c src/trace/json.c)
 
 tools: $(BUILD)/bin/gears-trace
 

@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <stdlib.h>
+
 static void mark(Data *data, uint8_t flag) {
     const bool changes_lock = !root_has_own_lock(data);
     if (changes_lock) spin_lock(&data->maker->root_lock);
@@ -47,10 +49,16 @@ void root_drop_own_lock(Data *data) {
     atomic_fetch_and(&data->flags, (uint8_t) ~(DATA_KEPT | DATA_SHARED | DATA_LOCKED));
 }
 
+static int by_address(const void *a, const void *b) {
+    const uintptr_t one = (uintptr_t) * (Data *const *)a, other = (uintptr_t) * (Data *const *)b;
+    return (one > other) - (one < other);
+}
+
 /* Leaves as members only those that have a lock of their own, each once. */
 void root_lock_members(RootGuard *guard) {
     Data **members = guard->members;
     unsigned count = 0;
+    if (UNLIKELY(members != guard->few)) qsort((void *)members, guard->count, sizeof(Data *), by_address);
     for (unsigned index = 0; index < guard->count; index++) {
         Data *data = members[index];
         if (LIKELY(!root_has_own_lock(data))) continue;

@@ -16,7 +16,7 @@
 typedef struct RootGuard {
     unsigned count;
     bool has_thread_lock;
-    Data *members[GEARS_MOST_DATA_PARAMETERS];
+    Data **members, *few[GEARS_MOST_DATA_PARAMETERS]; /* a caller with more supplies the room */
 } RootGuard;
 
 ALWAYS_INLINE bool root_has_own_lock(const Data *data) {
@@ -27,6 +27,7 @@ ALWAYS_INLINE bool root_has_own_lock(const Data *data) {
 void root_share(Data *data);
 
 ALWAYS_INLINE void root_guard_start(RootGuard *guard) {
+    guard->members = guard->few;
     guard->count = 0;
     guard->has_thread_lock = false;
 }

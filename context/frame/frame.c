@@ -44,8 +44,8 @@ void frame_complete_holds(const Call *call, Hold *holds) {
         if (claim->done || !claim->data || !(call->flags & CALL_HAS_MERGED)) continue;
         const size_t pair[] = {index, claim->merged_in};
         for (const size_t *member = pair; member < pair + 2; member++) {
-            holds[*member].leader = (uint8_t)(claim->merged_in + 1);
-            holds[*member].index = (uint8_t)*member;
+            holds[*member].leader = true;
+            holds[*member].shared = &holds[claim->merged_in];
             holds[*member].needs_check = true;
         }
     }

@@ -24,10 +24,8 @@ struct Hold {
     Scope scope;
     union {
         struct {
-            /* Overlapping parameters share the claim and scope of one, the leader: 1 + its index, or 0. */
-            uint8_t leader;
-            uint8_t index; /* its own, if it has a leader */
-            uint8_t mode;  /* a gears_mode */
+            bool leader;  /* overlapping parameters share the claim and scope of one, the leader */
+            uint8_t mode; /* a gears_mode */
             bool is_borrowed;
             bool has_makers_hold; /* a goto moved the maker's hold here; it ends with this one */
             bool needs_check;     /* borrowing it takes the slow path */
@@ -36,7 +34,8 @@ struct Hold {
         };
         uint64_t all_marks;
     };
-    Pitch pitch; /* a block always `needs_check` */
+    Pitch pitch;  /* a block always `needs_check` */
+    Hold *shared; /* the leader, if it has one */
 };
 
 /* See handed_on.h. */
@@ -68,9 +67,7 @@ struct Frame {
     bool has_handed_on, has_changed_flag; /* see handed_on.h */
 };
 
-ALWAYS_INLINE Hold *hold_leader(Hold *hold) {
-    return UNLIKELY(hold->leader) ? hold - hold->index + hold->leader - 1 : hold;
-}
+ALWAYS_INLINE Hold *hold_leader(Hold *hold) { return UNLIKELY(hold->leader) ? hold->shared : hold; }
 
 /* Sets all but `done`. Field by field, because gcc would first clear the hold with a slow `rep stos`. */
 ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t bytes, gears_mode mode) {

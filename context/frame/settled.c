@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "context/data/poison.h"
+#include "context/gears_spawn.h"
 
 #include <string.h>
 
@@ -252,7 +253,11 @@ static bool holds_are_settled(Local *local, const Frame *frame) {
     return true;
 }
 
-static bool has_nothing_left(const Frame *frame) { return !frame_unfinished(frame) && !data_any_irregular(); }
+/* A shared spawn is not counted among the children, and may have claims. */
+static bool has_nothing_left(const Frame *frame) {
+    const bool has_shared = (uintptr_t)gears_spawns.looked_at > (uintptr_t)frame->first_spawn;
+    return !has_shared && !frame_unfinished(frame) && !data_any_irregular();
+}
 
 static void tidy(Local *local) {
     Frame *frame = local->frame;

@@ -1,9 +1,11 @@
 #include "context/submit/claims.h"
 
+#include "base/memory.h"
 #include "context/deps/commute.h"
 #include "context/frame/handed_on.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static NEVER_INLINE Failure *argument_failure(Fault fault, const gears_gear *gear, unsigned index,
                                               const gears_site *site, const gears_argument *argument,
@@ -49,7 +51,7 @@ static void absorb(Access *accesses, unsigned count, unsigned leader_index, unsi
     /* Only the root scope covers both a part that the gear holds and the kept whole. */
     if (scope_owner(leader) != scope_owner(other)) leader->resolved.source = NULL;
     for (unsigned index = 0; index < count; index++)
-        if (accesses[index].leader == other_index) accesses[index].leader = (uint8_t)leader_index;
+        if (accesses[index].leader == other_index) accesses[index].leader = leader_index;
 }
 
 static bool must_merge(const Access *a, const Access *b) {
@@ -76,18 +78,44 @@ static NEVER_INLINE Failure *merge_overlaps(const gears_gear *gear, const gears_
     return NULL;
 }
 
+static int by_first_byte(const void *a, const void *b) {
+    const uintptr_t one = (uintptr_t)((const Access *)a)->first,
+                    other = (uintptr_t)((const Access *)b)->first;
+    return (one > other) - (one < other);
+}
+
+/* For a plan's long list, in which comparing every pair is slow. */
+static NEVER_INLINE bool any_span_conflicts(const Access *accesses, unsigned count) {
+    Access *sorted = memory_new(count * sizeof *sorted), *end = sorted;
+    for (const Access *access = accesses; access < accesses + count; access++)
+        if (access->resolved.data) *end++ = *access;
+    qsort(sorted, (size_t)(end - sorted), sizeof *sorted, by_first_byte);
+    uintptr_t used_until = 0, written_until = 0;
+    bool conflicts = false;
+    for (const Access *access = sorted; access < end && !conflicts; access++) {
+        const uintptr_t first = (uintptr_t)access->first, until = larger((uintptr_t)access->end, first + 1);
+        conflicts = first < (access->mode == GEARS_IN ? written_until : used_until);
+        used_until = larger(used_until, until);
+        if (access->mode != GEARS_IN) written_until = until;
+    }
+    memory_free(sorted);
+    return conflicts;
+}
+
 Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *accesses, unsigned count) {
+    const bool is_long = count > GEARS_MOST_DATA_PARAMETERS;
     bool has_repeats = false;
     for (unsigned index = 0; index < count; index++) {
         Access *access = &accesses[index];
-        access->leader = (uint8_t)index;
+        access->leader = index;
         if (!access->resolved.data || access->is_absent) continue;
         access->first = access->resolved.address;
         access->end = access->first + access->resolved.bytes;
         access->pitch = access->resolved.pitch;
-        for (const Access *other = accesses; other < access; other++)
+        for (const Access *other = accesses; other < access && !is_long; other++)
             has_repeats |= other->resolved.data == access->resolved.data;
     }
+    if (UNLIKELY(is_long)) has_repeats = any_span_conflicts(accesses, count);
     return has_repeats ? merge_overlaps(gear, site, accesses, count) : NULL;
 }
 
@@ -154,6 +182,8 @@ uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const A
                                 unsigned count) {
     RootGuard guard;
     root_guard_start(&guard);
+    if (UNLIKELY(count > GEARS_MOST_DATA_PARAMETERS))
+        guard.members = (Data **)memory_new(count * sizeof(Data *));
     for (const Access *access = accesses; access < accesses + count; access++) {
         if (!access->resolved.data) continue;
         if (!access->resolved.source)
@@ -165,6 +195,7 @@ uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const A
     if (needs_root) root_lock(local, &guard);
     const uint32_t waiting = claims_make_locked(local, call, claims, accesses, count);
     if (needs_root) root_unlock(local, &guard);
+    if (UNLIKELY(guard.members != guard.few)) memory_free((void *)guard.members);
     return waiting;
 }
 

@@ -8,13 +8,13 @@
 /* One data parameter of a call that is being built. Overlapping ones are merged into one, their leader. */
 typedef struct Access {
     Resolved resolved;
-    gears_mode mode; /* for a leader, one that covers all of its group */
-    bool is_passed;  /* for a leader, whether all of its group are */
-    bool is_absent;  /* a key or a continuation will fill this claim */
-    uint8_t leader;
+    gears_mode mode;    /* for a leader, one that covers all of its group */
+    bool is_passed;     /* for a leader, whether all of its group are */
+    bool is_absent;     /* a key or a continuation will fill this claim */
     uint8_t covered_by; /* if not 0, 1 + the index of an existing claim that covers this absent one */
-    char *first, *end;  /* for a leader, the span of its group */
-    Pitch pitch;        /* with the span, the block that covers the group */
+    unsigned leader;
+    char *first, *end; /* for a leader, the span of its group */
+    Pitch pitch;       /* with the span, the block that covers the group */
 } Access;
 
 ALWAYS_INLINE Block access_block(const Access *access) {

@@ -1,5 +1,6 @@
 #include "context/submit/request.h"
 
+#include "base/memory.h"
 #include "context/frame/refusal.h"
 #include "context/frame/stores.h"
 #include "context/submit/closure.h"
@@ -193,7 +194,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
     const gears_gear *gear = request_gear(request);
     const gears_continuation *next = request->continuation;
     const unsigned count = gear->data_count, given = next ? closure_of(next)->first_bound : count;
-    Access accesses[count + 1];
+    SCRATCH_ARRAY(Access, accesses, count);
     /* A task that has been started gets its handlers, even if memory is short. */
     const bool is_handler = intent == TO_HANDLE || intent == TO_REPAIR;
     Failure *failure = is_handler ? NULL : refusal_of_work(request->site);

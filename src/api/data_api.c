@@ -212,10 +212,12 @@ static int put(const char *function, const char *key, const void *address, gears
         return runtime_report(thread,
                               failure_new(GEARS_MISUSE, &site, "%s: the key is a null pointer", function),
                               NOTICE_BY_RESULT);
-    Failure *failure = resolved.source && mode_reduces(resolved.source->mode)
-                           ? failure_new(GEARS_MISUSE, &site,
-                                         "%s to \"%s\": a reduce parameter cannot be put", function, key)
-                           : refusal_of_work(&site);
+    const char *unfit = resolved.source && mode_reduces(resolved.source->mode) ? "a reduce parameter"
+                        : resolved.pitch.row                                   ? "a block"
+                                                                               : NULL;
+    Failure *failure =
+        unfit ? failure_new(GEARS_MISUSE, &site, "%s to \"%s\": %s cannot be put", function, key, unfit)
+              : refusal_of_work(&site);
     /* A put may be all that a program's thread does, so it counts as a supplier only during the put. */
     const bool enters = !failure && !thread->is_internal && !thread->has_tasks;
     if (enters) failure = runtime_enter(thread, &thread->has_tasks);

@@ -99,6 +99,8 @@ gears_plan *gears_plan_new_at(const char *name, gears_function *function, const 
 
 void gears_plan_free(gears_plan *plan) {
     if (!plan) return;
+    for (unsigned index = 0; index < plan->signature.use_count; index++)
+        free((void *)plan->arguments[index].cuts);
     free(plan->signature.uses);
     free(plan->arguments);
     free(plan->after);
@@ -122,7 +124,6 @@ static void add_use(gears_plan *plan, PlainUse use, gears_argument argument) {
             "a data gear's mode must be GEARS_IN, GEARS_OUT, GEARS_INOUT, GEARS_COMMUTE or a reduction");
     require(plan, use.mode < GEARS_REDUCE_ADD || can_reduce(use),
             "a reduction needs integer elements, or floating ones unless it is bitwise");
-    require(plan, count < GEARS_MOST_DATA_PARAMETERS, "it has more than 64 data gears");
     signature->uses = with_room(plan, signature->uses, count, sizeof use);
     plan->arguments = with_room(plan, plan->arguments, count, sizeof argument);
     if (!is_valid(plan)) return;
@@ -141,6 +142,26 @@ void gears_plan_section_of(gears_plan *plan, gears_mode mode, const void *addres
     const gears_argument section = {
         .address = address, .form = GEARS_SECTION, .first = first, .count = count, .element_size = size};
     add_use(plan, (PlainUse){mode, kind, size}, section);
+}
+
+void gears_plan_block_of(gears_plan *plan, gears_mode mode, const void *address, size_t size, gears_kind kind,
+                         int dimensions, size_t height, size_t length, size_t z, size_t planes, size_t y,
+                         size_t rows, size_t x, size_t columns) {
+    size_t row, plane;
+    if (!is_valid(plan) ||
+        !require(plan,
+                 !__builtin_mul_overflow(size, length, &row) && !__builtin_mul_overflow(row, height, &plane),
+                 "the size of a block's array overflows"))
+        return;
+    const gears_cut all[] = {{z, planes, plane, 0}, {y, rows, row, 0}, {x, columns, size, 0}, {0}};
+    const gears_cut *outer = dimensions == 3 ? all : all + 1;
+    gears_plan_section_of(plan, mode, address, size, kind, outer->first, outer->count);
+    gears_cut *cuts = is_valid(plan) ? resized(plan, NULL, 2 * sizeof *cuts) : NULL;
+    if (!cuts) return;
+    gears_argument *block = &plan->arguments[plan->signature.use_count - 1];
+    block->form = GEARS_BLOCK;
+    block->element_size = outer->element_size;
+    block->cuts = memcpy(cuts, outer + 1, 2 * sizeof *cuts);
 }
 
 void gears_plan_parameters(gears_plan *plan, const void *parameters, size_t bytes) {
@@ -207,6 +228,10 @@ static const gears_gear completion_gear = {.name = "(callback)",
                                            .profile = &completion_profile};
 
 static void check_forms(gears_plan *plan) {
+    if (plan->signature.use_count > GEARS_MOST_DATA_PARAMETERS) {
+        require(plan, plan->options.place != GEARS_GPU, "a kernel can take at most 64 data gears");
+        plan->signature.opencl_source = plan->signature.opencl_function = NULL;
+    }
     if (plan->options.place == GEARS_GPU)
         require(plan, plan->signature.opencl_source,
                 "a C function cannot run on GEARS_GPU; give it a device form with gears_plan_opencl");

@@ -17,6 +17,9 @@ static inline double larger_real(double a, double b) { return a > b ? a : b; }
 static inline size_t divide_up(size_t count, size_t step) { return count / step + (count % step != 0); }
 static inline size_t round_up(size_t count, size_t step) { return divide_up(count, step) * step; }
 
+/* Its bit in a mask, which has none for those past the 64th. */
+static inline uint64_t mask_bit(size_t index) { return index < 64 ? UINT64_C(1) << index : 0; }
+
 /* 2^64 over the golden ratio. */
 #define GOLDEN_STEP UINT64_C(0x9E3779B97F4A7C15)
 

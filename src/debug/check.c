@@ -75,7 +75,7 @@ void check_body_end(const Frame *frame, bool owes_output) {
     records_lock();
     guards_end_bans(body_current);
     for (unsigned index = 0; index < frame->hold_count && !frame->failure; index++)
-        if (owes_output && is_checked_output(frame, index) && !(body_current->delegated >> index & 1))
+        if (owes_output && is_checked_output(frame, index) && mask_bit(index) & ~body_current->delegated)
             check_output(frame, index);
     end_body();
     records_unlock();
@@ -135,9 +135,8 @@ static void note_delegation(CheckedBody *body, const Resolved *resolved, gears_m
     if (mode == GEARS_IN || mode_reduces(mode)) return;
     for (unsigned index = 0; index < frame->hold_count; index++) {
         const Hold *hold = &frame->holds[index];
-        if (hold->data == resolved->data &&
-            bytes_overlap(hold->address, hold->bytes, resolved->address, resolved->bytes))
-            body->delegated |= UINT64_C(1) << index;
+        if (hold->data == resolved->data && parts_overlap(hold_block(hold), resolved_block(resolved)))
+            body->delegated |= mask_bit(index);
     }
 }
 
@@ -160,9 +159,11 @@ static gears_mode mode_of(const Call *call, unsigned index, const Access *access
 
 static Handover handover_to(const Call *call, unsigned index, const Access *access) {
     if (!call)
-        return (Handover){span_of(&access->resolved), access->mode == GEARS_IN, .to = "a continuation"};
+        return (Handover){span_of(&access->resolved), access->mode == GEARS_IN, .to = "a continuation",
+                          .pitch = access->resolved.pitch};
     const gears_parameter *parameter = call->gear->data_parameters[index];
-    Handover handover = {span_of(&access->resolved), parameter->mode == GEARS_IN, .site = *call->site};
+    Handover handover = {span_of(&access->resolved), parameter->mode == GEARS_IN, .site = *call->site,
+                         .pitch = access->resolved.pitch};
     text_add(&TEXT_IN(handover.to), "parameter '%s' of %s", parameter->name, call->gear->name);
     return handover;
 }

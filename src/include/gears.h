@@ -88,7 +88,8 @@ GEARS_API void *gears_map_file(const char *path);
 /* The description of one task. A setter's mistake is remembered, and gears_plan_start returns it. */
 typedef struct gears_plan gears_plan;
 
-/* `data` has the plan's data gears and sections, in the order given. `parameters` is a copy, or NULL. */
+/* `data` has the plan's data gears, sections and blocks, in the order given. `parameters` is a copy, or NULL.
+ */
 typedef void gears_function(const gears_view *data, const void *parameters);
 
 /* `failure` is NULL if the task succeeded, and otherwise says why it failed or was cancelled. */
@@ -104,6 +105,14 @@ enum { GEARS_MOST_PARAMETER_BYTES = 1024 };
 #define gears_plan_data(plan, mode, p) gears_plan_data_of(plan, mode, p, sizeof *(p), GEARS_KIND_OF(p))
 #define gears_plan_section(plan, mode, p, first, count)                                                      \
     gears_plan_section_of(plan, mode, p, sizeof *(p), GEARS_KIND_OF(p), first, count)
+
+/* Each adds a block of the array whose first element is at p. Its rows have `length` elements, and its planes
+ * `height` rows. */
+#define gears_plan_block(plan, mode, p, length, y, rows, x, columns)                                         \
+    gears_plan_block_of(plan, mode, p, sizeof *(p), GEARS_KIND_OF(p), 2, 0, length, 0, 0, y, rows, x, columns)
+#define gears_plan_block3(plan, mode, p, height, length, z, planes, y, rows, x, columns)                     \
+    gears_plan_block_of(plan, mode, p, sizeof *(p), GEARS_KIND_OF(p), 3, height, length, z, planes, y, rows, \
+                        x, columns)
 
 /* Copies the bytes now. */
 GEARS_API void gears_plan_parameters(gears_plan *plan, const void *parameters, size_t bytes);
@@ -218,6 +227,9 @@ GEARS_API gears_plan *gears_plan_new_at(const char *name, gears_function *functi
                                         int line);
 GEARS_API void gears_plan_data_of(gears_plan *plan, gears_mode mode, const void *address, size_t size,
                                   gears_kind kind);
+GEARS_API void gears_plan_block_of(gears_plan *plan, gears_mode mode, const void *address, size_t size,
+                                   gears_kind kind, int dimensions, size_t height, size_t length, size_t z,
+                                   size_t planes, size_t y, size_t rows, size_t x, size_t columns);
 GEARS_API void gears_plan_section_of(gears_plan *plan, gears_mode mode, const void *address, size_t size,
                                      gears_kind kind, size_t first, size_t count);
 GEARS_API int gears_keep_at(const void *address, const char *file, int line);

@@ -9,7 +9,7 @@
 
 enum {
     BUFFER_BYTES = 32 * 1024,
-    EVENT_ROOM = 3 * JSON_STRING_ROOM /* a name and two texts */ + GEARS_MOST_DATA_PARAMETERS * 4 * 21 + 512,
+    EVENT_ROOM = 3 * JSON_STRING_ROOM /* a name and two texts */ + GEARS_MOST_DATA_PARAMETERS * 6 * 21 + 512,
     IDS_AT_ONCE = 1024,
     KNOWN_GEARS = 512,
     PROBES = 8
@@ -73,6 +73,13 @@ static char *write_facts(char *to, const Facts *facts) {
         to = JSON_LITERAL(json_small_number(to, (unsigned)use->sharing), ",");
         to = JSON_LITERAL(json_number(to, use->position), ",");
         to = JSON_LITERAL(json_number(to, use->bytes), ",");
+    }
+    if (UNLIKELY(facts->has_blocks)) {
+        to = JSON_LITERAL(to - 1, "],\"pitches\":[");
+        for (const DataUse *use = facts->uses; use < facts->uses + facts->use_count; use++) {
+            to = JSON_LITERAL(json_number(to, use->pitch.row), ",");
+            to = JSON_LITERAL(json_number(to, use->pitch.plane), ",");
+        }
     }
     return JSON_LITERAL(to - 1, "],");
 }

@@ -3,6 +3,7 @@
 #ifndef GEARS_TRACE_EVENTS_H
 #define GEARS_TRACE_EVENTS_H
 
+#include "base/block.h"
 #include "base/clock.h"
 #include "base/hints.h"
 #include "context/gears_context.h"
@@ -28,6 +29,7 @@ typedef struct ArrowTail {
 
 typedef struct DataUse {
     uint64_t data, sharing, position, bytes;
+    Pitch pitch;
 } DataUse;
 
 /* The "args" from which gears-trace derives a slice's other arrows. Those that are zero are not written. */
@@ -36,6 +38,7 @@ typedef struct Facts {
     uint64_t call; /* shared by the slices of a loop, a launch, a fetch or a remote call */
     uint64_t at;   /* a device command's place in the order of the host's events */
     bool joins;    /* it follows a join goto or a gears_wait */
+    bool has_blocks;
     unsigned use_count;
     DataUse uses[GEARS_MOST_DATA_PARAMETERS];
 } Facts;

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /* It goes up when the previous gears-trace would misread the file, as with a new kind of slice or arrow. */
-enum { FORMAT_VERSION = 2 };
+enum { FORMAT_VERSION = 3 };
 
 /* A slice's "cat". A gear has none, to keep the commonest event short. */
 typedef enum SliceKind {

@@ -41,31 +41,44 @@ void note_free(TraceNote *note) {
 /* Commute tasks take turns, so they count as writers, in the order that they happened to take. The position
  * counts from the record, because a true offset would read the cache line that the starter keeps writing. */
 ALWAYS_INLINE void add_use(Events *events, Facts *facts, const gears_parameter *parameter, Data *data,
-                           const char *address, size_t bytes) {
+                           Block block) {
     if (!data || parameter->is_passed) return;
     const bool is_shared = parameter->mode == GEARS_IN || mode_reduces(parameter->mode);
-    const uint64_t position = ((uintptr_t)address - (uintptr_t)data) % (UINT64_C(1) << 52);
+    const uint64_t position = (block.first - (uintptr_t)data) % (UINT64_C(1) << 52);
+    facts->has_blocks = (facts->use_count && facts->has_blocks) || block.pitch.row;
     facts->uses[facts->use_count++] =
-        (DataUse){id_of(events, data), is_shared ? parameter->mode : 0, position, bytes};
+        (DataUse){id_of(events, data), is_shared ? parameter->mode : 0, position, block.bytes, block.pitch};
 }
 
 void note_holds(Events *events, Facts *facts, const Frame *frame) {
     const gears_gear *gear = frame->context.gear;
-    for (unsigned index = 0; index < gear->data_count; index++) {
+    for (unsigned index = 0; index < smaller(gear->data_count, GEARS_MOST_DATA_PARAMETERS); index++) {
         const Hold *hold = &frame->holds[index];
-        add_use(events, facts, gear->data_parameters[index], hold->data, hold->address, hold->bytes);
+        add_use(events, facts, gear->data_parameters[index], hold->data, hold_block(hold));
     }
 }
 
 void note_touch(Events *events, Facts *facts, const Range *range, bool is_write) {
     add_use(events, facts, &(gears_parameter){.mode = is_write ? GEARS_INOUT : GEARS_IN}, range->data,
-            range->data->memory + range->offset, range->bytes);
+            (Block){(uintptr_t)range->data->memory + range->offset, range->bytes, NO_PITCH});
 }
 
-void note_claims(Events *events, Facts *facts, const Call *call) {
-    for (unsigned index = 0; index < call->gear->data_count; index++) {
-        const Claim *claim = &call->claims[index];
-        add_use(events, facts, call->gear->data_parameters[index], claim->data, claim->address, claim->bytes);
+static void add_claims(Events *events, Facts *facts, const Call *call, unsigned first) {
+    for (unsigned index = first; index < smaller(call->gear->data_count, first + GEARS_MOST_DATA_PARAMETERS);
+         index++)
+        add_use(events, facts, call->gear->data_parameters[index], call->claims[index].data,
+                call_block(call, index));
+}
+
+void note_claims(Events *events, Facts *facts, const Call *call) { add_claims(events, facts, call, 0); }
+
+/* A plan may have more than one event has room for. */
+static NEVER_INLINE void write_further_uses(Events *events, const Call *call, const Slice *slice) {
+    for (unsigned first = GEARS_MOST_DATA_PARAMETERS; first < call->gear->data_count;
+         first += GEARS_MOST_DATA_PARAMETERS) {
+        Facts facts = {0};
+        add_claims(events, &facts, call, first);
+        events_instant(events, "uses", slice->lane, slice->start + INSET, NULL, &facts);
     }
 }
 
@@ -87,6 +100,8 @@ void note_describe(Events *events, const Call *call, Slice *slice) {
     slice->facts.task = note->task;
     slice->facts.call = note->call;
     slice->facts.joins = note->joins;
+    if (UNLIKELY(call->gear->data_count > GEARS_MOST_DATA_PARAMETERS) && slice->facts.use_count)
+        write_further_uses(events, call, slice);
     if (LIKELY(!note->awaited && !note->call)) return;
     for (const Awaited *awaited = note->awaited; awaited && awaited->value; awaited++)
         write_awaited(events, call, awaited, slice);

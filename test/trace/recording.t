@@ -83,7 +83,7 @@ sub slices_are_known () {
         ok((any { $_->{level} > 3 } $trace->{slices}->@*), 'tasks that ran in place are nested')
             if $workers == 1 && !any { /thread/ } sanitizer_flags();    # that build queues every task
     }
-    is_deeply read_trace($path)->{events}[0]{args}, {version => 2, rank => 0, ranks => 1},
+    is_deeply read_trace($path)->{events}[0]{args}, {version => 3, rank => 0, ranks => 1},
         'the first event has the version';
     my @chunks =
         sort { $a->{first} <=> $b->{first} } map { $_->{args} } slices_of(trace_of(['loops']), 'chunk');

@@ -69,10 +69,10 @@ ran gears_trace($later), 'and its figures',
     stderr => '';
 
 my $newer =
-    scratch_file('newer.json', read_file($first) =~ s/"version":1,/"version":3,/r =~ s/"dur":/"length":/gr);
+    scratch_file('newer.json', read_file($first) =~ s/"version":1,/"version":4,/r =~ s/"dur":/"length":/gr);
 ran gears_trace('--html', scratch('newer.html'), $first, $newer),
     'a newer version is refused before it is misread',
     status => 1,
-    stderr => qr/newer[.]json:1:\d+: the trace has format version 3, .* up to version 2/;
+    stderr => qr/newer[.]json:1:\d+: the trace has format version 4, .* up to version 3/;
 ok !-e scratch('newer.html'), 'and nothing is written';
 done_testing;

@@ -17,9 +17,9 @@ static void sum_inputs(const gears_view *data, const void *parameters) {
     *(int *)data[count].address = sum;
 }
 
-static void takes_the_most_data_gears(void **state) {
+static void takes_many_data_gears(void **state) {
     (void)state;
-    const int inputs = GEARS_MOST_DATA_PARAMETERS - 1;
+    const int inputs = 3000;
     int *sum = gears_new(int, 1);
     gears_plan *plan = gears_plan_new("sum", sum_inputs);
     for (int i = 0; i < inputs; i++) {
@@ -316,7 +316,7 @@ static void tasks_start_and_wait(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         api_test(tasks_on_one_data_gear_keep_their_order),
-        api_test(takes_the_most_data_gears),
+        api_test(takes_many_data_gears),
         api_test(sections_conflict_where_they_overlap),
         api_test(parameters_are_copied_at_once_and_aligned),
         api_test(after_waits_for_every_named_task),

@@ -66,8 +66,10 @@ static void name_element(size_t offset, size_t bytes, gears_type type) {
 /* The latest remembered handover that covers the byte. */
 static const Handover *handover_of(const Guard *guard, size_t offset) {
     const Handover *handover = NULL;
-    for (unsigned age = 0; (handover = guard_handover(guard, age)); age++)
-        if (offset - handover->span.offset < handover->span.bytes) break;
+    for (unsigned age = 0; (handover = guard_handover(guard, age)); age++) {
+        const Block block = handover_block(handover);
+        if (block_covers(&block, &(Block){offset, 1, NO_PITCH})) break;
+    }
     return handover;
 }
 

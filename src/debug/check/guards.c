@@ -99,8 +99,11 @@ static void forget_oldest_bans(CheckedBody *body, const Guard *kept) {
 }
 
 static bool is_banned(const Guard *guard, const Handover *handover) {
-    return range_set_covers(handover->allows_reading ? &guard->no_write : &guard->no_touch,
-                            handover->span.offset, handover->span.bytes);
+    const RangeSet *set = handover->allows_reading ? &guard->no_write : &guard->no_touch;
+    const Block block = handover_block(handover);
+    BLOCK_EACH_RUN(run, &block)
+    if (!range_set_covers(set, run.first, run.end - run.first)) return false;
+    return true;
 }
 
 static void count_ranges(Guard *guard) {
@@ -113,12 +116,16 @@ static void count_ranges(Guard *guard) {
 }
 
 static void add_ban(Guard *guard, const Handover *handover) {
-    const Span span = handover->span;
+    const Block block = handover_block(handover);
+    size_t room = MOST_RANGES - range_count;
     arming_verify(guard);
-    range_set_add(&guard->no_write, span.offset, span.bytes);
-    if (!handover->allows_reading) range_set_add(&guard->no_touch, span.offset, span.bytes);
+    BLOCK_EACH_RUN(run, &block) {
+        if (!room--) break;
+        range_set_add(&guard->no_write, run.first, run.end - run.first);
+        if (!handover->allows_reading) range_set_add(&guard->no_touch, run.first, run.end - run.first);
+    }
     count_ranges(guard);
-    arming_extend(guard, span);
+    arming_extend(guard, handover->span);
 }
 
 void guards_ban(CheckedBody *body, Data *data, const Handover *handover) {

@@ -21,7 +21,12 @@ typedef struct Handover {
     bool allows_reading, is_put;
     gears_site site; /* with no file if it is not known */
     char to[96];
+    Pitch pitch; /* if the span is a block's */
 } Handover;
+
+static inline Block handover_block(const Handover *handover) {
+    return (Block){handover->span.offset, handover->span.bytes, handover->pitch};
+}
 
 typedef struct CheckedBody CheckedBody;
 typedef struct Guard Guard;

@@ -58,6 +58,7 @@ typedef struct LoopFrame {
     gears_row row;
     size_t outer_index[3]; /* of the loop that it is nested in */
     WorkerFolds folds;
+    Hold *many; /* if a plan has more than these: its holds, and then its views */
     Hold holds[GEARS_MOST_DATA_PARAMETERS];
     gears_view views[GEARS_MOST_DATA_PARAMETERS];
 } LoopFrame;
@@ -76,7 +77,11 @@ static gears_row_stub *row_stub_for(const gears_context *context, const size_t e
 
 static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call, LoopFolds *folds,
                              bool is_alone) {
-    run_enter_call(thread, &loop_frame->run, call, loop_frame->holds, loop_frame->views);
+    const size_t count = call->gear->data_count;
+    Hold *many = loop_frame->many =
+        count > GEARS_MOST_DATA_PARAMETERS ? memory_new(count * (sizeof(Hold) + sizeof(gears_view))) : NULL;
+    gears_view *views = many ? (gears_view *)(many + count) : loop_frame->views;
+    run_enter_call(thread, &loop_frame->run, call, many ? many : loop_frame->holds, views);
     loop_frame->run.state.is_leaf = loop_frame->run.state.is_loop = true;
     loop_frame->run.frame.finish = call->finish;
     memcpy(loop_frame->outer_index, thread->index, sizeof thread->index);
@@ -88,7 +93,7 @@ static void loop_frame_begin(Thread *thread, LoopFrame *loop_frame, Call *call, 
     loop_frame->row = (gears_row){.copied_folds = folds ? folds->copied : 0,
                                   .atomic_folds = folds ? folds->atomic : 0,
                                   .is_alone = is_alone};
-    worker_folds_begin(&loop_frame->folds, folds, &loop_frame->run.frame, loop_frame->views);
+    worker_folds_begin(&loop_frame->folds, folds, &loop_frame->run.frame, views);
 }
 
 static void run_rows(Frame *frame, size_t first, size_t end) {
@@ -146,6 +151,7 @@ static Failure *loop_frame_end(Thread *thread, LoopFrame *loop_frame) {
     memcpy(thread->index, loop_frame->outer_index, sizeof thread->index);
     leave_children(thread, &loop_frame->run);
     run_leave(thread, &loop_frame->run);
+    if (loop_frame->many) memory_free(loop_frame->many);
     return loop_frame->run.frame.failure;
 }
 

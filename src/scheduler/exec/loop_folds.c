@@ -87,7 +87,7 @@ LoopFolds *loop_folds_new(const Call *call, const Profile *profile) {
                                              .whole = {claim->data->memory, claim->data->bytes},
                                              .part = {claim->address, claim->bytes},
                                              .pitch = call_pitch(call, view)});
-        } else if (plan.copied >> view & 1) {
+        } else if (plan.copied & mask_bit(view)) {
             const gears_view whole = plan.wholes[view], part = plan.parts[view];
             add_reducer(folds, (LoopReducer){.reducer = reducer,
                                              .whole = whole,
@@ -240,12 +240,15 @@ void worker_folds_begin(WorkerFolds *worker, LoopFolds *folds, Frame *frame, gea
     worker->loop = folds;
     worker->views = views;
     worker->subtrees = NULL;
+    worker->copies = folds && folds->count > GEARS_MOST_DATA_PARAMETERS
+                         ? memory_new(folds->count * sizeof(WorkerCopy))
+                         : worker->few;
     for (unsigned at = folds ? folds->tree_count : 0; folds && at < folds->count; at++) {
         const LoopReducer *each = &folds->reducers[at];
         char *copy = each->part.bytes <= each->reducer->most_small
-                         ? memcpy(worker->small[at], each->reducer->identity, REDUCE_SMALL_BYTES)
+                         ? memcpy(worker->copies[at].small, each->reducer->identity, REDUCE_SMALL_BYTES)
                          : reduce_copy_for(frame, each->reducer, each->part.bytes);
-        worker->copies[at] = copy;
+        worker->copies[at].address = copy;
         if (copy && each->seed) memcpy(copy, each->seed, each->part.bytes);
         if (copy) show(worker, each, copy);
     }
@@ -256,10 +259,11 @@ void worker_folds_end(WorkerFolds *worker) {
     if (!folds) return;
     for (unsigned at = folds->tree_count; at < folds->count; at++) {
         const LoopReducer *each = &folds->reducers[at];
-        char *copy = worker->copies[at];
+        char *copy = worker->copies[at].address;
         if (copy) fold_in(each, copy);
-        if (copy != worker->small[at]) reducer_copy_free(copy);
+        if (copy != worker->copies[at].small) reducer_copy_free(copy);
     }
+    if (worker->copies != worker->few) memory_free(worker->copies);
     Subtrees *own = worker->subtrees;
     if (!own) return;
     own->next = atomic_load_explicit(&folds->finished, memory_order_relaxed);

@@ -32,13 +32,17 @@ typedef struct LoopFolds {
     LoopReducer reducers[];
 } LoopFolds;
 
+typedef struct WorkerCopy {
+    _Alignas(16) char small[REDUCE_SMALL_BYTES];
+    char *address;
+} WorkerCopy;
+
 /* One worker's copies. */
 typedef struct WorkerFolds {
     LoopFolds *loop;
     gears_view *views;
     Subtrees *subtrees;
-    char *copies[GEARS_MOST_DATA_PARAMETERS];
-    _Alignas(16) char small[GEARS_MOST_DATA_PARAMETERS][REDUCE_SMALL_BYTES];
+    WorkerCopy *copies, few[GEARS_MOST_DATA_PARAMETERS]; /* only a plan has more */
 } WorkerFolds;
 
 /* NULL if the loop has no reducer. */

@@ -1,5 +1,6 @@
 #include "scheduler/exec/run.h"
 
+#include "base/memory.h"
 #include "context/data/links.h"
 #include "context/frame/leases.h"
 #include "context/frame/refusal.h"
@@ -285,8 +286,8 @@ ALWAYS_INLINE void run_body(Thread *thread, Run *run, Hold *holds, gears_view *v
 }
 
 static NEVER_INLINE void run_wide_body(Thread *thread, Run *run, Call *call, Nesting nesting) {
-    Hold holds[call->gear->data_count];
-    gears_view views[call->gear->data_count];
+    SCRATCH_ARRAY(Hold, holds, call->gear->data_count);
+    SCRATCH_ARRAY(gears_view, views, call->gear->data_count);
     run_body(thread, run, holds, views, call, nesting);
 }
 
@@ -318,8 +319,8 @@ void run_chain(Thread *thread, Call *call, Nesting nesting) {
 
 void run_release_claims(Thread *thread, Call *call, Failure *failure) {
     OBSERVE(call_release, (call));
-    Hold holds[call->gear->data_count + 1];
-    gears_view views[call->gear->data_count + 1];
+    SCRATCH_ARRAY(Hold, holds, call->gear->data_count);
+    SCRATCH_ARRAY(gears_view, views, call->gear->data_count);
     Frame frame = {
         .holds = holds, .hold_count = call->gear->data_count, .first_made = thread->local.made_count};
     frame_take_claims(call, holds, views);

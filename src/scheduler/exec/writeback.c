@@ -117,15 +117,14 @@ static bool is_written_here(const Frame *frame, uint32_t index) {
 
 /* Overlapping parameters share a scope, so all are chosen before any is claimed. */
 static void write_back_parameters(Thread *thread, Frame *frame) {
-    uint64_t chosen = 0;
+    SCRATCH_ARRAY(bool, is_chosen, frame->hold_count);
     for (uint32_t index = 0; index < frame->hold_count; index++) {
         Hold *hold = &frame->holds[index];
-        if (is_written_here(frame, index) && data_flags(hold->data) & DATA_HAS_COPIES &&
-            scope_is_quiet(&thread->local, &hold_leader(hold)->scope, true))
-            chosen |= UINT64_C(1) << index;
+        is_chosen[index] = is_written_here(frame, index) && data_flags(hold->data) & DATA_HAS_COPIES &&
+                           scope_is_quiet(&thread->local, &hold_leader(hold)->scope, true);
     }
     for (uint32_t index = 0; index < frame->hold_count; index++)
-        if (chosen >> index & 1)
+        if (is_chosen[index])
             writeback_start(thread, resolved_from_hold(&frame->holds[index]), true,
                             frame_count_child(&thread->local, frame));
 }

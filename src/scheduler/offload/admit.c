@@ -40,7 +40,8 @@ static bool zero_poison(Call *call) {
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         if (!is_used(call, index) || call->gear->data_parameters[index]->mode != GEARS_OUT) continue;
         const Range span = range_at(call, index);
-        if (!poison_first_part(&span).data || footprints_ask(call, GEARS_ASK_WRITTEN) >> index & 1) continue;
+        if (!poison_first_part(&span).data || footprints_ask(call, GEARS_ASK_WRITTEN) & mask_bit(index))
+            continue;
         const Block block = {span.offset, span.bytes, call_pitch(call, index)};
         BLOCK_EACH_RUN(run, &block) {
             const Range range = {span.data, run.first, run.end - run.first};

@@ -121,9 +121,9 @@ static bool is_detour(const Call *call, const Range *needed) {
     if (atomic_load_explicit(&profile->is_brief, memory_order_relaxed) ||
         profile_traits(profile) & PROFILE_STARTS || (call->has_extra && call_known_extra(call)->iterates))
         return false;
-    for (const Claim *claim = call->claims; claim < call->claims + call->gear->data_count; claim++)
-        if (claim->data == needed->data &&
-            bytes_overlap(claim->address, claim->bytes, needed->data->memory + needed->offset, needed->bytes))
+    const Block touched = {(uintptr_t)needed->data->memory + needed->offset, needed->bytes, NO_PITCH};
+    for (unsigned index = 0; index < call->gear->data_count; index++)
+        if (call->claims[index].data == needed->data && parts_overlap(call_block(call, index), touched))
             return false;
     return true;
 }

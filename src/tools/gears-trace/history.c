@@ -142,7 +142,8 @@ static Batch *open_batch(const History *history, const Segment *segment, const F
     uint32_t list = segment->current;
     for (int looks = 0; list && looks < BATCHES_SEARCHED; looks++, list = history->cells.items[list].next) {
         Batch *batch = &history->batches.items[history->cells.items[list].value];
-        if (!batch->is_closed && batch->use->value == use->value && batch->use->bytes == use->bytes)
+        if (!batch->is_closed && batch->use->value == use->value && batch->use->bytes == use->bytes &&
+            pitches_agree(batch->use->pitch, use->pitch))
             return batch;
     }
     return NULL;
@@ -158,10 +159,17 @@ void history_use(History *history, const Fact *use, Sources *found) {
         add_users(history, batch->before, false, found);
         return;
     }
-    const Segment *end = cut(tree, use->value + use->bytes);
+    const Block block = {(uintptr_t)use->value, (size_t)use->bytes, use->pitch};
     size_t count = 0;
-    for (Segment *segment = lowest; segment != end; segment = segment->next, count++)
-        visit(history, segment, use, number, found);
+    BLOCK_EACH_RUN(run, &block) {
+        Segment *first = cut(tree, (int64_t)run.first);
+        const Segment *end = cut(tree, (int64_t)run.end);
+        size_t in_run = 0;
+        for (Segment *segment = first; segment != end; segment = segment->next, in_run++)
+            visit(history, segment, use, number, found);
+        count = larger(count, in_run);
+        if (!use->sharing) merge_until(tree, first, end);
+    }
     Batch fresh = {use, prepend(history, slice, 0),
                    .most_arrows = count > MOST_NARROW ? FEW_ARROWS : MOST_ARROWS};
     if (use->sharing) {
@@ -171,8 +179,6 @@ void history_use(History *history, const Fact *use, Sources *found) {
             *APPEND(*found) = source;
         }
         fresh.before = keep(history, found, copies, fresh.most_arrows, slice);
-    } else {
-        merge_until(tree, lowest, end);
     }
     *APPEND(history->batches) = fresh;
 }

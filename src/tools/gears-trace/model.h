@@ -2,6 +2,7 @@
 #ifndef GEARS_TRACE_MODEL_H
 #define GEARS_TRACE_MODEL_H
 
+#include "base/block.h"
 #include "common.h"
 #include "trace/format.h"
 
@@ -79,8 +80,9 @@ typedef enum FactKind {
 /* Something that the runtime has written for arrows to be derived from. */
 typedef struct Fact {
     Moment moment;
-    int64_t value;    /* a use's position, a key's hash, or the time from `moment` to an "at" */
-    int64_t bytes;    /* of a use */
+    int64_t value; /* a use's position, a key's hash, or the time from `moment` to an "at" */
+    int64_t bytes; /* of a use */
+    Pitch pitch;
     uint32_t subject; /* the number of its task, call or data gear */
     uint32_t next;    /* of the same slice */
     uint8_t kind, sharing;

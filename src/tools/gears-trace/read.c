@@ -140,7 +140,20 @@ static Fact *add_fact(Reader *reader, Moment moment, FactKind kind, int64_t id) 
     return fact;
 }
 
+/* A block of very many rows counts as its span, since it is replayed row by row. */
+static Pitch read_pitch(const Event *event, Token *rest, int64_t bytes) {
+    enum { MOST_RUNS = 1 << 16 };
+    if (!rest->start) return NO_PITCH;
+    Block block = {.bytes = (size_t)bytes};
+    block.pitch.row = (size_t)token_next_count(event->scanner, rest, "pitches");
+    block.pitch.plane = (size_t)token_next_count(event->scanner, rest, "pitches");
+    if (!block.pitch.row || block.pitch.plane % block.pitch.row) return NO_PITCH;
+    const Shape shape = block_shape(&block);
+    return shape.rows <= MOST_RUNS / shape.planes ? block.pitch : NO_PITCH;
+}
+
 static void read_uses(Reader *reader, const Event *event, Moment moment, FactKind kind) {
+    Token pitches = event_argument(event, "pitches");
     for (Token rest = event_argument(event, "uses"); rest.start;) {
         int64_t numbers[4];
         for (int at = 0; at < 4; at++) numbers[at] = token_next_count(event->scanner, &rest, "uses");
@@ -148,6 +161,7 @@ static void read_uses(Reader *reader, const Event *event, Moment moment, FactKin
         use->sharing = (uint8_t)numbers[1];
         use->value = numbers[2];
         use->bytes = numbers[3] ? numbers[3] : 1;
+        use->pitch = read_pitch(event, &pitches, use->bytes);
     }
 }
 
@@ -169,7 +183,7 @@ static unsigned read_facts(Reader *reader, const Event *event, Moment start) {
             add_fact(reader, inside, FACT_AT, 0)->value =
                 event_time(event, event->arguments[index], "at") - inside.time;
         else
-            others++;
+            others += !token_is(name, "pitches");
     }
     return event->argument_count - others;
 }
@@ -186,6 +200,7 @@ static void read_instant(Reader *reader, const Event *event) {
     if (token_is(event->name, "put"))
         *APPEND(reader->trace->puts) =
             (Put){moment_of(reader, event), text_number(reader, event_argument(event, "key"))};
+    if (token_is(event->name, "uses")) read_uses(reader, event, moment_of(reader, event), FACT_USE);
     if (token_is(event->name, "release")) read_uses(reader, event, moment_of(reader, event), FACT_RELEASE);
     for (size_t at = 0; at < sizeof instants / sizeof *instants; at++)
         if (token_is(event->name, instants[at].name) && event_argument(event, instants[at].subject).start)

@@ -147,7 +147,7 @@ sub _starter ($declaration) {
     my ($name, $signature) = ($declaration->{gear}{name}, $declaration->{signature});
     my @parameters = map { spell($_->{type}, parameter_name($_)) } _given($signature);
     my $list       = join ', ', @parameters, 'const gears_options *gears_with';
-    my @data       = map { '{' . parameter_name($_) . ', GEARS_WHOLE, 0, 0, 0, 0, 0}' } @{$signature->{data}};
+    my @data = map { '{' . parameter_name($_) . ', GEARS_WHOLE, 0, 0, 0, 0, 0, NULL}' } @{$signature->{data}};
     my @members =
         map { spell($_->{type}, value_member($_)) . ';' } @{$signature->{values}};
     my @values = map { $_->{signature} ? 'NULL' : parameter_name($_) } @{$signature->{values}};

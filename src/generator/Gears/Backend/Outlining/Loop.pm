@@ -4,7 +4,7 @@ package Gears::Backend::Outlining::Loop;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(any uniq);
+use List::Util qw(any max uniq);
 
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Loops::Captures qw(captures_of);
@@ -141,12 +141,19 @@ sub _pass_count ($self, $capture) {
         grep { $_ && $_->{kind} eq 'count' } map { $self->{uses}{parent}{$_} } @{$capture->{mentions}};
     push @counts, grep { ($_->{counted} // 0) == $capture->{symbol} } nodes_in($self->{body});
     return if !@counts;
-    _respell($self, $_, "gears_length_of_$capture->{name}") for @counts;
-    return push @{$self->{parameters}},
-        {
-        declaration => "size_t gears_length_of_$capture->{name}",
-        argument    => 'gears_count' . _expression($self, $capture)
-        };
+    my ($name, $rank) = ("gears_length_of_$capture->{name}", max 1, map { $_->{rank} // () } @counts);
+    for my $count (@counts) {
+        my $given = $count->{dimension_tokens};
+        if (!$given) { _respell($self, $count, "${name}_" . ($count->{dimension} // 0)); next }
+        my @tokens = @{_tokens($self, $count)};
+        my $choice = join '', map { "gears_along == $_ ? ${name}_$_ : " } 0 .. $rank - 1;
+        replace([splice @tokens, 0, $#tokens - @$given], '(__extension__ ({ long long gears_along = (');
+        replace([$tokens[-1]],                           "); ${choice}1; }))");
+    }
+    my $array = _expression($self, $capture);
+    return push @{$self->{parameters}}, map {
+        +{declaration => "size_t ${name}_$_", argument => "gears_extent(${\ substr $array, 1, -1}, $_)"}
+    } 0 .. $rank - 1;
 }
 
 sub _claimed ($self, $capture) {
