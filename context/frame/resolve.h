@@ -37,18 +37,34 @@ ALWAYS_INLINE Resolved resolved_from_hold(Hold *hold) {
     return (Resolved){hold->data, hold->address, hold->bytes, hold, hold->pitch};
 }
 
+/* The hold of the parameter that the argument names, or NULL. */
+ALWAYS_INLINE Hold *resolve_parameter(Frame *frame, const gears_argument *argument) {
+    const unsigned index = argument->parameter - 1;
+    if (index >= frame->hold_count || frame->context.data[index].address != argument->address) return NULL;
+    ASSUME(frame->holds);
+    return &frame->holds[index];
+}
+
+/* The data gear that the gear made at this address, or NULL. Like a private one, it cannot be changing. */
+ALWAYS_INLINE Data *resolve_made(Local *local, const Frame *frame, const void *address) {
+    const uintptr_t offset = (uintptr_t)address - local->near_first;
+    const bool is_near = offset < local->near_bytes && offset % DATA_SMALL_CELL == 0;
+    Data *data = LIKELY(is_near) ? (Data *)((const char *)address - DATA_SMALL_AT) : local->last_far;
+    if (LIKELY(data && frame_has_made(local, frame, data) && data->memory == address)) return data;
+    data = data_far(local, address);
+    return data && frame_has_made(local, frame, data) ? data : NULL;
+}
+
 /* Finds the whole of a parameter, or of a data gear that the gear made. */
 ALWAYS_INLINE bool resolve_quickly(Local *local, Frame *frame, const gears_argument *argument,
                                    Resolved *resolved) {
-    const unsigned index = argument->parameter - 1;
-    if (index < frame->hold_count && frame->context.data[index].address == argument->address) {
-        *resolved = resolved_from_hold(&frame->holds[index]);
-        return true;
-    }
-    Data *made = data_near(local, argument->address);
-    if (!made || !frame_has_made(local, frame, made)) return false;
-    *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL, NO_PITCH};
-    return true;
+    Hold *hold = resolve_parameter(frame, argument);
+    Data *made = hold ? NULL : resolve_made(local, frame, argument->address);
+    if (hold)
+        *resolved = resolved_from_hold(hold);
+    else if (made)
+        *resolved = (Resolved){made, (char *)argument->address, made->bytes, NULL, NO_PITCH};
+    return hold || made;
 }
 
 /* Checks the mode, and narrows the whole to the argument's section or block. */
