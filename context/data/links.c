@@ -251,6 +251,15 @@ void links_move(Local *local, TreapNode *cut, uintptr_t slot) {
     unlock(local);
 }
 
+bool links_alone_keep(const Data *data) {
+    if (data->keeps != 1) return false;
+    pthread_mutex_lock(&lock);
+    const Target *target = find_target((uintptr_t)data->memory);
+    const bool is_linked = target && target->data == data;
+    pthread_mutex_unlock(&lock);
+    return is_linked;
+}
+
 bool links_forget(Local *local, Data *data) {
     pthread_mutex_lock(&lock);
     Target *target = find_target((uintptr_t)data->memory);

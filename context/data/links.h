@@ -33,6 +33,9 @@ static inline void links_end(Local *local, const void *memory, size_t bytes) {
     if (UNLIKELY(links_exist())) links_move(local, links_cut((uintptr_t)memory, bytes), 0);
 }
 
+/* Whether its links have the only keep on it. */
+bool links_alone_keep(const Data *data);
+
 /* Ends the keep of a data gear's links, and returns whether it had one. The caller has another hold. */
 bool links_forget(Local *local, Data *data);
 

@@ -1,5 +1,7 @@
 #include "context/frame/resolve.h"
 
+#include "context/data/links.h"
+
 #include <stdio.h>
 
 enum { MOST_DIMENSIONS = 3, MOST_CUT_TEXT = 48 };
@@ -25,6 +27,13 @@ Fault resolve_address(Local *local, Frame *frame, const void *address, Resolved 
     *resolved = (Resolved){data, data->memory, data->bytes, NULL, NO_PITCH};
     if (LIKELY(frame_has_made(local, frame, data))) return FAULT_NONE;
     return data_flags(data) & DATA_KEPT && data->keeps ? FAULT_NONE : FAULT_NOT_HELD;
+}
+
+Fault resolve_to_claim(Local *local, Frame *frame, const void *address, Resolved *resolved) {
+    const Fault fault = resolve_address(local, frame, address, resolved);
+    if (LIKELY(fault || resolved->source || !links_exist())) return fault;
+    return frame_has_made(local, frame, resolved->data) || !links_alone_keep(resolved->data) ? FAULT_NONE
+                                                                                             : FAULT_NOT_HELD;
 }
 
 /* ---- Blocks ---- */

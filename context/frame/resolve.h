@@ -18,6 +18,10 @@ typedef enum Fault {
 } Fault;
 
 Fault resolve_address(Local *local, Frame *frame, const void *address, Resolved *resolved);
+
+/* The same for a claim. A stored pointer gives its claims no place in the order, so it allows none. */
+Fault resolve_to_claim(Local *local, Frame *frame, const void *address, Resolved *resolved);
+
 /* Narrows `resolved` to the argument's section, or returns false if that reaches outside. */
 ALWAYS_INLINE bool section_cut(const gears_argument *argument, Resolved *resolved) {
     size_t offset, bytes;
@@ -88,7 +92,7 @@ ALWAYS_INLINE Fault resolve_argument(Local *local, Frame *frame, const gears_arg
                                      gears_mode mode, Resolved *resolved) {
     const Fault fault = resolve_quickly(local, frame, argument, resolved)
                             ? FAULT_NONE
-                            : resolve_address(local, frame, argument->address, resolved);
+                            : resolve_to_claim(local, frame, argument->address, resolved);
     return UNLIKELY(fault) ? fault : resolve_narrow(argument, mode, resolved);
 }
 
