@@ -57,6 +57,10 @@ GEARS_API void gears_run_making_spawn(const gears_context *context);
 GEARS_API char *gears_spawn_slowly(char *base, const gears_spawn *spawn, const gears_argument *arguments);
 GEARS_API char *gears_sync_slowly(char *base);
 
+/* `gears_wait();` after a sync. With no task to wait for, it leaves the spawns of the function's callers
+ * alone. */
+GEARS_API int gears_wait_after_sync(void);
+
 /* Whether a recursive spawn of up to GEARS_MOST_QUICK_SPAWN_BYTES may simply be written at `top`. */
 static __inline__ __attribute__((always_inline)) int gears_may_spawn_quickly(void) {
     return (int)__builtin_expect(

@@ -43,6 +43,11 @@ int gears_wait_or_fail(void) {
     return status;
 }
 
+int gears_wait_after_sync(void) {
+    const Frame *frame = caller()->local.frame;
+    return (frame->children && frame->started) || gears_has_handed_on() ? gears_wait_or_fail() : GEARS_OK;
+}
+
 void gears_c_exit(int status) { runtime_exit_as_c_does(status); }
 
 int gears_shutdown(void) {

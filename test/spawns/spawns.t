@@ -39,8 +39,12 @@ my $erased =
     scratch_file('erased.gear', read_file("$FindBin::RealBin/programs.gear") =~ s/^(.*?)\bpar /$1/gmr);
 my $serial = run_command([build_program('erased', $erased)])->{stdout};
 like $serial, qr/\A1597 40 \d+ \d+ 0\n\z/, 'the programs are right without par';
-on_each_schedule('programs', [program('programs')], stdout => $serial);
+my $programs = program('programs');
+on_each_schedule('programs', [$programs], stdout => $serial);
 like read_file(scratch('trace.json')), qr/"$_"/, "a trace shows the calls of $_" for qw(fib sort queens pack);
+
+ran run_with({GEARS_STATS => 1}, $programs), 'the statistics have one row for a function',
+    stderr => [qr/^gears: sort /m, qr/\A(?!.*^gears: sort .*^gears: sort )/ms];
 
 my $endings = program('endings', '-Wno-gears-serial');
 on_each_schedule(

@@ -58,24 +58,42 @@ void stats_add_steals(size_t steals) { past_steals += steals; }
 
 static const char *rank_label(void) { return rank_hooks ? rank_hooks->label() : ""; }
 
-static void widen_to_name(const Profile *profile, void *width) {
+typedef struct StatsTable {
+    int width;
+    const Profile *first;
+} StatsTable;
+
+static void widen_to_name(const Profile *profile, void *argument) {
+    StatsTable *table = argument;
     const int length = (int)strlen(profile->name);
-    if (length > *(int *)width) *(int *)width = length;
+    if (length > table->width) table->width = length;
 }
 
-static void print_gear(const Profile *profile, void *width) {
+/* The calls of one function after `par` have a profile for each place, and share a row. */
+static void print_row(const StatsTable *table, const Profile *profile, Side side) {
+    uint64_t runs = 0, nanoseconds = 0;
+    for (const Profile *other = table->first; other; other = other->next) {
+        if (!other->runs[side] || strcmp(other->name, profile->name) != 0) continue;
+        if (!runs && other != profile) return;
+        runs += other->runs[side];
+        nanoseconds += other->nanoseconds[side];
+    }
+    fprintf(stderr, "gears: %s%-*s  %-5s  %12" PRIu64 "  %12.3f\n", rank_label(), table->width, profile->name,
+            side == SIDE_CPU ? "cpu" : "gpu", runs, (double)nanoseconds / 1e6);
+}
+
+static void print_gear(const Profile *profile, void *argument) {
+    StatsTable *table = argument;
+    if (!table->first) table->first = profile;
     for (Side side = SIDE_CPU; side < SIDES; side++)
-        if (profile->runs[side])
-            fprintf(stderr, "gears: %s%-*s  %-5s  %12" PRIu64 "  %12.3f\n", rank_label(), *(int *)width,
-                    profile->name, side == SIDE_CPU ? "cpu" : "gpu", (uint64_t)profile->runs[side],
-                    (double)profile->nanoseconds[side] / 1e6);
+        if (profile->runs[side]) print_row(table, profile, side);
 }
 
 static void print_gears(void) {
-    int width = (int)strlen("gear");
-    profile_each(widen_to_name, &width);
-    fprintf(stderr, "gears: %s%-*s  place  %12s  %12s\n", rank_label(), width, "gear", "tasks", "ms");
-    profile_each(print_gear, &width);
+    StatsTable table = {(int)strlen("gear"), NULL};
+    profile_each(widen_to_name, &table);
+    fprintf(stderr, "gears: %s%-*s  place  %12s  %12s\n", rank_label(), table.width, "gear", "tasks", "ms");
+    profile_each(print_gear, &table);
 }
 
 void stats_print(void) {

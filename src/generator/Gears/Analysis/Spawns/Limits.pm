@@ -71,14 +71,17 @@ sub _of_callee ($program, $spawn) {
     return;
 }
 
-# An outlined `par for` comes with a gears_wait of its own, for what is handed on. A task has nothing of the kind.
+# An outlined `par for` comes with a gears_wait of its own. That, and one that a function with spawns discards, are meant
+# for the function's own tasks.
 sub _waits_for_all ($item, $is_seen) {
     return 0 if $is_seen->{$item}++ || !$item->{reach}{waits};
     my $effects = $item->{function} && !$item->{error} && function_effects($item->{function}) or return 1;
     my $names   = $effects->{references};
-    return 1
-        if $names->{gears_shutdown}
-        || ($names->{gears_wait} // 0) > grep { $_->{clauses}{gears_waited} } @{$effects->{starts}};
+    my $own =
+        $item->{function}{spawns}
+        ? grep { $_->{kind} eq 'wait' } @{$item->{forms}}
+        : grep { $_->{clauses}{gears_waited} } @{$effects->{starts}};
+    return 1 if $names->{gears_shutdown} || ($names->{gears_wait} // 0) > $own;
     return any { _waits_for_all($_->{item}, $is_seen) } @{$item->{uses}};
 }
 

@@ -18,7 +18,7 @@ my %RULE = (
     ),
     edit          => sub ($,     $form) { $form->{edit}->(); undef },
     exit          => sub ($,     $) { '((void *)0)' },
-    wait          => sub ($,     $) { 'gears_wait_or_fail' },
+    wait          => sub ($,     $form) { $form->{text} // 'gears_wait_or_fail' },
     function_name => sub ($,     $form) { "gears_name_$form->{gear}{name}" },
     transfer      => sub ($file, $form) {
         '{ ' . request_expression($file, $form->{call}, 0) . '; return; }';

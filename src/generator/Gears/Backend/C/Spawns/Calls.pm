@@ -38,6 +38,7 @@ sub edit ($file, $item) {
     my $prefix = 'gears_spawn_' . ($item->{is_copy} ? 'copy_' : '') . $item->{position};
     $_->{kind} = _kind($item, $_, "${prefix}_$_->{number}") for @spawns;
     Gears::Backend::C::Spawns::Syncs::edit($item, @spawns);
+    $_->{text} = 'gears_wait_after_sync' for grep { $_->{kind} eq 'wait' } @{$item->{forms}};
     _replace($item->{tokens}, $_) for grep { $_->{is_task} } @spawns;
     return $item->{spawns} = {
         before => join(
@@ -133,7 +134,7 @@ sub _argument ($tokens, $node, $parameter, $name) {
 # Other spawns may fold into the same place.
 sub _fold ($operator, $call) {
     return
-          "const __auto_type gears_value = $call; __typeof__(*gears_result) gears_old, gears_new; "
+        "__extension__ const __auto_type gears_value = $call; __typeof__(*gears_result) gears_old, gears_new; "
         . '__atomic_load(gears_result, &gears_old, 0); '
         . "do { gears_new = gears_old; gears_new $operator gears_value; } "
         . 'while (!__atomic_compare_exchange(gears_result, &gears_old, &gears_new, 1, 0, 0));';
