@@ -115,9 +115,9 @@ static __inline__ __attribute__((always_inline)) char *gears_sync(char *base, co
  * the process, as in a touch. It keeps errno. */
 GEARS_API void gears_run_loop(const gears_request *request);
 
-/* Gives a data gear, of which the section [part[0]:part[1]] is the `bytes` from `pointer`, or all that
- * follows it if they are (size_t)-1. If part[2] is set, it is a new wrap, which the caller releases. */
-GEARS_API void *gears_lend(const void *pointer, size_t size, size_t bytes, size_t *part, const char *name,
+/* Gives a data gear, of which the section [part[0]:part[1]] is the `bytes` from `address`, or all that
+ * follows it if they are (size_t)-1. If part[2] is set, the caller must wrap part[1] elements instead. */
+GEARS_API void *gears_lend(size_t address, size_t size, size_t bytes, size_t *part, const char *name,
                            const char *file, int line);
 
 /* The place that the running gear was started on. A __gpu gear that asks runs on the host, and starts its

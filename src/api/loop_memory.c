@@ -27,12 +27,13 @@ static gears_view section_around(Local *local, const char *address) {
     return cell ? (gears_view){cell->memory, cell->bytes} : (gears_view){0};
 }
 
-void *gears_lend(const void *pointer, size_t size, size_t bytes, size_t *part, const char *name,
-                 const char *file, int line) {
+void *gears_lend(size_t address, size_t size, size_t bytes, size_t *part, const char *name, const char *file,
+                 int line) {
     Thread *thread = caller();
+    const void *pointer = (const void *)address;
     const gears_site site = {file, line};
     const gears_view around = section_around(&thread->local, pointer);
-    const size_t skipped = (uintptr_t)pointer - (uintptr_t)around.address;
+    const size_t skipped = address - (uintptr_t)around.address;
     part[0] = part[1] = part[2] = 0;
     if (around.address) {
         part[0] = skipped / size;
@@ -41,7 +42,7 @@ void *gears_lend(const void *pointer, size_t size, size_t bytes, size_t *part, c
     } else if (bytes != SIZE_MAX || !pointer) {
         part[1] = pointer ? divide_up(bytes, size) : 0;
         part[2] = 1;
-        return gears_wrap_at(pointer, size, GEARS_KIND_UNKNOWN, part[1], file, line);
+        return NULL;
     }
     const char *const remedy = "make it with new, or give it to gears_wrap";
     lifetimes_fail(thread, failure_new(GEARS_MISUSE, &site,

@@ -42,7 +42,7 @@ sub of ($header, $d, $tokens, $spell) {
     return {
         lines => [
             $spell->($first) . ' = ' . $quote->($header->{first}) . ';',
-            "__auto_type $end = " . $quote->($header->{end}) . ';',
+            "__extension__ __auto_type $end = " . $quote->($header->{end}) . ';',
             "const long $step = " . ($stride // "$header->{sign} * (long)" . $quote->($header->{step})) . ';',
             _counted($header, $d, $direction)
         ],
@@ -70,7 +70,8 @@ sub _counted ($header, $d, $direction) {
     my $distance;
     if    ($type->{to}) { $distance = "(size_t)($end - $first)" }
     elsif (is_floating($end_type)) {
-        my $rounded = $comparison =~ /\A(?:<|>=)\z/ ? "+ ((long)$end < $end)" : "- ((long)$end > $end)";
+        my $whole   = "(__typeof__($end))(long)$end";
+        my $rounded = $comparison =~ /\A(?:<|>=)\z/ ? "+ ($whole < $end)" : "- ($whole > $end)";
         $distance = "((size_t)((long)$end $rounded) - (size_t)$first)";
     }
     else {

@@ -7,9 +7,10 @@ use Gears::Front::Pragmas;
 use List::Util qw(any max uniq);
 
 use Gears::Analysis::Footprints;
-use Gears::Analysis::Loops::Captures qw(captures_of);
-use Gears::Analysis::Loops::Header   qw(own_jumps);
-use Gears::Backend::C::Footprints    qw(c_values);
+use Gears::Analysis::Footprints::Polynomials qw(atoms_of);
+use Gears::Analysis::Loops::Captures         qw(captures_of);
+use Gears::Analysis::Loops::Header           qw(own_jumps);
+use Gears::Backend::C::Footprints            qw(c_values);
 use Gears::Backend::Outlining::Counts;
 use Gears::Backend::Outlining::Types;
 use Gears::Front::Semantics::Types qw(pointer_to unqualified);
@@ -23,6 +24,9 @@ my %RULE = (
     address  => \&_object,
     wrapped  => \&_object
 );
+
+# A global that travels is a parameter of the same name.
+my $MAY_SHADOW = qq{\n#pragma GCC diagnostic push\n#pragma GCC diagnostic ignored "-Wshadow"\n};
 
 # Gives the gear's text.
 sub outline ($program, $nest) {
@@ -80,10 +84,12 @@ sub _gear ($self, $parameters, $counts, @words) {
         @{_tokens($self, $self->{body})};
     my @repeated = map { $_->{text} } $self->{types}->needed(@words, map { /[A-Za-z_]\w*/g } @locals);
     my $marker   = marker($self->{token});
-    return join '', $marker, 'static ', ($self->{is_gpu} ? '__gpu ' : ''), "__code $self->{name}(",
+    my $hides    = any { $_->{symbol}{item} } @{$self->{uses}{captures}};
+    return join '', ($hides ? $MAY_SHADOW : ''), $marker, 'static ', ($self->{is_gpu} ? '__gpu ' : ''),
+        "__code $self->{name}(",
         (join(', ', map { $_->{declaration} } @$parameters) || 'void'), ') { ',
         @{$self->{constants} // []}, @repeated, $marker, "{ @locals", placed(_tokens($self, $self->{body})),
-        ' } }';
+        ' } }', $hides ? "\n#pragma GCC diagnostic pop\n" : '';
 }
 
 sub _respell ($self, $node, $text) { return replace(_tokens($self, $node), $text) }
@@ -163,18 +169,28 @@ sub _claimed ($self, $capture) {
     my $argument = $capture->{is_whole} ? $expression : _lent($self, $capture);
     _pass_count($self, $capture)
         if _add_pointer($self, $capture, $type, $expression, $argument) || !$capture->{is_whole};
+    push @{$self->{after}}, _use($expression, 1)
+        if $self->{is_remote} && $capture->{is_written} && _is_exported($self);
     return;
 }
 
-# The address decides whether it is part of a data gear, or must be wrapped.
+# Its caller may be in a file that has no touches, and so would not fetch a result.
+sub _is_exported ($self) {
+    my $function = $self->{item}{function};
+    return 0 if $function->{declaration} || $self->{function_name} eq 'main';
+    return !any { $_->{text} eq 'static' } @{$self->{tokens}}[0 .. $function->{body}{first}];
+}
+
+# The address decides whether it is part of a data gear, which may stay where it is, or must be wrapped.
 sub _lent ($self, $capture) {
     my ($expression, $site) = (_expression($self, $capture), site($self->{token}));
     my ($bytes, $part, $base) = map { "gears_${_}_$capture->{name}" } qw(bytes part base);
     push @{$self->{first}}, "size_t $bytes = 0;", _reach($self, $capture, $bytes);
-    push @{$self->{before}}, _use($expression, $capture->{is_written}), "size_t $part\[3];",
-        "__auto_type $base = (__typeof__(&*$expression))gears_lend($expression, sizeof *$expression, $bytes, $part, "
-        . c_string($expression =~ s/\A\(|\)\z//gr)
-        . ", $site);";
+    my ($cast, $name) = ("(__typeof__(&*$expression))", c_string($expression =~ s/\A\(|\)\z//gr));
+    push @{$self->{before}}, "size_t $part\[3];",
+        "__extension__ __auto_type $base = ${cast}gears_lend((size_t)$expression, sizeof *$expression, $bytes, $part, $name, $site);",
+        "if ($part\[2]) {", _use($expression, $capture->{is_written}),
+        "$base = ${cast}gears_wrap_at($expression, sizeof *$expression, GEARS_KIND_UNKNOWN, $part\[1], $site); }";
     unshift @{$self->{after}},
           "if ($part\[2]) { "
         . ($capture->{is_written} ? _use($base, 1) : '')
@@ -197,12 +213,19 @@ sub _reach ($self, $capture, $bytes) {
     my @lines;
     for my $access (@accesses) {
         my (undef, $end, $condition) = $region->span($access) or return $unknown;
+        return $unknown if any { _is_data($_) } atoms_of($access->{offset});
         push @lines,
               '{ long gears_end = 0; if (!'
             . c_values($condition, $spell, gears_end => $end)
             . ") $unknown else if (gears_end > 0 && (size_t)gears_end > $bytes) $bytes = (size_t)gears_end; }";
     }
     return uniq @lines;
+}
+
+# Only its type bounds such an atom, which says nothing of the memory's size.
+sub _is_data ($atom) {
+    return 0 if !$atom->{level} || $atom->{is_swept} || $atom->{cases};
+    return !any { $_ != $atom } map { atoms_of($_->{polynomial}) } @{$atom->{facts} // []};
 }
 
 # An array goes as a pointer to its first element, as a parameter's does.
