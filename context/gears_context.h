@@ -137,6 +137,7 @@ typedef struct gears_kernel {
     unsigned needs; /* GEARS_KERNEL_* */
     unsigned width;
     unsigned long wide_parameters;
+    unsigned long row_parameters; /* a bit for each that has rows, and is given its bytes for a count */
     const char *entry;
     size_t group[3];
     const gears_gear *host;
@@ -344,10 +345,47 @@ GEARS_API void gears_fail_assert(size_t index, const char *condition, const char
 
 /* ---- Checking subscripts ---- */
 
-/* The section that a pointer points into. */
+/* The shape of an array of rows, or zeros. `sizes` are those of what one, two and three subscripts give. If a
+ * block has only the start of each of the first two, `runs` has the bytes of that; otherwise 0. */
+typedef struct gears_rows {
+    size_t sizes[3], runs[2];
+} gears_rows;
+
+static __inline__ __attribute__((always_inline)) gears_rows gears_rows_of(size_t bytes, size_t first,
+                                                                          size_t second, size_t third) {
+    gears_rows rows;
+    rows.sizes[0] = first, rows.sizes[1] = second, rows.sizes[2] = third;
+    rows.runs[0] = bytes % (first + !first);
+    rows.runs[1] = third ? bytes % (second + !second) : 0;
+    return rows;
+}
+
+/* Whether bytes within a block's span lie outside the block. */
+static __inline__ __attribute__((always_inline)) int gears_meets_gap(const gears_rows *rows, size_t offset,
+                                                                     size_t bytes) {
+    return (rows->runs[0] && offset % rows->sizes[0] + bytes > rows->runs[0]) ||
+           (rows->runs[1] && offset % rows->sizes[1] + bytes > rows->runs[1]);
+}
+
+/* Each cuts the room that an offset has in a block's span down to that in its row. */
+static __inline__ __attribute__((always_inline)) size_t gears_room_before(const gears_rows *rows,
+                                                                          size_t offset, size_t room) {
+    if ((long)room < 0) return room;
+    return rows->runs[1] ? offset % rows->sizes[1] : rows->runs[0] ? offset % rows->sizes[0] : room;
+}
+
+static __inline__ __attribute__((always_inline)) size_t gears_room_after(const gears_rows *rows,
+                                                                         size_t offset, size_t room) {
+    if (!rows->runs[0] && !rows->runs[1]) return room;
+    if ((long)(offset | room) < 0 || gears_meets_gap(rows, offset, 1)) return (size_t) - (1L << 56);
+    return rows->runs[1] ? rows->runs[1] - offset % rows->sizes[1] : rows->runs[0] - offset % rows->sizes[0];
+}
+
+/* The section or block that a pointer points into. */
 typedef struct gears_bounds {
     size_t start, bytes, element_size;
     const char *name;
+    gears_rows rows;
 } gears_bounds;
 
 typedef struct gears_access {
@@ -358,15 +396,16 @@ typedef struct gears_access {
 } gears_access;
 
 /* The access is `offset` bytes into a section that does not hold it. This fails the gear and leaves it, or
- * outside a task ends the process. An `index` of (size_t)-1 means the one in gears_index_storage. */
+ * outside a task ends the process. An `index` of (size_t)-1 means the one in gears_index_storage.
+ * `row_sizes` is NULL, or the `sizes` of a gears_rows. */
 GEARS_API __attribute__((cold, noreturn)) void gears_miss(const gears_access *access, const char *name,
                                                           size_t offset, size_t bytes, size_t element_size,
-                                                          size_t index);
+                                                          const size_t *row_sizes, size_t index);
 
 /* The same for a body that returns straight after it, and so needs no GEARS_GEAR_UNWINDS. */
 GEARS_API __attribute__((cold)) void gears_miss_in(const gears_context *context, const gears_access *access,
                                                    const char *name, size_t offset, size_t bytes,
-                                                   size_t element_size);
+                                                   size_t element_size, const size_t *row_sizes);
 
 GEARS_API void gears_record(const gears_access *access, size_t address, size_t bytes, size_t index);
 

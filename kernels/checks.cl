@@ -35,6 +35,20 @@ GEARS_INLINE ulong gears_limit(gears_bounds bounds, ulong size) {
     return bounds.bytes < size ? 0 : bounds.bytes - size + 1;
 }
 
+/* The parameter at a position. A subscript that is no constant would move all of `here` out of registers. */
+#define GEARS_WITH_DATA(here, position, at)                                                                  \
+    _Pragma("unroll") for (int at = 0; at < GEARS_DATA_COUNT; at++) if (at == (position))
+
+/* Whether bytes within a block's span lie outside the block. */
+GEARS_INLINE bool gears_meets_gap(const gears_call *here, gears_bounds bounds, ulong offset, ulong size) {
+    GEARS_WITH_DATA(here, bounds.position, at) {
+        const gears_data *data = &here->data[at];
+        return bounds.start && ((data->runs[0] && offset % data->sizes[0] + size > data->runs[0]) ||
+                                (data->runs[1] && offset % data->sizes[1] + size > data->runs[1]));
+    }
+    return false;
+}
+
 /* Gives the room for the details, or null if a lower index has failed already. The host picks the lowest of
  * the records, so no work-item waits for another. */
 GEARS_INLINE global ulong *gears_record(const gears_call *here, uint code) {
@@ -52,7 +66,14 @@ GEARS_INLINE global ulong *gears_record(const gears_call *here, uint code) {
 
 GEARS_INLINE void gears_record_failure(const gears_call *here) {
     global ulong *details = here->failure == GEARS_RECORDED ? 0 : gears_record(here, here->failure);
-    if (details) *details = here->place;
+    if (!details) return;
+    details[0] = here->place;
+#if GEARS_RECORD_WORDS >= 6
+    GEARS_WITH_DATA(here, here->failure % (1 << GEARS_POSITION_BITS), at) {
+        const gears_data *data = &here->data[at];
+        details[1] = data->sizes[0], details[2] = data->sizes[1], details[3] = data->sizes[2];
+    }
+#endif
 }
 
 /* A string that is printed with a precision need have no end, so none is read past its data gear's. */

@@ -15,7 +15,8 @@
 
 typedef struct {
     global uchar *address;
-    ulong count, bytes;
+    ulong count, bytes; /* a parameter with rows counts in bytes */
+    ulong sizes[3], runs[2]; /* as in gears_context.h's gears_rows */
 } gears_data;
 
 typedef struct {
@@ -59,10 +60,18 @@ GEARS_INLINE ulong gears_work_item(void) {
 
 GEARS_INLINE global uchar *gears_view(gears_call *here, int position, global uchar *address, ulong count,
                                       ulong element_size) {
-    here->data[position].address = address;
-    here->data[position].count = count;
-    here->data[position].bytes = count * element_size;
+    gears_data *data = &here->data[position];
+    data->address = address;
+    data->count = count;
+    data->bytes = count * element_size;
+    data->sizes[0] = data->sizes[1] = data->sizes[2] = data->runs[0] = data->runs[1] = 0;
     return address;
+}
+
+GEARS_INLINE void gears_set_rows(gears_data *data, ulong first, ulong second, ulong third) {
+    data->sizes[0] = first, data->sizes[1] = second, data->sizes[2] = third;
+    data->runs[0] = first ? data->bytes % first : 0;
+    data->runs[1] = third ? data->bytes % (second + !second) : 0;
 }
 
 GEARS_INLINE ulong gears_index(const gears_call *here, int dimension) {

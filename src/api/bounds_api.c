@@ -12,14 +12,16 @@
 #include <stdint.h>
 #include <string.h>
 
-static Miss miss_of(const gears_access *access, const char *name, size_t offset, size_t bytes, size_t size) {
+static Miss miss_of(const gears_access *access, const char *name, size_t offset, size_t bytes, size_t size,
+                    const size_t *row_sizes) {
     size += !size;
     return (Miss){.site = &access->site,
                   .who = access->who,
                   .name = name,
                   .is_write = access->is_write,
                   .element = miss_element(offset, bytes, size),
-                  .count = bytes / size};
+                  .count = bytes / size,
+                  .block = miss_in_block(offset, bytes, row_sizes)};
 }
 
 static void find_index(const Thread *thread, size_t first, size_t index[3]) {
@@ -28,10 +30,10 @@ static void find_index(const Thread *thread, size_t first, size_t index[3]) {
 }
 
 void gears_miss(const gears_access *access, const char *name, size_t offset, size_t bytes,
-                size_t element_size, size_t index) {
+                size_t element_size, const size_t *row_sizes, size_t index) {
     Thread *thread = thread_current();
     Run *run = run_current(thread);
-    Miss miss = miss_of(access, name, offset, bytes, element_size);
+    Miss miss = miss_of(access, name, offset, bytes, element_size, row_sizes);
     if (!run->frame.context.gear || !run->frame.can_unwind) runtime_exit_with(failure_of_miss(&miss));
     miss.extent = run_loop_extent(run);
     find_index(thread, index, miss.index);
@@ -82,10 +84,10 @@ static void fail_without_frame(Thread *thread, const gears_context *context, Fai
 }
 
 void gears_miss_in(const gears_context *context, const gears_access *access, const char *name, size_t offset,
-                   size_t bytes, size_t element_size) {
+                   size_t bytes, size_t element_size, const size_t *row_sizes) {
     Thread *thread = thread_current();
     Run *run = run_current(thread);
-    const Miss miss = miss_of(access, name, offset, bytes, element_size);
+    const Miss miss = miss_of(access, name, offset, bytes, element_size, row_sizes);
     if (context != &run->frame.context) {
         fail_without_frame(thread, context, failure_of_miss(&miss));
         return;

@@ -72,7 +72,8 @@ _Static_assert(sizeof(cl_mem) == sizeof(cl_ulong), "ADD takes both");
 
 static bool add_data(KernelArguments *arguments, const KernelCall *call, size_t index) {
     const gears_opencl_region *region = &call->regions[index];
-    const size_t size = call->gear->data_parameters[index]->type.size;
+    const size_t size =
+        call->gear->kernel->row_parameters >> index & 1 ? 1 : call->gear->data_parameters[index]->type.size;
     cl_mem gears_buffer = region->memory;
     const cl_ulong gears_offset = region->offset, gears_count = size ? region->bytes / size : 0;
     return GEARS_DATA_ARGUMENTS(ADD_AND, , ) true;

@@ -1,11 +1,12 @@
 #include "scheduler/offload/kernel_failure.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "context/task/miss.h"
 #include "kernels/arguments.h"
 
-enum { RECORD_INDEX, RECORD_CODE, RECORD_DETAILS };
+enum { RECORD_INDEX, RECORD_CODE, RECORD_DETAILS, RECORD_ROW_SIZES };
 
 __attribute__((format(printf, 2, 3))) static void print(void *text, const char *format, ...) {
     va_list arguments;
@@ -21,8 +22,12 @@ static void describe_subscript(const Call *call, const gears_check *check, const
     const size_t bytes = call->claims[position].bytes, place = record[RECORD_DETAILS];
     miss->name = parameter->name;
     miss->is_write = check->is_write;
-    miss->element = check->counts_bytes ? miss_element(place, bytes, parameter->type.size) : (ptrdiff_t)place;
-    miss->count = bytes / parameter->type.size;
+    const uint64_t *sizes =
+        call->gear->kernel->row_parameters >> position & 1 ? record + RECORD_ROW_SIZES : NULL;
+    const size_t size = larger(sizes ? sizes[0] : parameter->type.size, 1);
+    miss->element = check->counts_bytes ? miss_element(place, bytes, size) : (ptrdiff_t)place;
+    miss->count = bytes / size;
+    miss->block = miss_in_block(place, bytes, sizes);
 }
 
 /* A part of a loop is cut across its outermost dimension, so it counts its indices as the whole does. */

@@ -7,7 +7,7 @@ package Gears::Analysis::Bounds;
 #   given    the positions of its parameters that some call gives a data gear
 #   checks   {token, pointer, source, is_write}, with the `node` and `index` of the access (see Effects), or
 #            with the `call` of an atomic built-in. It `is_direct` if the pointer is sure to be the start of
-#            its section, with no cast
+#            its section, with no cast, and `may_meet_gaps` if that may be a block
 #   ranges   the same for each pointer of a memcpy, memmove or memset, with the `call` and its `length` node
 #   calls    {call, callee, sources}, with a source or undef for each position that the callee is `given`
 #   moves    {holder, value, source}: once `value` is evaluated, the holder takes that source's section, or none
@@ -21,6 +21,7 @@ use List::Util qw(any);
 
 use Gears::Analysis::Bounds::Sources;
 use Gears::Analysis::Effects       qw(function_effects);
+use Gears::Front::Semantics::Rows  qw(row_types);
 use Gears::Front::Semantics::Types qw(is_void);
 use Gears::Front::Tree             qw(nodes_in);
 
@@ -66,7 +67,19 @@ sub _functions ($program, $item) {
     $_->{given} = _given($_) for @functions;
     @functions = ($functions[0], grep { @{$_->{given}} } @functions);
     _list($_, \%of_item) for @functions;
+    _note_gaps(@functions)
+        if any { $_->{parameter} && row_types($_->{type}) } map { $_->{parameter} } @{$functions[0]{entries}};
     return @functions;
+}
+
+# The gear has a parameter with rows, which any source but its other parameters may stand for.
+sub _note_gaps (@functions) {
+    for my $check (all_checks(@functions)) {
+        my $symbol = $check->{source}{parameter};
+        $check->{may_meet_gaps} = !$symbol || !$symbol->{parameter} || row_types($symbol->{type});
+    }
+    $_->{may_meet_gaps} = 1 for @functions;
+    return;
 }
 
 sub _calls ($function) { return @{function_effects($function->{item}{function})->{calls}} }

@@ -20,13 +20,14 @@ use List::Util qw(any uniq);
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects qw(effects_of function_effects);
 use Gears::Analysis::Footprints::Calls;
-use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of at_most rewritten simplified);
+use Gears::Analysis::Footprints::Conditions  qw(ALWAYS NEVER all_of any_of at_most rewritten simplified);
 use Gears::Analysis::Footprints::Paths       qw(goal);
 use Gears::Analysis::Footprints::Polynomials qw(constant difference invariant plus product rebuilt sum);
 use Gears::Analysis::Footprints::Ranges      qw(highest lowest proof_of_goals);
 use Gears::Analysis::Footprints::Region      qw(MOST_ELEMENTS);
 use Gears::Analysis::Footprints::Walk;
-use Gears::Front::Tree qw(nodes_in);
+use Gears::Front::Semantics::Rows qw(row_types);
+use Gears::Front::Tree            qw(nodes_in);
 
 my $MOST_TOKENS = 20_000;
 
@@ -200,7 +201,11 @@ sub _in_bounds ($self, $access) {
     my ($before, $after) = $self->{region}->room($self->{walk}, $access->{base}) or return NEVER;
     my @goals = map { goal($path, $_) } sum($offset, $before),
         difference($after, sum($offset, $access->{size}));
-    return proof_of_goals(@goals, @{$access->{goals}});
+    my $in_span = proof_of_goals(@goals, @{$access->{goals}});
+    my $symbol  = $access->{base}{symbol};
+    return $in_span if $in_span == NEVER || !$access->{base}{parameter} || !row_types($symbol->{type});
+    my $shape = $self->{region}->shape_of($self->{walk}, $symbol) // return NEVER;
+    return all_of($in_span, $shape->avoids_gaps($access));
 }
 
 sub _is_countable ($self) {
@@ -249,8 +254,11 @@ sub writes_all ($self, $symbol) {
     return ALWAYS if any { _promises($_, $symbol) } @{function_effects($self->{item}{function})->{calls}};
     my $bytes = $self->is_known && $self->{region}->bytes_of($self->{walk}, $symbol) or return NEVER;
     require Gears::Analysis::Footprints::Coverage;
+    my $shape    = row_types($symbol->{type}) && $self->{region}->shape_of($self->{walk}, $symbol);
+    my @accesses = $self->accesses_of($symbol);
+    my @layouts  = ([$bytes, @accesses], $shape ? [$shape->packed(@accesses)] : ());
     return $self->for_launch(
-        Gears::Analysis::Footprints::Coverage::coverage($self->_box, $bytes, $self->accesses_of($symbol)));
+        any_of(map { Gears::Analysis::Footprints::Coverage::coverage($self->_box, @$_) } @layouts));
 }
 
 # Whether every index of any launch writes an element, and does not read it first, if these accesses are to it.

@@ -22,7 +22,7 @@ my $KERNELS = __FILE__ =~ s{[^/]*\z}{../../../../kernels}r;
 # GEARS_KERNEL_* in gears_context.h.
 my %NEED = (double => 1, float => 2, float_divide => 4);
 
-# Gives {source, needs, width, wide_parameters, is_exact, host_checks}, and the C of
+# Gives {source, needs, width, wide_parameters, row_parameters, is_exact, host_checks}, and the C of
 # the `reports` and `report_members` by which it can fail; or dies with a positioned message.
 # $definition is the gear's, as Program has it, and $options is {contract, fast_math, bounds}.
 sub translate ($program, $definition, $options = {}) {
@@ -54,6 +54,7 @@ sub _translate ($program, $definition, $options) {
         needs           => $needs,
         width           => $plan ? $plan->{width} : 0,
         wide_parameters => _bits(map { $_->{symbol} } $plan ? @{$plan->{lanes}} : ()),
+        row_parameters  => _bits(grep { $_->{has_rows} } @{$function->{data}}),
         is_exact        => $emitter->{is_inexact}
             || $needs && ($options->{contract} || $options->{fast_math}) ? 0 : 1,
         host_checks    => [host_checks($function, $definition->{gear}{signature}, $program->{char})],

@@ -10,13 +10,13 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any);
 
-use Gears::Analysis::Footprints::Polynomials
-    qw(difference invariant level_of newest operation plus product sum varying);
-use Gears::Analysis::Footprints::Ranges qw(fact);
-use Gears::Analysis::Footprints::Values qw(exactly is_tracked range_of);
+use Gears::Analysis::Footprints::Polynomials qw(difference invariant level_of newest plus product varying);
+use Gears::Analysis::Footprints::Ranges      qw(fact);
+use Gears::Analysis::Footprints::Values      qw(exactly is_tracked range_of);
 use Gears::Analysis::Lifetimes;
 use Gears::Front::Survey;
-use Gears::Front::Semantics::Types     qw(innermost is_union is_void);
+use Gears::Front::Semantics::Rows      qw(has_variable_size row_types);
+use Gears::Front::Semantics::Types     qw(element_of innermost is_union is_void);
 use Gears::Front::Tree                 qw(nodes_in pointer_of whole);
 use Gears::Analysis::Footprints::Loops qw(sure_nodes);
 use Gears::Analysis::Effects           qw(effects_of);
@@ -178,8 +178,12 @@ sub _note_size ($self, $symbol) {
     my $element = $symbol->{type}{to};
     return
         if !$self->_is_complete($element) || $element->{size} || $element->{result} || $element->{signature};
-    return if $element->{of} && (!$element->{is_variable} || !$self->{loop});
-    return $self->{sized_by}{_identity($element)} //= $symbol;
+    return $self->{sized_by}{_identity($element)} //= [$symbol, 1] if !$element->{of};
+    for (my $depth = 1; $self->{loop} && has_variable_size($element); $element = $element->{of}) {
+        $self->{sized_by}{$element} //= [$symbol, $depth];
+        $depth++;
+    }
+    return;
 }
 
 sub _is_complete ($self, $type) {
@@ -187,8 +191,15 @@ sub _is_complete ($self, $type) {
 }
 
 sub size_value ($self, $type) {
-    my $symbol = $self->{sized_by}{_identity($type)} // return;
-    return exactly($self->_once($symbol, size => symbol => $symbol, low => 0, high => MOST_ELEMENTS));
+    my ($symbol, $depth) = @{$self->{sized_by}{_identity($type)} // return};
+    return exactly(
+        $self->_once(
+            "$symbol $depth", size => symbol => $symbol,
+            depth => $depth,
+            low   => 0,
+            high  => MOST_ELEMENTS
+        )
+    );
 }
 
 # As in the stub, this counts bytes if the elements are void or of variable length.
@@ -196,12 +207,26 @@ sub _count ($self, $symbol) {
     return $self->_once($symbol, count => symbol => $symbol, low => 0, high => MOST_ELEMENTS);
 }
 
-# The bytes of a parameter with a mode, or undef.
+# The bytes of a parameter with a mode, or undef. Those of a block include its gaps.
 sub bytes_of ($self, $w, $symbol) {
     my $parameter = $symbol->{parameter};
     return $self->_count($symbol) if $parameter->{body_type} || is_void($parameter->{element});
+    return $self->_once($symbol, bytes => symbol => $symbol, low => 0, high => MOST_ELEMENTS)
+        if row_types($symbol->{type});
     my $size = $self->_is_complete($parameter->{element}) && $w->size_of($symbol->{type}{to}) or return;
     return product($self->_count($symbol), $size->{polynomial});
+}
+
+# For a parameter with rows; see Region::Shape.
+sub shape_of ($self, $w, $symbol) {
+    require Gears::Analysis::Footprints::Region::Shape;
+    return $self->{shapes}{$symbol} //=
+        Gears::Analysis::Footprints::Region::Shape->new($w, $symbol, $self->bytes_of($w, $symbol));
+}
+
+sub _extent ($self, $w, $symbol, $dimension) {
+    my $shape = row_types($symbol->{type}) && $self->shape_of($w, $symbol) or return;
+    return exactly($shape->extent($dimension) // (return), @{$shape->{goals}});
 }
 
 # The bytes that may be touched before and after the pointer that a base stands for.
@@ -220,13 +245,13 @@ sub room ($self, $w, $base) {
 
 # The count of any other pointer is a call, which is made early only if the loop's first test would make it.
 sub count_value ($self, $w, $node) {
-    return if ($node->{dimension} // 0) ne '0';
-    if (my $symbol = $node->{counted}) {
-        return exactly($self->_count($symbol)) if !$symbol->{parameter}{body_type};
-        my $size = $w->size_of($symbol->{type}{to}) // return;
-        my $most = plus(sum($self->_count($symbol), $size->{polynomial}), -1);
-        return exactly(operation('/', $most, $size->{polynomial}), @{$size->{goals}});
-    }
+    my ($symbol, $dimension) = ($node->{counted}, $node->{dimension} // 0);
+    return
+        if $dimension eq '' || !$symbol && ($dimension || (element_of($node->{operand}{type}) // {})->{of});
+    return $dimension || $symbol->{parameter}{body_type}
+        ? $self->_extent($w, $symbol, $dimension)
+        : exactly($self->_count($symbol))
+        if $symbol;
     my ($test, $operand) = ($self->{loop} && $self->{loop}{condition}, $node->{operand});
     return if !$test || !$test->{right} || $test->{right} != $node || $test->{operator} =~ /[&|]/;
     my $pointer = $operand->{kind} eq 'variable' && $w->value($operand) or return;

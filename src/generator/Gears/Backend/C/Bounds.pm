@@ -12,10 +12,12 @@ use Gears::Analysis::Bounds           qw(all_checks checked_functions uses_index
 use Gears::Analysis::Effects          qw(function_effects);
 use Gears::Backend::C::Bounds::Checks qw(add_check bounds_name);
 use Gears::Backend::C::Copies         qw(add_parameter copy_of index_in redirect);
+use Gears::Front::Semantics::Rows     qw(row_types);
 use Gears::Front::Text                qw(c_string unedited wrap);
 use Gears::Front::Tree                qw(last_of);
 
-my $UNBOUNDED = '{0, (size_t)-1, 1, 0}';
+my $NO_ROWS   = '{{0}, {0}}';
+my $UNBOUNDED = "{0, (size_t)-1, 1, 0, $NO_ROWS}";
 
 # It notes on the item if it `unwinds`. A gear that uses its index may get `checks`:
 #   conditions   with `loads`, what Proofs gives for its launch
@@ -32,7 +34,11 @@ sub edit ($file, $item) {
         file    => $file,
         gear    => $item,
         who     => ($declaration ? $declaration->{gear} : $item->{function}{symbol})->{name},
-        returns => $declaration && !$item->{is_direct} && !uses_index($item) && !@helpers && !$item->{function}{spawns},
+        returns => $declaration
+            && !$item->{is_direct}
+            && !uses_index($item)
+            && !@helpers
+            && !$item->{function}{spawns},
     };
     _plan_rows($self, @checks) if uses_index($item);
     _edit_copy($self, $_) for @helpers;
@@ -126,9 +132,12 @@ sub _on_entry ($self, $function, $source) {
     my $completed_at = $self->{file}{program}->completed_at($parameter->{element}) // ~0;
     my $has_size =
         $parameter->{body_type} || $parameter->{element}{kind} ne 'void' && $completed_at < $item->{position};
-    my $name = $symbol->{name};
-    my $size = $has_size ? "sizeof *$name" : 1;
-    return "{(size_t)$name, gears_bytes_$parameter->{slot}, $size, " . c_string($name) . '}';
+    my $name  = $symbol->{name};
+    my $size  = $has_size ? "sizeof *$name" : 1;
+    my @sizes = map { 'sizeof ' . '*' x $_ . $name } 1 .. (row_types($symbol->{type}) // 0);
+    my $bytes = "gears_bytes_$parameter->{slot}";
+    my $rows  = @sizes ? "gears_rows_of($bytes, " . join(', ', (@sizes, 0)[0 .. 2]) . ')' : $NO_ROWS;
+    return "{(size_t)$name, $bytes, $size, " . c_string($name) . ", $rows}";
 }
 
 sub _wrap ($self, $node, @ends) { return wrap($self->{tokens}, $node->{first}, last_of($node), @ends) }
@@ -145,8 +154,10 @@ sub _keep_count ($self, $holder) {
 sub _make ($self, $holder) {
     my ($form, $bounds, $made) = ($holder->{holder}, bounds_name($holder), "gears_made_$holder->{number}");
     my $count = $form->{count} ? "$bounds.bytes" : 1;
-    my $value = "(gears_bounds){(size_t)$made, $count * sizeof *$made, sizeof *$made, "
-        . c_string($holder->{name}) . '}';
+    my $value =
+          "(gears_bounds){(size_t)$made, $count * sizeof *$made, sizeof *$made, "
+        . c_string($holder->{name})
+        . ", $NO_ROWS}";
     return _wrap($self, $form, "(__extension__ ({ __auto_type $made = ", "; $bounds = $value; $made; }))");
 }
 

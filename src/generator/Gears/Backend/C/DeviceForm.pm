@@ -50,9 +50,10 @@ sub _driven_by ($host) { return {members => [".host = &gears_gear_$host->{name}"
 
 sub _translated ($file, $declaration) {
     require Gears::Backend::OpenCL;
-    my $kernel  = Gears::Backend::OpenCL::translate($file->{program}, $declaration, $file->{options});
-    my $members = sprintf '.needs = %u, .width = %u, .wide_parameters = %uul, .is_exact = %d',
-        @{$kernel}{qw(needs width wide_parameters is_exact)};
+    my $kernel = Gears::Backend::OpenCL::translate($file->{program}, $declaration, $file->{options});
+    my $members =
+        sprintf '.needs = %u, .width = %u, .wide_parameters = %uul, .row_parameters = %uul, .is_exact = %d',
+        @{$kernel}{qw(needs width wide_parameters row_parameters is_exact)};
     return {
         source  => $kernel->{source},
         members => [$members,                  @{$kernel->{report_members}}],

@@ -69,7 +69,7 @@ sub speller ($launch) {
         my $size = 'sizeof *(' . argument_type($launch->{signature}, $parameter) . ')0';
         return $size if $atom->{kind} eq 'size';
         my $bytes = "gears_in->data[$parameter->{slot}].bytes";
-        return $bytes if !$launch->{is_sized}{$parameter->{number}};
+        return $bytes if $atom->{kind} eq 'bytes' || !$launch->{is_sized}{$parameter->{number}};
         return $parameter->{element}{of} ? "($bytes + $size - 1) / $size" : "$bytes / $size";
     };
 }
@@ -96,7 +96,9 @@ sub _written ($footprints, $symbol) {
 }
 
 sub _elementwise ($footprints, $symbol) {
-    return $symbol->{parameter}{mode} eq 'reduce' ? NEVER : $footprints->is_elementwise($symbol);
+    my $parameter = $symbol->{parameter};
+    return $parameter->{mode} eq 'reduce'
+        || $parameter->{body_type} ? NEVER : $footprints->is_elementwise($symbol);
 }
 
 sub _rows ($file, $declaration, $launch) {

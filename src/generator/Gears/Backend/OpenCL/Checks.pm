@@ -19,6 +19,8 @@ my $NO_SOURCE = {number => 0};
 # In words of 8 bytes. The first is GEARS_SLOT_WORDS less the head of a record; see kernels/arguments.h.
 my ($MOST_DETAIL_WORDS, $MOST_TEXT_WORDS) = (254, 32);
 
+my $ROW_MISS_WORDS = 4;
+
 sub _condition ($strength, @terms) {
     return join ' && ', $strength == $PROVABLE ? 'GEARS_CHECKS_ALL' : (), @terms;
 }
@@ -94,10 +96,16 @@ sub _test ($self, $check, $is_outside, $place, $counts_bytes) {
         is_write     => $check->{is_write},
         is_provable  => $check->{is_provable},
         counts_bytes => $counts_bytes,
-        words        => 1
+        words        => $check->{may_meet_gaps} ? $ROW_MISS_WORDS : 1
     );
     my $code = "GEARS_CODE($number, " . _bounds($self, $check->{source}) . '.position)';
     return 'GEARS_LEAVE_IF(' . _condition($strength, $is_outside) . ", $code, $place)";
+}
+
+sub _is_outside ($self, $check, $place, $size) {
+    my $bounds = _bounds($self, $check->{source});
+    my $test   = "$place >= gears_limit($bounds, $size)";
+    return $check->{may_meet_gaps} ? "($test || gears_meets_gap(gears_here, $bounds, $place, $size))" : $test;
 }
 
 sub subscript ($self, $element) {
@@ -130,7 +138,7 @@ sub checked ($self, $node) {
     my $place = "(uintptr_t)$name" . ($offset ? " + $offset" : '') . " - $bounds.start";
     return
           "($name = $pointer, "
-        . _test($self, $check, "$place >= gears_limit($bounds, $size)", $place, 1)
+        . _test($self, $check, _is_outside($self, $check, $place, $size), $place, 1)
         . ", $name)";
 }
 
@@ -153,7 +161,7 @@ sub call_with_ranges ($self, $node, $function) {
         my $bounds = _bounds($self, $check->{source});
         my $place  = "(uintptr_t)$names[$at] - $bounds.start";
         push @steps,
-            _test($self, $check, "$names[2] && $place >= gears_limit($bounds, $names[2])", $place, 1);
+            _test($self, $check, "$names[2] && " . _is_outside($self, $check, $place, $names[2]), $place, 1);
     }
     return '(' . join(', ', @steps, "$function(" . join(', ', @names) . ')') . ')';
 }

@@ -44,7 +44,7 @@ sub _kernel ($emitter, $gear, $name, @lines) {
 
 sub _data_lines ($emitter, $symbol) {
     my ($position, $element) = ($symbol->{data_position}, $symbol->{type}{to});
-    my $size    = is_complete($element) ? size_of($element, $symbol->{token}) : 1;
+    my $size    = !$symbol->{has_rows} && is_complete($element) ? size_of($element, $symbol->{token}) : 1;
     my $address = "gears_buffer$position + gears_offset$position";
     $address .= " + gears_work_item() * gears_count$position * $size" if $symbol->{mode} eq 'reduce';
     $address .= " + gears_work_item() * " . _copy_bytes($symbol, "gears_count$position * $size")
@@ -153,7 +153,7 @@ sub _row_start ($start) {
 
 sub _atom ($atom) {
     my $symbol = $atom->{symbol} // return 'here.' . (qw(x y z))[$atom->{dimension}];
-    return "gears_count$symbol->{parameter}{slot}" if $atom->{kind} eq 'count';
+    return _count($symbol->{parameter}) if $atom->{kind} eq 'count';
     my ($type, @names) = ($symbol->{type}, 'values', _name($symbol, 'm'));
     for my $name (@{$atom->{path}}) {
         my @members = @{named_members($type)->{$name}};
@@ -161,6 +161,14 @@ sub _atom ($atom) {
         $type = $members[-1]{type};
     }
     return join '.', @names;
+}
+
+# As footprints count: rows of a fixed length whole, and others in bytes.
+sub _count ($parameter) {
+    my ($given, $element) = ("gears_count$parameter->{slot}", $parameter->{element});
+    return $given if $parameter->{body_type} || !$element->{of};
+    my $size = size_of($element, $parameter->{token});
+    return "(($given + $size - 1) / $size)";
 }
 
 sub _row_test ($symbol, $width) {

@@ -56,6 +56,7 @@ my %RULE = (
     statements  => \&_statements,
     index       => \&_index,
     count_at    => \&_count_at,
+    rows        => \&_rows,
     checked     => sub ($emitter, $node) { $emitter->checked($node) },
     move        => sub ($emitter, $node) { $emitter->move($node) },
     fail        => sub ($emitter, $node) { $emitter->fail($node) },
@@ -252,6 +253,11 @@ sub _index ($emitter, $node) {
     my $dimension = $node->{operand};
     return 'gears_here->' . (qw(x y z))[$dimension->{value}] if $dimension->{kind} eq 'number';
     return 'gears_index(gears_here, ' . argument_text($emitter, $dimension) . ')';
+}
+
+sub _rows ($emitter, $node) {
+    my @sizes = ((map { argument_text($emitter, $_) } @{$node->{arguments}}), 0)[0 .. 2];
+    return "gears_set_rows(&gears_here->data[$node->{symbol}{data_position}], " . join(', ', @sizes) . ')';
 }
 
 sub _count_at ($emitter, $node) {

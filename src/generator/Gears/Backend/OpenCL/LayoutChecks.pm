@@ -30,8 +30,9 @@ sub _assertion ($gear, $what, $condition) {
 
 sub _parameter_check ($gear, $signature, $parameter) {
     my ($type, $name) = ($parameter->{element} // $parameter->{type}, argument_type($signature, $parameter));
-    return if is_void($type) || !is_complete($type);
     my $object = $parameter->{element} ? "(**($name *)0)" : "(*($name *)0)";
+    ($type, $object) = ($parameter->{type}{to}{of} // (return), "${object}[0]") if $parameter->{body_type};
+    return if is_void($type) || !is_complete($type);
     return _assertion($gear, $parameter->{name}, join ' && ',
         _conditions($type, $object, $parameter->{token}, {}));
 }

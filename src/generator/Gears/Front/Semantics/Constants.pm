@@ -12,6 +12,7 @@ use Gears::Front::Semantics::Layout       qw(alignment_of member_path size_of);
 use Gears::Front::Semantics::Literals     qw(string_list);
 use Gears::Front::Semantics::Operators    qw(operand_types);
 use Gears::Front::Semantics::Problems     qw(raise reject);
+use Gears::Front::Semantics::Rows         qw(has_variable_size);
 use Gears::Front::Semantics::Types        qw(innermost is_array is_integer);
 use Gears::Front::Tree                    qw(is_null);
 
@@ -79,8 +80,8 @@ sub _conditional ($node) {
 
 sub _measure ($node) {
     my ($operator, $type, $token, $operand) = @{$node}{qw(operator of token operand)};
-    raise($type->{problem})       if $type->{problem};
-    return size_of($type, $token) if $operator eq 'sizeof';
+    raise($type->{problem})                                          if $type->{problem};
+    return has_variable_size($type) ? undef : size_of($type, $token) if $operator eq 'sizeof';
     if ($operator eq 'offsetof') {
         my $offset = 0;
         $offset += $_->{offset} for member_path($token, $type, $token->{text});

@@ -10,9 +10,9 @@ use List::Util qw(any reduce);
 use Gears::Front::Semantics::Layout       qw(size_of);
 use Gears::Front::Semantics::Library      qw(library_entry library_type);
 use Gears::Front::Semantics::Problems     qw(refuse reject);
-use Gears::Front::Semantics::Types        qw(basic common_type is_floating is_integer is_pointer);
+use Gears::Front::Semantics::Types        qw(basic common_type element_of is_floating is_integer is_pointer);
 use Gears::Front::Tree                    qw(node);
-use Gears::Transform::Device::Conversions qw(binary converted number sequenced);
+use Gears::Transform::Device::Conversions qw(binary converted number sequenced stored temporary);
 
 my ($INT, $SIZE, $VOID) = map { basic($_) } 'int', 'unsigned long', 'void';
 
@@ -96,18 +96,42 @@ sub index_call ($l, $node) {
     return node(index => $node->{token}, type => $SIZE, operand => $dimension);
 }
 
-sub count_call ($l, $node) {
+# $dimension is the node of one that is no constant.
+sub count_call ($l, $node, $dimension = undef) {
+    my ($token, $pointer) = ($node->{token}, $node->{counted} // $node->{operand});
+    my $has_rows = (element_of($pointer->{type}) // {})->{of};
+    my $amount   = _amount($l, $node, $has_rows);
+    return $amount if !$has_rows && !$dimension;
+    my ($kept, $wanted) = map { temporary($token, $SIZE) } 1, 2;
+    my $along = sub ($d) { $has_rows || $d ? $l->extent_of($kept, $pointer->{type}, $d) : $kept };
+    return sequenced(stored($kept, $amount), $along->($node->{dimension} // 0)) if !$dimension;
+    my $extent = number($token, $SIZE, 1);
+
+    for my $d (0 .. $node->{rank} - 1) {
+        my $is_wanted = binary($token, '==', $wanted, number($token, $SIZE, $d));
+        $extent = node(
+            conditional => $token,
+            type        => $SIZE,
+            condition   => $is_wanted,
+            then        => $along->($d),
+            else        => $extent
+        );
+    }
+    return sequenced(stored($kept, $amount), stored($wanted, converted($l->value($dimension), $SIZE)),
+        $extent);
+}
+
+# Rows are counted in bytes, since a block ends within one.
+sub _amount ($l, $node, $has_rows) {
     my $token = $node->{token};
-    reject($token, 'gears_extent cannot be used on a device') if $node->{rank};
     return node(count => $token, type => $SIZE, symbol => $l->symbol($node->{counted}, $token))
         if $node->{counted};
     my $pointer = $l->value($node->{operand});
     reject($token, 'gears_count needs a pointer to a data gear') if !is_pointer($pointer->{type});
-    return binary(
-        $token, '/',
-        node(count_at => $token, type => $SIZE, operand => $pointer),
-        number($token, $SIZE, size_of($pointer->{type}{to}, $token))
-    );
+    my $bytes = node(count_at => $token, type => $SIZE, operand => $pointer);
+    return $has_rows
+        ? $bytes
+        : binary($token, '/', $bytes, number($token, $SIZE, size_of($pointer->{type}{to}, $token)));
 }
 
 1;

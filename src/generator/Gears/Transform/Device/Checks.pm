@@ -75,6 +75,7 @@ sub _is_by_index ($check) {
     my $pointer = $check->{pointer};
     return
            $check->{index}
+        && !$check->{may_meet_gaps}
         && $check->{is_direct}
         && $pointer->{kind} eq 'variable'
         && ($check->{node}{kind} ne 'member' || $pointer->{symbol}{parameter});

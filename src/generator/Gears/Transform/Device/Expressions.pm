@@ -7,6 +7,7 @@ use Gears::Front::Pragmas;
 use Gears::Front::Semantics::Constants qw(constant_value);
 use Gears::Front::Semantics::Layout    qw(members_of record_of);
 use Gears::Front::Semantics::Problems  qw(raise reject);
+use Gears::Front::Semantics::Rows      qw(has_variable_size);
 use Gears::Front::Semantics::Types     qw(
     basic is_array is_bool is_floating is_integer is_pointer is_same_type is_scalar is_union is_void promoted
     unqualified
@@ -29,6 +30,7 @@ my %RULE = (
     },
     element => sub ($l, $node) { _element($node, $l->value($node->{left}), $l->value($node->{right})) },
     binary  => sub ($l, $node) {
+        return $l->count_call($node->{left}, $node->{right}) if $node->{left}{dimension_tokens};
         binary(
             @{$node}{qw(token operator)}, $l->value($node->{left}),
             $l->value($node->{right}),    $node->{type}
@@ -61,17 +63,22 @@ my %RULE = (
 sub value ($l, $node) {
     my ($value, $type) = (constant_value($node), $node->{type});
     return number($node->{token}, unqualified($type), $value) if defined $value && $type->{rank};
-    my $rule    = $RULE{$node->{kind}} // 'refuse_node';
-    my $lowered = $l->$rule($node);
-    $lowered = decayed($lowered) if $type->{of} || $type->{result};
+    my $lowered = _lowered($l, $node);
+    $lowered = has_variable_size($type) ? address_of($node->{token}, $lowered) : decayed($lowered)
+        if $type->{of} || $type->{result};
     return $l->{edits}{$node} || $l->{marks}{$node} ? _edited($l, $node, $lowered) : $lowered;
 }
 
 # An expression that may stay an lvalue.
 sub place ($l, $node) {
     raise($node->{type}{problem}) if $node->{type}{problem};
+    my $lowered = _lowered($l, $node);
+    return $l->{edits}{$node} || $l->{marks}{$node} ? _edited($l, $node, $lowered) : $lowered;
+}
+
+sub _lowered ($l, $node) {
     my $rule = $RULE{$node->{kind}} // 'refuse_node';
-    return $l->{edits}{$node} || $l->{marks}{$node} ? _edited($l, $node, $l->$rule($node)) : $l->$rule($node);
+    return $l->meets_rows($node) ? $l->with_rows($node, $rule) : $l->$rule($node);
 }
 
 sub _edited ($l, $node, $lowered) {

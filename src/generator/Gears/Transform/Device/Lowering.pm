@@ -9,7 +9,7 @@ package Gears::Transform::Device::Lowering;
 use Gears::Front::Pragmas;
 
 use parent
-    qw(Gears::Transform::Device::Folds Gears::Transform::Device::Calls Gears::Transform::Device::Checks Gears::Transform::Device::Expressions);
+    qw(Gears::Transform::Device::Folds Gears::Transform::Device::Calls Gears::Transform::Device::Checks Gears::Transform::Device::Expressions Gears::Transform::Device::Rows);
 
 use Gears::Front::Semantics::Constants    qw(definition_of integer_constant known_initializer);
 use Gears::Front::Semantics::Initializers qw(item_type resolved);
@@ -64,8 +64,11 @@ sub symbol ($l, $source, $token) {
     return $l->{symbols}{$source} //= do {
         noting($token, "'$source->{name}' is used here", sub { $source = definition_of($source) })
             if $source->{program};
-        $l->{definitions}{$source} //=
-            {%{$source}{qw(kind name token type storage is_defined least_alignment)}, source => $source};
+        $l->{definitions}{$source} //= {
+            %{$source}{qw(kind name token storage is_defined least_alignment)},
+            type   => $l->object_type($source->{type}),
+            source => $source
+        };
     };
 }
 
@@ -81,9 +84,13 @@ sub parameters ($l, $function) {
 }
 
 sub body ($l, $function) {
-    local $l->{result} = $function->{type}{result};
-    local $l->{edits}  = $l->edits_of($function);
-    return $l->statement($function->{source}{function}{body});
+    local $l->{result}  = $function->{type}{result};
+    local $l->{edits}   = $l->edits_of($function);
+    local $l->{lengths} = {};
+    my @prologue = $l->prologue($function);
+    my $body     = $l->statement($function->{source}{function}{body});
+    unshift @{$body->{statements}}, @prologue;
+    return $body;
 }
 
 sub table ($l, $symbol) {
@@ -135,13 +142,21 @@ sub _compound ($l, $node) {
     return node($kind, $node->{token}, statements => [map { $l->statement($_) } @{$node->{statements}}]);
 }
 
-# Only a local that is not static is a statement on a device.
 sub _declare ($l, $node) {
+    my $token = $node->{token};
+    my @kept =
+        map { node(evaluate => $token, operand => $_) } $l->kept_lengths($node->{symbol}{type}, $token);
+    return @kept, _local($l, $node);
+}
+
+# Only a local that is not static is a statement on a device.
+sub _local ($l, $node) {
     my ($source, $token) = @{$node}{qw(symbol token)};
     raise($source->{type}{problem})   if $source->{type}{problem};
     refuse($source->{asm}, 'use asm') if $source->{asm};
     return                            if ($source->{storage} // '') ne 'local';
-    my ($symbol, $type) = ($l->symbol($source, $token), $source->{type});
+    my $symbol = $l->symbol($source, $token);
+    my $type   = $symbol->{type};
     reject($token, "'$symbol->{name}' cannot be void")                if is_void(innermost($type));
     $symbol->{initializer} = $l->initializer($node->{operand}, $type) if $node->{operand};
     refuse($token, 'use an array of no elements')                     if !size_of($type, $token);

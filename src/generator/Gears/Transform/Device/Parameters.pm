@@ -1,7 +1,7 @@
 package Gears::Transform::Device::Parameters;
 
 # Makes the device's function for a gear, and refuses the parameters that cannot travel to a device.
-# A data parameter gains `mode` and `data_position`. `values` is the struct of the others, if there are any.
+# A data parameter gains `mode` and `data_position`, and perhaps `has_rows`. `values` is the struct of the others, if there are any.
 
 use Gears::Front::Pragmas;
 
@@ -9,6 +9,7 @@ use Exporter 'import';
 
 use Gears::Front::Semantics::Layout   qw(record_of size_of);
 use Gears::Front::Semantics::Problems qw(raise refuse);
+use Gears::Front::Semantics::Rows     qw(row_types);
 use Gears::Front::Semantics::Types    qw(basic callable holds is_pointer);
 use Gears::Front::Tree                qw(node);
 
@@ -43,8 +44,6 @@ sub _parameter ($lowering, $signature, $parameter) {
     my ($name, $token, $mode, $type) = @{$parameter}{qw(name token mode type)};
     refuse($token, "take the continuation '$name'")                             if $mode eq 'continuation';
     refuse($token, "take '$name' with 'pass': it has no goto to hand it on by") if $parameter->{is_passed};
-    refuse($token, "take '$name': its rows have a variable length; use an enum, a macro or a flat pointer")
-        if $parameter->{body_type};
     raise($type->{problem}) if $type->{problem};
     my $symbol = $lowering->symbol($signature->{scope}{$name}, $token);
     if ($mode eq 'value') {
@@ -54,7 +53,8 @@ sub _parameter ($lowering, $signature, $parameter) {
         refuse($token, "take '$name': its type contains a pointer") if holds($type, 'pointer');
         return $symbol;
     }
-    refuse($token, "take '$name': its elements contain a pointer") if holds($type->{to}, 'pointer');
+    refuse($token, "take '$name': its elements contain a pointer") if holds($symbol->{type}{to}, 'pointer');
+    $symbol->{has_rows} = 1 if row_types($symbol->{source}{type});
     @{$symbol}{qw(mode data_position)} = ($mode, $parameter->{slot});
     return $symbol;
 }

@@ -32,7 +32,7 @@ my %CHECK = (
     declare  => \&_declare,
     cast     => \&_cast,
     (map { $_ => \&_loop } qw(for do)),
-    (map { $_ => \&_asks_for_call } qw(index count count_at checked fail)),
+    (map { $_ => \&_asks_for_call } qw(index count count_at rows checked fail)),
     element => sub ($self, $node) { $node->{check}  && $self->_asks_for_call($node) },
     builtin => sub ($self, $node) { $node->{ranges} && $self->_asks_for_call($node) },
 );

@@ -26,7 +26,7 @@ sub add_check ($function, $check) {
     my $is_plain = $pointer->{kind} eq 'variable'
         && !($check->{proved} && $check->{index} && $check->{index}{kind} eq 'binary');
     return _by_index($self)
-        if $node && $check->{is_direct} && $is_plain && !_may_be_partial($check);
+        if $node && $check->{is_direct} && $is_plain && !$check->{may_meet_gaps} && !_may_be_partial($check);
     return _wrap($self, $pointer, '', _by_address($self)) if !$check->{index};
     return _in_packed($self, whole($node))                if _is_packed($function->{file}{program}, $pointer);
     return _wrap($self, whole($node), '&', _by_address($self), '*');
@@ -64,15 +64,24 @@ sub _by_address ($self) {
     my ($object, $bounds) = ("$self->{name}\[0]" . _members($self->{check}{node}), $self->{bounds});
     my $offset = "(size_t)&$object - $bounds.start";
     my $limit  = "($bounds.bytes < sizeof $object ? 0 : $bounds.bytes - sizeof $object + 1)";
-    return _test($self, "$offset >= $limit", "$offset, $bounds.bytes, $bounds.element_size", $object);
+    return _test(
+        $self,
+        "$offset >= $limit" . _or_in_gap($self, $offset, "sizeof $object"),
+        "$offset, $bounds.bytes, $bounds.element_size", $object
+    );
+}
+
+sub _or_in_gap ($self, $offset, $size) {
+    return $self->{check}{may_meet_gaps} ? " || gears_meets_gap(&$self->{bounds}.rows, $offset, $size)" : '';
 }
 
 # The order of a call's arguments is unspecified, so whichever comes second makes the test.
 sub _range ($self) {
     my ($check, $bounds, $name, $tokens) = @{$self}{qw(check bounds name tokens)};
     my ($offset, $length, $left) = map { "${name}_$_" } qw(offset length left);
-    my $is_outside = "!--$left && $length && ($offset > $bounds.bytes || $length > $bounds.bytes - $offset)";
-    my $test       = _test($self, $is_outside, "$offset, $bounds.bytes, $bounds.element_size", undef);
+    my $is_outside = "!--$left && $length && ($offset > $bounds.bytes || $length > $bounds.bytes - $offset"
+        . _or_in_gap($self, $offset, $length) . ')';
+    my $test = _test($self, $is_outside, "$offset, $bounds.bytes, $bounds.element_size", undef);
     my ($call, $count) = @{$check}{qw(call length)};
     _wrap($self, $check->{pointer}, '', "{ $offset = (size_t)$name - $bounds.start; { $test } }");
     wrap(
@@ -102,11 +111,15 @@ sub _test ($self, $is_outside, $place, $object) {
         $check->{is_write}         ? 1                            : 0,
         defined $check->{constant} ? c_string($check->{constant}) : 0
     );
-    my $arguments = "&$access, $self->{bounds}.name, $place";
+
+    # A copy, so that the bounds can stay in registers.
+    my $sizes =
+        '__extension__ (const size_t[]){' . join(', ', map { "$self->{bounds}.rows.sizes[$_]" } 0 .. 2) . '}';
+    my $arguments = "&$access, $self->{bounds}.name, $place, " . ($check->{may_meet_gaps} ? $sizes : 0);
     my $miss =
         $self->{returns}
         ? "{ gears_miss_in(gears_in, $arguments); return; }"
-        : "gears_miss($arguments, $self->{index});";
+        : "{ gears_miss($arguments, $self->{index}); }";
     my $unless = $check->{proved} ? "!($check->{proved}) && " : '';
     return join ' ', "static const gears_access $access = {" . join(', ', @description) . '};',
         "if (${unless}__builtin_expect($is_outside, 0)) $miss",

@@ -110,19 +110,21 @@ sub _version ($self, $loop, $guard) {
     return;
 }
 
-# The mask leaves the size of any section as it is, and keeps that of no section from overflowing.
+# The mask leaves the size of any section as it is, and keeps that of no section from overflowing. A pointer
+# that is made from a block has only the room of its own row.
 sub _spelt ($function, $atom) {
     my $kind = $atom->{kind};
-    return if $kind !~ /\A(?:count|before|after)\z/;
+    return if $kind !~ /\A(?:count|bytes|before|after)\z/;
     my $symbol = $atom->{symbol};
-    my $source = $function->{source_of}{$symbol} // return $kind eq 'count' ? undef : '1L << 56';
+    my $source = $function->{source_of}{$symbol} // return $kind =~ /count|bytes/ ? undef : '1L << 56';
     my $bounds = "gears_bounds_$source->{number}";
-    return $symbol->{parameter}{body_type}
-        ? "$bounds.bytes"
-        : "$bounds.bytes / ($bounds.element_size + !$bounds.element_size)"
+    return "$bounds.bytes" if $kind eq 'bytes' || $kind eq 'count' && $symbol->{parameter}{body_type};
+    my $size = "($bounds.element_size + !$bounds.element_size)";
+    return $symbol->{type}{to}{of} ? "($bounds.bytes + $size - 1) / $size" : "$bounds.bytes / $size"
         if $kind eq 'count';
     my $before = "(size_t)$symbol->{name} - $bounds.start";
-    return $kind eq 'before' ? $before : "($bounds.bytes & (size_t)-1 >> 7) - ($before)";
+    my $room   = $kind eq 'before' ? $before : "($bounds.bytes & (size_t)-1 >> 7) - ($before)";
+    return $function->{may_meet_gaps} ? "gears_room_$kind(&$bounds.rows, $before, $room)" : $room;
 }
 
 1;
