@@ -19,8 +19,11 @@ sub direct_gears ($path) {
 }
 
 is_deeply direct_gears("$FindBin::RealBin/direct.gear"),
-    [qw(by_new by_reducers by_touch comb misses overlapping ping queens_by_new queens_by_value sort)],
-    'all but the one that stores into a reducer, and the one whose tasks form a chain';
+    [
+    qw(by_choice by_new by_reducers by_touch by_variable_array comb misses overlapping ping queens_by_new),
+    qw(queens_by_value sort)
+    ],
+    'all but those that store into a reducer, sync in a switch, give overlapping arguments or form a chain';
 
 is_deeply direct_gears(scratch_file('ordinary.gear', <<'END')), ['plain'], 'what the generator cannot follow';
 #include <stdlib.h>
@@ -43,6 +46,10 @@ __code lends(int n, in int *p) { elsewhere(new int); TWICE(lends(n - 1, p)); }
 __code passes(int n, pass in int *p) { TWICE(passes(n - 1, p)); }
 __code counts(int n) { static int calls; calls++; TWICE(counts(n - 1)); }
 __code prunes(int n, reduce(max) int *best) { if (*best < 9) TWICE(prunes(n - 1, best)); }
+__code joins(int n) { TWICE(joins(n - 1)); elsewhere(0); join goto plain(0); }
+__code hides(int n, Node *up) { Node own; { Node inner; own.next = &inner; TWICE(hides(n - 1, &own)); } }
+__code repeats(int n, inout int *p) { for (int *q = new int, i = 0; i < n; i++) par goto repeats(n - 1, q); }
+__code aliases(int n, reduce(+) int *sum) { struct { int *p; } s = {sum}; *s.p = 1; TWICE(aliases(n - 1, sum)); }
 __code refills(int n, inout int *p) { for (int i = 0; i < n; i++) { p[i] = i; par goto refills(n - 1, p[i:1]); } }
 END
 
@@ -53,7 +60,7 @@ __code halve(inout int *p) {
     par goto halve(p[0:n / 2]);
     par goto halve(p[n / 2:n - n / 2 + (n == 2)]);
 }
-__code main(void) { goto halve(new int[16]); }
+__code main(void) { par goto halve(new int[16]); }
 END
 ran run_command([$program], environment => {GEARS_INLINE => $_}),
     "a section out of range, with GEARS_INLINE=$_",
@@ -61,5 +68,27 @@ ran run_command([$program], environment => {GEARS_INLINE => $_}),
     stderr => qr/outside\.gear:5: parameter 'p' of halve: section \[1:2\] reaches outside the 2 elements/
     for 0,
     1;
+
+my $starters = build_program('starters', scratch_file('starters.gear', <<'END'));
+#include <stdio.h>
+#include <stdlib.h>
+_Atomic int leaves, without_worker;
+__code search(int depth) {
+    if (!depth && !leaves++) exit(0);
+    for (int i = 0; i < 2 && depth; i++) par goto search(depth - 1);
+}
+__code spread(int children) {
+    without_worker += gears_current_worker() < 0;
+    for (int i = 0; i < children; i++) par goto spread(0);
+}
+__code main(int argc, char **argv) {
+    if (argc > 1) goto search(atoi(argv[1]));
+    par goto spread(5000) on(GEARS_BLOCKING);
+    if (!gears_wait()) printf("%d\n", without_worker);
+}
+END
+ran run_command([$starters, 60], environment => {GEARS_WORKERS => 1}, timeout => 60),
+    'an exit below main waits for nothing', stdout => '';
+ran run_command([$starters]), 'the tasks of a blocking gear run on workers', stdout => "1\n";
 
 done_testing;

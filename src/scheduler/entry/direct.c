@@ -10,13 +10,19 @@
 
 enum { TOO_DEEP = UINT8_MAX }; /* as a frame's depth, which its descendants inherit */
 
+/* A private spawn is part of its gear. These differ from the tasks that they start: main's chain waits at an
+ * exit, and a blocking gear has no worker. */
+static bool is_unlike_its_tasks(const Thread *thread, const Frame *frame) {
+    return thread->is_for_blocking || (frame->finish && frame->finish == runtime.main_task);
+}
+
 /* Its `join goto` must also wait for the tasks of earlier gears, and its parameters are taken not to overlap.
  */
 int gears_may_run_directly(const gears_context *context) {
     const Run *run = run_current(this_thread);
     const Frame *frame = &run->frame;
     if (runtime_takes_slow_path(~(unsigned)SLOW_ONE_WORKER) || frame->depth == TOO_DEEP ||
-        run_chain_children(run) || run->state.is_leaf)
+        run_chain_children(run) || run->state.is_leaf || is_unlike_its_tasks(this_thread, frame))
         return 0;
     for (unsigned index = 0; index < context->gear->data_count; index++) {
         const bool reduces = mode_reduces(context->gear->data_parameters[index]->mode);

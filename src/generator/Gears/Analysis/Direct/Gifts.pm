@@ -7,6 +7,7 @@ package Gears::Analysis::Direct::Gifts;
 #   section          the section that is cut from it; or
 #   is_object        it is the address of an element or a member, or an array that is one
 #   is_part          it is not all of its root
+# A gift that `is_opaque` has nothing else. It stands for pointers that cannot be followed.
 
 use Gears::Front::Pragmas;
 
@@ -106,8 +107,9 @@ sub _value ($argument) {
         if !$type->{to};
     my $roots = origin_of($node)->{roots} // return [{is_opaque => 1}];
     return if any { $_->{kind} && $_->{kind} ne 'object' || (_parameter($_) || {})->{element} } @$roots;
-    my $mode = innermost($type->{to})->{is_const} ? 'read' : 'write';
-    return [map { +{root => $_, mode => $mode} } grep { is_local($_) } @$roots];
+    my $mode   = innermost($type->{to})->{is_const} ? 'read'           : 'write';
+    my @hidden = holds($type->{to}, 'pointer')      ? {is_opaque => 1} : ();
+    return [@hidden, map { +{root => $_, mode => $mode} } grep { is_local($_) } @$roots];
 }
 
 1;

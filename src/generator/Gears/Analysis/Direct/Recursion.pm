@@ -34,7 +34,7 @@ sub recursion_of ($program, $item) {
     my @functions = _functions(@gears);
     return if !(all { _is_closed($program, $_) } @gears) || !all { _is_plain($_) } @functions;
     return if (any { _has_data($_) } @gears) && any { _stores_pointers($_) } @gears, @functions;
-    return if any { _goes_round($program, $_) } @gears;
+    return if (any { _goes_round($program, $_) } @gears) || _joins_unknown(@gears);
     require Gears::Analysis::Direct::Syncs;
     my @plans      = map { Gears::Analysis::Direct::Syncs::plan_of($program, $_) // return } @gears;
     my %leads_back = map { $_ => 1 } grep {
@@ -81,6 +81,12 @@ sub _goes_round ($program, $item) {
     return any { $_ == $item }
         map { _reachable($program, $_, $is_goto) }
         map { _target($program, $_) } grep { $is_goto->($_) } _calls($item);
+}
+
+# A function of another file may start tasks, for which a join must wait and a sync would not.
+sub _joins_unknown (@gears) {
+    return (any { $_->{reach}{calls_unknown} } @gears)
+        && any { $_->{verb} eq 'join_goto' } map { _calls($_) } @gears;
 }
 
 # A gear that only starts its successor has nothing for a thief, and may go on for ever.

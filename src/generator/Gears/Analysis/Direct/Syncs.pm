@@ -48,7 +48,7 @@ sub _plan ($program, $item) {
         map { $_ => [] } qw(sites syncs ends)
     };
     my @forms = grep { $_->{kind} =~ $STARTS } @{$item->{forms}};
-    return if @forms && contains($body, qr/\A(?:goto|label)\z/) || !_only_folds($w) || !_find_escapes($w);
+    return if @forms && contains($body, qr/\A(?:goto|label)\z/) || !_find_escapes($w) || !_only_folds($w);
     $w->{gifts}{$_} = gifts_of($item, $_->{call}) // return for @forms;
     return if %{$w->{copied}} && any { $_->{is_opaque} } map { @$_ } values %{$w->{gifts}};
     @$_ = grep { $_->{root} } @$_ for values %{$w->{gifts}};
@@ -62,7 +62,9 @@ sub _only_folds ($w) {
     my @reducers =
         grep { $_->{parameter} && $_->{parameter}{mode} eq 'reduce' } @{$w->{item}{function}{parameters}}
         or return 1;
-    my $summary = summary_of($w->{program}, $w->{item}{function}{body});
+    my $summary       = summary_of($w->{program}, $w->{item}{function}{body});
+    my $uses_anything = any { $summary->{$_}{anything} } qw(reads writes);
+    return 0 if $uses_anything && any { $w->{copied}{$_->{pointee} // 0} } @reducers;
     return all {
         my ($root, $operator) = ($_->{pointee} // 0, $_->{parameter}{operator});
         !$summary->{reads}{$root} && !$summary->{writes}{$root} && all { $_ eq $operator }
@@ -75,16 +77,25 @@ sub _is_tracked ($root) {
         || is_local($root);
 }
 
+# A `?:` that may point anywhere may also point where either arm does.
+sub _known_roots ($pointer) {
+    return @$_ for origin_of($pointer)->{roots} // ();
+    my ($base) = base_of($pointer);
+    return if $base->{kind} ne 'conditional';
+    return map { _known_roots($_) } $base->{then} // $base->{condition}, $base->{else};
+}
+
 sub _roots (@pointers) {
     return grep { _is_tracked($_) }
-        map { @{origin_of($_)->{roots} // []} } grep { $_->{type} && element_of($_->{type}) } @pointers;
+        map { _known_roots($_) } grep { $_->{type} && element_of($_->{type}) } @pointers;
 }
 
 # Notes the roots that a pointer of unknown origin may point into. Gives false if a data gear goes to a function of
 # another file, which might give it to the runtime.
 sub _find_escapes ($w) {
-    my $calls = function_effects($w->{item}{function})->{calls};
-    $w->{copied}  = {map { $_ => 1 } _roots(stored_pointers($w->{item}{function}{body}))};
+    my ($calls, $accesses) = @{function_effects($w->{item}{function})}{qw(calls accesses)};
+    my @unsure = grep { !origin_of($_)->{roots} } map { $_->{pointer} } @$accesses;
+    $w->{copied}  = {map { $_ => 1 } _roots(@unsure, stored_pointers($w->{item}{function}{body}))};
     $w->{escaped} = {%{$w->{copied}}, map { $_ => 1 } _roots(map { @{$_->{arguments}} } @$calls)};
     my @unknown =
         grep { Gears::Analysis::CallGraph::of_call($w->{program}, $_->{name})->{calls_unknown} } @$calls;
@@ -102,10 +113,17 @@ sub _statement ($w, $node, $is_last) {
 }
 
 sub _plain ($w, $node) {
+    _join($w, $w->{at_switch}) if $w->{at_switch} && any { $_->{kind} eq 'case' } nodes_in($node);
     _use($w, $node, $node);
     push @{$w->{syncs}}, grep { $_->{kind} eq 'return' } nodes_in($node) if @{$w->{pending}};
     my $final = $node->{kind} eq 'block' && $node->{statements}[-1] || $node;
     @{$w}{qw(pending started)} = ([], []) if $final->{kind} eq 'return';
+    return;
+}
+
+# Adds what is pending, and has started, on another way to this point.
+sub _join ($w, $other) {
+    $w->{$_} = [uniq @{$w->{$_}}, @{$other->{$_}}] for qw(pending started);
     return;
 }
 
@@ -141,6 +159,7 @@ sub _loop ($w, $loop, $) {
     my @nodes = nodes_in($loop);
     my %is_inner =
         map { $_->{kind} eq 'declare' ? ($_->{symbol} => 1) : $_->{kind} eq 'new' ? ($_ => 1) : () } @nodes;
+    delete @is_inner{grep { $_->{kind} eq 'new' } map { nodes_in($_) } $loop->{start} // ()};
     my @earlier;
     for my $node (grep { $_->{kind} eq 'start' } @nodes) {
         my $gifts = $w->{gifts}{$node};
@@ -151,6 +170,7 @@ sub _loop ($w, $loop, $) {
     local @{$w}{qw(is_in_loop previous)} = (1, undef);
     $w->{$_} = [@{$w->{$_}}, @earlier] for qw(pending started);
     my %at_head = %{$w}{qw(pending started)};
+    local $w->{at_switch} = $loop->{kind} eq 'switch' ? \%at_head : $w->{at_switch};
     _use($w, $loop, grep { $_ } @{$loop}{qw(start condition next)});
     _statement($w, $loop->{body}, 0);
     return @{$w}{keys %at_head} = values %at_head;
@@ -230,7 +250,7 @@ sub _site ($w, $node, $is_last) {
 # Inside a gear, different parameters are taken not to overlap.
 sub _overlap_in_starter ($call, @gifts) {
     my $gear = $call->{target}{gear} // return 0;
-    return 0 if !$gear->{definition}{item}{reach}{starts};
+    return 0 if !$gear->{definition}{item}{reach}{goes_on};
     while (my $gift = shift @gifts) {
         return 1 if any { _conflict($gift, $_) } @gifts;
     }

@@ -4,7 +4,7 @@ package Gears::Backend::C::Direct::Body;
 
 use Gears::Front::Pragmas;
 
-use List::Util qw(first uniq);
+use List::Util qw(any first uniq);
 
 use Gears::Analysis::Direct::Syncs;
 use Gears::Backend::C::Signature       qw(argument_type);
@@ -69,6 +69,7 @@ sub edit ($file, $copy, $is_quiet) {
         plan         => $plan,
         is_pushed    => {map { $_ => 1 } @pushed},
         sync         => @kinds ? sync_expression(@pushed == 1 && !$pushed[0]{is_in_loop}, @kinds) . ';' : '',
+        stack_bytes  => _has_variable_array($copy->{function}{body}) ? 0 : $STACK_BYTES,
         declarations => [@kinds ? base_declaration() : ()],
     };
     my $is_repeated = _repeated($copy->{function}{body});
@@ -112,6 +113,13 @@ sub _repeated ($body) {
 
 # ---- new ----
 
+# The end of its block may free what alloca has given since.
+sub _has_variable_array ($body) {
+    return any { $_->{kind} eq 'declare' && _is_variable($_->{symbol}{type}) } nodes_in($body);
+}
+
+sub _is_variable ($type) { return $type && ($type->{is_variable} || _is_variable($type->{of})) }
+
 sub _new ($self, $form, $is_in_loop) {
     my ($name, $number) =
         ("gears_made_at_$form->{first}", $form->{element}{rank} && standard_name($form->{element}));
@@ -121,7 +129,7 @@ sub _new ($self, $form, $is_in_loop) {
         return _replace($form,
             sub () { "(${name}_bytes = sizeof $name, (" . spell($form->{type}) . ")&$name)" });
     }
-    push @{$self->{declarations}}, "size_t gears_stack_left = $STACK_BYTES;",
+    push @{$self->{declarations}}, "size_t gears_stack_left = $self->{stack_bytes};",
         'size_t gears_made_mark __attribute__((cleanup(gears_end_made))) = 0;';
     return _replace($form, sub () { _allocation($form, $name) });
 }
