@@ -166,10 +166,12 @@ static __inline__ __attribute__((always_inline)) gears_window gears_window_round
 }
 
 /* Whether one of the function's spawns of this kind has, at `offset`, a window that meets `used`. It says yes
- * if there are too many to search, since the sync that follows keeps the time linear. */
+ * if there are too many to search, since the sync that follows keeps the time linear; and for a function that
+ * began before its thread had a stack of spawns. */
 static __inline__ int gears_was_given(const char *base, const gears_spawn_kind *kind, size_t offset,
                                       gears_window used) {
     int left = GEARS_MOST_SEARCHED_SPAWNS;
+    if (!base) return 1;
     while (base < gears_spawns.top) {
         const gears_spawn_kind *const own = gears_kind_of_spawn((const gears_spawn *)(const void *)base);
         if (!left--) return 1;

@@ -55,7 +55,7 @@ on_each_schedule(
 my %FAULTS = (
     unhandled => qr/endings.gear:13: gear spoil failed: no value/,
     miss      => qr/endings.gear:49: miss writes element 4 of 'cells', which has 4/,
-    section   => qr/endings.gear:73: parameter 'a' of sum: section \[2:3\] reaches outside the 4 elements/,
+    section   => qr/endings.gear:94: parameter 'a' of sum: section \[2:3\] reaches outside the 4 elements/,
 );
 
 for my $workers (1, 2) {
@@ -64,6 +64,8 @@ for my $workers (1, 2) {
         status => 1,
         stderr => $FAULTS{$_}
         for sort keys %FAULTS;
+    ran run_with($environment, $endings, 'found'), "exit inside a search on $workers",   stdout => '';
+    ran run_with($environment, $endings, 'first'), "a thread's first calls on $workers", stdout => "2 2 1\n";
     ran run_with($environment, $endings, 'exit'), "exit on $workers",
         status => 3,
         stdout => "before the exit\n";

@@ -160,6 +160,15 @@ Failure *sharing_await_frame(Thread *thread) {
     return failure;
 }
 
+void sharing_abandon_recursions(const Thread *thread) {
+    for (char *at = sharing_base(thread, NULL); gears_spawns.top && at < gears_spawns.top;) {
+        gears_spawn *spawn = (gears_spawn *)(void *)at;
+        const gears_spawn_kind *kind = gears_kind_of_spawn(spawn);
+        if (kind->is_recursive) spawn->state = (size_t)kind | GEARS_SPAWN_TAKEN;
+        at += kind->size;
+    }
+}
+
 /* Moves `looked_at` on to the oldest private spawn, if there is one. */
 static bool find_private(void) {
     while (gears_spawns.looked_at < gears_spawns.top) {

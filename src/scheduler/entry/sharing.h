@@ -24,6 +24,10 @@ Failure *sharing_await(Thread *thread, gears_spawn *spawn);
 /* Shares all the running frame's spawns and waits for them, for gears_wait or before it is unwound. */
 Failure *sharing_await_frame(Thread *thread);
 
+/* For an exit, which may come from inside one of them: the recursive spawns are neither run nor waited for.
+ */
+void sharing_abandon_recursions(const Thread *thread);
+
 /* Where the spawns of a frame or a function begin, given what `top` was as it began. */
 ALWAYS_INLINE char *sharing_base(const Thread *thread, char *top) { return top ? top : thread->spawns.first; }
 

@@ -3,6 +3,7 @@
 #include "context/frame/refusal.h"
 #include "scheduler/control/exit.h"
 #include "scheduler/control/lifecycle.h"
+#include "scheduler/entry/sharing.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/exec/run.h"
 #include "scheduler/pool/active.h"
@@ -89,6 +90,7 @@ void exit_wait(int status) {
     if (runtime.is_running && (runtime.is_stopping || !waits_at_exit(thread))) return;
     Run *run = run_current(thread);
     if (run->frame.context.gear) run_prepare_last_wait(thread, run);
+    sharing_abandon_recursions(thread);
     active_drain(thread);
     thread_adopt_orphans(thread);
     Failure *failure = wait_for_tasks(thread);

@@ -147,7 +147,7 @@ void worker_serve(Thread *thread) {
             thread_pool_await(thread);
         }
     }
-    thread->worker = NULL;
+    thread_set_worker(thread, NULL);
 }
 
 static void run_or_refuse(Thread *thread, Call *call, bool has_stack) {
