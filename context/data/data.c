@@ -29,6 +29,12 @@ static bool needs_own_block(void) { return UNLIKELY(own_pages || tools_watch_the
 
 char *data_memory(const Data *data) { return data->memory; }
 size_t data_bytes(const Data *data) { return data->bytes; }
+bool data_is_plain(const Data *data) { return data->storage == STORAGE_PLAIN; }
+
+/* Whether its memory is the program's, and so outlasts it. */
+static bool is_over_other_memory(const Data *data) {
+    return data->storage == STORAGE_WRAP || data_is_plain(data);
+}
 
 Copies *data_copies(const Data *data) {
     const DataExtra *extra = data_find_extra(data);
@@ -159,11 +165,11 @@ static void free_data(Local *local, Data *data) {
     if (UNLIKELY(root_has_own_lock(data))) root_drop_own_lock(data);
     DataExtra *extra = data_find_extra(data);
     if (UNLIKELY(data_end_links) &&
-        (data->storage == STORAGE_CELL ? extra != NULL : data->storage != STORAGE_WRAP))
+        (data->storage == STORAGE_CELL ? extra != NULL : !is_over_other_memory(data)))
         data_end_links(local, data->memory, data->bytes);
     if (extra) free_extra(local, data, extra);
     scope_clear(local, &data->root);
-    if (data->storage != STORAGE_CELL) address_map_remove(data);
+    if (data->storage != STORAGE_CELL && !data_is_plain(data)) address_map_remove(data);
     if (data->storage == STORAGE_HEAP) {
         free(data->allocation);
         pool_count_heap(&local->pools, -(ptrdiff_t)data->bytes);
@@ -187,7 +193,7 @@ void data_drop(Local *local, Data *data) {
     if (atomic_fetch_sub_explicit(&data->holds, 1, memory_order_acq_rel) != 1) return;
     Event *unwanted_gate = root_take_gate(data);
     if (unwanted_gate) event_signal(local, unwanted_gate);
-    if (data->storage != STORAGE_WRAP || !(data_flags(data) & DATA_HAS_COPIES)) {
+    if (!is_over_other_memory(data) || !(data_flags(data) & DATA_HAS_COPIES)) {
         data_free(local, data);
         return;
     }

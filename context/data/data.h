@@ -26,7 +26,8 @@ typedef enum Storage {
     STORAGE_WRAP,
     STORAGE_MAPPED,
     STORAGE_PAGES,
-    STORAGE_RECEIVED
+    STORAGE_RECEIVED,
+    STORAGE_PLAIN /* see plain.h */
 } Storage;
 
 /* The header of the checker's record of a data gear. */

@@ -26,9 +26,7 @@ static void free_listed(Local *local, Frame *frame, Listed *listed) {
 }
 
 void handed_on_unlist(Local *local, Frame *frame, Listed *listed) {
-    TreapNode **link = &frame->listing.root, *node = &listed->node;
-    while (*link != node) link = node->start < (*link)->start ? &(*link)->left : &(*link)->right;
-    *link = treap_merge(node->left, node->right, NULL, NULL);
+    treap_remove(&frame->listing.root, &listed->node);
     free_listed(local, frame, listed);
 }
 
@@ -46,7 +44,7 @@ static TreapNode *sweep(Local *local, Frame *frame, TreapNode *tree) {
 void handed_on_list_slowly(Local *local, Frame *frame, Data *data, gears_mode mode) {
     Listing *listing = &frame->listing;
     const uintptr_t first = (uintptr_t)data->memory, end = first + data->bytes;
-    if (first == end) return;
+    if (first == end || data->storage == STORAGE_PLAIN) return;
     for (Listed *old; (old = handed_on_find(frame, (Interval){first, end}));) {
         if (is_listed_as(old, data)) {
             old->has_writer |= mode_writes(mode);
@@ -59,12 +57,15 @@ void handed_on_list_slowly(Local *local, Frame *frame, Data *data, gears_mode mo
         listing->sweep_at = 2 * listing->count + FEWEST_TO_SWEEP;
     }
     Listed *listed = POOL_NEW(&local->pools, Listed);
-    const uint32_t priority = (uint32_t)(scatter(scatter(first) >> 32) >> 32);
-    *listed = (Listed){{.start = first, .end = end, .priority = priority}, data, mode_writes(mode)};
+    *listed = (Listed){treap_node(first, end), data, mode_writes(mode)};
     treap_insert(&listing->root, &listed->node, NULL, NULL);
     listing->count++;
+    handed_on_note_addresses(local, (Interval){first, end});
+}
+
+void handed_on_note_addresses(Local *local, Interval addresses) {
     for (Interval *gap = local->touches.gaps; gap < local->touches.gaps + KNOWN_WAYS; gap++)
-        if (gap->first <= end && first < gap->end) *gap = (Interval){0};
+        if (gap->first <= addresses.end && addresses.first < gap->end) *gap = (Interval){0};
 }
 
 void handed_on_note_release(Local *local, Data *data, bool is_made) {

@@ -22,10 +22,7 @@ void handed_on_list_slowly(Local *local, Frame *frame, Data *data, gears_mode mo
 
 /* One that overlaps these addresses, or NULL. */
 ALWAYS_INLINE Listed *handed_on_find(const Frame *frame, Interval addresses) {
-    TreapNode *tree = frame->listing.root;
-    while (tree && (tree->end <= addresses.first || addresses.end <= tree->start))
-        tree = addresses.first < tree->start ? tree->left : tree->right;
-    return (Listed *)tree;
+    return (Listed *)treap_find(frame->listing.root, addresses.first, addresses.end);
 }
 
 ALWAYS_INLINE bool is_listed_as(const Listed *listed, const Data *data) {
@@ -52,6 +49,9 @@ ALWAYS_INLINE void handed_on_note_root(Local *local, Frame *frame, Data *data, g
     handed_on_note(local, frame);
     if (!is_made || data->storage != STORAGE_CELL) handed_on_list(local, frame, data, mode);
 }
+
+/* These addresses are no longer a gap between what the running frame has handed on. */
+void handed_on_note_addresses(Local *local, Interval addresses);
 
 /* Before the running frame gives up a hold. It may still touch a data gear that has others, and a wrap's
  * memory. */

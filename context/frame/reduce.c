@@ -143,6 +143,9 @@ void reducer_fold_within(const Reducer *reducer, gears_view whole, void *address
         return;
     }
     const size_t block_bytes = reducer->element_size * ELEMENTS_PER_LOCK;
+    /* A member, or plain memory, may start between the whole's elements. */
+    whole.address =
+        (char *)whole.address + (size_t)((char *)address - (char *)whole.address) % reducer->element_size;
     const size_t first = (size_t)((char *)address - (char *)whole.address), end = first + bytes;
     for (size_t at = first, count; at < end; at += count) {
         count = smaller(end - at, block_bytes - at % block_bytes);

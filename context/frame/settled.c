@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "context/data/poison.h"
+#include "context/frame/plain.h"
 #include "context/gears_spawn.h"
 
 #include <string.h>
@@ -115,6 +116,14 @@ Region region_at(Local *local, uintptr_t address) {
          node = address < node->start ? node->left : node->right)
         if (has_or_bounds((Interval){node->start, node->end}, address, gap))
             return clip(region_of_listed(local, frame, (const Listed *)node), unheld);
+    const Interval unlisted = *gap;
+    const Plain *plain = plain_of(local);
+    for (const TreapNode *node = plain ? plain->extents : NULL; node;
+         node = address < node->start ? node->left : node->right)
+        if (has_or_bounds((Interval){node->start, node->end}, address, gap))
+            return clip(
+                (Region){.addresses = {node->start, node->end}, .data = plain->data, .has_writer = true},
+                unlisted);
     region.is_foreign = !cell;
     return clip(region, pool_apart_from_other_cells(address));
 }
@@ -281,7 +290,8 @@ static void tidy(Local *local) {
             touches->next_made++;
         }
     }
-    if (is_done || holds_are_settled(local, frame)) handed_on_forget(local, frame);
+    if (is_done || (holds_are_settled(local, frame) && plain_is_settled(local)))
+        handed_on_forget(local, frame);
 }
 
 void settled_note_wait(Local *local) {

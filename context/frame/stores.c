@@ -21,7 +21,9 @@ static Data *find_held(const Local *local, const char *pointer) {
     if (data && is_made_on_this_thread(local, data)) return data;
     for (const Frame *frame = local->frame; frame; frame = frame->outer)
         for (const Hold *hold = frame->holds; hold && hold < frame->holds + frame->hold_count; hold++)
-            if (hold->data && points_into(pointer, hold->data->memory, hold->data->bytes)) return hold->data;
+            if (hold->data && !data_is_plain(hold->data) &&
+                points_into(pointer, hold->data->memory, hold->data->bytes))
+                return hold->data;
     for (uint32_t back = 1; !data && back <= local->made_count && back <= MOST_SEARCHED; back++) {
         Data *made = local->made[local->made_count - back];
         if (points_into(pointer, made->memory, made->bytes)) return made;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "context/deps/commute.h"
 #include "context/frame/handed_on.h"
+#include "context/frame/interior.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,10 +27,11 @@ Failure *accesses_resolve(Local *local, const gears_gear *gear, const gears_site
         access->is_absent = argument->form >= GEARS_TAKE;
         access->resolved.data = NULL;
         access->resolved.pitch = NO_PITCH;
-        const Fault fault =
-            UNLIKELY(access->is_absent)
-                ? (argument->address ? FAULT_NONE : FAULT_NOT_DATA)
-                : resolve_argument(local, local->frame, argument, parameter->mode, &access->resolved);
+        Fault fault = UNLIKELY(access->is_absent) ? (argument->address ? FAULT_NONE : FAULT_NOT_DATA)
+                                                  : resolve_argument(local, local->frame, argument,
+                                                                     parameter->mode, &access->resolved);
+        if (UNLIKELY(fault))
+            fault = interior_resolve(local, argument, parameter->mode, site, fault, &access->resolved);
         if (UNLIKELY(fault)) return argument_failure(fault, gear, index, site, argument, &access->resolved);
     }
     return NULL;

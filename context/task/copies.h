@@ -24,6 +24,7 @@ typedef struct Copies {
 
 char *data_memory(const Data *data);
 size_t data_bytes(const Data *data);
+bool data_is_plain(const Data *data); /* it spans all addresses, of which only those claimed may be used */
 Copies *data_copies(const Data *data);
 
 /* From here on, every use on the host asks the device layer first. At most once for each data gear. */

@@ -11,6 +11,7 @@
 typedef struct Call Call;
 typedef struct Edge Edge;
 typedef struct Frame Frame;
+typedef struct Plain Plain;
 typedef struct Watched Watched;
 
 /* Whether a read or a write is settled: of some bytes, of the rest of a section, or of all of a data gear. */
@@ -74,6 +75,7 @@ typedef struct Local {
     PoolCache pools;
     Touches touches;
     Watched *watched;    /* the innermost; see leases.h */
+    Plain *plain;        /* the innermost; see plain.h */
     uint32_t retired_at; /* a guess at an index in `made`; see stores.c */
 } Local;
 

@@ -9,6 +9,7 @@
 #include "context/task/rank_hooks.h"
 #include "scheduler/control/lifecycle.h"
 #include "scheduler/control/report.h"
+#include "scheduler/entry/lifetimes.h"
 #include "scheduler/exec/writeback.h"
 #include "scheduler/pool/active.h"
 
@@ -90,6 +91,7 @@ void *gears_wrap_at(const void *memory, size_t size, gears_kind kind, size_t cou
                     int line) {
     Thread *thread = caller();
     Data *data = NULL;
+    if (thread->local.plain) lifetimes_end_claims(thread, memory, size * count, &(gears_site){file, line});
     Failure *failure = wrap(&thread->local, &(gears_type){.size = size, .alignment = 1, .kind = kind},
                             (void *)memory, count, &(gears_site){file, line}, &data);
     if (!data) {
@@ -121,11 +123,23 @@ size_t gears_bytes_at(const void *address, const char *file, int line) {
                : resolved.bytes;
 }
 
+/* The same, for a call after which the memory must outlast the caller's claim. */
+static int find_lasting(Thread *thread, const char *function, const void *address, gears_site site,
+                        Resolved *resolved) {
+    if (find(thread, function, address, site, NOTICE_BY_RESULT, resolved)) return GEARS_MISUSE;
+    if (!resolved->data || !data_is_plain(resolved->data)) return GEARS_OK;
+    return runtime_report(
+        thread,
+        failure_new(GEARS_MISUSE, &site,
+                    "%s: this is plain memory, which is only lent to the task; make it with new", function),
+        NOTICE_BY_RESULT);
+}
+
 /* A hold is on a whole data gear, whichever section of it the address stands for. */
 static int find_whole(Thread *thread, const char *function, const void *address, gears_site site,
                       Data **data) {
     Resolved resolved;
-    if (find(thread, function, address, site, NOTICE_BY_RESULT, &resolved)) return GEARS_MISUSE;
+    if (find_lasting(thread, function, address, site, &resolved)) return GEARS_MISUSE;
     *data = resolved.data;
     if (!*data) {
         runtime_report(
@@ -207,7 +221,7 @@ static int put(const char *function, const char *key, const void *address, gears
                bool replaces_head) {
     Thread *thread = caller();
     Resolved resolved;
-    if (find(thread, function, address, site, NOTICE_BY_RESULT, &resolved)) return GEARS_MISUSE;
+    if (find_lasting(thread, function, address, site, &resolved)) return GEARS_MISUSE;
     if (!key)
         return runtime_report(thread,
                               failure_new(GEARS_MISUSE, &site, "%s: the key is a null pointer", function),

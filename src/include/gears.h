@@ -4,6 +4,7 @@
 
 #include "gears_context.h"
 #ifdef GEARS_GENERATOR
+#include "gears_memory.h"
 #include "gears_spawn.h"
 #endif
 

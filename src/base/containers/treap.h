@@ -7,6 +7,7 @@
 #define GEARS_TREAP_H
 
 #include "base/hints.h"
+#include "base/numbers.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -66,6 +67,25 @@ ALWAYS_INLINE void treap_insert(TreapNode **root, TreapNode *node, TreapVisit *v
     }
     treap_split(*link, node->start, &node->left, &node->right, visit, context);
     *link = node;
+}
+
+/* The rest are for nodes with no summary. This one has a priority that depends on `start` alone. */
+ALWAYS_INLINE TreapNode treap_node(size_t start, size_t end) {
+    return (TreapNode){
+        .start = start, .end = end, .priority = (uint32_t)(scatter(scatter(start) >> 32) >> 32)};
+}
+
+/* A node that overlaps these positions, or NULL. */
+ALWAYS_INLINE TreapNode *treap_find(TreapNode *tree, size_t start, size_t end) {
+    while (tree && (tree->end <= start || end <= tree->start))
+        tree = start < tree->start ? tree->left : tree->right;
+    return tree;
+}
+
+ALWAYS_INLINE void treap_remove(TreapNode **root, const TreapNode *node) {
+    TreapNode **link = root;
+    while (*link != node) link = node->start < (*link)->start ? &(*link)->left : &(*link)->right;
+    *link = treap_merge(node->left, node->right, NULL, NULL);
 }
 
 #endif

@@ -54,6 +54,7 @@ static CheckedData *checked_of(Data *data) {
     *checked = (CheckedData){.base = {destroy_checked},
                              .data = data,
                              .pages = has_own_pages ? pages_around(first, end) : pages_within(first, end)};
+    if (data_is_plain(data)) checked->pages = (Pages){0};
     data_extra(data)->watch = &checked->base;
     return checked;
 }

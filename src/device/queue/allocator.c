@@ -205,11 +205,12 @@ static Window *find_window(Residency *residency, const Device *device, Span hull
 }
 
 /* A host gear's scratch is not known beforehand, so its windows take little more than they need. */
-static Span span_for(const WindowRequest *request, size_t whole, Span hull) {
+static Span span_for(const WindowRequest *request, const Data *data, Span hull) {
+    const size_t whole = data_bytes(data);
     const Device *device = request->device;
     const size_t limit = device->limit;
     const bool has_room = buffers_used_bytes(&device->pool) + whole <= limit;
-    if (request->is_tight) return hull;
+    if (request->is_tight || data_is_plain(data)) return hull;
     if (whole <= limit / SMALL_FRACTION && whole <= device->info.largest_buffer) return (Span){0, whole};
     if (request->job->gear->kernel->host) return hull;
     if (whole <= limit / LARGE_FRACTION && whole <= device->info.largest_buffer && has_room)
@@ -244,7 +245,7 @@ static Window *open_window(const WindowRequest *request, Residency *residency, S
     Window *window = memory_new(sizeof *window);
     *window = (Window){.residency = residency,
                        .device = request->device,
-                       .span = span_for(request, data_bytes(residency_data(residency)), hull)};
+                       .span = span_for(request, residency_data(residency), hull)};
     if (!give_buffer(request, window, unit)) {
         memory_free(window);
         return NULL;

@@ -3,9 +3,11 @@
 #include "base/numbers.h"
 #include "context/data/poison.h"
 #include "context/frame/leases.h"
+#include "context/frame/plain.h"
 #include "context/frame/stores.h"
 #include "context/frame/unwind.h"
 #include "scheduler/control/exit.h"
+#include "scheduler/entry/plain_end.h"
 #include "scheduler/entry/sharing.h"
 #include "scheduler/entry/wait.h"
 #include "scheduler/pool/active.h"
@@ -57,6 +59,10 @@ void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsi
 
 static void end_innermost_local(Thread *thread) {
     const gears_site site = thread->local.watched->site;
+    if (plain_of(&thread->local)) {
+        give_up_supplying(thread);
+        failure_release(plain_end(thread, thread->local.watched->addresses));
+    }
     Event *event = leases_unwatch(&thread->local);
     if (!event) return;
     wait_note_touch(thread);
@@ -90,6 +96,10 @@ void lifetimes_settle_locals(Thread *thread) {
         gears_spawns.top = gears_spawns.looked_at = sharing_base(thread, frame->first_spawn);
     }
     while (local->watched && local->watched->frame == frame) end_innermost_local(thread);
+    if (plain_of(local)) {
+        give_up_supplying(thread);
+        failure_release(plain_end(thread, PLAIN_ADDRESSES));
+    }
     if (frame->context.gear->traits & GEARS_GEAR_GIVES_LOCALS && frame_unfinished(frame)) {
         give_up_supplying(thread);
         failure_add(&frame->failure, wait_for_tasks(thread));
@@ -108,6 +118,53 @@ void lifetimes_fail(Thread *thread, Failure *failure) {
     thread_note_error(thread, failure);
     run_fail(run, failure);
     lifetimes_unwind(thread);
+}
+
+/* ---- Claims on plain memory ---- */
+
+/* What comes next could read the memory with no touch, so poison must fail the gear now. */
+static void end_for_reader(Thread *thread, Interval addresses, gears_site site) {
+    Failure *poison = plain_end(thread, addresses);
+    const Frame *frame = thread->local.frame;
+    if (poison && frame->failure)
+        failure_release(poison);
+    else if (poison)
+        lifetimes_fail(thread, frame->context.gear
+                                   ? failure_of_cancelled(&site, frame->context.gear->name, poison)
+                                   : poison);
+}
+
+void gears_end_claims_since(size_t mark, int has_reader) {
+    Thread *thread = this_thread;
+    for (const Plain *plain;
+         (plain = plain_of(&thread->local)) && plain->latest && plain->latest->claimed_at > mark;) {
+        give_up_supplying(thread);
+        if (has_reader)
+            end_for_reader(thread, extent_addresses(plain->latest), plain->latest->site);
+        else
+            failure_release(plain_end(thread, extent_addresses(plain->latest)));
+    }
+}
+
+void gears_end_all_claims(void) {
+    gears_end_claims_since(0, 1);
+    failure_release(plain_end(this_thread, PLAIN_ADDRESSES));
+}
+
+void lifetimes_end_claims(Thread *thread, const void *memory, size_t bytes, const gears_site *site) {
+    end_for_reader(thread, (Interval){(uintptr_t)memory, (uintptr_t)memory + bytes}, *site);
+}
+
+void *gears_end_claims_on(void *memory, int has_reader, const gears_site *site) {
+    Thread *thread = this_thread;
+    if (!thread || !memory) return memory;
+    const size_t bytes = plain_of(&thread->local) ? malloc_usable_size(memory) : 0;
+    if (has_reader)
+        lifetimes_end_claims(thread, memory, bytes, site);
+    else
+        failure_release(plain_end(thread, (Interval){(uintptr_t)memory, (uintptr_t)memory + bytes}));
+    if (gears_has_handed_on()) gears_touch(memory, SIZE_MAX, true, site);
+    return memory;
 }
 
 /* ---- The heap ---- */

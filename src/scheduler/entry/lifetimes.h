@@ -14,4 +14,7 @@ void lifetimes_unwind(Thread *thread);
 /* Fails the running gear and leaves it so, or outside a gear ends the process. Takes over the failure. */
 void lifetimes_fail(Thread *thread, Failure *failure);
 
+/* Waits for the claims on this plain memory, and forgets them. Poison fails the gear. */
+void lifetimes_end_claims(Thread *thread, const void *memory, size_t bytes, const gears_site *site);
+
 #endif

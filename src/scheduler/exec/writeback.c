@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "context/data/poison.h"
+#include "context/frame/plain.h"
 #include "context/submit/claims.h"
 #include "device/device.h"
 #include "scheduler/exec/cost_model.h"
@@ -99,7 +100,8 @@ void writeback_fetch_wraps(Thread *thread, Frame *frame) {
 /* Whether the caller of gears_wait may touch all of it, because it made it or it is kept. A data gear that
  * another thread made outside any gear, and has not shared, is that thread's. */
 static bool is_callers(Local *local, Data *data) {
-    if (!frame_has_made(local, local->frame, data)) {
+    const Plain *plain = plain_of(local);
+    if (!frame_has_made(local, local->frame, data) && !(plain && plain->data == data)) {
         const bool is_others =
             data->made_index == UINT32_MAX && data->maker != local && !(data_flags(data) & DATA_SHARED);
         if (!data->keeps || is_others) return false;

@@ -5,6 +5,7 @@ package Gears::Analysis::Check;
 
 use Gears::Front::Pragmas;
 
+use Gears::Analysis::Arguments qw(classify_arguments);
 use Gears::Analysis::CallGraph;
 use Gears::Analysis::Check::DeviceForm;
 use Gears::Analysis::Check::Parameters;
@@ -26,6 +27,8 @@ sub check ($program, $warnings, @items) {
         _check_needs($item);
         my $function = $item->{function} or next;
         my $effects  = function_effects($function);
+        classify_arguments($program, $warnings, $item,
+            map { _claimed(@{$_->{arguments}}) } @{$effects->{starts}});
         for my $call (@{$effects->{starts}}) {
             _check_call($program, $item, $call);
             _check_indices($program, $warnings, $call);
@@ -87,7 +90,7 @@ sub _check_freeing ($call) {
 }
 
 sub _check_call ($program, $item, $call) {
-    my $start = $call->{verb} !~ /^(?:goto|join_goto)$/ && {waits => $item->{reach}{waits}};
+    my $start = $call->{verb} !~ /^(?:goto|join_goto)$/ && {%{$item->{reach}}{qw(waits wraps)}};
     _check_argument($_, $start) for @{$call->{arguments}};
     my $gear = $call->{target}{gear} or return;
     my ($iterate, $on) = @{$call->{clauses}}{qw(iterate on)};
@@ -142,6 +145,14 @@ sub _bound_arguments ($next) {
     return $next->{branches} ? map { _bound_arguments($_) } @{$next->{branches}} : @{$next->{arguments}};
 }
 
+sub _claimed (@arguments) {
+    return map {
+              $_->{next}                                    ? _claimed(_bound_arguments($_->{next}))
+            : ($_->{form} // '') =~ /\A(?:whole|section)\z/ ? $_
+            : ()
+    } @arguments;
+}
+
 # $start is false for a goto.
 sub _check_argument ($argument, $start) {
     if ($argument->{next}) {
@@ -155,7 +166,15 @@ sub _check_argument ($argument, $start) {
     my $kind   = $parameter->{type}{kind};
     my $origin = $kind eq 'pointer' || $kind eq 'record' ? origin_of($node) : return;
     return if $origin->{kind} ne 'local' && $origin->{kind} ne 'data';
-    my $outlives_task = $start && ($start->{waits} || !$parameter->{element});
+    my $outlives_task = $start && ($start->{waits} || !$parameter->{element} || $argument->{is_any_memory});
+    error_at($token,
+        "this pointer to the local '$origin->{name}' has no length; write a section, as in p[0:count]")
+        if $origin->{kind} eq 'local'
+        && !$origin->{is_literal}
+        && $start
+        && !$start->{wraps}
+        && $parameter->{element}
+        && !$argument->{is_any_memory};
     return _check_local($origin, $token, $outlives_task)                        if $origin->{kind} eq 'local';
     return $origin->{parameter} && _check_mode($origin->{parameter}, $argument) if $parameter->{element};
     return if $origin->{is_cast} || $kind ne 'pointer';

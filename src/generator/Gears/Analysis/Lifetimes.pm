@@ -4,6 +4,7 @@ package Gears::Analysis::Lifetimes;
 # it is done only if some function gives a gear such a pointer, or stores one where a data gear's may go.
 #   Leases     locals and the heap wait for the tasks that were given their address
 #   Links      a data gear lasts while memory that outlives its maker points to it
+#   Claims     claims on plain memory end before that memory does, or the function that made them
 #   Dangling   refuses a local's address that would outlive the local
 # They leave `lifetimes` on an item, with what must be edited in it, and `leases` on an argument of a goto.
 
@@ -33,6 +34,7 @@ sub is_needed (@pending) {
 
 sub _is_plain_pointer ($argument) {
     return any { _is_plain_pointer($_) } _bound($argument->{next}) if $argument->{next};
+    return 1                                                       if $argument->{is_any_memory};
     return 0 if $argument->{parameter}{element} || !slots_of($argument->{parameter}{type});
     return without_casts($argument->{node})->{kind} ne 'string' && !is_null($argument->{node});
 }
@@ -42,6 +44,7 @@ sub _bound ($next) {
 }
 
 sub analyse ($program) {
+    require Gears::Analysis::Lifetimes::Claims;
     require Gears::Analysis::Lifetimes::Dangling;
     require Gears::Analysis::Lifetimes::Graph;
     require Gears::Analysis::Lifetimes::Leases;
@@ -49,6 +52,7 @@ sub analyse ($program) {
     my $graph = Gears::Analysis::Lifetimes::Graph->new($program);
     Gears::Analysis::Lifetimes::Dangling::check($graph);
     Gears::Analysis::Lifetimes::Leases::find($graph);
+    Gears::Analysis::Lifetimes::Claims::find($graph);
     Gears::Analysis::Lifetimes::Links::find($graph);
     $_->{reach}{calls_library} = 1 for $graph->above(['calls'], grep { $_->{lifetimes} } $graph->functions);
     return;

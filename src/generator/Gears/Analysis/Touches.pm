@@ -45,7 +45,8 @@ sub touches_of ($program, $item) {
     $self->{was_exposed} = $self->{is_exposed} || _hands_on($self, $effects->{flow});
     return if !$self->{was_exposed};
     _follow($self, $effects->{flow});
-    _wrapped_variables($self, $function->{body}) if $effects->{references}{gears_wrap_at};
+    _wrapped_variables($self, $function->{body})
+        if $effects->{references}{gears_wrap_at} || $item->{lifetimes} || $program->{is_claimed};
     return @{$self->{touches}};
 }
 
@@ -131,8 +132,15 @@ sub _assign ($self, $event) {
     return $self->{made_after}{$symbol} = $self->{hand_ons};
 }
 
-# Only gears_wrap makes a data gear of a variable. A local's must be made by its function, or one that it calls.
+# See Lifetimes::Claims.
+sub _is_claimed ($program, $symbol) {
+    return $symbol->{is_claimed}
+        || $symbol->{storage} eq 'static' && $program->{is_claimed} && $program->{is_claimed}->($symbol);
+}
+
+# A variable is handed on as a claim or by gears_wrap. A local's wrap is made by its function, or one that it calls.
 sub may_be_wrapped ($program, $item, $symbol) {
+    return 1                                                              if _is_claimed($program, $symbol);
     return Gears::Front::Survey::of($program)->{is_called}{gears_wrap_at} if $symbol->{storage} eq 'static';
     return $item->{reach}{wraps}
         && (_wrapped($item)->{$symbol} || any { $_->{item}{reach}{wraps} } @{$item->{uses}});
@@ -178,9 +186,9 @@ sub _access ($self, $access) {
     return _add($self, $access->{token}, access => $access);
 }
 
-# A variable that the function wraps may be touched by its name, with no pointer.
+# A variable that is claimed, or that the function wraps, may be touched by its name, with no pointer.
 sub _wrapped_variables ($self, $body) {
-    my ($is_wrapped, %is_no_use, %write) = _wrapped($self->{item});
+    my ($is_wrapped, %is_no_use, %write, %used) = _wrapped($self->{item});
     for my $node (nodes_in($body)) {
         my $kind = $node->{kind};
         if ($kind eq 'address') { $is_no_use{whole($node->{operand})} = 1 }
@@ -188,9 +196,11 @@ sub _wrapped_variables ($self, $body) {
         elsif ($kind eq 'assign' || $kind eq 'step') {
             $write{whole($node->{left} // $node->{operand})} = $node;
         }
-        $is_no_use{whole($node)} = 1 if $node->{type} && $node->{type}{of};
-        next if $kind ne 'variable' || !$is_wrapped->{$node->{symbol}} || $is_no_use{$node};
-        _add($self, $node->{token}, access => {node => $node, write => $write{$node}});
+        $is_no_use{whole($node)} = 1  if $node->{type} && $node->{type}{of};
+        $used{whole($node)} //= $node if $kind eq 'member';
+        next                          if $kind ne 'variable' || $is_no_use{$node};
+        next if !$is_wrapped->{$node->{symbol}} && !_is_claimed($self->{program}, $node->{symbol});
+        _add($self, $node->{token}, access => {node => $used{$node} // $node, write => $write{$node}});
     }
     return;
 }
@@ -198,7 +208,7 @@ sub _wrapped_variables ($self, $body) {
 sub _call ($self, $call) {
     my $name = $call->{name} // '';
     return $self->{is_exposed} = 0 if $name =~ /\Agears_(?:wait|shutdown)\z/;
-    _touch_by_call($self, $call) if $self->{is_exposed} && $name !~ /\Agears_/;
+    _touch_by_call($self, $call) if $self->{is_exposed} && $name !~ /\Agears_/ && !$call->{ends_claims};
     return _call_hands_on($self, $call) && _hand_on($self);
 }
 

@@ -7,7 +7,7 @@ use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic qw(place_of);
 
-my @NAMES = qw(block handed-on iterate reducer released serial unwritten);
+my @NAMES = qw(block handed-on iterate reducer released serial unwritten whole);
 my $OWN   = qr/\A-W(no-)?(error=)?gears(?:-(.*))?\z/s;
 
 # Whether it is one of the -Wgears flags, which the C compiler must not be given.

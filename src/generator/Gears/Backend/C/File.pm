@@ -143,7 +143,8 @@ sub _in_place ($self, $item) {
     my $tokens = $item->{tokens};
     return ''
         if $self->{options}{readable}
-        && ($item->{is_header} || $tokens->[0]{file} =~ m{(?:^|/)gears(?:_context|_spawn|_types)?\.h$});
+        && ($item->{is_header}
+        || $tokens->[0]{file} =~ m{(?:^|/)gears(?:_context|_memory|_spawn|_types)?\.h$});
     return render($tokens)
         if !$item->{uses_gears} && !@{$item->{forms} // []} && !$item->{is_strict} && !$item->{touches};
     return $tokens->[0]{before} =~ s/$ATTACHED_PRAGMA//r,

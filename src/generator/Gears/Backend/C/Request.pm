@@ -9,6 +9,7 @@ use Exporter 'import';
 
 use autouse 'Gears::Backend::C::Lifetimes::Leases' => qw(leases);
 use autouse 'Gears::Backend::C::Request::Blocks'   => qw(cut_block row_tests);
+use autouse 'Gears::Backend::C::Request::Parts'    => qw(any_memory object_part);
 use Gears::Backend::C::Signature qw(agreement argument_type layout_pieces value_member values_type);
 use Gears::Backend::C::TypeChecks;
 use Gears::Front::Semantics::Types qw(innermost is_scalar);
@@ -32,7 +33,10 @@ sub request_expression ($file, $call, $is_named) {
         @{$self->{prelude}};
     return join marker($anchor), "(__extension__ ({$strict$MIXES_DECLARATIONS", $prelude,
         "const gears_request *$name = $request;$lenient",
-        ($call->{clauses}{gears_waited} ? 'gears_run_loop' : "gears_$call->{verb}") . "($name); }))";
+        (
+        $call->{ends_claims} ? 'if (gears_claims_before != gears_plain_claims) gears_end_all_claims(); ' : '')
+        . ($call->{clauses}{gears_waited} ? 'gears_run_loop' : "gears_$call->{verb}")
+        . "($name); }))";
 }
 
 sub _literal ($type, @members) { return "&(const $type){" . join(', ', @members) . '}' }
@@ -154,7 +158,12 @@ sub _data ($self, $argument, $quoted, $type, $slot) {
     my $parameter = $argument->{parameter};
     my $cast      = $parameter->{memo}{cast} //=
         innermost($parameter->{element})->{is_volatile} ? '(const void *)(size_t)' : '';
-    my $own = defined $argument->{own_slot} ? $argument->{own_slot} + 1 : 0;
+    my $own =
+          $argument->{is_any_memory}    ? any_memory($argument)
+        : defined $argument->{own_slot} ? $argument->{own_slot} + 1
+        :                                 0;
+    return object_part($self, $argument, $quoted, $slot, sub ($pointer) { "($type){$pointer}" }, $own)
+        if $argument->{object};
     return "gears_set_argument(&$slot, $cast($type){$quoted}, GEARS_WHOLE, $own)" if $form eq 'whole';
     my ($base, $sections) = ($self->{file}->temporary, $argument->{sections});
     my ($kind, @cuts) =

@@ -15,12 +15,17 @@ my $TO_THE_END = '(size_t)-1';
 
 sub edit ($file, $item) {
     my ($self, $edits) = ({file => $file, item => $item, %{$item}{tokens}}, $item->{lifetimes});
-    _use($self, $_)   for @{$edits->{uses}   // []};
-    _free($self, $_)  for @{$edits->{frees}  // []};
-    _store($self, $_) for @{$edits->{stores} // []};
-    _move($self, $_)  for @{$edits->{moves}  // []};
-    _local($self, $_) for @{$edits->{locals} // []};
-    return keep_wraps($item->{tokens});
+    _use($self, $_)             for @{$edits->{uses}     // []};
+    _free($self, $_)            for @{$edits->{frees}    // []};
+    _store($self, $_)           for @{$edits->{stores}   // []};
+    _move($self, $_)            for @{$edits->{moves}    // []};
+    _local($self, $_)           for @{$edits->{locals}   // []};
+    _release($self, $_->{call}) for @{$edits->{releases} // []};
+    keep_wraps($item->{tokens});
+
+    # The direct form of a gear makes no claims, so its copy needs none of these.
+    _local($self, $_) for @{$edits->{claimed_locals} // []};
+    return $edits->{has_claims} && _end_claims($self);
 }
 
 sub _name ($self) { return 'gears_l' . ++$self->{names} }
@@ -108,8 +113,9 @@ sub _extent ($self, $pointer) {
 
 sub _local ($self, $local) {
     my ($symbol, $declare, $declaration) = @{$local}{qw(symbol declare declaration)};
-    my $name  = $symbol->{name};
-    my $flags = join(' | ', map { $local->{"is_$_"} ? "GEARS_LEASE_\U$_" : () } qw(shared indirect)) || 0;
+    my $name = $symbol->{name};
+    my $flags =
+        join(' | ', map { $local->{"is_$_"} ? "GEARS_LEASE_\U$_" : () } qw(shared indirect claimed)) || 0;
     my $begin =
           "gears_begin_local((size_t)&$name, sizeof *&$name, sizeof *"
         . ($symbol->{type}{of} ? '' : '&')
@@ -147,6 +153,26 @@ sub _end_at_each_exit ($self, $local) {
             $node->{kind} eq 'fail' ? ("(__extension__ ({ $ending ", '; }))') : ("{ $ending ", ' }'));
     }
     return;
+}
+
+# ---- Claims on plain memory ----
+
+# Nothing reads the memory after a gear's chain, or main.
+sub _end_claims ($self) {
+    my $item    = $self->{item};
+    my $cleanup = $item->{declarations} || $item->{function}{symbol}{name} eq 'main' ? 'gear' : 'function';
+    return wrap(
+        $self->{tokens},
+        $item->{body},
+        $#{$self->{tokens}},
+        "{ const size_t gears_claims_before __attribute__((cleanup(gears_leave_$cleanup), unused)) = gears_plain_claims; ",
+        '}'
+    );
+}
+
+sub _release ($self, $call) {
+    my $rest = ($call->{name} =~ /free/ ? 0 : 1) . ', ' . _site($call->{token});
+    return _wrap_value($self, $call->{arguments}[0], 'gears_end_claims_on(', ", $rest)");
 }
 
 # ---- The heap ----
