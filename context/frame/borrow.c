@@ -81,7 +81,7 @@ static bool find_holds(Local *local, const gears_request *request, Hold *holds, 
     return kept;
 }
 
-bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds) {
+static bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds, gears_view *views) {
     RootGuard guard;
     root_guard_start(&guard);
     if (!find_holds(local, request, holds, &guard)) return false;
@@ -93,7 +93,19 @@ bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds) {
     for (Hold *hold = holds; is_free && hold < end; hold++)
         if (hold->is_kept) claim_kept(local, hold);
     root_unlock(local, &guard);
-    for (const Hold *hold = holds; is_free && hold < end; hold++)
+    for (const Hold *hold = holds; is_free && hold < end; hold++) {
         if (hold->is_kept) handed_on_note_root(local, local->frame, hold->data, hold->mode, false);
+        *views++ = (gears_view){hold->address, hold->bytes};
+    }
     return is_free;
+}
+
+Loan borrow_holds(Local *local, const gears_request *request, Hold *holds, gears_view *views,
+                  bool may_claim) {
+    if (borrow_each(local, request, request->gear->data_count, holds, views, false)) return LOAN_BORROWED;
+    return may_claim && borrow_with_kept(local, request, holds, views) ? LOAN_WITH_CLAIMS : LOAN_REFUSED;
+}
+
+bool borrow_several_quickly(Local *local, const gears_request *request, Hold *holds, gears_view *views) {
+    return borrow_each(local, request, request->gear->data_count, holds, views, true);
 }

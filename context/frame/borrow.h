@@ -12,32 +12,32 @@ typedef enum Purpose { TO_BORROW, TO_MOVE } Purpose;
 Resolved borrow_find_slowly(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
                             Purpose purpose);
 
-ALWAYS_INLINE bool borrow_find(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
-                               Purpose purpose, Resolved *resolved) {
+/* With `only_guesses` it calls no function. */
+ALWAYS_INLINE bool borrow_find_quickly(Local *local, Frame *frame, const gears_argument *argument,
+                                       gears_mode mode, bool only_guesses, Resolved *resolved) {
+    const void *address = argument->address;
     const unsigned index = argument->parameter - 1;
-    bool is_plain;
     if (index < frame->hold_count) {
         Hold *hold = &frame->holds[index];
-        is_plain = frame->context.data[index].address == argument->address && !hold->needs_check &&
-                   mode_allows(hold->mode, mode);
+        if (frame->context.data[index].address != address || hold->needs_check ||
+            !mode_allows(hold->mode, mode))
+            return false;
         *resolved = (Resolved){hold->data, hold->address, hold->bytes, hold, NO_PITCH};
     } else {
-        Data *data = data_near(local, argument->address);
-        is_plain = data && data_is_private_to(data, frame);
-        *resolved = (Resolved){data, (char *)argument->address, is_plain ? data->bytes : 0, NULL, NO_PITCH};
+        Data *data = only_guesses ? data_guess(local, address) : data_near(local, address);
+        if (UNLIKELY(!data || !data_is_private_to(data, frame) || data->memory != address)) return false;
+        *resolved = (Resolved){data, (char *)address, data->bytes, NULL, NO_PITCH};
     }
-    if (LIKELY(is_plain)) {
-        if (argument->form == GEARS_WHOLE) return true;
-        if (argument->form == GEARS_SECTION) return section_cut(argument, resolved) && resolved->bytes;
-    }
+    return LIKELY(argument->form == GEARS_WHOLE) ||
+           (argument->form == GEARS_SECTION && section_cut(argument, resolved) && resolved->bytes);
+}
+
+ALWAYS_INLINE bool borrow_find(Local *local, Frame *frame, const gears_argument *argument, gears_mode mode,
+                               Purpose purpose, Resolved *resolved) {
+    if (LIKELY(borrow_find_quickly(local, frame, argument, mode, false, resolved))) return true;
     *resolved = borrow_find_slowly(local, frame, argument, mode, purpose);
     return resolved->address;
 }
-
-/* For an inline task some of whose arguments are kept data gears. Any thread may claim those, so they cannot
- * be borrowed; but if nothing conflicts, they can be claimed without a Call. Fills the holds, or returns
- * false having claimed nothing. */
-bool borrow_with_kept(Local *local, const gears_request *request, Hold *holds);
 
 /* For a gear that never calls the runtime. It needs no holds, and its arguments may overlap. */
 ALWAYS_INLINE bool borrow_views(Local *local, const gears_request *request, gears_view *views) {
@@ -59,6 +59,44 @@ ALWAYS_INLINE void hold_borrow(Hold *hold, const Resolved *resolved, gears_mode 
     hold->lender = resolved->source;
     hold->is_borrowed = true;
     hold_set_pitch(hold, resolved->pitch);
+}
+
+/* `is_quick` gives up at the first argument that needs a function call, which leaves more registers. */
+ALWAYS_INLINE bool borrow_each(Local *local, const gears_request *request, size_t count, Hold *holds,
+                               gears_view *views, bool is_quick) {
+    const gears_parameter *const *parameters = request->gear->data_parameters;
+    const gears_argument *argument = request->arguments;
+    Frame *frame = local->frame;
+    for (Hold *hold = holds; hold != holds + count; hold++, argument++) {
+        const gears_mode mode = (*parameters++)->mode;
+        Resolved resolved;
+        if (UNLIKELY(!(is_quick ? borrow_find_quickly(local, frame, argument, mode, true, &resolved)
+                                : borrow_find(local, frame, argument, mode, TO_BORROW, &resolved))))
+            return false;
+        hold_borrow(hold, &resolved, mode);
+        *views++ = (gears_view){resolved.address, resolved.bytes};
+        for (const Hold *other = holds; other != hold; other++)
+            if (UNLIKELY(other->data == resolved.data) && (mode != GEARS_IN || other->mode != GEARS_IN) &&
+                bytes_overlap(other->address, other->bytes, hold->address, hold->bytes))
+                return false;
+    }
+    return true;
+}
+
+/* How an inline task got its data gears. Any thread may claim a kept one, so that cannot be borrowed; but if
+ * nothing conflicts, it can be claimed without a Call. */
+typedef enum Loan { LOAN_REFUSED, LOAN_BORROWED, LOAN_WITH_CLAIMS } Loan;
+
+/* These fill the holds and the views. If they refuse, they have claimed nothing. The second may refuse what
+ * the first would give. */
+Loan borrow_holds(Local *local, const gears_request *request, Hold *holds, gears_view *views, bool may_claim);
+bool borrow_several_quickly(Local *local, const gears_request *request, Hold *holds, gears_view *views);
+
+ALWAYS_INLINE bool borrow_holds_quickly(Local *local, const gears_request *request, Hold *holds,
+                                        gears_view *views) {
+    /* With a constant count the loops fold away. */
+    return request->gear->data_count == 1 ? borrow_each(local, request, 1, holds, views, true)
+                                          : borrow_several_quickly(local, request, holds, views);
 }
 
 #endif

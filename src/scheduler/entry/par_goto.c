@@ -30,10 +30,11 @@ typedef enum Choice { QUEUE, RUN_HERE, RUN_HERE_TIMED } Choice;
 
 /* ---- Choosing ---- */
 
-static bool clauses_allow_running(const gears_clauses *clauses) {
-    return !clauses ||
-           (!clauses->iterates && (unsigned)clauses->place <= GEARS_CPU && !clauses->priority &&
-            !clauses->after_count && !clauses->on_failure && !clauses->finally && !clauses->is_named);
+static NEVER_INLINE bool must_queue(const gears_clauses *clauses) {
+    if (runtime_takes_slow_path(SLOW_ALWAYS_QUEUE)) return true;
+    if (runtime_has_priorities() && ready_queue_top(&runtime.inbox) > 0) return true;
+    return clauses && (clauses->iterates || (unsigned)clauses->place > GEARS_CPU || clauses->priority ||
+                       clauses->after_count || clauses->on_failure || clauses->finally || clauses->is_named);
 }
 
 static NEVER_INLINE Choice choose_to_spill(Worker *worker, const Frame *frame) {
@@ -46,13 +47,18 @@ static NEVER_INLINE Choice choose_to_spill(Worker *worker, const Frame *frame) {
     return QUEUE;
 }
 
-ALWAYS_INLINE Choice choose_by_traits(const Thread *thread, const Frame *frame, const gears_gear *gear,
-                                      unsigned traits) {
-    if (!(traits & PROFILE_CHEAP) || !run_has_stack(thread)) return QUEUE;
+ALWAYS_INLINE Choice choose(const Thread *thread, const gears_gear *gear, unsigned traits,
+                            unsigned slow_paths) {
+    if (!run_has_stack(thread)) return QUEUE;
+    if (slow_paths & SLOW_ONE_WORKER && thread->worker && !(traits & PROFILE_WAITS) &&
+        !gear_may_await_its_starter(gear))
+        return RUN_HERE;
+    if (!(traits & PROFILE_CHEAP)) return QUEUE;
     /* A recursion that waits could be waiting for its starter only by a pending or named data gear. */
     if (UNLIKELY(traits & PROFILE_WAITS) && (!(traits & PROFILE_STARTS) || claims_may_await_later_tasks()))
         return QUEUE;
     if (!(traits & PROFILE_STARTS)) return RUN_HERE_TIMED;
+    const Frame *frame = thread->local.frame;
     const bool is_recursion = (frame->context.gear == gear || frame->depth >= DEEP) &&
                               (!frame->children || frame->started < MOST_SIBLINGS);
     Worker *worker = thread->worker;
@@ -61,37 +67,7 @@ ALWAYS_INLINE Choice choose_by_traits(const Thread *thread, const Frame *frame, 
                                                                          : choose_to_spill(worker, frame);
 }
 
-static Choice choose(const Thread *thread, const gears_request *request, const Profile *profile) {
-    const unsigned slow_paths = atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed);
-    if (!profile || !clauses_allow_running(request->clauses) || slow_paths & SLOW_ALWAYS_QUEUE) return QUEUE;
-    if (slow_paths & SLOW_PRIORITIES && ready_queue_top(&runtime.inbox) > 0) return QUEUE;
-    const unsigned traits = profile_traits(profile);
-    if (thread->worker && worker_count() == 1 && !(traits & PROFILE_WAITS) && run_has_stack(thread) &&
-        !gear_may_await_its_starter(request->gear))
-        return RUN_HERE;
-    return choose_by_traits(thread, thread->local.frame, request->gear, traits);
-}
-
-/* ---- Running inline ---- */
-
-ALWAYS_INLINE bool borrow_arguments(Local *local, const gears_request *request, unsigned count, Run *run) {
-    const gears_gear *gear = request->gear;
-    for (unsigned index = 0; index < count; index++) {
-        const gears_mode mode = gear->data_parameters[index]->mode;
-        Resolved resolved;
-        if (UNLIKELY(
-                !borrow_find(local, local->frame, &request->arguments[index], mode, TO_BORROW, &resolved)))
-            return false;
-        if (reducer_is_large(mode, resolved.bytes)) return false;
-        for (const Hold *other = run->holds[0]; other < &run->holds[0][index]; other++)
-            if (other->data == resolved.data && (mode != GEARS_IN || other->mode != GEARS_IN) &&
-                bytes_overlap(other->address, other->bytes, resolved.address, resolved.bytes))
-                return false;
-        hold_borrow(&run->holds[0][index], &resolved, mode);
-        run->views[index] = (gears_view){resolved.address, resolved.bytes};
-    }
-    return true;
-}
+/* ---- The inline path ---- */
 
 ALWAYS_INLINE uint8_t depth_below(const Frame *frame) { return frame->depth + (frame->depth < UINT8_MAX); }
 
@@ -110,60 +86,60 @@ ALWAYS_INLINE bool free_made_quickly(Local *local, const Frame *frame) {
     return true;
 }
 
-/* The run's holds and views are filled. */
-ALWAYS_INLINE void run_here(Thread *thread, Run *run, const gears_request *request, Profile *profile,
-                            unsigned traits, Choice choice, bool has_claims) {
+static NEVER_INLINE void end_with_leftovers(Thread *thread, Run *run, const gears_request *request) {
+    Run *parent = CONTAINER_OF(run->frame.outer, Run, frame);
+    const int64_t started = parent->frame.children ? parent->frame.started : 0;
+    run->frame.request = request;
+    run->frame.has_leases = request->leases;
+    run_rest(thread, run);
+    active_drain(thread);
+    if (UNLIKELY(parent->frame.children) && parent->frame.started != started) {
+        throttle_count(thread, parent, false);
+        throttle_leftovers(thread, parent);
+    }
+}
+
+ALWAYS_INLINE bool reduces_into_large(const Profile *profile, const gears_view *views) {
+    for (unsigned at = 0; at < profile->reducer_count; at++)
+        if (UNLIKELY(views[profile->reducers[at].index].bytes > REDUCE_LARGE_BYTES)) return true;
+    return false;
+}
+
+/* Returns false, having done nothing, if the task needs a Call. */
+ALWAYS_INLINE bool start_inline(Thread *thread, const gears_request *request, Profile *profile,
+                                unsigned traits, Choice choice) {
+    Local *local = &thread->local;
+    Run run;
+    const bool is_bare =
+        traits & PROFILE_BARE && !run_is_observed() && borrow_views(local, request, run.views);
+    Loan loan = LOAN_BORROWED;
+    if (!is_bare && UNLIKELY(!borrow_holds_quickly(local, request, run.holds[0], run.views))) {
+        loan = borrow_holds(local, request, run.holds[0], run.views, !run_is_observed());
+        if (loan == LOAN_REFUSED) return false;
+    }
+    if (traits & PROFILE_REDUCES && reduces_into_large(profile, run.views)) return false;
     if (choice == RUN_HERE_TIMED) inline_timer_begin(&thread->timer);
-    run->frame.depth = depth_below(thread->local.frame);
-    run_enter(thread, run, request->gear, request->site, request->values);
     thread->inline_count++;
-    run->profile = profile;
-    run->may_start = traits & PROFILE_STARTS;
-    if (has_claims) run->frame.has_claims = true;
-    run_gear(run, profile, traits);
-    run_bare_step(run);
-    if (LIKELY(has_left_nothing(run) && free_made_quickly(&thread->local, &run->frame))) {
-        run_leave(thread, run);
+    if (is_bare) {
+        request->gear->stub(&(gears_context){request->gear, run.views, request->values});
     } else {
-        Run *parent = CONTAINER_OF(run->frame.outer, Run, frame);
-        const int64_t started = parent->frame.children ? parent->frame.started : 0;
-        run->frame.request = request;
-        run->frame.has_leases = request->leases;
-        run_rest(thread, run);
-        active_drain(thread);
-        if (UNLIKELY(parent->frame.children) && parent->frame.started != started) {
-            throttle_count(thread, parent, false);
-            throttle_leftovers(thread, parent);
-        }
+        run.frame.depth = depth_below(local->frame);
+        run_enter(thread, &run, request->gear, request->site, request->values);
+        run.profile = profile;
+        run.may_start = traits & PROFILE_STARTS;
+        run.frame.has_claims = loan == LOAN_WITH_CLAIMS;
+        run_gear(&run, profile, traits);
+        run_bare_step(&run);
+        if (LIKELY(has_left_nothing(&run) && free_made_quickly(local, &run.frame)))
+            run_leave(thread, &run);
+        else
+            end_with_leftovers(thread, &run, request);
     }
     if (choice == RUN_HERE_TIMED) inline_timer_end(&thread->timer, profile);
-}
-
-ALWAYS_INLINE bool run_inline(Thread *thread, const gears_request *request, Profile *profile, unsigned traits,
-                              Choice choice) {
-    Run run;
-    /* With a constant count the loops fold away. */
-    const unsigned count = request->gear->data_count;
-    if (!(count == 1 ? borrow_arguments(&thread->local, request, 1, &run)
-                     : borrow_arguments(&thread->local, request, count, &run)))
-        return false;
-    run_here(thread, &run, request, profile, traits, choice, false);
     return true;
 }
 
-/* For a task that run_inline has refused. */
-static NEVER_INLINE bool run_inline_with_kept(Thread *thread, const gears_request *request, Choice choice) {
-    Run run;
-    const Hold *holds = run.holds[0];
-    if (run_is_observed() || !borrow_with_kept(&thread->local, request, run.holds[0])) return false;
-    for (unsigned index = 0; index < request->gear->data_count; index++)
-        run.views[index] = (gears_view){holds[index].address, holds[index].bytes};
-    Profile *profile = profile_peek(request->gear);
-    run_here(thread, &run, request, profile, profile_traits(profile), choice, true);
-    return true;
-}
-
-/* ---- Starting by a call ---- */
+/* ---- The queued path ---- */
 
 static bool has_large_reducer(const Call *call) {
     for (unsigned index = 0; index < call->gear->data_count; index++)
@@ -178,8 +154,9 @@ static Failure *attach_clauses(Local *local, const gears_clauses *clauses, Call 
     return handlers_attach(local, clauses, call);
 }
 
-static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *request, Choice choice,
-                                           gears_task *name) {
+/* With any choice but QUEUE, a call that is ready runs at once. */
+static NEVER_INLINE Failure *start_queued(Thread *thread, const gears_request *request, Choice choice,
+                                          gears_task *name) {
     Local *local = &thread->local;
     Run *parent = run_current(thread);
     if (UNLIKELY(!request_gear(request))) return NULL;
@@ -213,6 +190,8 @@ static NEVER_INLINE Failure *start_by_call(Thread *thread, const gears_request *
     return failure;
 }
 
+/* ---- Starting ---- */
+
 Failure *par_goto_check_starter(Thread *thread, Run *parent, const gears_request *request) {
     if (!run_may_hand_on(parent))
         return failure_new(GEARS_MISUSE, request->site,
@@ -229,65 +208,31 @@ Failure *par_goto_check_starter(Thread *thread, Run *parent, const gears_request
     return failure;
 }
 
-NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name) {
+ALWAYS_INLINE Failure *start(Thread *thread, const gears_request *request, gears_task *name) {
     Run *parent = run_current(thread);
-    Failure *failure = parent->may_start ? NULL : par_goto_check_starter(thread, parent, request);
-    if (failure) return failure;
-    Profile *profile = request->gear ? profile_peek(request->gear) : NULL;
-    const Choice choice = choose(thread, request, profile);
-    if (choice != QUEUE && !(profile_traits(profile) & PROFILE_NEEDS_CALL) &&
-        !(runtime.slow_paths & SLOW_META) &&
-        (run_inline(thread, request, profile, profile_traits(profile), choice) ||
-         run_inline_with_kept(thread, request, choice)))
+    Failure *failure = LIKELY(parent->may_start) ? NULL : par_goto_check_starter(thread, parent, request);
+    if (UNLIKELY(failure)) return failure;
+    Profile *profile = LIKELY(request->gear) ? profile_peek(request->gear) : NULL;
+    const unsigned slow_paths = atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed);
+    const bool is_unusual = request->clauses || slow_paths & (SLOW_ALWAYS_QUEUE | SLOW_PRIORITIES);
+    if (UNLIKELY(!profile || (is_unusual && must_queue(request->clauses))))
+        return start_queued(thread, request, QUEUE, name);
+    const unsigned traits = profile_traits(profile);
+    const Choice choice = choose(thread, request->gear, traits, slow_paths);
+    if (LIKELY(choice != QUEUE && !(traits & PROFILE_NEEDS_CALL) && !(slow_paths & SLOW_META) &&
+               start_inline(thread, request, profile, traits, choice)))
         return NULL;
-    return start_by_call(thread, request, choice, name);
+    return start_queued(thread, request, choice, name);
 }
 
-/* ---- The entry from generated code, which tries the commonest case first ---- */
-
-static NEVER_INLINE gears_task start_in_general(const gears_request *request) {
-    Thread *thread = thread_current();
-    gears_task name = 0;
-    Failure *failure = par_goto(thread, request, &name);
-    if (UNLIKELY(failure)) runtime_report(thread, failure, NOTICE_UNSEEN);
-    return name;
-}
-
-static NEVER_INLINE gears_task start_unborrowed(const gears_request *request, Choice choice) {
-    if (choice != QUEUE && run_inline_with_kept(this_thread, request, choice)) return 0;
-    gears_task name = 0;
-    Failure *failure = start_by_call(this_thread, request, choice, &name);
-    if (UNLIKELY(failure)) runtime_report(this_thread, failure, NOTICE_UNSEEN);
-    return name;
-}
-
-static NEVER_INLINE gears_task start_bare(Thread *thread, const gears_request *request, Profile *profile) {
-    gears_view views[RUN_HOLDS];
-    if (!borrow_views(&thread->local, request, views)) return start_unborrowed(request, RUN_HERE_TIMED);
-    inline_timer_begin(&thread->timer);
-    thread->inline_count++;
-    request->gear->stub(&(gears_context){request->gear, views, request->values});
-    inline_timer_end(&thread->timer, profile);
-    return 0;
-}
-
-static NEVER_INLINE gears_task start_framed(Thread *thread, const gears_request *request, Profile *profile,
-                                            unsigned traits) {
-    const Choice choice = choose_by_traits(thread, thread->local.frame, request->gear, traits);
-    if (choice != QUEUE && run_inline(thread, request, profile, traits, choice)) return 0;
-    return start_unborrowed(request, choice);
+Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name) {
+    return start(thread, request, name);
 }
 
 gears_task gears_par_goto(const gears_request *request) {
-    Thread *thread = this_thread;
-    const gears_gear *gear = request->gear;
-    if (UNLIKELY(!thread || !gear || request->clauses || !run_current(thread)->may_start ||
-                 atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed)))
-        return start_in_general(request);
-    Profile *profile = profile_peek(gear);
-    const unsigned traits = LIKELY(profile) ? profile_traits(profile) : PROFILE_NEEDS_CALL;
-    if (UNLIKELY(traits & PROFILE_NEEDS_CALL)) return start_in_general(request);
-    if (traits == (PROFILE_BARE | PROFILE_CHEAP) && run_has_stack(thread))
-        return start_bare(thread, request, profile);
-    return start_framed(thread, request, profile, traits);
+    Thread *thread = thread_current();
+    gears_task name = 0;
+    Failure *failure = start(thread, request, &name);
+    if (UNLIKELY(failure)) runtime_report(thread, failure, NOTICE_UNSEEN);
+    return name;
 }
