@@ -37,9 +37,13 @@ void frame_open_children(Local *local, Frame *frame) {
 }
 
 void frame_complete_holds(const Call *call, Hold *holds) {
-    const gears_gear *gear = call->gear;
-    for (unsigned index = 0; index < gear->data_count; index++) {
+    /* A handler gets data gears that may be poisoned. */
+    const bool is_handler = call_extra(call) && call_extra(call)->role == ROLE_HANDLER;
+    for (unsigned index = 0; index < call->gear->data_count; index++) {
         const Claim *claim = &call->claims[index];
+        if (is_handler || claim_is_passed(claim) || !claim->data) holds[index].needs_check = true;
+        if (claim_is_passed(claim))
+            holds[index].scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
         hold_set_pitch(&holds[index], call_pitch(call, index));
         if (claim->done || !claim->data || !(call->flags & CALL_HAS_MERGED)) continue;
         const size_t pair[] = {index, claim->merged_in};

@@ -69,15 +69,14 @@ struct Frame {
 
 ALWAYS_INLINE Hold *hold_leader(Hold *hold) { return UNLIKELY(hold->leader) ? hold->shared : hold; }
 
-/* Sets all but `done`. Field by field, because gcc would first clear the hold with a slow `rep stos`. */
+/* Sets all but `done` and `shared`. In parts, because gcc would clear the whole hold with a slow `rep stos`.
+ */
 ALWAYS_INLINE void hold_start(Hold *hold, Data *data, char *address, size_t bytes, gears_mode mode) {
     hold->data = data;
     hold->address = address;
     hold->bytes = bytes;
-    scope_start(&hold->scope);
-    hold->all_marks = 0;
+    __builtin_memset((char *)hold + offsetof(Hold, scope), 0, offsetof(Hold, shared) - offsetof(Hold, scope));
     hold->mode = (uint8_t)mode;
-    hold->pitch = NO_PITCH;
 }
 
 ALWAYS_INLINE void hold_set_pitch(Hold *hold, Pitch pitch) {
@@ -188,26 +187,23 @@ ALWAYS_INLINE int64_t frame_unfinished(const Frame *frame) {
     return frame->children ? task_unfinished(frame->children, frame->started) : 0;
 }
 
-/* Gives the holds of blocks their pitches, and those of overlapping parameters their leaders. */
+/* What few calls have: blocks, overlapping parameters, `pass` claims, empty sections, and a handler's role.
+ */
 void frame_complete_holds(const Call *call, Hold *holds);
 
 /* Fills `holds` and `views` from a ready call's claims. */
 ALWAYS_INLINE void frame_take_claims(const Call *call, Hold *holds, gears_view *views) {
-    /* A handler gets data gears that may be poisoned. */
-    const bool is_handler = call_extra(call) && call_extra(call)->role == ROLE_HANDLER;
-    const gears_gear *gear = call->gear;
-    for (unsigned index = 0; index < gear->data_count; index++) {
-        const Claim *claim = &call->claims[index];
-        Hold *hold = &holds[index];
-        hold_start(hold, claim->data, claim->address, claim->bytes, gear->data_parameters[index]->mode);
-        hold->done = claim->done;
+    const gears_parameter *const *parameters = call->gear->data_parameters;
+    uintptr_t is_unusual = call->has_extra | (call->flags & (CALL_HAS_MERGED | CALL_HAS_BLOCKS));
+    Hold *hold = holds;
+    for (const Claim *claim = call->claims, *end = claim + call->gear->data_count; claim != end; claim++) {
+        hold_start(hold, claim->data, claim->address, claim->bytes, (*parameters++)->mode);
+        hold++->done = claim->done;
+        *views++ = (gears_view){claim->address, claim->bytes};
         prefetch_for_write(claim->done);
-        if (UNLIKELY(is_handler || claim_is_passed(claim) || !claim->data)) hold->needs_check = true;
-        if (UNLIKELY(claim_is_passed(claim)))
-            hold->scope = claim->state == CLAIM_MOVED ? *claim->scope : scope_behind(claim->not_yet);
-        views[index] = (gears_view){claim->address, claim->bytes};
+        is_unusual |= claim->data ? claim->state : 1;
     }
-    if (UNLIKELY(call->flags & (CALL_HAS_MERGED | CALL_HAS_BLOCKS))) frame_complete_holds(call, holds);
+    if (UNLIKELY(is_unusual)) frame_complete_holds(call, holds);
 }
 
 void frame_claim_borrowed(Local *local, Frame *frame, const Data *data);
@@ -228,14 +224,23 @@ ALWAYS_INLINE void frame_end_made(Local *local, const Frame *frame, Failure *fai
     }
 }
 
+/* Whether its claim is all that there is to release. */
+ALWAYS_INLINE bool hold_is_simple(const Hold *hold) {
+    const Hold other = {.is_borrowed = true, .has_makers_hold = true, .is_kept = true};
+    return !((hold->all_marks & other.all_marks) | (uintptr_t)hold->scope.before |
+             (uintptr_t)hold->scope.current);
+}
+
 /* Called as the body ends. A hold that is still borrowed has never left this thread. */
 ALWAYS_INLINE void frame_close_holds(Local *local, Frame *frame, Failure *failure) {
     Hold *hold = frame->holds;
     for (uint32_t left = frame->hold_count; left; left--, hold++) {
-        const bool is_closed = hold->is_borrowed ? !failure && (!hold->has_makers_hold ||
-                                                                data_try_free_quickly(local, hold->data))
-                                                 : !hold->done && !hold->has_makers_hold;
-        if (!is_closed) hold_close(local, frame, hold, failure);
+        if (!failure && hold_is_simple(hold)) {
+            if (hold->done) event_signal(local, hold->done);
+        } else if (failure || !hold->is_borrowed ||
+                   (hold->has_makers_hold && !data_try_free_quickly(local, hold->data))) {
+            hold_close(local, frame, hold, failure);
+        }
     }
     frame_end_made(local, frame, failure);
 }

@@ -1,6 +1,6 @@
-/* A faster pending_call_make for the commonest par goto or goto: no clauses, and distinct data gears that
- * this gear made or has claimed, none of them `pass` or `commute`. It repeats that case of claims.c, with no
- * list of accesses to merge. */
+/* A faster pending_call_make for the commonest par goto or goto: no clauses, and data gears or sections that
+ * this gear made or has claimed and that overlap only as readers, none of them `pass` or `commute`. It
+ * repeats that case of claims.c, with no list of accesses to merge. */
 #ifndef GEARS_PLAIN_CALL_H
 #define GEARS_PLAIN_CALL_H
 

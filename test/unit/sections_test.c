@@ -137,6 +137,42 @@ static void reducers_and_commuters_wait_for_their_conflicts(void **state) {
     run_model(modes, sizeof modes / sizeof *modes, false);
 }
 
+static void check_touch(Model *model) {
+    const size_t at = random_below(&model->seed, model->bytes);
+    const Claimed touch = {at, at + 1, random_below(&model->seed, 2) ? GEARS_IN : GEARS_OUT, NULL, NULL};
+    bool must_wait = false;
+    for (size_t index = 0; index < model->count; index++)
+        must_wait |= conflict(&model->claims[index], &touch);
+    const Interval found =
+        scope_unclaimed_around(&local, &scope, (Interval){at, at + 1}, touch.mode == GEARS_OUT, true);
+    assert_int_equal(found.end <= at, must_wait);
+}
+
+/* Repeated claims skip the search, but must not skip what a wide claim, a sweep or a touch has left. */
+static void repeated_claims_wait_for_their_conflicts(void **state) {
+    (void)state;
+    static const gears_mode modes[] = {GEARS_IN, GEARS_IN, GEARS_OUT};
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        Model model = {.bytes = (size_t)8 << seed % 5, .seed = seed, .is_exact = true};
+        for (size_t step = 0; step < 3000; step++) {
+            const size_t choice = random_below(&model.seed, 100), at = random_below(&model.seed, model.bytes);
+            if (model.count == MOST_OUTSTANDING || (model.count > 4 && choice >= 55))
+                release_at_random(&model);
+            else if (choice < 3)
+                claim_at_random(&model, modes, 3);
+            else if (choice < 6)
+                check_touch(&model);
+            else if (choice == 6 && step % 4 == 0)
+                assert_int_equal(scope_is_quiet(&local, &scope, true), !model.count);
+            else
+                model.claims[model.count++] = claim(at, at + 1, model.bytes, modes[choice % 3]);
+            check_grants(&model);
+        }
+        drain(&model);
+        ends_quiet_and_empty(NULL);
+    }
+}
+
 /* ---- Cost ---- */
 
 enum { LOG_MANY = 13, MANY = 1 << LOG_MANY, CELLS_PER_LEVEL = 24 };
@@ -179,6 +215,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_claim_waits_for_exactly_its_conflicts, ends_quiet_and_empty),
         cmocka_unit_test_teardown(reducers_and_commuters_wait_for_their_conflicts, ends_quiet_and_empty),
+        cmocka_unit_test_teardown(repeated_claims_wait_for_their_conflicts, ends_quiet_and_empty),
         cmocka_unit_test_teardown(readers_of_growing_prefixes_take_n_log_n_cells, ends_quiet_and_empty),
         cmocka_unit_test_teardown(writers_of_growing_prefixes_take_n_log_n_cells, ends_quiet_and_empty),
         cmocka_unit_test_teardown(released_sections_are_forgotten, ends_quiet_and_empty),

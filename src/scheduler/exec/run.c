@@ -119,7 +119,7 @@ static void hand_chain_on(Local *local, Run *run) {
     pending_call_submit(local, run->pending_call);
 }
 
-static void free_call(Local *local, Call *call, Failure *failure) {
+ALWAYS_INLINE void free_call(Local *local, Call *call, Failure *failure) {
     if (UNLIKELY(call->gear->continuation_count))
         closures_release(local, call->gear, call_values(call), failure);
     if (UNLIKELY(call->flags & CALL_HAS_LINKS)) links_end(local, call_values(call), call->gear->values_size);
@@ -253,7 +253,17 @@ ALWAYS_INLINE Sample begin_body(Thread *thread, Run *run, Call *call, Nesting ne
     return (Sample){is_timed ? clock_ticks() : 0, thread->inline_count};
 }
 
-ALWAYS_INLINE void end_body(Thread *thread, Run *run, const Call *call, Sample sample) {
+/* The commonest case of run_rest: a call's gear has ended with no goto, no children and no failure. */
+ALWAYS_INLINE void end_leaf(Thread *thread, Run *run, Call *call) {
+    frame_close_holds(&thread->local, &run->frame, NULL);
+    free_call(&thread->local, call, NULL);
+    run->state.call = NULL;
+    writeback_wraps(thread, &run->frame);
+    run_leave(thread, run);
+    end_chain(thread, &run->frame, run->state.is_outermost && thread->worker);
+}
+
+ALWAYS_INLINE void end_body(Thread *thread, Run *run, Call *call, Sample sample) {
     Profile *profile = run->profile;
     const size_t data_count = call->gear->data_count;
     if (UNLIKELY(profile_traits(profile) & PROFILE_UNTRIED)) profile_forget(profile, PROFILE_UNTRIED);
@@ -262,7 +272,10 @@ ALWAYS_INLINE void end_body(Thread *thread, Run *run, const Call *call, Sample s
     /* Ending a task waits for other cores' cache lines, which is not part of the gear's cost. */
     const bool ends_here = run->state.step == STEP_END, has_queued = run->frame.children;
     const uint64_t body_end = sample.start && ends_here ? clock_ticks() : 0;
-    run_rest(thread, run);
+    if (LIKELY(ends_here && !has_queued && !run->frame.failure && !run->state.is_throttled))
+        end_leaf(thread, run, call);
+    else
+        run_rest(thread, run);
     if (!sample.start) return;
     const uint64_t end = ends_here ? body_end : clock_ticks(),
                    nested = thread->inline_count - sample.inline_before;
