@@ -61,12 +61,13 @@ static bool fits(Shape corner, Shape inner, Shape outer) {
 bool block_covers(const Block *outer, const Block *inner) {
     if (inner->first < outer->first || block_end(inner) > block_end(outer)) return false;
     if (block_is_contiguous(outer)) return true;
-    if (pitches_agree(outer->pitch, inner->pitch))
-        return fits(position_of(outer->pitch, inner->first - outer->first), block_shape(inner),
-                    block_shape(outer));
-    BLOCK_EACH_RUN(run, inner) {
-        const Interval held = block_run_from(outer, run.first);
-        if (held.first != run.first || held.end < run.end) return false;
+    if (pitches_agree(outer->pitch, inner->pitch) &&
+        fits(position_of(outer->pitch, inner->first - outer->first), block_shape(inner), block_shape(outer)))
+        return true;
+    for (Interval run = block_run_from(inner, 0), held; run.first < run.end;
+         run = block_run_from(inner, smaller(run.end, held.end))) {
+        held = block_run_from(outer, run.first);
+        if (held.first != run.first) return false;
     }
     return true;
 }

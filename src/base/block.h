@@ -49,7 +49,7 @@ uintptr_t block_end_below(const Block *block, uintptr_t at);
     for (Interval run = block_run_from(block, 0); (run).first < (run).end;                                   \
          (run) = block_run_from(block, (run).end))
 
-/* These take constant time for blocks of one array, or for a block and a span. */
+/* The first takes constant time for blocks of one array in two dimensions, or for a block and a span. */
 bool blocks_overlap(const Block *a, const Block *b);
 bool block_covers(const Block *outer, const Block *inner);
 

@@ -40,8 +40,11 @@ static void mistakes_in_setters_come_out_of_the_start(void **state) {
     assert_refused_after(gears_plan_data(plan, GEARS_VALUE, values), "mode must be");
     assert_refused_after(gears_plan_data(plan, GEARS_REDUCE_XOR, values), "a reduction needs");
     assert_refused_after(gears_plan_data(plan, GEARS_REDUCE_ADD, (Ending *)NULL), "a reduction needs");
-    assert_refused_after(for (int i = 0; i < 65; i++) gears_plan_data(plan, GEARS_IN, values),
-                         "more than 64");
+    assert_refused_after(for (int i = 0; i < 65; i++) gears_plan_data(plan, GEARS_IN, values);
+                         gears_plan_on(plan, GEARS_GPU), "at most 64");
+    assert_refused_after(gears_plan_block(plan, GEARS_IN, values, 2, 0, 2, 1, 2),
+                         "block [0:2, 1:2] reaches outside the 2 x 2 elements");
+    assert_refused_after(gears_plan_block(plan, GEARS_IN, values, SIZE_MAX, 0, 1, 0, 1), "overflows");
     assert_refused_after(gears_plan_parameters(plan, NULL, 4), "null pointer");
     assert_refused_after(gears_plan_parameters(plan, values, GEARS_MOST_PARAMETER_BYTES + 1), "over 1024");
     assert_refused_after(gears_plan_after(plan, 12345), "does not name a task");

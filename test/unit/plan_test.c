@@ -52,6 +52,54 @@ static void sections_conflict_where_they_overlap(void **state) {
     gears_release(values);
 }
 
+/* Adds one to each element of a block whose array has rows of 4 and planes of 12. */
+static void count_in_block(const gears_view *data, const void *parameters) {
+    (void)parameters;
+    const size_t row = 4 * sizeof(int), plane = 3 * row;
+    int(*block)[3][4] = data->address;
+    for (size_t z = 0; z < gears_extent_of(data->bytes, 0, plane); z++)
+        for (size_t y = 0; y < gears_extent_of(data->bytes, plane, row); y++)
+            for (size_t x = 0; x < gears_extent_of(data->bytes, row, sizeof(int)); x++) block[z][y][x]++;
+}
+
+static void takes_blocks(void **state) {
+    (void)state;
+    int *cells = gears_new(int, 24);
+    gears_plan *plan = gears_plan_new("count", count_in_block);
+    gears_plan_block(plan, GEARS_INOUT, cells, 4, 1, 2, 1, 2);
+    assert_ok(gears_plan_start(plan, NULL));
+    plan = gears_plan_new("count", count_in_block);
+    gears_plan_block3(plan, GEARS_INOUT, cells, 3, 4, 0, 2, 0, 2, 2, 2);
+    assert_ok(gears_plan_start(plan, NULL));
+    assert_ok(gears_wait());
+    static const int wanted[] = {0, 0, 1, 1, 0, 1, 2, 1, 0, 1, 1, 0, 0, 0, 1, 1, 0, 0, 1, 1, 0, 0, 0, 0};
+    assert_memory_equal(cells, wanted, sizeof wanted);
+    gears_release(cells);
+}
+
+enum { WIDE = 700 };
+
+static void count_in_each(const gears_view *data, const void *parameters) {
+    (void)parameters;
+    for (int at = 0; at < WIDE; at++) ++*(int *)data[at].address;
+}
+
+/* Its sections are apart, or overlap in pairs that are far apart in the list, or are reducers of a loop. */
+static void takes_many_sections(void **state) {
+    (void)state;
+    int *cells = gears_new(int, WIDE);
+    for (int way = 0; way < 3; way++) {
+        gears_plan *plan = gears_plan_new("count", count_in_each);
+        for (int at = 0; at < WIDE; at++)
+            gears_plan_section(plan, way == 2 ? GEARS_REDUCE_ADD : GEARS_INOUT, cells, way == 1 ? at % (WIDE / 2) : at, 1);
+        if (way == 2) gears_plan_iterate(plan, 100, 1, 1);
+        assert_ok(gears_plan_start(plan, NULL));
+    }
+    assert_ok(gears_wait());
+    for (int at = 0; at < WIDE; at++) assert_int_equal(cells[at], at < WIDE / 2 ? 103 : 101);
+    gears_release(cells);
+}
+
 static void copy_parameters(const gears_view *data, const void *parameters) {
     if ((uintptr_t)parameters % 64) gears_fail("the parameters are not aligned");
     memcpy(data[0].address, parameters, data[0].bytes);
@@ -317,6 +365,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         api_test(tasks_on_one_data_gear_keep_their_order),
         api_test(takes_many_data_gears),
+        api_test(takes_many_sections),
+        api_test(takes_blocks),
         api_test(sections_conflict_where_they_overlap),
         api_test(parameters_are_copied_at_once_and_aligned),
         api_test(after_waits_for_every_named_task),
