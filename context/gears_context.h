@@ -432,6 +432,35 @@ GEARS_API gears_window gears_touch(const volatile void *address, size_t bytes, i
  * points into or just past. It never waits, and stays true until the caller next starts a task. */
 GEARS_API int gears_is_settled(const volatile void *address, size_t bytes, int is_write);
 
+/* ---- Blocks that are given to calls after par ---- */
+
+/* The bytes from one row of a block's array to the next, and from one plane to the next or else 0. */
+typedef struct gears_pitch {
+    size_t row, plane;
+} gears_pitch;
+
+/* For a block with these cuts, whose first dimension has elements of this size. */
+static __inline__ gears_pitch gears_pitch_of(size_t size, const gears_cut *cuts) {
+    gears_pitch pitch;
+    pitch.row = cuts[1].element_size ? cuts[0].element_size : size;
+    pitch.plane = cuts[1].element_size ? size : 0;
+    return pitch;
+}
+
+static __inline__ size_t gears_span_of(size_t count, size_t size, const gears_cut *cuts) {
+    const size_t last = cuts[1].element_size ? cuts[1].count * cuts[1].element_size : cuts[0].element_size;
+    return count && cuts[0].count && last
+               ? (count - 1) * size + (cuts[0].count - 1) * cuts[0].element_size + last
+               : 0;
+}
+
+struct gears_spawn_kind;
+
+/* As gears_was_given in gears_spawn.h, where either may be a block's span. A `pitch_offset` of 0 means that
+ * the spawns have none. */
+GEARS_API int gears_block_was_given(const char *base, const struct gears_spawn_kind *kind, size_t offset,
+                                    size_t pitch_offset, gears_window used, gears_pitch pitch);
+
 /* ---- Memory that tasks reach by plain pointers. Addresses are integers where they may be uninitialised ----
  */
 

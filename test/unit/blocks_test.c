@@ -29,8 +29,8 @@ typedef struct Array {
     size_t origin, sizes[3];
 } Array;
 
-static const Array arrays[] = {
-    {0, {1, 1, BYTES}}, {0, {1, 15, 16}}, {0, {5, 6, 8}}, {5, {1, 14, 16}}, {3, {1, 20, 11}}, {11, {4, 6, 8}}};
+static const Array arrays[] = {{0, {1, 1, BYTES}}, {0, {1, 15, 16}}, {0, {5, 6, 8}},
+                               {5, {1, 14, 16}},   {3, {1, 20, 11}}, {11, {4, 6, 8}}};
 
 static Part random_part(uint64_t *seed, const Array *array) {
     const size_t *sizes = array->sizes, row = sizes[2], plane = sizes[1] * row;
@@ -40,7 +40,8 @@ static Part random_part(uint64_t *seed, const Array *array) {
         count[d] = 1 + random_below(seed, shape < 5 ? smaller(sizes[d], 3) : sizes[d]);
         if (shape == 7 && random_below(seed, 2)) count[d] = sizes[d];
         first[d] = random_below(seed, sizes[d] - count[d] + 1);
-        if (shape < 2) count[d] = smaller(2, sizes[d]), first[d] = random_below(seed, sizes[d] / count[d]) * count[d];
+        if (shape < 2)
+            count[d] = smaller(2, sizes[d]), first[d] = random_below(seed, sizes[d] / count[d]) * count[d];
     }
     Part part = {.block = {array->origin + first[0] * plane + first[1] * row + first[2],
                            (count[0] - 1) * plane + (count[1] - 1) * row + count[2],
@@ -59,7 +60,7 @@ enum { ARRAYS = sizeof arrays / sizeof *arrays };
 static Bytes bytes_of(const Block *block) {
     Bytes bytes = {0};
     BLOCK_EACH_RUN(run, block)
-        for (size_t at = run.first; at < run.end; at++) bytes.words[at / 64] |= UINT64_C(1) << at % 64;
+    for (size_t at = run.first; at < run.end; at++) bytes.words[at / 64] |= UINT64_C(1) << at % 64;
     return bytes;
 }
 
@@ -99,7 +100,9 @@ static Claimed claim(Block block, gears_mode mode) {
         .mode = mode, grant.is_watched ? grant.wait_for : event_watch(grant.wait_for), grant.done};
 }
 
-static bool may_run(const Claimed *claimed) { return !claimed->wait_for || event_has_fired(claimed->wait_for); }
+static bool may_run(const Claimed *claimed) {
+    return !claimed->wait_for || event_has_fired(claimed->wait_for);
+}
 
 static void release(const Claimed *claimed) {
     assert_true(may_run(claimed));
@@ -155,7 +158,8 @@ static void check_touch(Model *model) {
     const bool is_write = random_below(&model->seed, 2);
     const Interval free = scope_unclaimed_around(&local, &scope, (Interval){first, end}, is_write, true);
     assert_true(free.first <= first);
-    for (size_t at = free.first; at < smaller(free.end, BYTES); at++) assert_false(is_claimed(model, at, is_write));
+    for (size_t at = free.first; at < smaller(free.end, BYTES); at++)
+        assert_false(is_claimed(model, at, is_write));
     if (free.end < end && model->is_exact) assert_true(is_claimed(model, free.end, is_write));
 }
 
@@ -174,7 +178,7 @@ static void run_model(const gears_mode *modes, size_t mode_count, bool is_exact)
             const bool claims = random_below(&model.seed, 10) < (step / 125 % 2 ? 4 : 7);
             if (!model.count || (claims && model.count < MOST_OUTSTANDING)) {
                 const size_t kind = random_below(&model.seed, 8);
-                const size_t array = !kind || step < 5     ? 0
+                const size_t array = !kind || step < 5       ? 0
                                      : kind == 1 && seed % 2 ? random_below(&model.seed, ARRAYS)
                                                              : 1 + seed / 2 % (ARRAYS - 1);
                 const Part part = random_part(&model.seed, &arrays[array]);
@@ -183,7 +187,8 @@ static void run_model(const gears_mode *modes, size_t mode_count, bool is_exact)
             } else {
                 release_at_random(&model);
             }
-            if (!random_below(&model.seed, 50)) assert_int_equal(scope_is_quiet(&local, &scope, true), !model.count);
+            if (!random_below(&model.seed, 50))
+                assert_int_equal(scope_is_quiet(&local, &scope, true), !model.count);
             if (seed % 3) check_touch(&model);
             check_grants(&model);
         }

@@ -91,7 +91,8 @@ static void takes_many_sections(void **state) {
     for (int way = 0; way < 3; way++) {
         gears_plan *plan = gears_plan_new("count", count_in_each);
         for (int at = 0; at < WIDE; at++)
-            gears_plan_section(plan, way == 2 ? GEARS_REDUCE_ADD : GEARS_INOUT, cells, way == 1 ? at % (WIDE / 2) : at, 1);
+            gears_plan_section(plan, way == 2 ? GEARS_REDUCE_ADD : GEARS_INOUT, cells,
+                               way == 1 ? at % (WIDE / 2) : at, 1);
         if (way == 2) gears_plan_iterate(plan, 100, 1, 1);
         assert_ok(gears_plan_start(plan, NULL));
     }

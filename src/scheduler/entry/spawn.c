@@ -115,3 +115,21 @@ char *gears_spawn_slowly(char *base, const gears_spawn *spawn, const gears_argum
     errno = error;
     return base;
 }
+
+int gears_block_was_given(const char *base, const gears_spawn_kind *kind, size_t offset, size_t pitch_offset,
+                          gears_window used, gears_pitch pitch) {
+    const Block wanted = {used.first, used.bytes, {pitch.row, pitch.plane}};
+    for (int left = GEARS_MOST_SEARCHED_SPAWNS; base < gears_spawns.top; left--) {
+        const gears_spawn_kind *own = gears_kind_of_spawn((const void *)base);
+        if (!left) return true;
+        if (own == kind) {
+            const gears_window *span = (const void *)(base + offset);
+            const gears_pitch rows =
+                pitch_offset ? *(const gears_pitch *)(const void *)(base + pitch_offset) : (gears_pitch){0};
+            if (blocks_overlap(&wanted, &(Block){span->first, span->bytes, {rows.row, rows.plane}}))
+                return true;
+        }
+        base += own->size;
+    }
+    return false;
+}

@@ -28,7 +28,7 @@ Compiles and links Gears programs. It takes what cc takes, and .gear files too.
   --emit-c         write the generated C, for reading
   --emit-opencl    write the OpenCL of a file's __gpu gears, for reading
   --mpi            build a program that runs on several ranks under mpirun
-  -Wno-gears-NAME  silence a warning of Gears: handed-on, iterate, reducer, released or unwritten
+  -Wno-gears-NAME  silence a warning of Gears: block, handed-on, iterate, reducer, released, serial or unwritten
   -fno-gears-bounds
                    do not check the subscripts of data gears
   --help           show this text

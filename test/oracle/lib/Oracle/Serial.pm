@@ -60,6 +60,8 @@ sub _start ($kind, $text, $is_awaited) {
 sub _line ($line) {
     my $is_awaited = $line =~ /; if \(gears_wait\(\)\)/;
     for ($line) {
+        s/(\w+)\[(\w+):\w+, (\w+):\w+\]/(__typeof__(&*$1))&$1\[$2][$3]/g;
+        s/\bgears_extent\((\w+), (\d)\)/$1_extent_$2/g;
         s/\b(par |join |)goto ($CALL(?: $CALL)*);/_start("$1", "$2", $is_awaited)/e;
         s/ on\(\w+\)//                       if s/\bpar (?=for\b)//g;
         s/\[([^\[\]:]+):[^\[\]]+\]/ + ($1)/g if s/\bpar (?!for\b)//g;

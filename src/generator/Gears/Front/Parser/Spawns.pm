@@ -9,7 +9,8 @@ package Gears::Front::Parser::Spawns;
 
 use Gears::Front::Pragmas;
 
-use Gears::Front::Diagnostic       qw(error_at);
+use Gears::Front::Diagnostic qw(error_at);
+use autouse 'Gears::Front::Parser::Blocks' => qw(block_pointer);
 use Gears::Front::Semantics::Types qw(adjusted element_of);
 use Gears::Front::Tree             qw(last_of);
 
@@ -79,7 +80,7 @@ sub section_argument ($p, $node, $position) {
     error_at($p->{section}, 'a section must be a whole argument') if $node->{kind} ne 'section';
     my ($base, $start, $count) = @{$node}{qw(operand left right)};
     error_at($p->{section}, 'a call takes a section of a pointer or an array, as in p[first:count]')
-        if $base->{kind} eq 'section' || $node->{cuts} || !element_of($base->{type});
+        if $base->{kind} eq 'section' || !element_of($base->{type});
     $p->{section} = undef;
     my @places = ($start->{first} - 1, $count->{first} - 1, last_of($count) + 1);
     my @texts  = (' + (', ') + 0 * (', ')');
@@ -88,7 +89,7 @@ sub section_argument ($p, $node, $position) {
         0 .. 2;
     my $offset =
         {%{$node}{qw(token first last)}, kind => 'comma', left => $count, right => $start, %{$start}{type}};
-    return {
+    my $pointer = {
         %{$node}{qw(token first last)},
         kind     => 'binary',
         operator => '+',
@@ -97,6 +98,7 @@ sub section_argument ($p, $node, $position) {
         type     => adjusted($base->{type}),
         section  => {forms => \@forms, position => $position}
     };
+    return $node->{cuts} ? block_pointer($p, $node, $pointer) : $pointer;
 }
 
 1;

@@ -178,6 +178,8 @@ sub _replace ($tokens, $spawn) {
     my @sections = grep { $call->{arguments}[$_]{section} } keys @arguments;
     my $opening  = join ' ', '(__extension__ ({', @{$spawn->{variables} // []},
         map { "size_t gears_first_$_, gears_length_$_, gears_size_$_ __attribute__((unused));" } @sections;
+    $opening .= " gears_cut gears_cuts_${_}[2] = {{0, 0, 0, 0}, {0, 0, 0, 0}};"
+        for grep { $call->{arguments}[$_]{section}{dimensions} } @sections;
     $opening .= ' ' . _variable($spawn, 'gears_result') . ' = (void *)&('
         if $spawn->{write} || $spawn->{declare};
     my $callee = $spawn->{is_direct} ? '' : _variable($spawn, 'gears_callee') . ' = (';
@@ -213,6 +215,12 @@ sub _replace ($tokens, $spawn) {
 sub _section ($tokens, $node, $position) {
     my @texts =
         (" + (gears_first_$position = (size_t)+(", ")) + 0 * (gears_length_$position = (size_t)+(", '))');
+    for my $d (1 .. ($node->{section}{dimensions} // 1) - 1) {
+        my $cut = "gears_cuts_${position}[${\ ($d - 1)}]";
+        $texts[-1] .= ($d == 1 ? '); size_t gears_skip =' : ' +')
+            . " ($cut.element_size = sizeof ${\ ('*' x $d)}*gears_rows) * ($cut.first = (size_t)+(";
+        push @texts, ")) + 0 * ($cut.count = (size_t)+(", '))';
+    }
     $node->{section}{forms}[$_]{text} = $texts[$_] for keys @texts;
     return wrap_value(
         $tokens, $node->{first}, $node->{last},
@@ -242,9 +250,14 @@ sub _claim ($spawn, $claim, $slot) {
     my ($at, $own) = ($claim->{position}, defined $claim->{own_slot} ? $claim->{own_slot} + 1 : 0);
     return "gears_set_argument(&$slot, (const void *)(size_t)gears_$at, GEARS_WHOLE, $own);"
         if !$claim->{argument}{section};
+    my $is_block = $claim->{argument}{section}{dimensions};
+    my $skipped  = join ' - ', "gears_first_$at * gears_size_$at",
+        map { "gears_cuts_${at}[$_].first * gears_cuts_${at}[$_].element_size" } $is_block ? (0, 1) : ();
+    my $form = $is_block ? 'GEARS_BLOCK' : 'GEARS_SECTION';
     return
         "$slot.first = gears_first_$at; $slot.count = gears_length_$at; $slot.element_size = gears_size_$at;",
-        "gears_set_argument(&$slot, (const void *)((size_t)gears_$at - gears_first_$at * gears_size_$at), GEARS_SECTION, $own);";
+        $is_block ? "$slot.reach = 0; $slot.cuts = gears_cuts_$at;" : (),
+        "gears_set_argument(&$slot, (const void *)((size_t)gears_$at - $skipped), $form, $own);";
 }
 
 1;

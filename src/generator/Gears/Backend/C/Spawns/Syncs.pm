@@ -124,13 +124,20 @@ sub _range ($self, $test) {
 sub _within ($self, $sync) {
     my @tests = grep { defined(($_->{use}{object} // $_->{use}{pointer})->{first}) } @{$sync->{tests}};
     for my $key (uniq map { "$_->{use} $_->{part}" } @tests) {
-        my @same   = grep     { "$_->{use} $_->{part}" eq $key } @tests;
-        my @ranges = uniq map { _range($self, $_) } @same;
-        $_->{is_kept} ||= $sync->{outstanding}{$_->{spawn}{number}} > 1 for @ranges;
+        my @same     = grep     { "$_->{use} $_->{part}" eq $key } @tests;
+        my @ranges   = uniq map { _range($self, $_) } @same;
+        my $is_block = _is_block(@{$same[0]}{qw(use part)});
+        my %is_exact = map { $_ => $is_block || _is_block(@{$_}{qw(given part)}) } @ranges;
+        $_->{is_kept} ||= $is_exact{$_} || $sync->{outstanding}{$_->{spawn}{number}} > 1 for @ranges;
         my @emptied = map { "gears_given_$_->{number} = (gears_window){0, 0};" } @{$self->{ranges}};
-        my $hit     = join ' || ', map { _hit($_, $sync->{outstanding}{$_->{spawn}{number}} > 1) } @ranges;
-        my $test    = sub ($window) {
+        my $hit     = join ' || ', map {
+            $is_exact{$_}
+                ? _exact_hit($_, $is_block)
+                : _hit($_, $sync->{outstanding}{$_->{spawn}{number}} > 1)
+        } @ranges;
+        my $test = sub ($window, $pitch = undef) {
             "const gears_window gears_used = $window; "
+                . ($pitch ? "const gears_pitch gears_used_pitch = $pitch; " : '')
                 . "if (__builtin_expect($hit, 0)) { gears_base = gears_sync_slowly(gears_base); @emptied }";
         };
         my ($use, $part, $loop) = @{$same[0]}{qw(use part loop)};
@@ -149,6 +156,20 @@ sub _hit ($range, $has_several) {
         "($test && gears_was_given(gears_base, &${name}_kind, __builtin_offsetof($name, gears_range_$number), gears_used))";
 }
 
+sub _is_block ($use, $part) {
+    return $part eq 'extent' && $use->{extent} eq 'section' && $use->{pointer}{section}{dimensions};
+}
+
+# The window of a block has gaps.
+sub _exact_hit ($range, $is_of_block) {
+    my ($name, $number) = ($range->{spawn}{kind}{name}, $range->{number});
+    my $given = _is_block(@{$range}{qw(given part)}) ? "__builtin_offsetof($name, gears_pitch_$number)" : 0;
+    return
+        "(gears_windows_meet(gears_given_$number, gears_used) && gears_block_was_given(gears_base, &${name}_kind, "
+        . "__builtin_offsetof($name, gears_range_$number), $given, gears_used, "
+        . ($is_of_block ? 'gears_used_pitch' : '(gears_pitch){0, 0}') . '))';
+}
+
 sub _record ($self, $range) {
     my ($spawn, $given, $number) = @{$range}{qw(spawn given number)};
     my ($own, $all) = ("gears_range_$number", "gears_given_$number");
@@ -156,6 +177,12 @@ sub _record ($self, $range) {
     push @{$spawn->{kind}{members}}, {name => $own, declaration => "gears_window $own"} if $range->{is_kept};
     if ($given->{is_result} && $spawn->{declare}) {
         push @{$spawn->{recording}}, "$own = (gears_window){(size_t)gears_result, sizeof *gears_result};";
+    }
+    elsif (_is_block($given, $range->{part})) {
+        my $kept = "gears_pitch_$number";
+        push @{$spawn->{variables}}, "gears_pitch $kept;";
+        push @{$spawn->{kind}{members}}, {name => $kept, declaration => "gears_pitch $kept"};
+        _at_address($self, $given, 'extent', sub ($window, $pitch) { "$own = $window; $kept = $pitch;" });
     }
     else {
         _at_address($self, $given, $range->{part}, sub ($window) { "$own = $window;" });
@@ -169,10 +196,19 @@ sub _record ($self, $range) {
 # Has $action, given the text of a gears_window, done where a use works out its extent or its base.
 sub _at_address ($self, $use, $part, $action) {
     my ($name, $base) = ('gears_place_' . ++$self->{names}, $use->{base});
-    my $act = sub ($address, $bytes) { '{ ' . $action->("(gears_window){(size_t)$address, $bytes}") . ' }' };
-    my ($node, $is_object) = $use->{object} ? (addressable($use->{object}), 1) : $use->{pointer};
-    my ($before, $after)   = ('', '');
-    if ($part eq 'extent' && $use->{extent} eq 'section') {
+    my $act = sub ($address, $bytes, @pitch) {
+        '{ ' . $action->("(gears_window){(size_t)$address, $bytes}", @pitch) . ' }';
+    };
+    my ($node,   $is_object) = $use->{object} ? (addressable($use->{object}), 1) : $use->{pointer};
+    my ($before, $after)     = ('', '');
+    if (_is_block($use, $part)) {
+        my $shape = "sizeof *$name, gears_cuts_$node->{section}{position}";
+        $after = $act->(
+            $name, "gears_span_of(gears_length_$node->{section}{position}, $shape)",
+            "gears_pitch_of($shape)"
+        );
+    }
+    elsif ($part eq 'extent' && $use->{extent} eq 'section') {
         $after = $act->($name, "gears_length_$node->{section}{position} * sizeof *$name");
     }
     elsif ($part ne 'base') {
