@@ -28,7 +28,9 @@ sub new ($class, $program, $item, $arguments) {
     my $self     = bless {program => $program, cells => {}, needed => [], numbered => []}, $class;
 
     # After these, a variable may hold what no assignment has shown.
-    $self->{follows_variables} = !$effects->{facts}{touches_anything} && !$item->{reach}{resists_inlining};
+    $self->{follows_variables} =
+        !$effects->{facts}{touches_anything} && !grep { /setjmp|\Avfork\z|context\z/ }
+        keys %{$effects->{references}};
     $self->{is_stepped}{$_->{symbol}} = 1 for grep { $_->{write}{operator} ne '=' } @{$effects->{changed}};
     while (my ($position, $symbol) = each @{$function->{parameters}}) {
         my $facts = $symbol->{parameter}
