@@ -18,7 +18,8 @@ my $FILE        = 'random.gear';
 my $RUN_SECONDS = 120;
 
 my @WARNINGS =
-    qw(-Wall -Wextra -Wno-unused -Wno-unused-parameter -Wno-sign-compare -Wno-array-bounds -Wno-type-limits);
+    qw(-Wall -Wextra -Wno-unused -Wno-unused-parameter -Wno-sign-compare -Wno-array-bounds -Wno-type-limits
+    -Wno-gears-serial);
 my $SANITIZER_OPTIONS = 'detect_leaks=0:redzone=2048:max_redzone=2048:handle_segv=0';
 
 sub _serial_compiler () { return has_program('gcc') ? 'gcc' : 'cc' }

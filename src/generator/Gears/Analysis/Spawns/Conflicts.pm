@@ -86,7 +86,9 @@ sub at ($self, $node, $own, $where) {
             my $place = _place($self, $spawn, $use, $where);
             for my $given (@{$spawn->{given}}) {
                 next if $given->{is_claimed} && !any { /\Adeep / } keys %{$given->{effects}};
-                next if _has_own_element($self, $spawn, $given, $use, $where);
+                next
+                    if _has_other_element($given, $use)
+                    || _has_own_element($self, $spawn, $given, $use, $where);
                 my @parts =
                     $own
                     ? pair_conflict($self, [$spawn, $given], [$own, $use], $place)
@@ -171,6 +173,17 @@ sub _has_own_element ($self, $spawn, $given, $use, $where) {
         || _is_private($array)
         && !$changes->{$array}
         && ($self->{declared_at}{$array} // 0) < $loop->{first});
+}
+
+sub _has_other_element (@uses) {
+    my @elements = map {
+        $_->{is_indirect} || !$_->{object} || $_->{object}{kind} ne 'element'
+            ? return 0
+            : $_->{object}
+    } @uses;
+    my ($one, $other) = map { $_->{left}{type}{of} && $_->{left}{symbol} or return 0 } @elements;
+    my @indices = map { $_->{right}{kind} eq 'number' ? $_->{right}{value} // return 0 : return 0 } @elements;
+    return $one == $other && $indices[0] != $indices[1];
 }
 
 # The x[i] that a use lies in, where both are variables.

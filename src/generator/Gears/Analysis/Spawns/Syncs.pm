@@ -18,6 +18,9 @@ use Gears::Analysis::Spawns::Uses  qw(uses_in);
 use Gears::Front::Semantics::Types qw(is_void);
 use Gears::Front::Tree             qw(children contains is_null last_of nodes_in);
 
+# Past these the function waits, which keeps the generator's time and its output linear.
+my ($MOST_SITES, $MOST_TESTS) = (64, 32);
+
 my $LEAVES =
     qr/\A(?:_?exit|_Exit|quick_exit|close|\w*longjmp\w*|pthread_exit|thrd_exit|v?fork|exec[lv]\w*|v?errx?|fe(?:set|update|hold)\w+|gears_(?:wait|shutdown|exit))\z/;
 
@@ -127,8 +130,7 @@ sub _early ($self, $node) {
 
 sub _is_of_library ($call) {
     my $symbol = $call->{callee}{symbol};
-    return
-        defined $call->{name}
+    return defined $call->{name}
         && (!$symbol || $call->{name} =~ /\Agears_/ || $symbol->{item} && $symbol->{item}{tokens}[0]{system});
 }
 
@@ -273,6 +275,8 @@ sub _spawn ($self, $node) {
     my ($spawn, $call) = ($node->{spawn}, $node->{spawn}{call});
     _walk($self, $_)
         for $spawn->{write} ? children($spawn->{write}{left}) : (), $call->{callee}, @{$call->{arguments}};
+    _need($self, $call)
+        if keys %{$self->{outstanding}} >= $MOST_SITES && !$self->{outstanding}{$spawn->{number}};
     _decide($self, $call, $spawn);
     $self->{conflicts}->note_spawn($spawn, $self->{loops});
     my $number = $spawn->{number};
@@ -336,7 +340,8 @@ sub _leaves ($self, $call) {
 sub _decide ($self, $node, $spawn = undef) {
     return if !%{$self->{outstanding}};
     my ($cause, @tests) = $self->{conflicts}->at($node, $spawn, $self);
-    return _need($self, $node, $cause) if $cause || @tests && $self->{uses}->lock_at($node);
+    return _need($self, $node, $cause)
+        if $cause || @tests > $MOST_TESTS || @tests && $self->{uses}->lock_at($node);
     my @quiet = grep { _is_anchor($_) && !_has_task($self, $_) } @tests ? @{$self->{loops}} : ();
     $_->{loop} = $self->{conflicts}->steady_loop($_->{use}, @quiet) for grep { $_->{part} eq 'base' } @tests;
     return @tests && _sync($self, within => $node, tests => \@tests);
