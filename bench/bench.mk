@@ -1,5 +1,6 @@
 # make bench            builds and runs everything; BENCH_OPTIONS goes to bench/run.pl
 # make bench-safety     only the rows on what the serial result costs
+# make bench-porting    only the rows on C with `par`
 # make bench-programs   only builds, into $(BUILD)/bench/
 #
 # BENCH_OTHER is another checkout, already built, whose gears-cc those rows also compare with.
@@ -13,12 +14,12 @@ BENCH := $(BUILD)/bench
 
 BENCH_RUN = perl bench/run.pl --build $(BUILD) $(if $(BENCH_OTHER),--other)
 
-.PHONY: bench bench-safety bench-programs bench-peers
+.PHONY: bench bench-safety bench-porting bench-programs bench-peers
 bench: bench-programs
 	$(BENCH_RUN) $(BENCH_OPTIONS)
 
-bench-safety:
-	$(BENCH_RUN) --rows '^safety-' $(BENCH_OPTIONS)
+bench-safety bench-porting: bench-%:
+	$(BENCH_RUN) --rows '^$*-' $(BENCH_OPTIONS)
 
 # Looking for the peers takes a moment, which other goals are spared.
 ifneq ($(filter bench% $(BENCH)/%,$(MAKECMDGOALS)),)

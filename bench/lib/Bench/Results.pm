@@ -32,9 +32,10 @@ sub _verdict ($benchmark, $row) {
     return (defined $measure ? $target->{show}->($measure) : '', $met);
 }
 
-# A row may name the setting of the one peer that it is against.
+# A row may have a pattern for the labels of the peers that it is against.
 sub _result ($whole, $row, $judges) {
-    my @entries = grep { !$row->{against} || $_->{role} ne 'peer' || $_->{setting} eq $row->{against} }
+    my @entries =
+        grep { !$row->{against} || $_->{role} ne 'peer' || Bench::Contest::label($_) =~ $row->{against} }
         $whole->{entries}->@*;
     my $benchmark = {%$whole, entries => \@entries};
     my ($ratio, $met) = _verdict($benchmark, $row);

@@ -12,6 +12,7 @@ my @HEADINGS = (
     Limits         => 'Scaling and limits',
     Growth         => 'Growth, from a cold start',
     Loops          => 'Loops',
+    Porting        => 'C with par',
     Programs       => 'Whole programs',
     Standard       => 'Standard gears on the CPU',
     StandardDevice => 'Standard gears on the GPU',

@@ -86,7 +86,7 @@ sub _compress ($options) {
 }
 
 # The example checks its own residual, and times the factorisation alone.
-sub _read_cholesky ($result) {
+sub read_cholesky ($result) {
     my ($seconds) = $result->{output} =~ /^seconds: ([\d.]+)$/m or die "it printed no time\n";
     return {seconds => $seconds};
 }
@@ -102,7 +102,7 @@ sub _cholesky ($options, $tile) {
             example_entry(
                 $options,
                 cholesky => ['--length', $order, '--tile', $tile],
-                read     => \&_read_cholesky
+                read     => \&read_cholesky
             ),
         ],
         rows => [row("cholesky $order, tiles of $tile", seconds => speed_at_least(1))],

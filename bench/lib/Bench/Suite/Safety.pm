@@ -45,8 +45,9 @@ sub _benchmark ($options, $name, $entries, @rows) {
     my ($gears, @baselines) = @$entries;
     my @shown;
     for my $row (@rows) {
-        push @shown,
-            map { +{%$row, against => $baselines[$_]{setting}, $_ ? (title => 'The same') : ()} }
+        push @shown, map {
+            +{%$row, against => qr/\(\Q$baselines[$_]{setting}\E\)\z/, $_ ? (title => 'The same') : ()}
+            }
             keys @baselines;
     }
     return {
@@ -211,7 +212,7 @@ sub _compress ($options) {
     my $benchmark = _across_builds($options, 'compress', $entry,
         row("compress -6, $mebibytes MiB", seconds => cost_at_most(1.05)));
     push $benchmark->{entries}->@*, _baseline('one worker', {%$entry, environment => {GEARS_WORKERS => 1}});
-    push $benchmark->{rows}->@*, {row('The same', seconds => for_reference())->%*, against => 'one worker'};
+    push $benchmark->{rows}->@*, {row('The same', seconds => for_reference())->%*, against => qr/one worker/};
     return {%$benchmark, prepare => $prepare};
 }
 
