@@ -42,11 +42,11 @@ __code fails(int n) { TWICE(fails(n - 1)); gears_fail("no"); }
 __code keeps(int n) { TWICE(keeps(n - 1)); gears_keep(new int); }
 __code frees(int n, char *text) { TWICE(frees(n - 1, text)); free(text); }
 __code links(int n, inout Node *node) { node->next = new Node; TWICE(links(n - 1, new Node)); }
-__code lends(int n, in int *p) { elsewhere(new int); TWICE(lends(n - 1, p)); }
+__code calls_back(int n, void (*f)(void)) { f(); TWICE(calls_back(n - 1, f)); }
 __code passes(int n, pass in int *p) { TWICE(passes(n - 1, p)); }
 __code counts(int n) { static int calls; calls++; TWICE(counts(n - 1)); }
 __code prunes(int n, reduce(max) int *best) { if (*best < 9) TWICE(prunes(n - 1, best)); }
-__code joins(int n) { TWICE(joins(n - 1)); elsewhere(0); join goto plain(0); }
+__code calls_out(int n) { TWICE(calls_out(n - 1)); elsewhere(0); }
 __code hides(int n, Node *up) { Node own; { Node inner; own.next = &inner; TWICE(hides(n - 1, &own)); } }
 __code repeats(int n, inout int *p) { for (int *q = new int, i = 0; i < n; i++) par goto repeats(n - 1, q); }
 __code aliases(int n, reduce(+) int *sum) { struct { int *p; } s = {sum}; *s.p = 1; TWICE(aliases(n - 1, sum)); }

@@ -2,7 +2,8 @@ package Gears::Analysis::Direct::Recursion;
 
 # Finds the recursions of gears that can run in *direct form*: as C functions, in which a par goto is a spawn
 # (see gears_spawn.h) and `new` is on the stack. No claim is made inside one, so the generator must see all that
-# could need one: every gear that it goes to is in this file, and none has a clause or calls the runtime.
+# could need one: every gear that it goes to is in this file, and none has a clause or calls the runtime. Nor may
+# one call a function that cannot be seen, whose `new`, tasks and waits would belong to the first gear.
 
 use Gears::Front::Pragmas;
 
@@ -18,7 +19,7 @@ our @EXPORT_OK = qw(recursion_of);
 
 my $MOST_GEARS   = 16;
 my $MOST_TOKENS  = 4000;    # a longer gear is slow to copy, and has little to gain
-my @BARRED_FACTS = qw(waits keeps wraps takes starts_by_call spawns asks_index sets_float_mode);
+my @BARRED_FACTS = qw(waits keeps wraps takes starts_by_call spawns asks_index sets_float_mode calls_unknown);
 my @BARRED_TEXT  = qw(fails touches_anything resists_inlining cleans_up);
 
 # A task may have a lease on what these end.
@@ -34,7 +35,7 @@ sub recursion_of ($program, $item) {
     my @functions = _functions(@gears);
     return if !(all { _is_closed($program, $_) } @gears) || !all { _is_plain($_) } @functions;
     return if (any { _has_data($_) } @gears) && any { _stores_pointers($_) } @gears, @functions;
-    return if (any { _goes_round($program, $_) } @gears) || _joins_unknown(@gears);
+    return if any { _goes_round($program, $_) } @gears;
     require Gears::Analysis::Direct::Syncs;
     my @plans      = map { Gears::Analysis::Direct::Syncs::plan_of($program, $_) // return } @gears;
     my %leads_back = map { $_ => 1 } grep {
@@ -81,12 +82,6 @@ sub _goes_round ($program, $item) {
     return any { $_ == $item }
         map { _reachable($program, $_, $is_goto) }
         map { _target($program, $_) } grep { $is_goto->($_) } _calls($item);
-}
-
-# A function of another file may start tasks, for which a join must wait and a sync would not.
-sub _joins_unknown (@gears) {
-    return (any { $_->{reach}{calls_unknown} } @gears)
-        && any { $_->{verb} eq 'join_goto' } map { _calls($_) } @gears;
 }
 
 # A gear that only starts its successor has nothing for a thief, and may go on for ever.
@@ -167,7 +162,7 @@ sub _stores_pointers ($item) {
 sub _calls_library ($program, $item) {
     my @facts = map { Gears::Analysis::CallGraph::of_call($program, $_->{name}) }
         @{function_effects($item->{function})->{calls}};
-    return any { $_->{calls_library} || $_->{calls_unknown} } @facts;
+    return any { $_->{calls_library} } @facts;
 }
 
 1;

@@ -13,7 +13,6 @@ use Gears::Front::Pragmas;
 
 use List::Util qw(all any uniq);
 
-use Gears::Analysis::CallGraph;
 use Gears::Analysis::Direct::Gifts qw(gifts_of is_held_reducer is_local);
 use Gears::Analysis::Effects       qw(function_effects);
 use Gears::Analysis::Origins       qw(base_of origin_of stored_pointers);
@@ -48,7 +47,8 @@ sub _plan ($program, $item) {
         map { $_ => [] } qw(sites syncs ends)
     };
     my @forms = grep { $_->{kind} =~ $STARTS } @{$item->{forms}};
-    return if @forms && contains($body, qr/\A(?:goto|label)\z/) || !_find_escapes($w) || !_only_folds($w);
+    _find_escapes($w);
+    return if @forms && contains($body, qr/\A(?:goto|label)\z/) || !_only_folds($w);
     $w->{gifts}{$_} = gifts_of($item, $_->{call}) // return for @forms;
     return if %{$w->{copied}} && any { $_->{is_opaque} } map { @$_ } values %{$w->{gifts}};
     @$_ = grep { $_->{root} } @$_ for values %{$w->{gifts}};
@@ -90,19 +90,13 @@ sub _roots (@pointers) {
         map { _known_roots($_) } grep { $_->{type} && element_of($_->{type}) } @pointers;
 }
 
-# Notes the roots that a pointer of unknown origin may point into. Gives false if a data gear goes to a function of
-# another file, which might give it to the runtime.
+# Notes the roots that a pointer of unknown origin may point into.
 sub _find_escapes ($w) {
     my ($calls, $accesses) = @{function_effects($w->{item}{function})}{qw(calls accesses)};
     my @unsure = grep { !origin_of($_)->{roots} } map { $_->{pointer} } @$accesses;
     $w->{copied}  = {map { $_ => 1 } _roots(@unsure, stored_pointers($w->{item}{function}{body}))};
     $w->{escaped} = {%{$w->{copied}}, map { $_ => 1 } _roots(map { @{$_->{arguments}} } @$calls)};
-    my @unknown =
-        grep { Gears::Analysis::CallGraph::of_call($w->{program}, $_->{name})->{calls_unknown} } @$calls;
-    return !any {
-        my (undef, %way) = base_of($_);
-        any { is_held_reducer($_) || !is_local($_) && !$way{is_shifted} } _roots($_)
-    } map { @{$_->{arguments}} } @unknown;
+    return;
 }
 
 # ---- Statements. $is_last says that the function ends after one. ----
