@@ -91,7 +91,7 @@ sub _find_holds ($self, $item) {
         my ($verb) = ($call->{name} // '') =~ /\Agears_(keep|own)_at\z/ or next;
         my $held = $call->{arguments}[$verb eq 'own' ? 1 : 0] // next;
         $self->{is_held}{$item}{_text($item, $held)} = 1;
-        $self->{$verb}{$self->{aliases}->target_of($held)->{id}} = 1;
+        $self->{own}{$self->{aliases}->target_of($held)->{id}} = 1 if $verb eq 'own';
     }
     return;
 }
@@ -132,9 +132,7 @@ sub _find_move ($self, $item, $call) {
 
 sub _find_carried ($self, $start, $given) {
     return if $given->{argument}{parameter}{element};
-    return
-        if !any { $self->{escapes}{$_} && !$self->{keep}{$_} && !$self->{own}{$_} }
-        map { $_->{id} } @{$given->{targets}};
+    return if !any { $self->{escapes}{$_->{id}} } @{$given->{targets}};
     $_->{carries_links} = 1 for $given->{call}, $start->{node}{call};
     return push @{$given->{argument}{leases}}, {slot => $given->{slot}, flags => ['LINK']};
 }
