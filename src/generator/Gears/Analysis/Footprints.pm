@@ -293,14 +293,32 @@ sub is_elementwise ($self, $symbol) {
     return $self->for_launch(proof_of_goals(@goals));
 }
 
-# See Footprints::Sweeps. There are none if the indices may take turns, as under a lock.
+# See Footprints::Sweeps. These are of the parameters with modes.
 sub sweeps ($self) {
+    return $self->_sweeps(sweeps => sub ($base) { $base->{parameter} && $base->{parameter}{mode} ne 'reduce' }
+    );
+}
+
+# The same of plain pointers that the gear is given, and of globals.
+sub plain_sweeps ($self) {
+    return $self->_sweeps(
+        plain_sweeps => sub ($base) {
+            my $symbol = $base->{symbol} // return 0;
+            !$base->{parameter}
+                && ($symbol->{item} ? !$symbol->{is_thread_local} : $symbol->{parameter}
+                && !$base->{is_object});
+        }
+    );
+}
+
+# There are none if the indices may take turns, as under a lock.
+sub _sweeps ($self, $key, $is_wanted) {
     return if !$self->is_known || $self->{walk}{may_synchronise};
     require Gears::Analysis::Footprints::Sweeps;
-    my $sweeps = $self->{sweeps} //= [
+    my $sweeps = $self->{$key} //= [
         Gears::Analysis::Footprints::Sweeps::sweeps_of(
-            $self->{walk}{program},
-            $self->{item}, $self->_box, $self->accesses
+            $self->{walk}{program}, $self->{item},
+            $self->_box,            grep { $_->{base} && $is_wanted->($_->{base}) } $self->accesses
         )
     ];
     return if !@$sweeps || !$sweeps->[0]{access}{is_write};

@@ -20,7 +20,12 @@ my $FEW = 3;
 
 # @$iterate are the operands of the clause.
 sub check ($program, $gear, $iterate) {
-    my @sweeps = Gears::Analysis::Footprints->of_gear($program, $gear->{definition}{item})->sweeps;
+    my $footprints = Gears::Analysis::Footprints->of_gear($program, $gear->{definition}{item});
+    _check_among($gear, $iterate, $footprints->$_) for qw(sweeps plain_sweeps);
+    return;
+}
+
+sub _check_among ($gear, $iterate, @sweeps) {
     return if @sweeps < 2;
     my @extents = map { $iterate->[$_] ? scalar _constant($iterate->[$_]{node}) : 1 } 0 .. 2;
     return if any { ($_ // 1) < 1 } @extents;
@@ -70,8 +75,9 @@ sub _refuse ($gear, $iterate, $write, $other) {
         $other->{is_write}
         ? (writes => 'give each index its own elements')
         : (reads => 'read from one data gear and write to another');
+    my $name = $write->{base}{symbol}{name} =~ s/\Agears_given_//r;
     return error_at($write->{node}{token},
-        "one index of '$gear->{name}' writes an element of '$write->{base}{symbol}{name}' that another $verb at "
+              "one index of '$gear->{name}' writes an element of '$name' that another $verb at "
             . "line $other->{node}{token}{line}; $remedy, or use a plain loop in one task\n"
             . place_of($iterate)
             . ': note: it is iterated here');

@@ -28,8 +28,6 @@ my $MOST_SWEEPS = 16;    # GEARS_MOST_SWEEPS
 # $launch is the box of all the indices, and @$indices are their atoms. Writes come first.
 sub sweeps_of ($program, $item, $launch, $indices, @accesses) {
     my (%is_listed, @sweeps, @stores);
-    @accesses =
-        grep { $_->{base} && $_->{base}{parameter} && $_->{base}{parameter}{mode} ne 'reduce' } @accesses;
     my $folds = _families_of_folds($program, $item, @accesses);
     for my $access ((grep { $_->{is_write} } @accesses), grep { !$_->{is_write} } @accesses) {
         my $sweep = _sweep($launch, $indices, $access) // next;

@@ -67,7 +67,9 @@ sub expression_text ($emitter, $node) {
     my $text = $RULE{$node->{kind}}->($emitter, $node);
     return $emitter->mention_in_fold($node, $text) if $node->{in_fold};
     my ($before, $after) = $node->{fold_site} ? $emitter->around_fold($node->{fold_site}) : ();
-    return $before ? "({ $before $text; $after ($node->{type}{opencl})0; })" : $text;
+
+    # A fold's value is never used. An assignment gives it its type, and draws no warning.
+    return $before ? "({ $node->{type}{opencl} gears_none; $before $text; $after gears_none = 0; })" : $text;
 }
 
 # For a place where a comma would mean something else.
