@@ -221,7 +221,9 @@ typedef enum gears_form {
     GEARS_SECTION,
     GEARS_INNER_SECTION,
     GEARS_BLOCK,
-    GEARS_WRONG_ROWS, /* the parameter's rows have the length `first`, and the array's `count` */
+    GEARS_BLOCK_BY_SPAN, /* from another rank: a section of bytes, whose cuts' sizes are the row and the plane
+                          */
+    GEARS_WRONG_ROWS,    /* the parameter's rows have the length `first`, and the array's `count` */
     GEARS_TAKE,
     GEARS_PEEK
 } gears_form;

@@ -105,6 +105,10 @@ static Fault cut_section(const gears_argument *argument, const gears_cut *cut, R
 
 Fault resolve_narrow_slowly(const gears_argument *argument, Resolved *resolved) {
     if (argument->form == GEARS_WRONG_ROWS) return FAULT_WRONG_ROWS;
+    if (argument->form == GEARS_BLOCK_BY_SPAN) {
+        resolved->pitch = (Pitch){argument->cuts[0].element_size, argument->cuts[1].element_size};
+        return section_cut(argument, resolved) ? FAULT_NONE : FAULT_OUTSIDE;
+    }
     gears_cut cuts[MOST_DIMENSIONS];
     const int dimensions = list_cuts(argument, cuts);
     if (dimensions == 1 && (!resolved->pitch.row || !keeps_pitch(resolved->pitch, cuts, 1)))

@@ -43,6 +43,19 @@ Failure *accesses_resolve(Local *local, const gears_gear *gear, const gears_site
 /* Sets each access's leader. */
 Failure *accesses_merge(const gears_gear *gear, const gears_site *site, Access *accesses, unsigned count);
 
+/* As call_new, with the pitches of any blocks among the accesses. */
+ALWAYS_INLINE Call *call_new_for(Local *local, const gears_gear *gear, const gears_site *site, bool has_extra,
+                                 const Access *accesses) {
+    size_t has_blocks = 0;
+    for (unsigned index = 0; index < gear->data_count; index++)
+        has_blocks |= accesses[index].resolved.pitch.row;
+    if (LIKELY(!has_blocks)) return call_new(local, gear, site, has_extra);
+    Call *call = call_new_with_blocks(local, gear, site, has_extra);
+    for (unsigned index = 0; index < gear->data_count; index++)
+        call_pitches(call)[index] = accesses[index].resolved.pitch;
+    return call;
+}
+
 /* Fills the claims that are not absent, and returns how many wait. With no call, all are `pass` claims. The
  * first is for claims that the running gear does not make. */
 uint32_t claims_make_unobserved(Local *local, Call *call, Claim *claims, const Access *accesses,

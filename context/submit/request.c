@@ -181,14 +181,6 @@ static void move_passed_holds(Local *local, Call *call, Access *accesses, unsign
     }
 }
 
-static Failure *refuse_distant_blocks(const gears_request *request, const gears_gear *gear) {
-    const gears_place place = request->clauses ? request->clauses->place : GEARS_ANY;
-    if (place != GEARS_GPU && !place_names_rank(place) && !(gear->traits & GEARS_GEAR_DRIVES_DEVICE))
-        return NULL;
-    return failure_new(GEARS_MISUSE, request->site, "%s: a block cannot go to a device or a rank",
-                       gear->name);
-}
-
 Failure *pending_call_make(Local *local, const gears_request *request, Intent intent,
                            PendingCall *pending_call) {
     const gears_gear *gear = request_gear(request);
@@ -200,9 +192,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
     Failure *failure = is_handler ? NULL : refusal_of_work(request->site);
     if (LIKELY(!failure)) failure = check(local, request, gear, given, accesses);
     if (UNLIKELY(failure)) return failure;
-    bool has_keys = false, has_blocks = false;
-    for (unsigned index = 0; index < count; index++) has_blocks |= accesses[index].resolved.pitch.row;
-    if (UNLIKELY(has_blocks) && (failure = refuse_distant_blocks(request, gear))) return failure;
+    bool has_keys = false;
     for (unsigned index = 0; index < given; index++) has_keys |= request->arguments[index].form >= GEARS_TAKE;
 
     if (intent >= TO_GO_ON) drop_needless_turns(local->frame, accesses, count);
@@ -210,10 +200,7 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
         drop_turns(accesses, count);
 
     const bool has_extra = is_handler || intent == TO_JOIN || has_keys || request->clauses;
-    Call *call = (UNLIKELY(has_blocks) ? call_new_with_blocks : call_new)(
-        local, gear, request->site, has_extra || (has_blocks && gear->kernel));
-    for (unsigned index = 0; has_blocks && index < count; index++)
-        call_pitches(call)[index] = accesses[index].resolved.pitch;
+    Call *call = call_new_for(local, gear, request->site, has_extra, accesses);
     copy_values(request, call);
     if (UNLIKELY(request->clauses || next)) link_values(local, request, call);
     /* Each worker of a loop needs a scope of its own. */
@@ -228,8 +215,6 @@ Failure *pending_call_make(Local *local, const gears_request *request, Intent in
         closures_retain(local, gear, call_values(call), 0, intent == TO_START && local->frame->hold_count);
     if (request->clauses) waiting += apply_clauses(local, call, request->clauses);
     if (UNLIKELY(gear->kernel) && call->has_extra) keep_rounding(call);
-    if (UNLIKELY(has_blocks) && gear->kernel && call_place(call) == GEARS_ANY)
-        call_known_extra(call)->place = GEARS_CPU;
     *pending_call = (PendingCall){call, waiting};
     return NULL;
 }

@@ -7,6 +7,7 @@
 #ifndef GEARS_DEVICE_H
 #define GEARS_DEVICE_H
 
+#include "base/block.h"
 #include "base/text.h"
 #include "context/gears_context.h"
 #include "context/task/copies.h"
@@ -23,7 +24,18 @@ typedef struct DeviceUse {
     /* If not 0, the size that the kernel is told the parameter has. It touches only `range`. */
     size_t whole_bytes;
     size_t lead; /* for such a reducer: the bytes of the parameter before `range` */
+    Pitch pitch; /* of a block, whose span is `range` */
 } DeviceUse;
+
+/* In offsets from the start of its data gear. */
+static inline Block use_block(const DeviceUse *use) {
+    return (Block){use->range.offset, use->range.bytes, use->pitch};
+}
+
+static inline size_t use_bytes(const DeviceUse *use) {
+    const Block block = use_block(use);
+    return block.pitch.row ? block_size(&block) : block.bytes;
+}
 
 /* A generated kernel takes the gear's values as one argument, padded to a multiple of this. */
 enum { DEVICE_VALUES_PADDING = 8 };
@@ -94,7 +106,7 @@ void device_fetch(DeviceJob *job);
 /* Whether the last write to any of these bytes is by a launch that is issued, but may yet turn out to have
  * failed. If not, their poison is in place. The host may not use them until then, and a fetch waits. The
  * second is for all data gears, and costs one load. */
-bool device_is_unconfirmed(const Range *range);
+bool device_is_unconfirmed(const DeviceUse *use);
 bool device_has_unconfirmed(void);
 
 /* NEVER: there is no device, it lacks an ability or is broken, or the kernel does not build. */

@@ -52,7 +52,7 @@ static void run_chain(Data *data, size_t record_words) {
     launch_chain(jobs, LINKS);
     while (kernels < LINKS) clock_nap(1000);
     const Range range = whole(data, GEARS_IN).range;
-    assert_int_equal(device_is_unconfirmed(&range), record_words != 0);
+    assert_int_equal(device_is_unconfirmed(&(DeviceUse){.range = range}), record_words != 0);
     is_stalled = false;
     for (int i = 0; i < LINKS; i++) assert_string_equal(finish(&jobs[i]), "");
     assert_false(device_has_unconfirmed());

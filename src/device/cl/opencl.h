@@ -86,6 +86,7 @@ enum { CL_COMPLETE = 0 };
 
 /* clang-format off */
 #define OPENCL_ANSWER size_t size, void *answer, size_t *answer_size
+#define OPENCL_RECTANGLE const size_t *origin, const size_t *host_origin, const size_t *region, size_t row_pitch, size_t plane_pitch, size_t host_row_pitch, size_t host_plane_pitch
 #define OPENCL_EVENTS cl_uint wait_count, const cl_event *wait_for, cl_event *event
 
 #define OPENCL_FUNCTIONS(F)                                                                                  \
@@ -118,6 +119,8 @@ enum { CL_COMPLETE = 0 };
       const size_t *global, const size_t *local, OPENCL_EVENTS)                                              \
     F(cl_int, EnqueueReadBuffer, cl_command_queue, cl_mem, cl_uint blocks, size_t offset, size_t bytes,      \
       void *host, OPENCL_EVENTS)                                                                             \
+    F(cl_int, EnqueueReadBufferRect, cl_command_queue, cl_mem, cl_uint blocks, OPENCL_RECTANGLE, void *host, OPENCL_EVENTS) \
+    F(cl_int, EnqueueWriteBufferRect, cl_command_queue, cl_mem, cl_uint blocks, OPENCL_RECTANGLE, const void *host, OPENCL_EVENTS) \
     F(cl_int, EnqueueWriteBuffer, cl_command_queue, cl_mem, cl_uint blocks, size_t offset, size_t bytes,     \
       const void *host, OPENCL_EVENTS)                                                                       \
     F(cl_int, EnqueueCopyBuffer, cl_command_queue, cl_mem from, cl_mem to, size_t from_offset,               \

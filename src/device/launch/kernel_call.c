@@ -190,6 +190,9 @@ static void place_uses(const Launch *launch, Command *command, gears_opencl_regi
         if (scratch && use_is_reducer(&uses[i]))
             regions[i] =
                 (gears_opencl_region){scratch->memory, reducer++->offset - uses[i].lead, uses[i].range.bytes};
+        if (uses[i].pitch.row && launch->job->gear->kernel->entry) /* so that its last row counts */
+            regions[i].bytes =
+                round_up(regions[i].bytes, larger(launch->job->gear->data_parameters[i]->type.size, 1));
         if (launch->chosen && uses[i].whole_bytes) regions[i].bytes = uses[i].whole_bytes;
     }
     if (scratch)

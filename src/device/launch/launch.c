@@ -75,11 +75,13 @@ static bool upload(Launch *launch) {
         for (size_t i = 0; i < job->use_count; i++) {
             if (!launch->windows[i] || !mode_reads(job->uses[i].mode)) continue;
             const CommandAccess access = launch_access(launch, i);
-            const Span span = slice < slices ? access_part(&access, slice) : span_of(&job->uses[i].range);
-            if (job->gear->data_parameters[i]->mode == GEARS_OUT &&
-                !transfers_fill_zeros(launch->job, launch->windows[i], span, &launch->problem))
+            const Block block = slice < slices && access.stride ? block_of(access_part(&access, slice))
+                                                                : use_block(&job->uses[i]);
+            if (job->gear->data_parameters[i]->mode == GEARS_OUT && !block.pitch.row &&
+                !transfers_fill_zeros(launch->job, launch->windows[i], (Span){block.first, block.bytes},
+                                      &launch->problem))
                 return false;
-            if (!transfers_upload(launch->job, launch->windows[i], span, &launch->problem)) return false;
+            if (!transfers_upload(launch->job, launch->windows[i], block, &launch->problem)) return false;
         }
     return true;
 }
@@ -90,9 +92,11 @@ static bool save_replaced(Launch *launch) {
         const DeviceUse *use = &launch->job->uses[i];
         Window *window = launch->windows[i];
         if (!window || mode_reads(use->mode)) continue;
-        for (Span rest = span_of(&use->range), missing; residency_next_missing(window, &rest, &missing);)
-            if (!transfers_download_all(launch->job, window->residency, missing, &launch->problem))
-                return false;
+        EACH_RUN (rest, use_block(use))
+            for (Span missing; residency_next_missing(window, &rest, &missing);)
+                if (!transfers_download_all(launch->job, window->residency, block_of(missing),
+                                            &launch->problem))
+                    return false;
     }
     return true;
 }
@@ -110,8 +114,7 @@ static bool break_devices(Launch *launch) {
 static void note_writes(const Launch *launch) {
     for (size_t i = 0; i < launch->job->use_count; i++) {
         const DeviceUse *use = &launch->job->uses[i];
-        if (launch->windows[i] && mode_writes(use->mode))
-            residency_note_write(&use->range, launch->windows[i]);
+        if (launch->windows[i] && mode_writes(use->mode)) residency_note_write(use, launch->windows[i]);
     }
 }
 

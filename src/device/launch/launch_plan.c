@@ -67,7 +67,7 @@ static bool find_ndrange_and_room(Launch *launch) {
 /* Whether each index touches only its own element of this use, so that a slice needs only part of it. */
 static bool is_sliceable(const Launch *launch, size_t index) {
     const DeviceJob *job = launch->job;
-    return job->elementwise >> index & 1 && launch->windows[index] &&
+    return job->elementwise >> index & 1 && launch->windows[index] && !job->uses[index].pitch.row &&
            job->uses[index].range.bytes / element_size(job, index) >= job->extent[0];
 }
 
@@ -76,7 +76,7 @@ static size_t bytes_to_upload(const Launch *launch, size_t index) {
     if (!mode_reads(use->mode) || use->range.bytes < SMALLEST_SLICE_BYTES || !is_sliceable(launch, index) ||
         launch->windows[index]->buffer->is_borrowed)
         return 0;
-    return use->range.bytes - residency_bytes_on(&use->range, launch->device);
+    return use_bytes(use) - residency_bytes_on(use, launch->device);
 }
 
 /* The upload is the bottleneck, so slices use gears_each, whose index ranges are simple to split. */
@@ -102,6 +102,7 @@ size_t launch_part_count(const Launch *launch) {
 CommandAccess launch_access(const Launch *launch, size_t index) {
     const DeviceJob *job = launch->job;
     CommandAccess access = {.span = span_of(&job->uses[index].range),
+                            .pitch = job->uses[index].pitch,
                             .writes = mode_writes(job->uses[index].mode)};
     if (!launch->part_items || !is_sliceable(launch, index)) return access;
     access.span.bytes = job->extent[0] * element_size(job, index);

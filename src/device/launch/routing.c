@@ -9,13 +9,14 @@ enum { LAUNCH_COST = 256 << 10, LAUNCHES_TO_MIGRATE = 4 };
 
 size_t routing_cost(const DeviceJob *job) {
     size_t cost = LAUNCH_COST;
-    for (size_t i = 0; i < job->use_count; i++) cost += job->uses[i].range.bytes;
+    for (size_t i = 0; i < job->use_count; i++) cost += use_bytes(&job->uses[i]);
     return cost;
 }
 
 static uint64_t past_conflicts(const Window *window, const DeviceUse *use) {
     const CommandAccess access = {.buffer = window->buffer,
                                   .span = {window_offset(window, use->range.offset), use->range.bytes},
+                                  .pitch = use->pitch,
                                   .writes = mode_writes(use->mode)};
     if (use->range.offset < window->span.offset) return 0;
     const Command *conflict = stream_find_conflict(&window->device->streams[STREAM_KERNELS], &access);
@@ -47,8 +48,8 @@ static size_t cost_of_moving(const Device *device, const DeviceJob *job) {
     bool migrates = false;
     for (const DeviceUse *use = job->uses; use < job->uses + job->use_count; use++) {
         if (!use_is_resident(use)) continue;
-        size_t missing = use->range.bytes - residency_bytes_on(&use->range, device);
-        size_t away = smaller(residency_bytes_only_on_device(&use->range), missing);
+        size_t missing = use_bytes(use) - residency_bytes_on(use, device);
+        size_t away = smaller(residency_bytes_only_on_device(use), missing);
         if (mode_reads(use->mode)) cost += missing + away;
         migrates |= away && mode_writes(use->mode);
     }

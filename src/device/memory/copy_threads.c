@@ -55,8 +55,18 @@ static void copy_past_cache(char *to, const char *from, size_t bytes) {
     memcpy(to + done, from + done, bytes - done);
 }
 
+static void copy_runs(const HostCopy *copy, size_t start, size_t end) {
+    for (size_t row = start / copy->run, skip = start % copy->run; start < end; row++, skip = 0) {
+        const size_t bytes = smaller(copy->run - skip, end - start);
+        memcpy(copy->to + row * copy->to_pitch + skip, copy->from + row * copy->from_pitch + skip, bytes);
+        start += bytes;
+    }
+}
+
 static void copy_piece(HostCopy *copy, size_t start, size_t bytes) {
-    if (copy->bypasses_cache)
+    if (copy->run)
+        copy_runs(copy, start, start + bytes);
+    else if (copy->bypasses_cache)
         copy_past_cache(copy->to + start, copy->from + start, bytes);
     else
         memcpy(copy->to + start, copy->from + start, bytes);

@@ -12,14 +12,15 @@ typedef struct HostCopy {
     char *to;
     const char *from;
     size_t bytes;
+    size_t run, to_pitch, from_pitch; /* if `run` is not 0, the bytes lie in runs, so far apart */
     bool bypasses_cache;
     struct HostCopy *next;
     size_t taken;
     atomic_size_t left;
 } HostCopy;
 
-/* The caller sets the first four members. A small copy is made at once by the caller, with a lower limit if
- * the caller `is_busy` with other work. */
+/* The caller sets the members before `next`. A small copy is made at once by the caller, with a lower limit
+ * if the caller `is_busy` with other work. */
 void copy_threads_begin(HostCopy *copy, bool is_busy);
 
 /* Acquire: pairs with the release in copy_piece. */

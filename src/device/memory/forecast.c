@@ -103,8 +103,8 @@ DeviceForecast device_forecast(const gears_gear *gear, const DeviceUse *uses, si
     for (size_t index = 0; index < use_count; index++) {
         const DeviceUse *use = &uses[index];
         if (!use_is_resident(use) || !mode_reads(use->mode)) continue;
-        forecast.bytes_up += use->range.bytes - residency_bytes_on(&use->range, NULL);
-        forecast.bytes_down += residency_bytes_only_on_device(&use->range);
+        forecast.bytes_up += use_bytes(use) - residency_bytes_on(use, NULL);
+        forecast.bytes_down += residency_bytes_only_on_device(use);
     }
     return forecast;
 }

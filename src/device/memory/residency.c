@@ -32,6 +32,7 @@ struct Residency {
     Transit transit[2];
     RangeSet unconfirmed, unfilled;
     UnconfirmedWrite *unconfirmed_writes;
+    size_t row_pitch;
     Pin pin;
     bool is_resident, is_freed;
     Residency *next, **link; /* among the residents */
@@ -141,6 +142,13 @@ Data *residency_data(const Residency *residency) { return residency->data; }
 Pin *residency_pin(Residency *residency) { return &residency->pin; }
 Window *residency_windows(const Residency *residency) { return residency->windows; }
 
+size_t residency_row_pitch(Residency *residency) {
+    lock(residency);
+    const size_t pitch = residency->row_pitch;
+    unlock(residency);
+    return pitch;
+}
+
 void residency_add_window(Window *window) {
     Residency *residency = window->residency;
     lock(residency);
@@ -179,28 +187,29 @@ void residency_end_eviction(Residency *residency) { pthread_mutex_unlock(&reside
 
 /* ---- Queries ---- */
 
-static size_t bytes_within(const RangeSet *set, Span rest) {
+static size_t bytes_within(const RangeSet *set, Block block) {
     size_t bytes = 0;
-    for (Span part; range_set_next_part(set, &rest, &part);) bytes += part.bytes;
+    EACH_RUN (rest, block)
+        for (Span part; range_set_next_part(set, &rest, &part);) bytes += part.bytes;
     return bytes;
 }
 
-size_t residency_bytes_only_on_device(const Range *range) {
-    Residency *residency = residency_of(range->data);
+size_t residency_bytes_only_on_device(const DeviceUse *use) {
+    Residency *residency = residency_of(use->range.data);
     if (!residency) return 0;
     lock(residency);
-    size_t bytes = bytes_within(&residency->stale, span_of(range));
+    size_t bytes = bytes_within(&residency->stale, use_block(use));
     unlock(residency);
     return bytes;
 }
 
-size_t residency_bytes_on(const Range *range, const Device *device) {
-    Residency *residency = residency_of(range->data);
+size_t residency_bytes_on(const DeviceUse *use, const Device *device) {
+    Residency *residency = residency_of(use->range.data);
     if (!residency) return 0;
     size_t most = 0;
     lock(residency);
     for (const Window *each = residency->windows; each; each = each->next) {
-        size_t bytes = !device || each->device == device ? bytes_within(&each->valid, span_of(range)) : 0;
+        size_t bytes = !device || each->device == device ? bytes_within(&each->valid, use_block(use)) : 0;
         if (bytes > most) most = bytes;
     }
     unlock(residency);
@@ -233,9 +242,9 @@ static void cover(RangeSet *set, Span span) {
 
 static void uncover(RangeSet *set, Span span) { range_set_remove(set, span.offset, span.bytes); }
 
-void residency_begin_transit(Residency *residency, Span span, bool writes) {
+void residency_begin_transit(Residency *residency, Block block, bool writes) {
     lock(residency);
-    cover(&residency->transit[writes].ranges, span);
+    EACH_RUN (run, block) cover(&residency->transit[writes].ranges, run);
     residency->transit[writes].count++;
     unlock(residency);
 }
@@ -247,13 +256,11 @@ void residency_end_transit(Residency *residency, bool writes) {
     unlock(residency);
 }
 
-static bool meets(const RangeSet *set, const Range *range) {
-    return range_set_intersects(set, range->offset, range->bytes);
-}
+static bool meets(const RangeSet *set, const DeviceUse *use) { return set_meets(set, use_block(use)); }
 
 static bool is_in_transit(const Residency *residency, const DeviceUse *use) {
-    return meets(&residency->transit[true].ranges, &use->range) ||
-           (mode_writes(use->mode) && meets(&residency->transit[false].ranges, &use->range));
+    return meets(&residency->transit[true].ranges, use) ||
+           (mode_writes(use->mode) && meets(&residency->transit[false].ranges, use));
 }
 
 bool residency_is_in_transit(const DeviceUse *use) {
@@ -268,38 +275,48 @@ void residency_trim_transit(const DeviceUse *use) {
     Residency *residency = residency_of(use->range.data);
     lock(residency);
     for (int writes = !mode_writes(use->mode); writes < 2; writes++)
-        uncover(&residency->transit[writes].ranges, span_of(&use->range));
+        EACH_RUN (run, use_block(use)) uncover(&residency->transit[writes].ranges, run);
     unlock(residency);
 }
 
 /* ---- Changes ---- */
 
-void residency_note_upload(Window *window, Span span) {
+static void note_pitch(Residency *residency, Pitch pitch) {
+    if (pitch.row) residency->row_pitch = pitch.row;
+}
+
+void residency_note_upload(Window *window, Block block) {
     lock(window->residency);
-    cover(&window->valid, span);
+    note_pitch(window->residency, block.pitch);
+    EACH_RUN (run, block) cover(&window->valid, run);
     update_residents(window->residency);
     unlock(window->residency);
 }
 
-void residency_note_download(Window *window, Span span) {
+void residency_note_download(Window *window, Block block) {
     lock(window->residency);
-    uncover(&window->residency->stale, span);
-    uncover(&window->residency->unfilled, span);
+    EACH_RUN (run, block) {
+        uncover(&window->residency->stale, run);
+        uncover(&window->residency->unfilled, run);
+    }
     unlock(window->residency);
 }
 
-/* The span becomes valid only in `writer`, or only on the host if that is NULL. */
-static void note_write(Residency *residency, Window *writer, Span span) {
-    (writer ? cover : uncover)(&residency->stale, span);
-    for (Window *each = residency->windows; each; each = each->next)
-        if (spans_meet(each->span, span)) (each == writer ? cover : uncover)(&each->valid, span);
+/* The block becomes valid only in `writer`, or only on the host if that is NULL. */
+static void note_write(Residency *residency, Window *writer, Block block) {
+    note_pitch(residency, block.pitch);
+    EACH_RUN (run, block) {
+        (writer ? cover : uncover)(&residency->stale, run);
+        for (Window *each = residency->windows; each; each = each->next)
+            if (spans_meet(each->span, run)) (each == writer ? cover : uncover)(&each->valid, run);
+    }
     update_residents(residency);
 }
 
-void residency_note_write(const Range *range, Window *writer) {
-    Residency *residency = residency_of(range->data);
+void residency_note_write(const DeviceUse *use, Window *writer) {
+    Residency *residency = residency_of(use->range.data);
     lock(residency);
-    note_write(residency, writer, span_of(range));
+    note_write(residency, writer, use_block(use));
     unlock(residency);
 }
 
@@ -326,11 +343,11 @@ void residency_confirm(const Range *range) {
     unlock(residency);
 }
 
-bool device_is_unconfirmed(const Range *range) {
-    Residency *residency = residency_of(range->data);
+bool device_is_unconfirmed(const DeviceUse *use) {
+    Residency *residency = residency_of(use->range.data);
     if (!residency) return false;
     lock(residency);
-    const bool is_unconfirmed = meets(&residency->unconfirmed, range);
+    const bool is_unconfirmed = meets(&residency->unconfirmed, use);
     unlock(residency);
     return is_unconfirmed;
 }
@@ -348,7 +365,7 @@ void residency_note_failure(const Range *range) {
     Residency *residency = residency_of(range->data);
     lock(residency);
     for (Span rest = span_of(range), part; range_set_next_part(&residency->unfilled, &rest, &part);)
-        note_write(residency, NULL, part);
+        note_write(residency, NULL, block_of(part));
     uncover(&residency->unfilled, span_of(range));
     unlock(residency);
 }
@@ -358,8 +375,8 @@ void residency_note_failure(const Range *range) {
 /* Even an `out` is refused bytes that only a device has: another use of the same call may read them,
  * and only a fetch sees all the uses. It downloads nothing for the `out` itself. */
 static bool is_free_for_host(const Residency *residency, const DeviceUse *use) {
-    return !meets(&residency->stale, &use->range) && !is_in_transit(residency, use) &&
-           !meets(&residency->unconfirmed, &use->range);
+    return !meets(&residency->stale, use) && !is_in_transit(residency, use) &&
+           !meets(&residency->unconfirmed, use);
 }
 
 static bool is_settled(Copies *copies, size_t offset, size_t bytes, bool is_write) {
@@ -369,7 +386,7 @@ static bool is_settled(Copies *copies, size_t offset, size_t bytes, bool is_writ
     lock(residency);
     bool needs_nothing = is_free_for_host(residency, &use);
     for (const Window *each = residency->windows; is_write && each; each = each->next)
-        needs_nothing &= !meets(&each->valid, &use.range);
+        needs_nothing &= !meets(&each->valid, &use);
     unlock(residency);
     return needs_nothing;
 }
@@ -379,7 +396,7 @@ bool device_host_may_use(const DeviceUse *use) {
     Residency *residency = residency_of(use->range.data);
     lock(residency);
     const bool may_use = is_free_for_host(residency, use);
-    if (may_use && mode_writes(use->mode)) note_write(residency, NULL, span_of(&use->range));
+    if (may_use && mode_writes(use->mode)) note_write(residency, NULL, use_block(use));
     unlock(residency);
     return may_use;
 }

@@ -32,10 +32,10 @@ static inline Residency *residency_of(const Data *data) { return (Residency *)da
 
 /* ---- For any thread. The data gear need have no residency. ---- */
 
-size_t residency_bytes_only_on_device(const Range *range);
+size_t residency_bytes_only_on_device(const DeviceUse *use);
 
 /* The most that one window on `device` has valid, or one on any device if that is NULL. */
-size_t residency_bytes_on(const Range *range, const Device *device);
+size_t residency_bytes_on(const DeviceUse *use, const Device *device);
 
 /* In the child of a fork. */
 void residency_reset_locks(void);
@@ -45,6 +45,9 @@ void residency_reset_locks(void);
 Residency *residency_ensure(Data *data);
 Data *residency_data(const Residency *residency);
 Pin *residency_pin(Residency *residency);
+
+/* The row of the last block that moved or was written, or 0. What is missing or dirty repeats at that. */
+size_t residency_row_pitch(Residency *residency);
 
 Window *residency_windows(const Residency *residency);
 void residency_add_window(Window *window);
@@ -65,7 +68,7 @@ bool residency_next_missing(Window *window, Span *rest, Span *missing);
 bool residency_next_dirty(Window *window, Span *rest, Span *dirty);
 
 /* Between these a command reads or writes the host's memory, and conflicting uses on the host must wait. */
-void residency_begin_transit(Residency *residency, Span span, bool writes);
+void residency_begin_transit(Residency *residency, Block block, bool writes);
 void residency_end_transit(Residency *residency, bool writes);
 
 /* Whether this use on the host may have to wait for a command. */
@@ -74,9 +77,9 @@ bool residency_is_in_transit(const DeviceUse *use);
 void residency_trim_transit(const DeviceUse *use);
 
 /* Each records the state that commands made from now on will find. */
-void residency_note_upload(Window *window, Span span);
-void residency_note_download(Window *window, Span span);
-void residency_note_write(const Range *range, Window *writer); /* NULL stands for the host */
+void residency_note_upload(Window *window, Block block);
+void residency_note_download(Window *window, Block block);
+void residency_note_write(const DeviceUse *use, Window *writer); /* NULL stands for the host */
 
 /* ---- Writes that may turn out to have failed; see queue/outcomes.h. For the device thread. ---- */
 

@@ -9,6 +9,28 @@ static inline size_t span_end(Span span) { return span.offset + span.bytes; }
 static inline bool spans_meet(Span a, Span b) { return a.offset < span_end(b) && b.offset < span_end(a); }
 static inline Span span_of(const Range *range) { return (Span){range->offset, range->bytes}; }
 
+static inline Block block_of(Span span) { return (Block){span.offset, span.bytes, NO_PITCH}; }
+
+/* The first run of a block from `at` on, which is 0 or where one ends; or no bytes. */
+static inline Span run_from(Block block, size_t at) {
+    if (!block.pitch.row) return (Span){block.first, at ? 0 : block.bytes};
+    const Interval run = block_run_from(&block, at);
+    return (Span){run.first, run.end - run.first};
+}
+
+/* The body may advance `rest`, as range_set_next_part does. */
+#define EACH_RUN(rest, block)                                                                                \
+    for (Span rest##_run = run_from(block, 0), rest = rest##_run; rest##_run.bytes;                          \
+         (rest) = rest##_run = run_from(block, span_end(rest##_run)))
+
+static inline bool set_meets(const RangeSet *set, Block block) {
+    if (!range_set_intersects(set, block.first, block.bytes)) return false;
+    if (!block.pitch.row) return true;
+    EACH_RUN (run, block)
+        if (range_set_intersects(set, run.offset, run.bytes)) return true;
+    return false;
+}
+
 static inline bool use_has_bytes(const DeviceUse *use) { return use->range.data && use->range.bytes; }
 
 /* Whether a launch works on the data gear's own device copy for this use. */

@@ -15,7 +15,8 @@ typedef struct CommandAccess {
     DeviceBuffer *buffer;
     Residency *host;
     Span span;
-    size_t stride; /* the bytes of one part, or 0 if every part touches all */
+    Pitch pitch;   /* if only a block within the span is touched */
+    size_t stride; /* from one part to the next, in whole rows of a block; or 0 if every part touches all */
     bool writes;
 } CommandAccess;
 
@@ -24,9 +25,11 @@ typedef enum CommandKind { COMMAND_KERNEL, COMMAND_UPLOAD, COMMAND_DOWNLOAD } Co
 typedef struct Move {
     DeviceBuffer *buffer; /* if it is borrowed, nothing is copied and the command only informs the driver */
     size_t offset, bytes, part_bytes;
+    size_t run, pitch; /* if not 0, it moves a run of bytes from each row, and `bytes` counts only those */
     char *host;
     bool is_staged;
     bool is_zeros;     /* an upload that reads nothing, and fills the buffer with zeros */
+    bool covers_gaps;  /* the driver is told of the whole span, since nothing is copied */
     bool is_status;    /* it carries no data of the program's */
     bool is_pipelined; /* it is one of many, so throughput matters more than its own latency */
 } Move;
@@ -64,7 +67,7 @@ void command_touch_host(Command *command, CommandAccess access);
 /* What a failed command would have written stays in transit, and so is never taken for valid. */
 void command_free(Command *command, bool has_failed);
 
-/* What the part touches, of that access. */
+/* The span that the part touches, of that access. */
 Span access_part(const CommandAccess *access, size_t part);
 
 /* Whether the command's unfinished parts conflict with the access. */

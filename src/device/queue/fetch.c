@@ -15,6 +15,7 @@ static void fail(DeviceJob *job, Problem *problem) {
 static Command *conflict_with(const DeviceUse *use) {
     const CommandAccess access = {.host = residency_of(use->range.data),
                                   .span = span_of(&use->range),
+                                  .pitch = use->pitch,
                                   .writes = mode_writes(use->mode)};
     FOR_EACH_STREAM (stream) {
         Command *conflict = stream_find_conflict(stream, &access);
@@ -26,7 +27,7 @@ static Command *conflict_with(const DeviceUse *use) {
 /* A range that is still in transit when no command conflicts with it was left so by a failed command. */
 static bool is_lost(const DeviceUse *use) {
     return devices.is_broken && mode_reads(use->mode) &&
-           residency_is_in_transit(&(DeviceUse){.range = use->range, .mode = GEARS_IN});
+           residency_is_in_transit(&(DeviceUse){.range = use->range, .mode = GEARS_IN, .pitch = use->pitch});
 }
 
 /* Once no command conflicts, the transit ranges are trimmed. Otherwise the host's call would fetch again and
@@ -60,10 +61,10 @@ void fetch_plan(DeviceJob *job) {
     for (const DeviceUse *use = job->uses; use < end && !job->error; use++)
         if (has_copies(use) && mode_reads(use->mode) &&
             !(is_delayed && residency_is_unfilled(residency_of(use->range.data), span_of(&use->range))) &&
-            !transfers_download_all(job, residency_of(use->range.data), span_of(&use->range), &problem))
+            !transfers_download_all(job, residency_of(use->range.data), use_block(use), &problem))
             fail(job, &problem);
     if (is_delayed) return;
     for (const DeviceUse *use = job->uses; use < end && !job->error && !job->is_provisional; use++)
-        if (has_copies(use) && mode_writes(use->mode)) residency_note_write(&use->range, NULL);
+        if (has_copies(use) && mode_writes(use->mode)) residency_note_write(use, NULL);
     job_release(job);
 }

@@ -56,7 +56,7 @@ static UnconfirmedWrite *first_write(const DeviceUse *use) {
 }
 
 static bool meets(const UnconfirmedWrite *write, const DeviceUse *use) {
-    return range_set_intersects(&write->spans, use->range.offset, use->range.bytes);
+    return set_meets(&write->spans, use_block(use));
 }
 
 #define FOR_EACH_WRITE_MET(each, use)                                                                        \
@@ -112,10 +112,12 @@ static bool plan_zeroings(const DeviceJob *job, size_t index, StatusPlan *plan) 
     const DeviceUse *use = &job->uses[index];
     FOR_EACH_WRITE_MET(write, use) {
         if (is_cancelled_by(plan->slots, write->outcome)) continue;
-        for (Span rest = span_of(&use->range), part; range_set_next_part(&write->spans, &rest, &part);) {
-            if (plan->zeroing_count == MOST_ZEROINGS) return false;
-            plan->zeroings[plan->zeroing_count++] = (Zeroing){own_slot(write->outcome->slots), index, part};
-        }
+        EACH_RUN (rest, use_block(use))
+            for (Span part; range_set_next_part(&write->spans, &rest, &part);) {
+                if (plan->zeroing_count == MOST_ZEROINGS) return false;
+                plan->zeroings[plan->zeroing_count++] =
+                    (Zeroing){own_slot(write->outcome->slots), index, part};
+            }
     }
     return true;
 }
@@ -167,7 +169,8 @@ bool outcomes_plan(Device *device, DeviceJob *job, bool tests_status, StatusPlan
 static void take_over_bytes(const DeviceUse *use) {
     for (UnconfirmedWrite *next, *write = first_write(use); write; write = next) {
         next = write->next;
-        range_set_remove(&write->spans, use->range.offset, use->range.bytes);
+        if (meets(write, use))
+            EACH_RUN (run, use_block(use)) range_set_remove(&write->spans, run.offset, run.bytes);
         if (range_set_is_empty(&write->spans)) LIST_LEAVE(write);
     }
 }
@@ -203,15 +206,20 @@ void outcomes_add(Device *device, DeviceJob *job, const StatusPlan *plan, Window
         if (!windows[i] || !mode_writes(use->mode)) continue;
         take_over_bytes(use);
         if (!outcome) {
-            residency_note_success(&use->range);
-            residency_confirm(&use->range);
+            EACH_RUN (run, use_block(use)) {
+                const Range range = {use->range.data, run.offset, run.bytes};
+                residency_note_success(&range);
+                residency_confirm(&range);
+            }
             continue;
         }
         UnconfirmedWrite *write = &outcome->writes[i];
         write->outcome = outcome;
-        range_set_add(&write->spans, use->range.offset, use->range.bytes);
         LIST_PUSH(residency_unconfirmed_writes(windows[i]->residency), write);
-        residency_note_unconfirmed(windows[i], span_of(&use->range));
+        EACH_RUN (run, use_block(use)) {
+            range_set_add(&write->spans, run.offset, run.bytes);
+            residency_note_unconfirmed(windows[i], run);
+        }
     }
     if (outcome && (!device->info.shares_buffers || has_reducer(job))) read_behind_kernel(outcome);
 }
@@ -261,13 +269,14 @@ static bool has_failed(const Outcome *outcome) {
     return !devices.is_broken && outcome->device->status->slots[own_slot(outcome->slots)].word;
 }
 
-static void resolve_unfilled(const UnconfirmedWrite *write, const Range *range) {
+static void resolve_unfilled(const UnconfirmedWrite *write, const DeviceUse *use) {
+    Data *data = use->range.data;
     if (!has_failed(write->outcome)) {
-        residency_note_success(range);
+        EACH_RUN (run, use_block(use)) residency_note_success(&(Range){data, run.offset, run.bytes});
         return;
     }
-    for (Span rest = span_of(range), part; range_set_next_part(&write->spans, &rest, &part);)
-        residency_note_failure(&(Range){range->data, part.offset, part.bytes});
+    for (Span rest = span_of(&use->range), part; range_set_next_part(&write->spans, &rest, &part);)
+        residency_note_failure(&(Range){data, part.offset, part.bytes});
 }
 
 void outcomes_read_all(Device *device) {
@@ -277,15 +286,15 @@ void outcomes_read_all(Device *device) {
 void outcomes_resolve_unfilled(const Device *device, const Residency *residency) {
     for (const Outcome *outcome = device->outcomes.oldest; outcome; outcome = outcome->next)
         for (size_t i = 0; i < outcome->job->use_count; i++) {
-            const Range *range = &outcome->job->uses[i].range;
-            if (outcome->writes[i].outcome && residency_of(range->data) == residency)
-                resolve_unfilled(&outcome->writes[i], range);
+            const DeviceUse *use = &outcome->job->uses[i];
+            if (outcome->writes[i].outcome && residency_of(use->range.data) == residency)
+                resolve_unfilled(&outcome->writes[i], use);
         }
 }
 
 static void end_write(UnconfirmedWrite *write, const DeviceUse *use) {
     DeviceJob *job = write->outcome->job;
-    resolve_unfilled(write, &use->range);
+    resolve_unfilled(write, use);
     if (!write->link) return;
     for (Span rest = span_of(&use->range), part; range_set_next_part(&write->spans, &rest, &part);) {
         const Range range = {use->range.data, part.offset, part.bytes};

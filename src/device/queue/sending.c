@@ -48,16 +48,36 @@ bool stream_begin_direct(Stream *stream, const Command *command, CommandTimer *t
     return !command->is_compound || enqueue_marker(stream, &timer->opening, problem);
 }
 
-static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_event *event, Problem *problem) {
+/* Staged runs lie end to end. */
+static bool enqueue_rectangle(const CommandPart *part, char *host, cl_command_queue queue, cl_event *event,
+                              Problem *problem) {
     const Move *move = &part->command->move;
     const Span span = move_part(move, part->index);
+    const size_t offset = move->offset + move_distance(move, span.offset),
+                 host_pitch = part->staged ? move->run : move->pitch;
+    const size_t origin[3] = {offset % move->pitch, offset / move->pitch}, host_origin[3] = {0},
+                 region[3] = {move->run, span.bytes / move->run, 1};
+    if (part->command->kind == COMMAND_UPLOAD)
+        return OPENCL_TRY(problem, EnqueueWriteBufferRect, queue, move->buffer->memory, false, origin,
+                          host_origin, region, move->pitch, 0, host_pitch, 0, host, 0, NULL, event);
+    return OPENCL_TRY(problem, EnqueueReadBufferRect, queue, move->buffer->memory, false, origin, host_origin,
+                      region, move->pitch, 0, host_pitch, 0, host, 0, NULL, event);
+}
+
+static bool enqueue_move(const CommandPart *part, cl_command_queue queue, cl_event *event, Problem *problem) {
+    const Move *move = &part->command->move;
+    Span span = move_part(move, part->index);
     if (move->is_zeros) {
         static const uint32_t zero;
         const size_t pattern_bytes = (move->offset | move->bytes) % sizeof zero ? 1 : sizeof zero;
         return OPENCL_TRY(problem, EnqueueFillBuffer, queue, move->buffer->memory, &zero, pattern_bytes,
                           move->offset, move->bytes, 0, NULL, event);
     }
-    char *host = part->staged ? part->staged : move->host + span.offset;
+    char *host = part->staged ? part->staged : move->host + move_distance(move, span.offset);
+    if (move->covers_gaps)
+        span.bytes = move_reach(move);
+    else if (move->run)
+        return enqueue_rectangle(part, host, queue, event, problem);
     if (part->command->kind == COMMAND_UPLOAD)
         return OPENCL_TRY(problem, EnqueueWriteBuffer, queue, move->buffer->memory, false,
                           move->offset + span.offset, span.bytes, host, 0, NULL, event);

@@ -62,9 +62,13 @@ void part_begin_copy(CommandPart *part) {
     const Move *move = &part->command->move;
     const Span span = move_part(move, part->index);
     const bool is_upload = part->command->kind == COMMAND_UPLOAD;
-    part->copy.to = is_upload ? part->staged : move->host + span.offset;
-    part->copy.from = is_upload ? move->host + span.offset : part->staged;
+    char *host = move->host + move_distance(move, span.offset);
+    part->copy.to = is_upload ? part->staged : host;
+    part->copy.from = is_upload ? host : part->staged;
     part->copy.bytes = span.bytes;
+    part->copy.run = move->run;
+    part->copy.to_pitch = is_upload ? move->run : move->pitch;
+    part->copy.from_pitch = is_upload ? move->pitch : move->run;
     part->copy.bypasses_cache = !is_upload && move->bytes >= BYPASSING_BYTES;
     copy_threads_begin(&part->copy, move->is_pipelined);
 }

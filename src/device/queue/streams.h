@@ -88,6 +88,17 @@ static inline bool is_staged_download(const Command *command) {
     return command->kind == COMMAND_DOWNLOAD && command->move.is_staged;
 }
 
+/* How far from its start a move is when it has moved so many bytes, which are whole runs. */
+static inline size_t move_distance(const Move *move, size_t bytes) {
+    return move->run ? bytes / move->run * move->pitch : bytes;
+}
+
+/* From its first byte to the end of its last. */
+static inline size_t move_reach(const Move *move) {
+    return move_distance(move, move->bytes - move->run) + move->run;
+}
+
+/* In bytes moved. */
 static inline Span move_part(const Move *move, size_t index) {
     return access_part(&(CommandAccess){.span = {0, move->bytes}, .stride = move->part_bytes}, index);
 }

@@ -5,15 +5,15 @@
 
 #include "device/queue/streams.h"
 
-/* Makes the span valid in the window, by way of the host if another window has it. */
-bool transfers_upload(DeviceJob *job, Window *window, Span span, Problem *problem);
+/* Makes the block valid in the window, by way of the host if another window has it. */
+bool transfers_upload(DeviceJob *job, Window *window, Block block, Problem *problem);
 
-/* The same by a fill, for just those missing parts of the span that hold nothing but zeros. */
+/* The same by a fill, for just those missing parts of a span that hold nothing but zeros. */
 bool transfers_fill_zeros(DeviceJob *job, Window *window, Span span, Problem *problem);
 
-/* These make the span valid on the host: from one window, or from all of the data gear's. */
+/* These make the bytes valid on the host: from one window, or from all of the data gear's. */
 bool transfers_download(DeviceJob *job, Window *window, Span span, Problem *problem);
-bool transfers_download_all(DeviceJob *job, Residency *residency, Span span, Problem *problem);
+bool transfers_download_all(DeviceJob *job, Residency *residency, Block block, Problem *problem);
 
 /* Downloads from scratch memory, behind the kernels, to memory that is not a data gear's. */
 bool transfers_read_scratch(DeviceJob *job, Device *device, Move move, Problem *problem);

@@ -8,6 +8,7 @@
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
+#include "remote/wire/packing.h"
 #include "scheduler/exec/run.h"
 #include "trace/trace.h"
 
@@ -27,6 +28,7 @@ typedef struct RpcCall {
     Failure *failure;
     bool has_values;   /* if not, its failure poisons all that it may write */
     void **reductions; /* for each data parameter, once a result is coming */
+    PackedBlock *sent, *returned;
     RpcArgument parts[];
 } RpcCall;
 
@@ -112,6 +114,7 @@ static void lay_out_span(const Call *call, unsigned leader, uint64_t written, Rp
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         if (claim_leader(claims, index) != leader) continue;
         if (claims[index].address < first) first = claims[index].address;
+        span->is_packed |= call_pitch(call, index).row != 0;
         if (alignment_of(call, index) > alignment_of(call, span->most_aligned)) span->most_aligned = index;
     }
     const uintptr_t before_aligned = (uintptr_t)first - (uintptr_t)claims[span->most_aligned].address;
@@ -124,10 +127,13 @@ static void lay_out_span(const Call *call, unsigned leader, uint64_t written, Rp
         part->offset = (size_t)(claims[index].address - first);
         part->bytes = claims[index].bytes;
         if (part->offset + part->bytes > span->span_bytes) span->span_bytes = part->offset + part->bytes;
-        span->is_sent |= mode_reads(mode) && !mode_reduces(mode);
-        span->is_returned |= mode_writes(mode);
+        part->pitch = call_pitch(call, index);
+        part->is_packed = span->is_packed;
+        RpcArgument *mover = span->is_packed ? part : span;
+        mover->is_sent |= mode_reads(mode) && !mode_reduces(mode);
+        mover->is_returned |= mode_writes(mode);
     }
-    if (span->is_sent && call->gear->data_parameters[leader]->mode == GEARS_OUT &&
+    if (span->is_sent && !span->is_packed && call->gear->data_parameters[leader]->mode == GEARS_OUT &&
         memory_is_zero(first, span->span_bytes)) {
         span->is_sent = false;
         span->is_zeros = true;
@@ -152,6 +158,7 @@ static void conclude(RpcCall *rpc) {
     run_finish_call(thread, rpc->call, rpc->failure);
     job.calls_in_transit--;
     message_clear(&rpc->message);
+    packed_blocks_free(&rpc->sent);
     memory_free(rpc);
 }
 
@@ -189,7 +196,10 @@ static void send_call(RpcCall *rpc) {
     for (unsigned index = 0; index < count; index++) {
         const RpcArgument *part = &rpc->parts[index];
         rpc->entry.charge += part->span_bytes;
-        if (part->is_sent) message_add_payload(message, span_address(rpc, index), part->span_bytes);
+        if (part->is_sent && part->is_packed)
+            message_add_block(message, &rpc->sent, rpc_block(part, span_address(rpc, index)));
+        else if (part->is_sent)
+            message_add_payload(message, span_address(rpc, index), part->span_bytes);
     }
     message_seal(message);
     transport_defer(&rpc->message.deferred, enqueue);
@@ -243,7 +253,7 @@ void rpc_client_depart(Call *call) {
 
 /* ---- Receiving the result ---- */
 
-static void *place_for_result(RpcCall *rpc, unsigned index) {
+static char *place_for_result(RpcCall *rpc, unsigned index) {
     const gears_gear *gear = rpc->call->gear;
     const size_t bytes = rpc->parts[index].span_bytes;
     if (!mode_reduces(gear->data_parameters[index]->mode) || !bytes) return span_address(rpc, index);
@@ -261,12 +271,16 @@ static void read_values(Inbound *inbound, RpcCall *rpc, Failure *failure) {
         inbound_read(inbound, &is_poisoned, sizeof is_poisoned);
         const Range range = range_of(claim->data, claim->address, claim->bytes);
         if (is_poisoned && claim->data)
-            poison_add(&range, rpc->call->gear->data_parameters[claim - holder_of(rpc)->claims]->mode,
-                       failure);
+            poison_add_block(&range, rpc->parts[claim - holder_of(rpc)->claims].pitch,
+                             rpc->call->gear->data_parameters[claim - holder_of(rpc)->claims]->mode, failure);
     }
-    for (unsigned index = 0; index < count; index++)
-        if (rpc->parts[index].is_returned)
-            inbound_read_payload(inbound, place_for_result(rpc, index), rpc->parts[index].span_bytes);
+    for (unsigned index = 0; index < count; index++) {
+        const RpcArgument *part = &rpc->parts[index];
+        if (part->is_returned && part->is_packed)
+            inbound_read_block(inbound, &rpc->returned, rpc_block(part, place_for_result(rpc, index)));
+        else if (part->is_returned)
+            inbound_read_payload(inbound, place_for_result(rpc, index), part->span_bytes);
+    }
 }
 
 void rpc_client_open_result(Inbound *inbound) {
@@ -285,11 +299,14 @@ void rpc_client_open_result(Inbound *inbound) {
 
 void rpc_client_deliver_result(Inbound *inbound) {
     RpcCall *rpc = inbound->state;
+    packed_blocks_unpack(&rpc->returned);
     for (unsigned index = 0; rpc->reductions && index < rpc->call->gear->data_count; index++) {
         if (!rpc->reductions[index]) continue;
         const Claim *claim = &holder_of(rpc)->claims[index];
         const Reducer reducer = reducer_of(rpc->call->gear, index);
-        reducer_fold(&reducer, claim->data, claim->address, rpc->reductions[index], claim->bytes);
+        const Block block = call_block(holder_of(rpc), index);
+        reducer_fold_block(&reducer, (gears_view){claim->data->memory, claim->data->bytes}, &block,
+                           rpc->reductions[index]);
         free(rpc->reductions[index]);
     }
     memory_free(rpc->reductions);

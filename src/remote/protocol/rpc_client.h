@@ -6,6 +6,7 @@
 #ifndef GEARS_REMOTE_RPC_CLIENT_H
 #define GEARS_REMOTE_RPC_CLIENT_H
 
+#include "base/block.h"
 #include "remote/wire/transport.h"
 
 /* It begins a call's message. Then come the gear, its values, an RpcArgument for each data parameter, and
@@ -28,17 +29,25 @@ typedef struct RpcResultHeader {
 } RpcResultHeader;
 
 /* Arguments that overlap share one copy on the other rank. That is their *span*, and one of them is its
- * leader. */
+ * leader. The span moves as a whole, unless there is a block among them. Then it `is_packed`, and each moves
+ * only its own bytes. */
 typedef struct RpcArgument {
     size_t offset, bytes; /* in the span */
+    Pitch pitch;
     unsigned leader;
+    bool is_packed;
+    bool is_sent, is_returned; /* only in the leader, unless it is packed */
     /* The rest is set only in the leader. */
     unsigned most_aligned; /* the copy has this argument's type */
     size_t span_bytes;
     unsigned padding; /* before the copy, so that each argument is aligned as it was */
-    bool is_sent, is_returned;
-    bool is_zeros; /* it is not sent, and starts as zeros */
+    bool is_zeros;    /* it is not sent, and starts as zeros */
 } RpcArgument;
+
+/* What a packed argument moves, if its span begins at `start`. */
+static inline Block rpc_block(const RpcArgument *part, const char *start) {
+    return (Block){(uintptr_t)start + part->offset, part->bytes, part->pitch};
+}
 
 /* ---- From any thread ---- */
 

@@ -6,6 +6,7 @@
 #include "remote/protocol/transfer.h"
 #include "remote/wire/job.h"
 #include "remote/wire/marshal.h"
+#include "remote/wire/packing.h"
 #include "remote/wire/receive_buffers.h"
 #include "scheduler/state/thread.h"
 #include "trace/trace.h"
@@ -26,10 +27,15 @@ typedef struct RpcTask {
     const void *values; /* in the message */
     RpcResultHeader ending;
     Failure *failure;
+    PackedBlock *packed; /* of the call, and then of the result */
     RpcCopy spans[];
 } RpcTask;
 
 static char *start_of(const RpcCopy *span) { return span->data->memory + span->part.padding; }
+
+static Block block_at(const RpcTask *rpc, const RpcArgument *part) {
+    return rpc_block(part, start_of(&rpc->spans[part->leader]));
+}
 
 /* ---- Sending the result ---- */
 
@@ -39,6 +45,7 @@ static void end_rpc(RequestGroup *requests) {
     for (const RpcCopy *span = rpc->spans; span < rpc->spans + rpc->gear->data_count; span++)
         if (span->data) root_release(&thread_current()->local, span->data);
     message_clear(&rpc->result);
+    packed_blocks_free(&rpc->packed);
     memory_free(rpc);
 }
 
@@ -47,7 +54,8 @@ static Failure *poison_of(const RpcTask *rpc, unsigned index) {
     if (!mode_writes(rpc->gear->data_parameters[index]->mode)) return NULL;
     const RpcArgument *part = &rpc->spans[index].part;
     const RpcCopy *span = &rpc->spans[part->leader];
-    return poison_find(&(Range){span->data, span->part.padding + part->offset, part->bytes}, GEARS_IN);
+    return poison_find_block(&(Range){span->data, span->part.padding + part->offset, part->bytes},
+                             part->pitch, GEARS_IN);
 }
 
 static void pack_values(RpcTask *rpc) {
@@ -64,7 +72,10 @@ static void pack_values(RpcTask *rpc) {
     message_add_failure(&rpc->result, rpc->failure);
     message_add(&rpc->result, is_poisoned, count * sizeof(bool));
     for (const RpcCopy *span = rpc->spans; span < rpc->spans + count; span++)
-        if (span->part.is_returned) message_add_payload(&rpc->result, start_of(span), span->part.span_bytes);
+        if (span->part.is_returned && span->part.is_packed)
+            message_add_block(&rpc->result, &rpc->packed, block_at(rpc, &span->part));
+        else if (span->part.is_returned)
+            message_add_payload(&rpc->result, start_of(span), span->part.span_bytes);
 }
 
 /* With a failure, no values are sent. */
@@ -96,10 +107,10 @@ static void collect_result(DeferredOp *deferred) {
     RpcTask *rpc = CONTAINER_OF(deferred, RpcTask, result.deferred);
     Resolved resolved_arguments[rpc->gear->data_count + 1];
     for (unsigned index = 0; index < rpc->gear->data_count; index++) {
-        Data *data = rpc->spans[index].data;
-        resolved_arguments[index] = rpc->spans[index].part.is_returned
-                                        ? (Resolved){data, data->memory, data->bytes, NULL, NO_PITCH}
-                                        : (Resolved){0};
+        const RpcArgument *part = &rpc->spans[index].part;
+        Data *data = rpc->spans[part->leader].data;
+        resolved_arguments[index] =
+            part->is_returned ? (Resolved){data, data->memory, data->bytes, NULL, NO_PITCH} : (Resolved){0};
     }
     rpc->transfer.depart = pack_result;
     const gears_gear *gear = transfer_gear_like(rpc->gear, MODES_ALL_IN);
@@ -132,14 +143,21 @@ static void fill_with_identity(const gears_gear *gear, unsigned index, const Dat
     reducer_fill(&reducer, data->memory, data->bytes);
 }
 
-static void open_span(RpcTask *rpc, unsigned index, Inbound *inbound) {
+static void open_span(RpcTask *rpc, unsigned index) {
     RpcCopy *span = &rpc->spans[index];
     const gears_parameter *parameter = rpc->gear->data_parameters[span->part.most_aligned];
     span->data = receive_buffers_new_data(&parameter->type, span->part.padding + span->part.span_bytes, 1,
-                                          inbound->rank);
-    if (span->part.is_sent) inbound_read_payload(inbound, start_of(span), span->part.span_bytes);
+                                          rpc->result.rank);
     if (span->part.is_zeros) memset(start_of(span), 0, span->part.span_bytes);
     if (mode_reduces(parameter->mode)) fill_with_identity(rpc->gear, index, span->data);
+}
+
+static void read_value(RpcTask *rpc, const RpcCopy *span, Inbound *inbound) {
+    if (!span->part.is_sent) return;
+    if (span->part.is_packed)
+        inbound_read_block(inbound, &rpc->packed, block_at(rpc, &span->part));
+    else
+        inbound_read_payload(inbound, start_of(span), span->part.span_bytes);
 }
 
 void rpc_server_open_call(Inbound *inbound) {
@@ -157,17 +175,23 @@ void rpc_server_open_call(Inbound *inbound) {
     for (unsigned index = 0; index < gear->data_count; index++)
         inbound_read(inbound, &rpc->spans[index].part, sizeof(RpcArgument));
     for (unsigned index = 0; index < gear->data_count; index++)
-        if (rpc->spans[index].part.leader == index) open_span(rpc, index, inbound);
+        if (rpc->spans[index].part.leader == index) open_span(rpc, index);
+    for (unsigned index = 0; index < gear->data_count; index++) read_value(rpc, &rpc->spans[index], inbound);
 }
 
-static gears_argument argument_for(const RpcTask *rpc, const RpcArgument *part) {
+static gears_argument argument_for(const RpcTask *rpc, const RpcArgument *part, gears_cut cuts[2]) {
     const RpcCopy *span = &rpc->spans[part->leader];
     const Data *data = span->data;
+    cuts[0].element_size = part->pitch.row;
+    cuts[1].element_size = part->pitch.plane;
     return (gears_argument){.address = data->memory,
-                            .form = part->bytes == data->bytes ? GEARS_WHOLE : GEARS_SECTION,
+                            .form = part->pitch.row              ? GEARS_BLOCK_BY_SPAN
+                                    : part->bytes == data->bytes ? GEARS_WHOLE
+                                                                 : GEARS_SECTION,
                             .first = span->part.padding + part->offset,
                             .count = part->bytes,
-                            .element_size = 1};
+                            .element_size = 1,
+                            .cuts = cuts};
 }
 
 void rpc_server_deliver_call(Inbound *inbound) {
@@ -175,8 +199,10 @@ void rpc_server_deliver_call(Inbound *inbound) {
     RpcTask *rpc = inbound->state;
     const RpcHeader *header = &rpc->header;
     gears_argument arguments[rpc->gear->data_count + 1];
+    gears_cut cuts[rpc->gear->data_count + 1][2];
+    packed_blocks_unpack(&rpc->packed);
     for (unsigned index = 0; index < rpc->gear->data_count; index++)
-        arguments[index] = argument_for(rpc, &rpc->spans[index].part);
+        arguments[index] = argument_for(rpc, &rpc->spans[index].part, cuts[index]);
     gears_clauses clauses = {
         .iterates = header->iterates, .place = header->place, .priority = header->priority};
     memcpy(clauses.extent, header->extent, sizeof clauses.extent);

@@ -102,7 +102,7 @@ PendingCall transfer_make_call(Transfer *transfer, const gears_gear *gear, const
         accesses[index].resolved = resolved_arguments[index];
     }
     failure_release(accesses_merge(gear, site, accesses, count));
-    Call *call = transfer->call = call_new(local, gear, site, true);
+    Call *call = transfer->call = call_new_for(local, gear, site, true, accesses);
     transfer->has_departed = false;
     memcpy(call_values(call), &transfer, sizeof(Transfer *));
     call_extra(call)->role = ROLE_HANDLER;

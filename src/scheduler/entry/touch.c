@@ -68,6 +68,16 @@ static Failure *await_claims(Thread *thread, const Region *region, Interval want
     return failure;
 }
 
+/* Extends a whole row of a flat block over those that follow it before `end`, so that they come in one fetch.
+ */
+static Pitch take_whole_rows(const Block *block, Interval *run, uintptr_t end) {
+    const size_t row = block->pitch.row;
+    if (!row || block->pitch.plane || run->end - run->first != block_shape(block).run) return NO_PITCH;
+    const size_t more = (smaller(end, block_end(block)) - run->end) / row;
+    run->end += more * row;
+    return more ? block->pitch : NO_PITCH;
+}
+
 static Failure *fetch(Thread *thread, const Region *region, Interval wanted, Interval unclaimed,
                       const Touch *touch) {
     Touches *touches = &thread->local.touches;
@@ -75,8 +85,8 @@ static Failure *fetch(Thread *thread, const Region *region, Interval wanted, Int
     touches->fetched_bytes = (uint32_t)smaller(2 * block, MOST_FETCH_BYTES);
     const Interval part = interval_common(unclaimed, interval_in_blocks(wanted, block));
     REGION_EACH_RUN(run, region, part) {
-        const Resolved resolved = {region->data, (char *)run.first, run.end - run.first, region->hold,
-                                   NO_PITCH};
+        const Pitch pitch = take_whole_rows(&region->block, &run, part.end);
+        const Resolved resolved = {region->data, (char *)run.first, run.end - run.first, region->hold, pitch};
         Failure *failure = wait_for_fetch(thread, &resolved, touch);
         if (failure) return failure;
     }

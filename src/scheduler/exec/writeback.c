@@ -38,7 +38,7 @@ void writeback_start(Thread *thread, Resolved resolved, bool is_write, Task *fin
     Access access = access_for(gear->parameters);
     access.resolved = resolved;
     accesses_merge(gear, &site, &access, 1);
-    Call *call = call_new(local, gear, &site, true);
+    Call *call = call_new_for(local, gear, &site, true, &access);
     call_extra(call)->role = ROLE_HANDLER; /* so that poison does not cancel it */
     call->finish = finish;
     OBSERVE(runtime_child, (call));

@@ -37,7 +37,8 @@ void offload_list_uses(const Call *call, DeviceUse *uses) {
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         const gears_parameter *parameter = call->gear->data_parameters[index];
         const Claim *claim = &call->claims[index];
-        uses[index] = (DeviceUse){.mode = footprints_mode(call->gear, index, written)};
+        uses[index] = (DeviceUse){.mode = footprints_mode(call->gear, index, written),
+                                  .pitch = call_pitch(call, index)};
         if (!parameter->is_passed) uses[index].range = range_of(claim->data, claim->address, claim->bytes);
     }
 }
@@ -66,12 +67,14 @@ Query offload_query(const Call *call, const DeviceUse *uses) {
     if (checks_all(call)) query.device.readiness = device_readiness(gear->kernel, true);
     for (const DeviceUse *use = uses; use < uses + gear->data_count; use++) {
         if (mode_reduces(use->mode)) continue;
-        if (mode_reads(use->mode)) query.bytes_read += use->range.bytes;
+        if (mode_reads(use->mode)) query.bytes_read += use_bytes(use);
         if (!mode_writes(use->mode)) continue;
-        query.bytes_written += use->range.bytes;
+        query.bytes_written += use_bytes(use);
         if (has_copies(use))
             query.bytes_written_away +=
-                device_forecast(gear, &(DeviceUse){.range = use->range, .mode = GEARS_IN}, 1).bytes_down;
+                device_forecast(gear,
+                                &(DeviceUse){.range = use->range, .mode = GEARS_IN, .pitch = use->pitch}, 1)
+                    .bytes_down;
     }
     return query;
 }
@@ -161,7 +164,7 @@ bool offload_is_early(const Call *call) {
     DeviceUse uses[call->gear->data_count];
     offload_list_uses(call, uses);
     for (const DeviceUse *use = uses; use < uses + call->gear->data_count; use++)
-        if (has_copies(use) && device_is_unconfirmed(&use->range)) return true;
+        if (has_copies(use) && device_is_unconfirmed(use)) return true;
     return false;
 }
 
@@ -181,7 +184,7 @@ bool offload_meets_poison(const Call *call) {
         const Claim *claim = &call->claims[index];
         if (!claim->data) continue;
         const Range range = range_of(claim->data, claim->address, claim->bytes);
-        Failure *poison = poison_find(&range, GEARS_IN);
+        Failure *poison = poison_find_block(&range, call_pitch(call, index), GEARS_IN);
         failure_release(poison);
         if (poison) return true;
     }
@@ -248,17 +251,21 @@ static const Reducer *reducer_at(const Call *call, size_t index) {
     return reducer;
 }
 
+static void fold_result(const Call *call, size_t index, const DeviceUse *use) {
+    const Claim *claim = &call->claims[index];
+    const Block part = {(uintptr_t)claim->address + use->lead, use->range.bytes, use->pitch};
+    reducer_fold_block(reducer_at(call, index), (gears_view){claim->data->memory, claim->data->bytes}, &part,
+                       use->reduction);
+}
+
 static void finish_uses(Local *local, Job *job, Failure *failure, bool has_result) {
     for (size_t index = 0; index < job->device.use_count; index++) {
         const DeviceUse *use = &job->uses[index];
-        const Claim *claim = &job->call->claims[index];
-        if (use->reduction && has_result)
-            reducer_fold(reducer_at(job->call, index), claim->data, claim->address + use->lead,
-                         use->reduction, use->range.bytes);
+        if (use->reduction && has_result) fold_result(job->call, index, use);
         reducer_copy_free(use->reduction);
         if (!use->range.data) continue;
         if (!has_result && failure && job->has_released && mode_writes(use->mode))
-            poison_add(&use->range, use->mode, failure);
+            poison_add_block(&use->range, use->pitch, use->mode, failure);
         data_drop(local, use->range.data);
     }
 }
@@ -405,9 +412,10 @@ static bool awaits_reducer(Job *job, size_t index) {
     DeviceUse *use = &job->uses[index];
     if (!mode_reduces(use->mode) || !has_copies(use)) return false;
     const Claim *claim = &job->call->claims[index];
-    const Range claimed = range_of(claim->data, claim->address, claim->bytes);
+    const DeviceUse claimed = {.range = range_of(claim->data, claim->address, claim->bytes),
+                               .pitch = use->pitch};
     if (!job->decision.is_early || !device_is_unconfirmed(&claimed)) return !device_host_may_use(use);
-    use->range = claimed;
+    use->range = claimed.range;
     return true;
 }
 

@@ -42,7 +42,8 @@ static bool can_be_cut(const Call *call) {
 
 static bool keeps_to_own_element(const Call *call, unsigned index) {
     const size_t size = call->gear->data_parameters[index]->type.size, *extent = extent_of(call);
-    return !outermost(extent) && footprints_ask(call, GEARS_ASK_ELEMENTWISE) >> index & 1 &&
+    return !outermost(extent) && !call_pitch(call, index).row &&
+           footprints_ask(call, GEARS_ASK_ELEMENTWISE) >> index & 1 &&
            call->claims[index].bytes / size >= extent[0];
 }
 
