@@ -103,7 +103,26 @@ static Fault cut_section(const gears_argument *argument, const gears_cut *cut, R
     return FAULT_NONE;
 }
 
-Fault resolve_narrow_slowly(const gears_argument *argument, Resolved *resolved) {
+/* The usual block, with no division: one of two dimensions, with gaps, from something that has none. */
+ALWAYS_INLINE bool cut_tile(const gears_argument *argument, Resolved *resolved) {
+    if (argument->form != GEARS_BLOCK || resolved->pitch.row) return false;
+    const gears_cut *cut = argument->cuts;
+    const size_t row = argument->element_size;
+    Resolved rows = *resolved, columns = {.address = resolved->address, .bytes = row};
+    if (cut[1].element_size || argument->reach || cut->reach || !section_cut(argument, &rows) ||
+        !rows.bytes ||
+        !section_cut(
+            &(gears_argument){.first = cut->first, .count = cut->count, .element_size = cut->element_size},
+            &columns) ||
+        !columns.bytes || columns.bytes == row)
+        return false;
+    resolved->address = rows.address + (columns.address - resolved->address);
+    resolved->bytes = rows.bytes - row + columns.bytes;
+    resolved->pitch.row = row;
+    return true;
+}
+
+static NEVER_INLINE Fault cut_in_general(const gears_argument *argument, Resolved *resolved) {
     if (argument->form == GEARS_WRONG_ROWS) return FAULT_WRONG_ROWS;
     if (argument->form == GEARS_BLOCK_BY_SPAN) {
         resolved->pitch = (Pitch){argument->cuts[0].element_size, argument->cuts[1].element_size};
@@ -114,6 +133,10 @@ Fault resolve_narrow_slowly(const gears_argument *argument, Resolved *resolved) 
     if (dimensions == 1 && (!resolved->pitch.row || !keeps_pitch(resolved->pitch, cuts, 1)))
         return cut_section(argument, cuts, resolved);
     return cut_block(cuts, dimensions, resolved);
+}
+
+Fault resolve_narrow_slowly(const gears_argument *argument, Resolved *resolved) {
+    return cut_tile(argument, resolved) ? FAULT_NONE : cut_in_general(argument, resolved);
 }
 
 static Failure *block_failure(const gears_site *site, const char *subject, const gears_argument *argument,

@@ -111,6 +111,85 @@ ALWAYS_INLINE bool make_claim(Local *local, Call *call, Claim *claim, const Part
     return claim_in_general(local, call, claim, scope, mode, part->bytes == whole_bytes);
 }
 
+/* ---- With blocks ---- */
+
+static bool find_block(Local *local, const gears_argument *argument, const gears_parameter *parameter,
+                       Resolved *resolved) {
+    const gears_mode mode = parameter->mode;
+    if (mode == GEARS_COMMUTE || parameter->is_passed || argument->form >= GEARS_TAKE ||
+        !resolve_quickly(local, local->frame, argument, resolved) ||
+        resolve_narrow(argument, mode, resolved) || !resolved->data)
+        return false;
+    const Hold *hold = resolved->source;
+    if (!hold) return !(data_flags(resolved->data) & (DATA_PENDING | DATA_KEPT | DATA_SHARED));
+    return !hold->is_borrowed && !hold->leader &&
+           !(mode == GEARS_OUT && data_flags(hold->data) & DATA_PENDING);
+}
+
+/* Gives whether all are plain, and one is a block. */
+ALWAYS_INLINE bool find_blocks(Local *local, const gears_request *request, Resolved *all) {
+    const gears_parameter *const *parameters = request->gear->data_parameters;
+    size_t any_row = 0;
+    for (unsigned index = 0; index < request->gear->data_count; index++) {
+        if (!find_block(local, &request->arguments[index], parameters[index], &all[index])) return false;
+        any_row |= all[index].pitch.row;
+        for (unsigned other = 0; other < index; other++)
+            if (all[other].data == all[index].data &&
+                (parameters[other]->mode != GEARS_IN || parameters[index]->mode != GEARS_IN) &&
+                parts_overlap(resolved_block(&all[other]), resolved_block(&all[index])))
+                return false;
+    }
+    return any_row;
+}
+
+/* It is apart from `make`, so that other calls pay nothing for pitches. */
+static NEVER_INLINE bool make_with_blocks(Local *local, const gears_request *request, Intent intent,
+                                          PendingCall *pending_call) {
+    const gears_gear *gear = request->gear;
+    Resolved all[MOST_PLAIN_CLAIMS];
+    spin_lock(&local->root_lock);
+    if (!find_blocks(local, request, all)) {
+        spin_unlock(&local->root_lock);
+        return false;
+    }
+    Call *call = call_new_with_blocks(local, gear, request->site, false);
+    Pitch *pitches = call_pitches(call);
+    uint32_t waiting = 0;
+    for (unsigned index = 0; index < gear->data_count; index++) {
+        const Resolved *part = &all[index];
+        const gears_mode mode = gear->data_parameters[index]->mode;
+        const Range span = range_of(part->data, part->address, part->bytes);
+        Claim *claim = &call->claims[index];
+        claim->data = part->data;
+        claim->address = part->address;
+        claim->bytes = part->bytes;
+        pitches[index] = part->pitch;
+        waiting += take_grant(local, call, claim,
+                              part->source ? hold_claim_block(local, part->source, &span, part->pitch, mode)
+                                           : root_claim_block(local, &span, part->pitch, mode));
+    }
+    spin_unlock(&local->root_lock);
+    *pending_call = (PendingCall){call, waiting};
+    if (intent == TO_START) handed_on_note(local, local->frame);
+    for (unsigned index = 0; intent == TO_START && index < gear->data_count; index++)
+        if (!all[index].source && all[index].data->storage != STORAGE_CELL)
+            handed_on_list(local, local->frame, all[index].data, gear->data_parameters[index]->mode);
+    if (gear->values_size) memcpy(call_values(call), request->values, gear->values_size);
+    return true;
+}
+
+static bool may_have_blocks(Frame *frame, const gears_request *request) {
+    for (unsigned index = 0; index < request->gear->data_count; index++) {
+        const gears_argument *argument = &request->arguments[index];
+        if (argument->form == GEARS_BLOCK) return true;
+        const Hold *hold = resolve_parameter(frame, argument);
+        if (hold && hold->pitch.row) return true;
+    }
+    return false;
+}
+
+/* ---- Making the call ---- */
+
 ALWAYS_INLINE bool make(Local *local, const gears_request *request, Intent intent, unsigned count,
                         PendingCall *pending_call) {
     const gears_gear *gear = request->gear;
@@ -121,7 +200,8 @@ ALWAYS_INLINE bool make(Local *local, const gears_request *request, Intent inten
     if (takes_lock) spin_lock(&local->root_lock);
     if (UNLIKELY(!find_parts(local, request, parts, end))) {
         if (takes_lock) spin_unlock(&local->root_lock);
-        return false;
+        return may_have_blocks(local->frame, request) &&
+               make_with_blocks(local, request, intent, pending_call);
     }
     Call *call = call_new(local, gear, request->site, false);
     Claim *claim = call->claims;

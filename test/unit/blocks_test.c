@@ -250,11 +250,11 @@ static void many_conflicts_take_few_edges(void **state) {
 static void finished_claims_are_forgotten(void **state) {
     (void)state;
     const Claimed lasting = claim(each_column(0), GEARS_INOUT);
-    for (size_t step = 1; step < SIDE; step++) {
-        const Claimed brief = claim(each_column(step), GEARS_INOUT);
+    for (size_t step = 0; step < (size_t)16 * SIDE; step++) {
+        const Claimed brief = claim(block_at(step / 64 * 2, 2, 1 + step % 64, 1), GEARS_INOUT);
         release(&brief);
     }
-    assert_in_range(cells_in_use(), 1, 300);
+    assert_in_range(cells_in_use(), 1, 9 * SIDE);
     release(&lasting);
     assert_nothing_left();
 }
