@@ -19,7 +19,7 @@ static const Arithmetic *arithmetic_of_member(const gears_fold_member *member) {
 }
 
 static void fill_members(const gears_reduction *reduction, char *element) {
-    for (unsigned at = 0; at < reduction->member_count; at++) {
+    for (unsigned at = 0; reduction->members && at < reduction->member_count; at++) {
         const gears_fold_member *member = &reduction->members[at];
         arithmetic_of_member(member)->fill(member->operation, element + member->offset,
                                            member->count * member->size);

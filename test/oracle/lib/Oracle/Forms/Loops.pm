@@ -51,7 +51,7 @@ sub _lines ($scope, $view, @making) {
     my $template = $scope->choose('par for' => $writes ? @WRITERS : @READERS);
     $template        =~ s/\bH\b/$scope->choose('header of a par for' => @HEADERS)/e;
     $template        =~ s/(.*par for \([^()]*\))/$1 on(GEARS_GPU)/s
-        if $template !~ /[@*]|for \([^()]*\)\n/ && rand() < 0.1 && $scope->batch->takes_kernel;
+        if $template !~ /[@*]|for \([^()]*\)\n/ && rand() < 0.5 && $scope->batch->takes_kernel;
     my %words = (P => $view->{text}, N => $view->{count}, V => $scope->value);
     my @loop  = split /\n/, $scope->with_helpers(\%HELPERS, $template) =~ s/\b([PNV])\b/$words{$1}/gr;
     my @use   = Oracle::Forms::Touches::use_of($scope, !$writes || rand() < 0.3, $view);
