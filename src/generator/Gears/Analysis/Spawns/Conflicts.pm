@@ -176,14 +176,18 @@ sub _has_own_element ($self, $spawn, $given, $use, $where) {
 }
 
 sub _has_other_element (@uses) {
-    my @elements = map {
-        $_->{is_indirect} || !$_->{object} || $_->{object}{kind} ne 'element'
-            ? return 0
-            : $_->{object}
-    } @uses;
-    my ($one, $other) = map { $_->{left}{type}{of} && $_->{left}{symbol} or return 0 } @elements;
-    my @indices = map { $_->{right}{kind} eq 'number' ? $_->{right}{value} // return 0 : return 0 } @elements;
-    return $one == $other && $indices[0] != $indices[1];
+    my ($one, $other) = map { _constant_element($_) // return 0 } @uses;
+    return $one->{left}{symbol} == $other->{left}{symbol} && $one->{right}{value} != $other->{right}{value};
+}
+
+sub _constant_element ($use) {
+    my $node = $use->{object} // return;
+    return
+           if $use->{is_indirect}
+        || $node->{kind} ne 'element'
+        || !$node->{left}{type}{of}
+        || !$node->{left}{symbol};
+    return $node->{right}{kind} eq 'number' && defined $node->{right}{value} ? $node : undef;
 }
 
 # The x[i] that a use lies in, where both are variables.

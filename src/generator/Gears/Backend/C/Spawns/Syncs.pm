@@ -129,8 +129,9 @@ sub _within ($self, $sync) {
         my $is_block = _is_block(@{$same[0]}{qw(use part)});
         my %is_exact = map { $_ => $is_block || _is_block(@{$_}{qw(given part)}) } @ranges;
         $_->{is_kept} ||= $is_exact{$_} || $sync->{outstanding}{$_->{spawn}{number}} > 1 for @ranges;
-        my @emptied = map { "gears_given_$_->{number} = (gears_window){0, 0};" } @{$self->{ranges}};
-        my $hit     = join ' || ', map {
+        my @emptied = map { "gears_given_$_->{number} = (gears_window){0, 0};" }
+            grep { $sync->{outstanding}{$_->{spawn}{number}} } @{$self->{ranges}};
+        my $hit = join ' || ', map {
             $is_exact{$_}
                 ? _exact_hit($_, $is_block)
                 : _hit($_, $sync->{outstanding}{$_->{spawn}{number}} > 1)
@@ -227,11 +228,12 @@ sub _at_address ($self, $use, $part, $action) {
     return _wrap_value($self, $node, "(__extension__ ({ $before __auto_type $name = (",
         "); $after $name; }))")
         if !$is_object;
-    return wrap(
-        $self->{tokens}, $node->{first}, last_of($node),
-        "(*__extension__ ({ $before __auto_type $name = &(",
-        "); $after $name; }))"
-    );
+    my ($tokens, $first, $last) = ($self->{tokens}, $node->{first}, last_of($node));
+    wrap($tokens, $first, $last, "(*__extension__ ({ $before __auto_type $name = &(", "); $after $name; }))");
+
+    # It goes innermost, since a touch makes a pointer of an array.
+    unshift @$_, pop @$_ for $tokens->[$first]{opens}, $tokens->[$last]{closes};
+    return;
 }
 
 1;
