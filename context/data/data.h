@@ -183,10 +183,21 @@ Data *data_at(const void *address);
 /* As data_at, with a cache: the slab of small cells that this thread last looked in, and the last data gear
  * that it found elsewhere, if that is still private to the running gear. */
 Data *data_far(Local *local, const void *address);
-ALWAYS_INLINE Data *data_near(Local *local, const void *address) {
+
+ALWAYS_INLINE bool data_is_near(const Local *local, const void *address) {
     const uintptr_t offset = (uintptr_t)address - local->near_first;
-    const bool is_near = offset < local->near_bytes && offset % DATA_SMALL_CELL == 0;
-    Data *data = LIKELY(is_near) ? (Data *)((const char *)address - DATA_SMALL_AT) : local->last_far;
+    return offset < local->near_bytes && offset % DATA_SMALL_CELL == 0;
+}
+
+/* What that cache offers: NULL, or a record that may be free or another's. */
+ALWAYS_INLINE Data *data_guess(const Local *local, const void *address) {
+    return LIKELY(data_is_near(local, address)) ? (Data *)((const char *)address - DATA_SMALL_AT)
+                                                : local->last_far;
+}
+
+ALWAYS_INLINE Data *data_near(Local *local, const void *address) {
+    const bool is_near = data_is_near(local, address);
+    Data *data = data_guess(local, address);
     /* Only a record that is private to this thread is sure not to be changing. */
     const bool is_found =
         data && (is_near || data_is_private_to(data, local->frame)) && data->memory == address;

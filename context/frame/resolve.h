@@ -49,13 +49,6 @@ ALWAYS_INLINE Hold *resolve_parameter(Frame *frame, const gears_argument *argume
     return &frame->holds[index];
 }
 
-/* What the cache of data_near offers: NULL, or a record that may be free or another's. */
-ALWAYS_INLINE Data *data_guess(const Local *local, const void *address) {
-    const uintptr_t offset = (uintptr_t)address - local->near_first;
-    const bool is_near = offset < local->near_bytes && offset % DATA_SMALL_CELL == 0;
-    return LIKELY(is_near) ? (Data *)((const char *)address - DATA_SMALL_AT) : local->last_far;
-}
-
 /* The data gear that the gear made at this address, or NULL. Like a private one, it cannot be changing. */
 ALWAYS_INLINE Data *resolve_made(Local *local, const Frame *frame, const void *address) {
     Data *data = data_guess(local, address);

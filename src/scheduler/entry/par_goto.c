@@ -30,21 +30,21 @@ typedef enum Choice { QUEUE, RUN_HERE, RUN_HERE_TIMED } Choice;
 
 /* ---- Choosing ---- */
 
-static NEVER_INLINE bool must_queue(const gears_clauses *clauses) {
-    if (runtime_takes_slow_path(SLOW_ALWAYS_QUEUE)) return true;
-    if (runtime_has_priorities() && ready_queue_top(&runtime.inbox) > 0) return true;
+static bool must_queue(const gears_clauses *clauses, unsigned slow_paths) {
+    if (slow_paths & SLOW_ALWAYS_QUEUE) return true;
+    if (slow_paths & SLOW_PRIORITIES && ready_queue_top(&runtime.inbox) > 0) return true;
     return clauses && (clauses->iterates || (unsigned)clauses->place > GEARS_CPU || clauses->priority ||
                        clauses->after_count || clauses->on_failure || clauses->finally || clauses->is_named);
 }
 
-static NEVER_INLINE Choice choose_to_spill(Worker *worker, const Frame *frame) {
+static NEVER_INLINE bool spills(Worker *worker, const Frame *frame) {
     if (worker->min_depth != SPILLING) {
-        if (clock_ticks() < worker->no_spill_until) return RUN_HERE;
+        if (clock_ticks() < worker->no_spill_until) return false;
         worker->min_depth = SPILLING;
         worker->spill_from = worker->deque.own_bottom;
         worker->spills_upward = !frame->finish;
     }
-    return QUEUE;
+    return true;
 }
 
 ALWAYS_INLINE Choice choose(const Thread *thread, const gears_gear *gear, unsigned traits,
@@ -63,8 +63,8 @@ ALWAYS_INLINE Choice choose(const Thread *thread, const gears_gear *gear, unsign
                               (!frame->children || frame->started < MOST_SIBLINGS);
     Worker *worker = thread->worker;
     if (!worker || !is_recursion) return QUEUE;
-    return LIKELY(deque_owner_size(&worker->deque) >= worker->min_depth) ? RUN_HERE
-                                                                         : choose_to_spill(worker, frame);
+    return LIKELY(deque_owner_size(&worker->deque) >= worker->min_depth) || !spills(worker, frame) ? RUN_HERE
+                                                                                                   : QUEUE;
 }
 
 /* ---- The inline path ---- */
@@ -99,25 +99,24 @@ static NEVER_INLINE void end_with_leftovers(Thread *thread, Run *run, const gear
     }
 }
 
-ALWAYS_INLINE bool reduces_into_large(const Profile *profile, const gears_view *views) {
-    for (unsigned at = 0; at < profile->reducer_count; at++)
+ALWAYS_INLINE bool reduces_into_large(const Profile *profile, unsigned traits, const gears_view *views) {
+    for (unsigned at = 0, count = traits & PROFILE_GUARDED ? profile->reducer_count : 1; at < count; at++)
         if (UNLIKELY(views[profile->reducers[at].index].bytes > REDUCE_LARGE_BYTES)) return true;
     return false;
 }
 
 /* Returns false, having done nothing, if the task needs a Call. */
 ALWAYS_INLINE bool start_inline(Thread *thread, const gears_request *request, Profile *profile,
-                                unsigned traits, Choice choice) {
+                                unsigned traits, Choice choice, bool is_observed) {
     Local *local = &thread->local;
     Run run;
-    const bool is_bare =
-        traits & PROFILE_BARE && !run_is_observed() && borrow_views(local, request, run.views);
+    const bool is_bare = traits & PROFILE_BARE && !is_observed && borrow_views(local, request, run.views);
     Loan loan = LOAN_BORROWED;
     if (!is_bare && UNLIKELY(!borrow_holds_quickly(local, request, run.holds[0], run.views))) {
-        loan = borrow_holds(local, request, run.holds[0], run.views, !run_is_observed());
+        loan = borrow_holds(local, request, run.holds[0], run.views, !is_observed);
         if (loan == LOAN_REFUSED) return false;
     }
-    if (traits & PROFILE_REDUCES && reduces_into_large(profile, run.views)) return false;
+    if (traits & PROFILE_REDUCES && reduces_into_large(profile, traits, run.views)) return false;
     if (choice == RUN_HERE_TIMED) inline_timer_begin(&thread->timer);
     thread->inline_count++;
     if (is_bare) {
@@ -208,31 +207,49 @@ Failure *par_goto_check_starter(Thread *thread, Run *parent, const gears_request
     return failure;
 }
 
-ALWAYS_INLINE Failure *start(Thread *thread, const gears_request *request, gears_task *name) {
-    Run *parent = run_current(thread);
-    Failure *failure = LIKELY(parent->may_start) ? NULL : par_goto_check_starter(thread, parent, request);
-    if (UNLIKELY(failure)) return failure;
-    Profile *profile = LIKELY(request->gear) ? profile_peek(request->gear) : NULL;
-    const unsigned slow_paths = atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed);
-    const bool is_unusual = request->clauses || slow_paths & (SLOW_ALWAYS_QUEUE | SLOW_PRIORITIES);
-    if (UNLIKELY(!profile || (is_unusual && must_queue(request->clauses))))
-        return start_queued(thread, request, QUEUE, name);
-    const unsigned traits = profile_traits(profile);
+ALWAYS_INLINE Failure *start_by_traits(Thread *thread, const gears_request *request, Profile *profile,
+                                       unsigned traits, unsigned slow_paths, gears_task *name) {
     const Choice choice = choose(thread, request->gear, traits, slow_paths);
     if (LIKELY(choice != QUEUE && !(traits & PROFILE_NEEDS_CALL) && !(slow_paths & SLOW_META) &&
-               start_inline(thread, request, profile, traits, choice)))
+               start_inline(thread, request, profile, traits, choice, slow_paths & SLOW_OBSERVED)))
         return NULL;
     return start_queued(thread, request, choice, name);
 }
 
-Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name) {
-    return start(thread, request, name);
+NEVER_INLINE Failure *par_goto(Thread *thread, const gears_request *request, gears_task *name) {
+    Run *parent = run_current(thread);
+    Failure *failure = parent->may_start ? NULL : par_goto_check_starter(thread, parent, request);
+    if (failure) return failure;
+    Profile *profile = request->gear ? profile_peek(request->gear) : NULL;
+    const unsigned slow_paths = atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed);
+    if (!profile || must_queue(request->clauses, slow_paths))
+        return start_queued(thread, request, QUEUE, name);
+    return start_by_traits(thread, request, profile, profile_traits(profile), slow_paths, name);
+}
+
+/* As par_goto. With constants for the commonest kinds of gear, most of the tests fold away. */
+ALWAYS_INLINE Failure *start_specialised(Thread *thread, const gears_request *request, gears_task *name) {
+    const unsigned slow_paths = atomic_load_explicit(&runtime.slow_paths, memory_order_relaxed);
+    Profile *profile;
+    if (UNLIKELY(slow_paths & ~(unsigned)SLOW_ONE_WORKER || request->clauses ||
+                 !run_current(thread)->may_start || !request->gear ||
+                 !(profile = profile_peek(request->gear))))
+        return par_goto(thread, request, name);
+    const unsigned traits = profile_traits(profile), cheap = traits & PROFILE_CHEAP;
+#define START_IF(kind)                                                                                       \
+    if ((traits & ~(unsigned)PROFILE_CHEAP) == (kind))                                                       \
+    return start_by_traits(thread, request, profile, (kind) | cheap, slow_paths & SLOW_ONE_WORKER, name)
+    START_IF(0);
+    START_IF(PROFILE_STARTS);
+    START_IF(PROFILE_STARTS | PROFILE_REDUCES);
+    START_IF(PROFILE_BARE);
+    return par_goto(thread, request, name);
 }
 
 gears_task gears_par_goto(const gears_request *request) {
     Thread *thread = thread_current();
     gears_task name = 0;
-    Failure *failure = start(thread, request, &name);
+    Failure *failure = start_specialised(thread, request, &name);
     if (UNLIKELY(failure)) runtime_report(thread, failure, NOTICE_UNSEEN);
     return name;
 }
