@@ -38,6 +38,7 @@ VIM
     is(read_file(scratch('words')), <<'TEXT' =~ s/\n(?=.)/ /gr, 'the words that Vim marks');
 __gpu host __code pass inout reduce in __code out __gpu kernel __code commute gears_index __code new pending
 gears_task par take iterate on GEARS_GPU finally after join peek __exit par par par on GEARS_CPU __code reduce keep Best
+__code in par gears_extent priority
 TEXT
 }
 

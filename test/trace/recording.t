@@ -37,6 +37,7 @@ my %ARROWS = (
         . 'w1 data r1, w1 data r2, r1 data c1, r2 data c1, c1 data r3',
     sections => join(', ', map { "sections par $_" } qw(w1 w2 r1 r2 c1 c2))
         . ', w1 data r1, w2 data r1, w2 data r2, w1 data c1, r1 data c2',
+    blocks  => join(', ', map { "blocks par b$_" } 1 .. 4) . ', b1 data b3, b2 data b3, b1 data b4',
     nesting => join(', ', map { "nesting par $_" } qw(w1 outer r1 r2))
         . ', outer par inner, inner par c1, w1 data outer, outer data c1, c1 data r1, outer data r2',
     joins => 'joins par i1, joins par spawner, spawner par i2, joins goto between, between goto last, '
@@ -210,6 +211,9 @@ sub random_graphs_match () {
         arrows_of(trace_of([listed => (map { "w$_,o$_+1" } 0 .. 19), 'all,i0+20', 'next,o5+1']))->@*;
     is_deeply [grep { !$wide{$_} } 'all data next', map { "w$_ data all" } 0 .. 19], [],
         'a reader of many sections';
+    my $long = join ',', 'long', map { "o$_+1" } 0 .. 149;
+    is_deeply [grep { / data / } arrows_of(trace_of([listed => 'first,o100+1', $long, 'last,i149+9']))->@*],
+        ['first data long', 'long data last'], 'a plan with over 64 sections';
     return;
 }
 

@@ -68,6 +68,10 @@ ran gears_trace($later), 'and its figures',
     stdout => [qr/^work +147.41 us/m, qr/^span +118.21 us/m],
     stderr => '';
 
+my $blocks = scratch_file('version-3.json', read_file("$FindBin::RealBin/stored/version-3.json"));
+is_deeply [grep { / data / } arrows_of(read_trace($blocks))->@*],
+    ['left data both', 'right data both', 'right data corner'], 'version 3 has the arrows of its blocks';
+
 my $newer =
     scratch_file('newer.json', read_file($first) =~ s/"version":1,/"version":4,/r =~ s/"dur":/"length":/gr);
 ran gears_trace('--html', scratch('newer.html'), $first, $newer),
