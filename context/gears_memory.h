@@ -11,7 +11,8 @@ extern "C" {
 
 enum {
     GEARS_ANY_MEMORY = 1 << 30,
-    GEARS_UNKNOWN_BYTES = GEARS_ANY_MEMORY - 1,
+    GEARS_MAY_BE_UNHELD = 1 << 29, /* with it: what the caller may not hand on counts as plain memory */
+    GEARS_UNKNOWN_BYTES = GEARS_MAY_BE_UNHELD - 1,
     GEARS_LEASE_CLAIMED =
         1 << 15 /* of a watched local: its end, and no earlier return, waits for its claims */
 };

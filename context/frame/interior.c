@@ -49,7 +49,8 @@ static Fault find_rest(Local *local, const gears_argument *argument, uintptr_t a
     if (!data) return FAULT_NOT_DATA;
     const bool is_held =
         frame_has_made(local, local->frame, data) || (data_flags(data) & DATA_KEPT && data->keeps);
-    if (!is_held || !is_within(address, data->memory, data->bytes + 1)) return FAULT_NOT_HELD;
+    if (!is_held) return FAULT_NOT_HELD;
+    if (!is_within(address, data->memory, data->bytes + 1)) return FAULT_NOT_DATA;
     *rest =
         (Resolved){data, (char *)address, (uintptr_t)data->memory + data->bytes - address, NULL, NO_PITCH};
     return FAULT_NONE;
@@ -87,28 +88,44 @@ static bool is_of_data_gear(const Resolved *resolved) {
     return resolved->data && resolved->data->storage != STORAGE_PLAIN;
 }
 
+/* What is left of the data gear that the part is in, and the part as a section of that. */
+static Fault find_data_gear(Local *local, const gears_argument *part, gears_mode mode,
+                            gears_argument *section, Resolved *rest) {
+    *section = *part;
+    rebase(section);
+    const Fault fault = find_rest(local, part, (uintptr_t)section->address, mode, rest);
+    if (fault != FAULT_NOT_DATA || section->address == part->address || is_in_variable(part)) return fault;
+    /* It may have left the data gear that its pointer is in. */
+    *section = *part;
+    const Fault other = find_rest(local, part, (uintptr_t)part->address, mode, rest);
+    return other || is_of_data_gear(rest) ? other : FAULT_NOT_DATA;
+}
+
+static Fault resolve_part(Local *local, const gears_argument *part, gears_mode mode, const gears_site *site,
+                          Resolved *resolved) {
+    if (!part->count && part->form == GEARS_SECTION && !part->first) {
+        *resolved = (Resolved){.address = (char *)part->address};
+        return FAULT_NONE;
+    }
+    gears_argument section;
+    const Fault fault = find_data_gear(local, part, mode, &section, resolved);
+    if (fault == FAULT_NOT_DATA) return resolve_plain(local, *part, mode, site, resolved);
+    return fault ? fault : resolve_narrow(&section, mode, resolved);
+}
+
 Fault interior_resolve(Local *local, const gears_argument *argument, gears_mode mode, const gears_site *site,
                        Fault fault, Resolved *resolved) {
     if (!(argument->parameter & GEARS_ANY_MEMORY) || fault == FAULT_WRONG_ROWS) return fault;
-    if (argument->form == GEARS_WHOLE && (fault == FAULT_AMBIGUOUS || fault == FAULT_STRONGER_MODE))
-        return fault;
     gears_argument part = *argument;
     if (part.form == GEARS_WHOLE) part.form = GEARS_SECTION;
-    const bool starts_data = fault > FAULT_AMBIGUOUS, is_variable = is_in_variable(argument);
-    if (starts_data && !is_variable && is_of_data_gear(resolved)) return fault;
-    gears_argument rebased = part;
-    rebase(&rebased);
-    Resolved rest;
-    Fault found = find_rest(local, &part, (uintptr_t)rebased.address, mode, &rest);
-    if (found == FAULT_NOT_DATA && rebased.address != part.address && !is_variable) {
-        /* It may have left the data gear that its pointer is in. */
-        found = find_rest(local, &part, (uintptr_t)part.address, mode, &rest);
-        if (!found && !is_of_data_gear(&rest)) found = FAULT_NOT_DATA;
-        rebased = part;
-    }
-    if (found == FAULT_NOT_DATA) return resolve_plain(local, part, mode, site, resolved);
-    if (found)
-        return part.count ? found : (*resolved = (Resolved){.address = (char *)part.address}, FAULT_NONE);
-    *resolved = rest;
-    return resolve_narrow(&rebased, mode, resolved);
+    /* A fault in a data gear that starts at the address stands, unless a variable may go on past that. */
+    const bool stands =
+        argument->form == GEARS_WHOLE
+            ? fault >= FAULT_AMBIGUOUS
+            : fault > FAULT_AMBIGUOUS && !is_in_variable(argument) && is_of_data_gear(resolved);
+    if (!stands) fault = resolve_part(local, &part, mode, site, resolved);
+    if (argument->parameter & GEARS_MAY_BE_UNHELD &&
+        (fault == FAULT_NOT_HELD || fault == FAULT_STRONGER_MODE))
+        return resolve_plain(local, part, mode, site, resolved);
+    return fault;
 }

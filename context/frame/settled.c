@@ -131,7 +131,7 @@ Region region_at(Local *local, uintptr_t address) {
 bool settled_is_plain_cell(const Local *local, Interval wanted, Interval *cell_addresses) {
     const Frame *frame = local->frame;
     const Data *cell = pool_data_cell_at((const void *)wanted.first);
-    if (!cell || !frame->has_handed_on) return false;
+    if (!cell || !frame->has_handed_on || plain_of(local)) return false;
     *cell_addresses = addresses_of((const char *)cell, pool_slab_of(cell)->cell_bytes);
     /* Its first address is just past its neighbour's data. */
     if (wanted.first == cell_addresses->first || wanted.end > cell_addresses->end) return false;

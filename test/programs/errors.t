@@ -143,8 +143,14 @@ my @CASES = (
     [static         => 'goto pair(new long, hide(plain));',    qr/case\.gear:1: .*'second'.*not a data gear/],
     [allocated      => 'par goto use(global = malloc(8));',    qr/case\.gear:1: .*'source'.*not a data gear/],
     [interior       => 'par goto use(hide(new long[4]) + 1);', qr/case\.gear:1: .*'source'/],
-    [interior_large => 'par goto use(hide(new long[9999]) + 512);',           qr/case\.gear:1: .*'source'/],
-    [released       => "long *a = new long; gears_release(a);\ngoto use(a);", qr/case\.gear:2: .*'source'/],
+    [interior_large => 'par goto use(hide(new long[9999]) + 512);', qr/case\.gear:1: .*'source'/],
+    [past_a_local => 'long a[4]; par goto use(a[2:3]);', qr/case\.gear:1: .*\[2:3\] reaches outside the 4 /],
+    [
+        past_an_interior => 'long *a = hide(new long[9999]) + 9990; par goto use(&a[9]);',
+        qr/case\.gear:1: .*reaches outside/
+    ],
+    [kept_plain => 'par goto share(plain);', qr/gears\.gear:8: gears_put: this is plain memory/],
+    [released   => "long *a = new long; gears_release(a);\ngoto use(a);", qr/case\.gear:2: .*'source'/],
     [
         unwrapped => "long *a = gears_wrap(plain, 4); gears_release(a);\ngoto use(a);",
         qr/case\.gear:2: .*'source'/

@@ -24,6 +24,8 @@ sub is_needed (@pending) {
         push @pending, map { $_->{item} } @{$item->{uses} // []};
         my $effects = $item->{function} && !$item->{error} && function_effects($item->{function}) or next;
         return 1 if any { _is_plain_pointer($_) } map { @{$_->{arguments}} } @{$effects->{starts}};
+        return 1
+            if any { $_->{is_any_memory} } map { @{$_->{claims} // []} } @{$item->{function}{spawns} // []};
         return 1 if any { $_->{write} && slots_of($_->{node}{type}) } @{$effects->{accesses}};
         return 1
             if any { $_->{symbol}{storage} eq 'static' && slots_of($_->{symbol}{type}) }

@@ -5,7 +5,7 @@ package Gears::Analysis::Spawns;
 #   number, callee (an item, if the file defines it), is_recursive
 #   is_deep    the callee may use memory that its arguments do not point to
 #   makes      the callee may make data gears, which outlast the call
-#   claims     {argument, position, mode, own_slot} for each argument that is claimed
+#   claims     {argument, position, mode, own_slot, is_any_memory} for each argument that is claimed
 #   given      the uses (see Spawns::Uses) that it may make until it is synced
 # Spawns::Syncs then leaves `syncs` on the function.
 
@@ -31,6 +31,7 @@ sub analyse ($program, $item, $warnings = undef) {
         $spawn->{given}  = [$uses->at($spawn->{call})];
     }
     _choose_claims($item, @{$function->{spawns}});
+    _claim_other_memory($item, @{$function->{spawns}}) if !_is_in_cycle($program, $item);
     for my $spawn (@{$function->{spawns}}) {
         my ($callee, $obstacle) = ($spawn->{callee}, obstacle_to($program, $item, $spawn));
         $warnings->give(serial => $spawn->{token}, "this call runs at once, since $obstacle")
@@ -81,6 +82,30 @@ sub _choose_claims ($item, @spawns) {
             push @{$spawn->{claims}}, _claim($spawn, $use);
         }
     }
+    return;
+}
+
+# Sections of other memory are ordered by syncs, which cost less than claims. But where calls form stages, a sync would
+# hold back all the later ones. A claim is no help to a call that finds the same memory by another way.
+sub _claim_other_memory ($item, @spawns) {
+    my @all = map { @{$_->{given}} } @spawns;
+    return if any { $_->{kind} eq 'index' } @{$item->{forms}};
+    my %is_divided =
+        map { $_->{key} => 1 } map { @{$_->{sources}} } grep { ($_->{extent} // '') ne 'section' } @all;
+    return if any {
+        $_->{is_indirect} || any { /\Adeep / } keys %{$_->{effects}}
+    } @all;
+    my @claims;
+    for my $spawn (@spawns) {
+        my %is_claimed = map { $_->{argument} => 1 } @{$spawn->{claims}};
+        push @claims, map { [$spawn, $_] }
+            grep {
+            !$is_claimed{$_->{argument}} && !any { $is_divided{$_->{key}} } @{$_->{sources}}
+            }
+            grep { $_->{pointer} && $_->{argument}{section} } @{$spawn->{given}};
+    }
+    return if @claims < 2;
+    push @{$_->[0]{claims}}, {%{_claim(@$_)}, is_any_memory => 1} for @claims;
     return;
 }
 

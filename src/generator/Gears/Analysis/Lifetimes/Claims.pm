@@ -17,14 +17,19 @@ use Gears::Analysis::Lifetimes::Frees qw(ended_by);
 sub find ($graph) {
     my ($aliases, %is_claimed) = $graph->aliases;
     for my $item ($graph->functions) {
-        my @calls = map { $graph->calls_in($_->{node}{call}) } @{$item->{flow}{starts}};
-        for my $argument (grep { $_->{is_any_memory} } map { @{$_->{arguments}} } @calls) {
-            $is_claimed{$aliases->target_of($argument->{node})->{id}} = 1;
+        my @calls  = map { $graph->calls_in($_->{node}{call}) } @{$item->{flow}{starts}};
+        my @claims = (
+            (map { @{$_->{arguments}} } @calls),
+            map { @{$_->{claims} // []} } @{$item->{function}{spawns} // []}
+        );
+        for my $claim (grep { $_->{is_any_memory} } @claims) {
+            $is_claimed{$aliases->target_of($claim->{node} // $claim->{argument})->{id}} = 1;
             $item->{lifetimes}{has_claims} = 1;
         }
     }
     return if !%is_claimed;
-    _find_locals($graph, $_, \%is_claimed)   for grep { $_->{reach}{starts} } $graph->functions;
+    _find_locals($graph, $_, \%is_claimed)
+        for grep { $_->{reach}{starts} || $_->{lifetimes} && $_->{lifetimes}{has_claims} } $graph->functions;
     _find_releases($graph, $_, \%is_claimed) for $graph->functions;
     my @claiming = grep { $_->{lifetimes} && $_->{lifetimes}{has_claims} } $graph->functions;
     for my $item (@claiming) {

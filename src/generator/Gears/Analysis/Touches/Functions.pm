@@ -39,7 +39,9 @@ sub is_edited_in_place ($program, $item) {
 sub _needs_own_tests ($program, $item) {
     my $reach = $item->{reach};
     return 0 if !$reach->{uses_pointers} || _is_one_index($item);
-    return 1 if $item->{function}{spawns} && ($item->{declarations} || $reach->{makes});
+    return 1
+        if $item->{function}{spawns}
+        && ($item->{declarations} || $reach->{makes} || ($item->{lifetimes} // {})->{has_claims});
     return 1
         if $reach->{starts} || $reach->{starts_by_call} || $item->{uses_gears} && $reach->{calls_unknown};
     return

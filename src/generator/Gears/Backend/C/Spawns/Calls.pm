@@ -248,6 +248,7 @@ sub _push ($spawn) {
 
 sub _claim ($spawn, $claim, $slot) {
     my ($at, $own) = ($claim->{position}, defined $claim->{own_slot} ? $claim->{own_slot} + 1 : 0);
+    $own = 'gears_any_memory((size_t)-1) | GEARS_MAY_BE_UNHELD' if $claim->{is_any_memory};
     return "gears_set_argument(&$slot, (const void *)(size_t)gears_$at, GEARS_WHOLE, $own);"
         if !$claim->{argument}{section};
     my $is_block = $claim->{argument}{section}{dimensions};
