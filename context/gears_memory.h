@@ -33,7 +33,8 @@ static __inline__ void gears_set_part(gears_argument *argument, size_t base, siz
     argument->count = bytes / argument->element_size;
 }
 
-/* It grows with each claim on plain memory. A function that may make one keeps its value on entry as a mark.
+/* It grows with each claim on plain memory, and each local that may have one. A function that may make one
+ * keeps its value on entry as a mark.
  */
 GEARS_API extern __thread size_t gears_plain_claims __attribute__((tls_model("initial-exec")));
 

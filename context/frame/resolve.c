@@ -188,6 +188,9 @@ Failure *resolve_failure(Fault fault, const gears_site *site, const char *subjec
                            "a parameter's name",
                            subject);
     case FAULT_OUTSIDE:
+        if (resolved->bytes > PTRDIFF_MAX / 4) /* plain memory of unknown size */
+            return failure_new(GEARS_MISUSE, site, "%s: section [%td:%td] has an impossible length", subject,
+                               (ptrdiff_t)argument->first, (ptrdiff_t)argument->count);
         return failure_new(GEARS_MISUSE, site,
                            "%s: section [%td:%td] reaches outside the %zu elements held here", subject,
                            (ptrdiff_t)argument->first, (ptrdiff_t)argument->count,

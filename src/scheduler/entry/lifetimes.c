@@ -1,6 +1,7 @@
 #include "scheduler/entry/lifetimes.h"
 
 #include "base/numbers.h"
+#include "context/data/address_map.h"
 #include "context/data/poison.h"
 #include "context/frame/leases.h"
 #include "context/frame/plain.h"
@@ -54,20 +55,30 @@ void *gears_begin_local(size_t address, size_t bytes, size_t element_bytes, unsi
     Thread *thread = thread_current();
     leases_watch(&thread->local, (Interval){address, address + larger(bytes, 1)}, larger(element_bytes, 1),
                  flags, site);
+    if (flags & GEARS_LEASE_CLAIMED) gears_plain_claims++;
     return (void *)address;
 }
 
+/* The claims on a local that is wrapped are the wrap's. */
+static void settle_wrapped(const Watched *watched) {
+    const Interval all = watched->addresses;
+    if (watched->flags & GEARS_LEASE_CLAIMED && address_map_has_wraps() && gears_has_handed_on())
+        gears_touch((const void *)all.first, all.end - all.first, true, &watched->site);
+}
+
 static void end_innermost_local(Thread *thread) {
-    const gears_site site = thread->local.watched->site;
+    const Watched watched = *thread->local.watched;
     if (plain_of(&thread->local)) {
         give_up_supplying(thread);
-        failure_release(plain_end(thread, thread->local.watched->addresses));
+        failure_release(plain_end(thread, watched.addresses));
     }
     Event *event = leases_unwatch(&thread->local);
-    if (!event) return;
-    wait_note_touch(thread);
-    give_up_supplying(thread);
-    await(thread, event, (Touch){&site, true, NULL});
+    if (event) {
+        wait_note_touch(thread);
+        give_up_supplying(thread);
+        await(thread, event, (Touch){&watched.site, true, NULL});
+    }
+    settle_wrapped(&watched);
 }
 
 /* Any that are watched further in were left by a longjmp. */
@@ -147,8 +158,11 @@ void gears_end_claims_since(size_t mark, int has_reader) {
 }
 
 void gears_end_all_claims(void) {
+    Thread *thread = this_thread;
     gears_end_claims_since(0, 1);
-    failure_release(plain_end(this_thread, PLAIN_ADDRESSES));
+    failure_release(plain_end(thread, PLAIN_ADDRESSES));
+    for (const Watched *at = thread->local.watched; at && at->frame == thread->local.frame; at = at->outer)
+        settle_wrapped(at);
 }
 
 void lifetimes_end_claims(Thread *thread, const void *memory, size_t bytes, const gears_site *site) {
