@@ -16,7 +16,7 @@ use Oracle::Scope;
 use Oracle::Source qw(indented names_reached pruned);
 use Random         qw(any_of);
 
-my @FAMILIES = qw(Control Tasks Touches Memory Parts Subscripts Folds Records Edges Calls Loops);
+my @FAMILIES = qw(Control Tasks Touches Memory Parts Subscripts Folds Records Edges Calls Loops Blocks);
 my @TYPES    = ('int', 'long', 'unsigned', 'unsigned char', 'short', 'float', 'double');
 
 my $PRELUDE = <<'END';
