@@ -11,7 +11,7 @@
 #define GEARS_VERSION "0.1.0"
 
 /* It rises, and the soname with it, when compiled programs would no longer work with the library. */
-#define GEARS_ABI 0
+#define GEARS_ABI 1
 
 #ifdef __cplusplus
 extern "C" {

@@ -10,7 +10,7 @@ use Exporter 'import';
 use Gears::Analysis::Effects qw(function_effects);
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions qw(ALWAYS NEVER);
-use Gears::Backend::C::Footprints           qw(c_condition c_values load_name);
+use Gears::Backend::C::Loops::Footprints    qw(c_condition c_values load_name);
 use Gears::Front::Text                      qw(c_string render wrap);
 use Gears::Front::Tree                      qw(last_of nodes_in);
 use Parsed                                  qw(parsed);

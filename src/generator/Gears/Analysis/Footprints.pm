@@ -2,7 +2,7 @@ package Gears::Analysis::Footprints;
 
 # The footprints analysis: which bytes a region touches. A region is one launch of a gear, or one `for` or
 # `while` statement. Each answer is a condition on the region's invariants (see Footprints::Conditions), which
-# Backend::C::Footprints prints. Where the condition holds, the answer is yes.
+# Backend::C::Loops::Footprints prints. Where the condition holds, the answer is yes.
 #
 # An access, in the region or in a function that it calls, is a hash:
 #   node, nodes        what is read or written, and the subscripts and `*` that lead to it

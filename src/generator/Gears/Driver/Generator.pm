@@ -42,8 +42,8 @@ my %EMITTER = (
     readable => sub ($program, $options) { $options->{readable} = 1; _c($program, $options) },
     opencl   => sub ($program, $options) { _checked_file($program, $options)->kernels },
     header   => sub ($program, $options) {
-        require Gears::Backend::C::Header;
-        Gears::Backend::C::Header::text(_checked_file($program, $options), $options->{header_folder});
+        require Gears::Backend::Header;
+        Gears::Backend::Header::text(_checked_file($program, $options), $options->{header_folder});
     },
 );
 

@@ -59,8 +59,8 @@ sub _launch ($file, $declaration, $plan) {
     my $is_indexed = %{$plan->{indexed}} || $plan->{asks_index};
     return {code => '', members => []}
         if !grep { $is_indexed || $declaration->{gear}{is_gpu} || $_->{mode} eq 'out' } @data;
-    require Gears::Backend::C::Launch;
-    return Gears::Backend::C::Launch::functions($file, $declaration, $plan, $is_indexed);
+    require Gears::Backend::C::Loops::Launch;
+    return Gears::Backend::C::Loops::Launch::functions($file, $declaration, $plan, $is_indexed);
 }
 
 sub _parameters ($plan) {

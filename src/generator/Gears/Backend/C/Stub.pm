@@ -92,8 +92,8 @@ sub _is_unrolled ($plan, $item) {
 sub _lanes ($file, $declaration, $plan) {
     return if !$plan->{is_independent} || !$plan->{is_flat} || $plan->{may_fail};
     return if $plan->{checks} && !$plan->{checks}{for_lanes};
-    require Gears::Backend::C::Lanes;
-    return Gears::Backend::C::Lanes::body($file, $declaration->{item}, _independence($plan));
+    require Gears::Backend::C::Loops::Lanes;
+    return Gears::Backend::C::Loops::Lanes::body($file, $declaration->{item}, _independence($plan));
 }
 
 # Elements of void, of an opaque struct or of variable length count as bytes.
@@ -272,7 +272,7 @@ sub _lanes_loop ($plan) {
     my $call  = "gears_lanes_$plan->{name}(" . _body_arguments($plan, @index) . ', gears_x';
     return "const int gears_end = (int)(gears_span.end & $LARGEST_INT);",
         "int gears_x = (int)(gears_span.first & $LARGEST_INT);",
-        Gears::Backend::C::Lanes::loop($call, _run_body($plan, @index));
+        Gears::Backend::C::Loops::Lanes::loop($call, _run_body($plan, @index));
 }
 
 # A check that remains keeps the loop from being vectorised. Fewer jumps back pay for it.

@@ -10,7 +10,7 @@ use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Polynomials qw(atoms_of);
 use Gears::Analysis::Loops::Captures         qw(captures_of);
 use Gears::Analysis::Loops::Header           qw(own_jumps);
-use Gears::Backend::C::Footprints            qw(c_values);
+use Gears::Backend::C::Loops::Footprints     qw(c_values);
 use Gears::Backend::Outlining::Counts;
 use Gears::Backend::Outlining::Types;
 use Gears::Front::Semantics::Types qw(pointer_to unqualified);

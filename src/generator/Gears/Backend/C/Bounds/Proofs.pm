@@ -12,8 +12,8 @@ use Gears::Analysis::Bounds qw(all_checks);
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions  qw(NEVER all_of simplified);
 use Gears::Analysis::Footprints::Polynomials qw(atoms_of);
-use Gears::Backend::C::Footprints            qw(c_condition);
-use Gears::Backend::C::Versions              qw(add_condition add_loads can_version);
+use Gears::Backend::C::Loops::Footprints     qw(c_condition);
+use Gears::Backend::C::Loops::Versions       qw(add_condition add_loads can_version);
 use Gears::Front::Tree                       qw(children);
 
 # Each version doubles a loop's text, and a loop round so many others gains nothing by one.

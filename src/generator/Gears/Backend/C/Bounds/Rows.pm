@@ -11,8 +11,8 @@ package Gears::Backend::C::Bounds::Rows;
 use Gears::Front::Pragmas;
 
 use Gears::Analysis::Footprints::Conditions qw(ALWAYS);
-use Gears::Backend::C::Footprints           qw(c_condition c_values);
-use Gears::Backend::C::Launch;
+use Gears::Backend::C::Loops::Footprints    qw(c_condition c_values);
+use Gears::Backend::C::Loops::Launch;
 
 my $ROW      = 'const gears_context *gears_in, const gears_row *gears_span';
 my $SHORTEST = 64;                                                             # a block of lanes
@@ -57,7 +57,7 @@ sub functions ($plan, @calls) {
 
 sub _prover ($plan, $doubting) {
     my ($launch, $checks) = ({%{$plan}{qw(name signature is_sized)}}, $plan->{checks});
-    my $others = Gears::Backend::C::Launch::speller($launch);
+    my $others = Gears::Backend::C::Loops::Launch::speller($launch);
     my $spell  = sub ($atom) {
         return "gears_first[$atom->{dimension}]" if $atom->{kind} eq 'first';
         return $atom->{kind} eq 'load' ? "gears_loaded_$atom->{number}" : $others->($atom);
@@ -78,7 +78,7 @@ sub _prover ($plan, $doubting) {
         (map { _load($loads[$_ - 1], "gears_loaded_$_", $spell, $doubting) } 1 .. @loads),
         $doubtful ? "return $doubtful ? gears_proved_$plan->{name} : $doubting;" : "return $doubting;"
     );
-    return Gears::Backend::C::Launch::function(
+    return Gears::Backend::C::Loops::Launch::function(
         $launch,
         prove => '__attribute__((noinline)) gears_row_stub *',
         'const size_t *gears_first', @lines

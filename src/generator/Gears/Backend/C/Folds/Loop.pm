@@ -136,11 +136,11 @@ sub _reduction ($plan, $reducer) {
 }
 
 sub _survey ($plan, @reducers) {
-    require Gears::Backend::C::Launch;
+    require Gears::Backend::C::Loops::Launch;
     my $launch = {%{$plan}{qw(name signature is_sized)}};
-    my $spell  = Gears::Backend::C::Launch::speller($launch);
+    my $spell  = Gears::Backend::C::Loops::Launch::speller($launch);
     my @lines  = map { _surveyed($plan, $_, $spell) } @reducers or return;
-    return Gears::Backend::C::Launch::function(
+    return Gears::Backend::C::Loops::Launch::function(
         $launch,
         survey => 'unsigned long',
         'size_t *gears_only',
@@ -151,12 +151,14 @@ sub _survey ($plan, @reducers) {
 sub _surveyed ($plan, $reducer, $spell) {
     my ($view, $own, $span, @lines) = @{$reducer}{qw(view own span)};
     push @lines,
-        'if ' . Gears::Backend::C::Footprints::c_condition($own, $spell) . " gears_own |= 1ul << $view;"
+          'if '
+        . Gears::Backend::C::Loops::Footprints::c_condition($own, $spell)
+        . " gears_own |= 1ul << $view;"
         if $own;
     return @lines if !$span || !$reducer->{members};
     my ($size) = _element($plan, $reducer);
     my @ends   = @{$span->{ends}};
-    my $values = Gears::Backend::C::Footprints::c_values($span->{condition}, $spell,
+    my $values = Gears::Backend::C::Loops::Footprints::c_values($span->{condition}, $spell,
         map { ("gears_ends[$_]" => $ends[$_]) } keys @ends);
     my @tests = map { "(size_t)gears_ends[$_] / ($size) == (size_t)gears_ends[0] / ($size)" } 1 .. $#ends;
     return @lines, '{ long gears_ends[' . @ends . '] = {0}; if (' . join(' && ', $values, @tests) . ')',

@@ -15,8 +15,8 @@ use Gears::Analysis::Effects qw(effects_of);
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions qw(NEVER all_of);
 use Gears::Analysis::Touches                qw(may_be_wrapped);
-use Gears::Backend::C::Footprints           qw(c_values);
-use Gears::Backend::C::Versions             qw(add_condition can_version);
+use Gears::Backend::C::Loops::Footprints    qw(c_values);
+use Gears::Backend::C::Loops::Versions      qw(add_condition can_version);
 use Gears::Front::Text                      qw(site wrap);
 use Gears::Front::Tree                      qw(last_of);
 

@@ -1,4 +1,4 @@
-package Gears::Backend::C::Header;
+package Gears::Backend::Header;
 
 # Writes the header through which C and C++ start the gears of a .gear file.
 # It brings what the parameters need and no more: an #include for a type from a header, or a copy of a
@@ -10,7 +10,7 @@ use Cwd         ();
 use Digest::MD5 qw(md5_hex);
 use File::Spec;
 
-use Gears::Backend::C::Portable;
+use Gears::Backend::Header::Portable;
 use Gears::Backend::C::Signature qw(parameter_name value_member);
 use Gears::Backend::C::Type      qw(spell tags_of);
 use Gears::Front::Diagnostic     qw(error_at);
@@ -24,7 +24,7 @@ sub text ($file, $folder) {
     _find_includes($self);
     my @declarations = _public_gears($self);
     _want_types($self, @{$_->{mentions}}{qw(symbols tags)}) for map { _given($_->{signature}) } @declarations;
-    my $portable = Gears::Backend::C::Portable->new(@{$self->{included} // []});
+    my $portable = Gears::Backend::Header::Portable->new(@{$self->{included} // []});
     $portable->edit_item($_) for values %{$self->{wanted}};
     @declarations = map { +{%$_, signature => $portable->signature($_->{signature})} } @declarations;
     $self->{includes}{$_} //= 0 for $portable->headers;

@@ -1,4 +1,4 @@
-package Gears::Backend::C::Versions;
+package Gears::Backend::C::Loops::Versions;
 
 # Loop versioning. A loop's edited text is written twice: once for when its conditions hold before it starts,
 # and once for when they do not. In each a constant says which, so the C compiler drops the tests that it guards.
@@ -8,7 +8,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 use List::Util qw(any uniq);
 
-use autouse 'Gears::Backend::C::Footprints' => qw(load_name);
+use autouse 'Gears::Backend::C::Loops::Footprints' => qw(load_name);
 use Gears::Front::Text qw(marker on_line placed quietly render replace);
 use Gears::Front::Tree qw(children last_of nodes_in);
 

@@ -1,4 +1,4 @@
-package Gears::Backend::C::Launch;
+package Gears::Backend::C::Loops::Launch;
 
 # Writes the functions that tell the runtime of a launch's footprints: the `footprints` and `list_sweeps` of a
 # gears_gear.
@@ -8,7 +8,7 @@ use Gears::Front::Pragmas;
 use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions  qw(NEVER all_of rewritten);
 use Gears::Analysis::Footprints::Polynomials qw(varying);
-use Gears::Backend::C::Footprints            qw(c_condition c_values);
+use Gears::Backend::C::Loops::Footprints     qw(c_condition c_values);
 use Gears::Backend::C::Signature             qw(argument_type value_member values_type);
 use Gears::Front::Text                       qw(site stub_marker);
 

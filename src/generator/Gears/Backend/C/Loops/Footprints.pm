@@ -1,4 +1,4 @@
-package Gears::Backend::C::Footprints;
+package Gears::Backend::C::Loops::Footprints;
 
 # Writes the conditions and polynomials of Analysis::Footprints as C that cannot overflow or trap.
 # The caller may say how to spell an invariant, by a function from its atom to an integer expression. Where

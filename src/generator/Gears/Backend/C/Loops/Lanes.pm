@@ -1,4 +1,4 @@
-package Gears::Backend::C::Lanes;
+package Gears::Backend::C::Loops::Lanes;
 
 # Writes as C the steps that Gears::Transform::Lanes makes of a body, and the loop that calls them.
 

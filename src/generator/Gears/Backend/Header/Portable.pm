@@ -1,4 +1,4 @@
-package Gears::Backend::C::Portable;
+package Gears::Backend::Header::Portable;
 
 # Respells types, signatures and copied declarations so that both C and C++ can read them. A name that is a
 # keyword of C++ gets a trailing `_`, and a keyword that only C has becomes one that both know.
