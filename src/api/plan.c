@@ -147,7 +147,7 @@ void gears_plan_section_of(gears_plan *plan, gears_mode mode, const void *addres
 void gears_plan_block_of(gears_plan *plan, gears_mode mode, const void *address, size_t size, gears_kind kind,
                          int dimensions, size_t height, size_t length, size_t z, size_t planes, size_t y,
                          size_t rows, size_t x, size_t columns) {
-    size_t row, plane;
+    size_t row = 0, plane = 0;
     if (!is_valid(plan) ||
         !require(plan,
                  !__builtin_mul_overflow(size, length, &row) && !__builtin_mul_overflow(row, height, &plane),
