@@ -23,10 +23,10 @@ typedef struct gears_view {
 } gears_view;
 
 /* How many elements of the size `inner` a view has in each of its elements of the size `outer`. That is 0 for
- * the first dimension. */
+ * the first dimension. It has no branch, so that compilers move it out of a loop's test. */
 static __inline__ __attribute__((always_inline)) size_t gears_extent_of(size_t bytes, size_t outer,
                                                                         size_t inner) {
-    return ((outer ? (bytes - 1) % outer : bytes - 1) / (inner + !inner) + 1) * (bytes != 0);
+    return ((bytes - 1) % (outer - !outer) / (inner + !inner) + 1) * (bytes != 0);
 }
 
 typedef struct gears_context {

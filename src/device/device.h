@@ -40,6 +40,9 @@ static inline size_t use_bytes(const DeviceUse *use) {
 /* A generated kernel takes the gear's values as one argument, padded to a multiple of this. */
 enum { DEVICE_VALUES_PADDING = 8 };
 
+/* A kernel that runs in slices has a multiple of so many indices in each. */
+enum { DEVICE_SLICE_GRANULE = 1 << 16 };
+
 typedef struct DeviceJob DeviceJob;
 
 /* How the scheduler learns of kernels that fail. These run on the device thread, before `done`. */

@@ -4,7 +4,7 @@
 #include "device/queue/allocator.h"
 
 /* A kernel whose data has yet to be uploaded runs in slices, each as soon as its own elements are there. */
-enum { SMALLEST_SLICE_BYTES = 4 << 20, MOST_SLICES = 32, SLICE_GRANULE_ITEMS = 1 << 16 };
+enum { SMALLEST_SLICE_BYTES = 4 << 20, MOST_SLICES = 32 };
 
 static size_t element_size(const DeviceJob *job, size_t index) {
     return job->gear->data_parameters[index]->type.size;
@@ -91,7 +91,7 @@ static void choose_slices(Launch *launch) {
     for (size_t i = 0; i < job->use_count; i++) bytes += bytes_to_upload(launch, i);
     const size_t slices = smaller(bytes / SMALLEST_SLICE_BYTES, MOST_SLICES);
     if (slices < 2) return;
-    launch->part_items = round_up(divide_up(job->extent[0], slices), SLICE_GRANULE_ITEMS);
+    launch->part_items = round_up(divide_up(job->extent[0], slices), DEVICE_SLICE_GRANULE);
     choose(launch, launch->each, (size_t[3]){launch->part_items, 1, 1});
 }
 

@@ -33,10 +33,15 @@ static bool has_copies(const DeviceUse *use) {
 }
 
 void offload_list_uses(const Call *call, DeviceUse *uses) {
-    const uint64_t written = footprints_ask(call, GEARS_ASK_WRITTEN);
+    uint64_t written = 0;
+    bool has_asked = false;
     for (unsigned index = 0; index < call->gear->data_count; index++) {
         const gears_parameter *parameter = call->gear->data_parameters[index];
         const Claim *claim = &call->claims[index];
+        if (parameter->mode == GEARS_OUT && !has_asked) {
+            written = footprints_ask(call, GEARS_ASK_WRITTEN);
+            has_asked = true;
+        }
         uses[index] = (DeviceUse){.mode = footprints_mode(call->gear, index, written),
                                   .pitch = call_pitch(call, index)};
         if (!parameter->is_passed) uses[index].range = range_of(claim->data, claim->address, claim->bytes);
@@ -368,7 +373,8 @@ static void describe_launch(Job *job) {
     infer_reducers(job);
     const gears_kernel *kernel = call->gear->kernel;
     device->checks_all = checks_all(call);
-    device->elementwise = footprints_ask(call, GEARS_ASK_ELEMENTWISE);
+    if (device->extent[0] > DEVICE_SLICE_GRANULE)
+        device->elementwise = footprints_ask(call, GEARS_ASK_ELEMENTWISE);
     device->is_narrow =
         kernel && kernel->width && kernel->wide_parameters & ~footprints_ask(call, GEARS_ASK_ROWS);
     if (kernel && (device->checks_all || kernel->has_other_checks))

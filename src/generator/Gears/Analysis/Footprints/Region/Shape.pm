@@ -71,6 +71,7 @@ sub avoids_gaps ($self, $access) {
     for my $level ($self->_levels) {
         my ($size, $run) = ($self->{sizes}[$level], $self->_run($level));
         my @rests = map { difference($offset, product($_, $size)) } _subscripts($offset, $size);
+        $offset = $rests[0];
         push @conditions,
             any_of(at_most($size, $run),
             map { proof_of_goals(_goals_within($access, $_, $access->{size}, $run)) } @rests);
