@@ -23,6 +23,7 @@ struct Data {
 
 char *data_memory(const Data *data) { return (char *)data->elements; }
 size_t data_bytes(const Data *data) { return data->bytes; }
+bool data_is_plain(const Data *data) { return !data->elements; }
 Copies *data_copies(const Data *data) { return data->copies; }
 void data_attach_copies(Data *data, Copies *copies) { data->copies = copies; }
 

@@ -20,7 +20,7 @@ static inline Span run_from(Block block, size_t at) {
 
 /* The body may advance `rest`, as range_set_next_part does. */
 #define EACH_RUN(rest, block)                                                                                \
-    for (Span rest##_run = run_from(block, 0), rest = rest##_run; rest##_run.bytes;                          \
+    for (Span rest##_run = run_from(block, 0), (rest) = rest##_run; rest##_run.bytes;                        \
          (rest) = rest##_run = run_from(block, span_end(rest##_run)))
 
 static inline bool set_meets(const RangeSet *set, Block block) {
