@@ -37,7 +37,7 @@ GEARS_INLINE ulong gears_limit(gears_bounds bounds, ulong size) {
 
 /* The parameter at a position. A subscript that is no constant would move all of `here` out of registers. */
 #define GEARS_WITH_DATA(here, position, at)                                                                  \
-    _Pragma("unroll") for (int at = 0; at < GEARS_DATA_COUNT; at++) if (at == (position))
+    for (int at = 0; at < GEARS_DATA_COUNT; at++) if (at == (position))
 
 /* Whether bytes within a block's span lie outside the block. */
 GEARS_INLINE bool gears_meets_gap(const gears_call *here, gears_bounds bounds, ulong offset, ulong size) {
