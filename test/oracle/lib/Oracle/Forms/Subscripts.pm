@@ -158,12 +158,13 @@ sub _extents ($gear) {
     return any_of(1, 3, 4, 8, 67), map { 1 + int rand 4 } 2 .. $gear->{dimensions};
 }
 
-# Each makes a launch likely to fail. Only the serial run says whether it does.
+# Each makes a launch likely to fail. Only the serial run says whether it does. A miss must stay near its
+# array, or the sanitizer may take it for an access to another.
 sub _mistakes ($gear) {
     my @mistakes = (
         'short input'      => sub ($launch) { $launch->{x} = max(1, $launch->{x} - any_of(1, 1, 3)) },
         'short output'     => sub ($launch) { $launch->{y} = max(1, $launch->{y} - any_of(1, 1, 3)) },
-        'negative offset'  => sub ($launch) { $launch->{k} = -1 },
+        'negative offset'  => sub ($launch) { $launch->{k} = -1 if $launch->{n} <= 100 },
         'too many indices' => sub ($launch) { $launch->{extents}[-1]++ if $gear->{dimensions} != 2 },
     );
     my $stop = sub ($launch) { $launch->{bad} = int rand $launch->{n} };
