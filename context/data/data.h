@@ -43,6 +43,7 @@ typedef struct DataExtra {
     RangeSet poisoned;
     RangeSet poisoned_for_reducers; /* the part of `poisoned` that does not come from reducers */
     Failure *poison;
+    bool has_later_poison; /* of another failure, which came before `poison` was handled */
     Data *next_poisoned, **poisoned_link;
     SpinLock owned_lock;
     Data **owned;

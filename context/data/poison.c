@@ -36,6 +36,9 @@ void poison_add(const Range *range, gears_mode mode, Failure *failure) {
         Failure *replaced = extra->poison;
         extra->poison = failure_retain(failure_origin(failure));
         failure_release(replaced);
+        extra->has_later_poison = false;
+    } else if (failure_origin(failure) != extra->poison) {
+        extra->has_later_poison = true;
     }
     data_set_irregular(range->data, DATA_POISONED, true);
     pthread_mutex_unlock(&lock);
@@ -147,14 +150,16 @@ bool poison_pending(Local *local, Data *data, Failure *failure) {
     return true;
 }
 
+static bool may_come_from(const DataExtra *extra, Failure *failure) {
+    return failure_representative(extra->poison) == failure_representative(failure_origin(failure)) ||
+           (extra->has_later_poison && failure_is_handled(extra->poison));
+}
+
 void poison_clear(Failure *failure, bool (*is_given_back)(Data *data, void *argument), void *argument) {
     pthread_mutex_lock(&lock);
     for (Data *data = poisoned, *next; data; data = next) {
         next = data_find_extra(data)->next_poisoned;
-        if (failure_representative(data_find_extra(data)->poison) ==
-                failure_representative(failure_origin(failure)) &&
-            is_given_back(data, argument))
-            clear_all(data);
+        if (may_come_from(data_find_extra(data), failure) && is_given_back(data, argument)) clear_all(data);
     }
     pthread_mutex_unlock(&lock);
 }
