@@ -202,6 +202,8 @@ Failure *par_goto_check_starter(Thread *thread, Run *parent, const gears_request
     } else {
         run_mark_stack(thread);
         if (!thread->has_tasks) failure = runtime_enter(thread, &thread->has_tasks);
+        /* After a restart, even the first task may run inline. */
+        if (!failure && !runtime.has_started_task) runtime.has_started_task = true;
     }
     parent->may_start = !failure;
     return failure;

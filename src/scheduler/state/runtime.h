@@ -85,23 +85,27 @@ ALWAYS_INLINE bool runtime_takes_slow_path(unsigned reasons) {
 ALWAYS_INLINE bool runtime_has_priorities(void) { return runtime_takes_slow_path(SLOW_PRIORITIES); }
 
 /* A worker takes its newest call first, which keeps caches warm and memory small. But a task that starts
- * itself again would then starve the others, so about once a millisecond it takes its oldest. */
+ * itself again would then starve the others, so now and then it takes its oldest. Each time
+ * starts another branch of a recursion, with its memory, so long tasks make that rarer. */
 #define FAIR_EVERY (1000 * TICKS_PER_MICROSECOND)
-enum { PICKS_BETWEEN_CLOCKS = 16 };
+#define FAIR_AT_LATEST (50 * FAIR_EVERY)
+enum { PICKS_BETWEEN_CLOCKS = 16, PICKS_BETWEEN_FAIR = 1024 };
 
 /* Counts a pick, and returns whether it should be of the oldest call. */
 ALWAYS_INLINE bool worker_picks_oldest(Worker *worker) {
     if (LIKELY(++worker->picks % PICKS_BETWEEN_CLOCKS)) return false;
     const uint64_t now = clock_ticks();
-    if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
+    if (now - worker->last_fair_ticks < (worker->picks < PICKS_BETWEEN_FAIR ? FAIR_AT_LATEST : FAIR_EVERY))
+        return false;
     worker->last_fair_ticks = now;
+    worker->picks = 0;
     return true;
 }
 
 /* Whether it is time that the worker took its oldest call. If so, its next pick will. */
 static inline bool worker_owes_fairness(Worker *worker, uint64_t now) {
     if (now - worker->last_fair_ticks < FAIR_EVERY) return false;
-    worker->picks |= PICKS_BETWEEN_CLOCKS - 1;
+    worker->picks |= PICKS_BETWEEN_FAIR - 1;
     return true;
 }
 
