@@ -130,11 +130,15 @@ sub _claim ($spawn, $use) {
     my $position  = first { $arguments->[$_] == $use->{argument} } keys @$arguments;
     my $writes = any { !/\Adeep / && $use->{effects}{$_} & ($WRITE | $SHARED_WRITE) } keys %{$use->{effects}};
     my $own    = $use->{base}{symbol} && $use->{base}{symbol}{parameter};
+
+    # A member's array lies inside its data gear, so the section does not count from the start of that.
+    my $array = $use->{argument}{section} && $use->{argument}{left};
     return {
-        argument => $use->{argument},
-        position => $position,
-        mode     => $writes && (!any { _mode($_) eq 'in' } @{$use->{sources}}) ? 'inout'      : 'in',
-        own_slot => $own    && $own->{element}                                 ? $own->{slot} : undef
+        argument      => $use->{argument},
+        position      => $position,
+        mode          => $writes && (!any { _mode($_) eq 'in' } @{$use->{sources}}) ? 'inout'      : 'in',
+        own_slot      => $own    && $own->{element}                                 ? $own->{slot} : undef,
+        is_any_memory => $array  && $array->{kind} ne 'variable',
     };
 }
 
