@@ -42,8 +42,9 @@ $(BENCH)/unchecked/standard.o: $(UNCHECKED_GEARS) $(filter-out %.gear.o,$(STANDA
 
 $(BENCH)/unchecked/standard-gears $(BENCH)/unchecked/standard-device-gears: $(BENCH)/unchecked/standard.o
 
-COMPRESS_INPUTS = -Iexamples examples/compress/compress.gear $(filter %.o,$^) $(compress_LIBS) $(LDFLAGS) -o $@
-COMPRESS_SOURCES := examples/compress/compress.gear $(filter %.c.o,$(call example_objects,compress) $(call example_objects,common))
+# From source, since an object is tied to one ABI.
+COMPRESS_SOURCES := examples/compress/compress.gear $(wildcard examples/compress/*.c examples/common/*.c)
+COMPRESS_INPUTS = -D_GNU_SOURCE -Iexamples $(COMPRESS_SOURCES) $(compress_LIBS) $(LDFLAGS) -o $@
 
 $(BENCH)/unchecked/compress: $(COMPRESS_SOURCES) $(TOOLCHAIN)
 	@mkdir -p $(@D)

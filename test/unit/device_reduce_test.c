@@ -27,7 +27,9 @@ static const char *fold(gears_kind kind, size_t size, gears_mode mode, const voi
     const gears_gear gear = {.name = "store", .kernel = &store_kernel, .data_parameters = parameters};
     Data from = {.elements = (int *)inputs, .bytes = size * count};
     Data target = {.bytes = size};
-    prepare(&job, &gear, count, (DeviceUse[]){whole(&from, GEARS_IN), {.range = {&target, 0, size}, .mode = mode, .reduction = result}},
+    prepare(&job, &gear, count,
+            (DeviceUse[]){whole(&from, GEARS_IN),
+                          {.range = {&target, 0, size}, .mode = mode, .reduction = result}},
             2);
     run(&job);
     assert_null(target.copies);
