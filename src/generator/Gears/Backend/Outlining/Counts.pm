@@ -34,8 +34,13 @@ sub of ($header, $d, $tokens, $spell) {
     undef $start if $variable->{type}{to};
     my $is_pointer = $variable->{type}{to};
     my $type       = $is_pointer ? 'long' : '__typeof__(' . $spell->('') . ')';
-    my $moved      = sub ($index) {
-        my $offset = "($type)$index" . (($stride // 0) == 1 ? '' : " * ($type)(" . ($stride // $step) . ')');
+
+    # A loop that passes zero can move further than its type's largest value. Unsigned arithmetic wraps back.
+    # Steps of one stay signed, without which the compiler does not vectorise them.
+    my $may_pass_zero = !defined $start || $start != 0 && $start * ($stride // 0) <= 0;
+    my $wide          = $may_pass_zero && !$is_pointer && abs($stride // 0) != 1 ? 'size_t' : $type;
+    my $moved         = sub ($index) {
+        my $offset = "($wide)$index" . (($stride // 0) == 1 ? '' : " * ($wide)(" . ($stride // $step) . ')');
         my $value  = ($start // 1) == 0 ? $offset : '(' . ($start // $first) . ") + $offset";
         return $is_pointer ? $value : "($type)($value)";
     };
