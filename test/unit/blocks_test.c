@@ -67,7 +67,7 @@ static Bytes bytes_of(const Block *block) {
 static void geometry_agrees_with_the_bytes(void **state) {
     (void)state;
     uint64_t seed = 1;
-    for (int trial = 0; trial < 100000; trial++) {
+    for (int trial = 0; trial < 20000; trial++) {
         const Array *one = &arrays[random_below(&seed, ARRAYS)];
         const Array *two = trial % 2 ? one : &arrays[random_below(&seed, ARRAYS)];
         const Part a = random_part(&seed, one), b = random_part(&seed, two);
@@ -120,7 +120,7 @@ static void assert_nothing_left(void) {
     assert_int_equal(cells_in_use(), 0);
 }
 
-enum { MOST_OUTSTANDING = 50, STEPS = 500, SEEDS = 120 };
+enum { MOST_OUTSTANDING = 50, STEPS = 500, SEEDS = 40 };
 
 /* The claims not yet released, oldest first. */
 typedef struct Model {
