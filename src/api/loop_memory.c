@@ -16,9 +16,10 @@ static gears_view section_around(Local *local, const char *address) {
     Resolved resolved;
     if (!resolve_address(local, frame, address, &resolved))
         return (gears_view){resolved.address, resolved.bytes};
-    for (const Hold *hold = frame->holds; hold < frame->holds + frame->hold_count; hold++)
-        if (is_within((gears_view){hold->address, hold->bytes}, address))
-            return (gears_view){hold->address, hold->bytes};
+    for (uint32_t at = 0; at < frame->hold_count; at++) {
+        const gears_view held = {frame->holds[at].address, frame->holds[at].bytes};
+        if (is_within(held, address)) return held;
+    }
     for (uint32_t at = frame->first_made; at < local->made_count; at++) {
         const gears_view made = {local->made[at]->memory, local->made[at]->bytes};
         if (is_within(made, address)) return made;
