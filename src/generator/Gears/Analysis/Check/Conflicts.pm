@@ -11,8 +11,7 @@ use Gears::Analysis::Footprints;
 use Gears::Analysis::Footprints::Conditions  qw(ALWAYS at_most rewritten);
 use Gears::Analysis::Footprints::Polynomials qw(constant difference plus ratio);
 use Gears::Front::Diagnostic                 qw(error_at place_of);
-use Gears::Front::Semantics::Constants       qw(constant_value);
-use Gears::Front::Semantics::Problems        qw(problem_of);
+use Gears::Front::Semantics::Constants       qw(known_value);
 use Gears::Front::Semantics::Types           qw(is_integer);
 
 # An extent that is not a constant is taken to be at least this, for a conflict between neighbours alone.
@@ -43,8 +42,7 @@ sub _check_among ($gear, $iterate, @sweeps) {
 }
 
 sub _constant ($node) {
-    my $value;
-    problem_of(sub { $value = constant_value($node) }) if is_integer($node->{type});
+    my $value = is_integer($node->{type}) ? known_value($node) : undef;
     return $value;
 }
 

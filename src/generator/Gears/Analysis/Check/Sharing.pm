@@ -13,8 +13,7 @@ use Gears::Analysis::Folds             qw(is_same_expression);
 use Gears::Analysis::Sharing           qw(is_reducer paths_meet sharing_of);
 use Gears::Analysis::Sharing::Values   qw(INDEX REDUCED ROUND SAME_FOR_ALL VARIES);
 use Gears::Front::Diagnostic           qw(error_at place_of);
-use Gears::Front::Semantics::Constants qw(constant_value);
-use Gears::Front::Semantics::Problems  qw(problem_of);
+use Gears::Front::Semantics::Constants qw(known_value);
 use Gears::Front::Semantics::Types     qw(is_floating);
 use Gears::Front::Survey;
 
@@ -55,8 +54,7 @@ sub check_start ($program, $warnings, $call, $definition) {
 }
 
 sub _is_one ($extent) {
-    my $value;
-    problem_of(sub { $value = constant_value($extent) });
+    my $value = known_value($extent);
     return ($value // 2) <= 1;
 }
 

@@ -11,7 +11,7 @@ use Gears::Analysis::Footprints::Polynomials qw(constant plus scaled);
 use Gears::Analysis::Footprints::Values      qw(
     calculated compared converted exact exactly is_tracked number range_of ranged shifted truth_of truth_value unknown
 );
-use Gears::Front::Semantics::Constants qw(constant_value known_initializer);
+use Gears::Front::Semantics::Constants qw(constant_value known_value known_initializer);
 use Gears::Front::Semantics::Layout    qw(is_complete size_of);
 use Gears::Front::Semantics::Operators qw(is_comparison operand_types);
 use Gears::Front::Semantics::Problems  qw(problem_of);
@@ -77,7 +77,7 @@ sub _leave ($w, $node) {
 
 sub _constant_value ($node) {
     my $value = $node->{value};
-    problem_of(sub { $value = constant_value($node) }) if !defined $value;
+    $value //= known_value($node);
     return $value;
 }
 

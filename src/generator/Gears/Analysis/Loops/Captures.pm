@@ -22,8 +22,7 @@ use Gears::Analysis::CallGraph;
 use Gears::Analysis::Effects           qw(effects_of function_effects);
 use Gears::Analysis::Origins           qw(origin_of);
 use Gears::Analysis::Summaries         qw(summary_of);
-use Gears::Front::Semantics::Constants qw(constant_value);
-use Gears::Front::Semantics::Problems  qw(problem_of);
+use Gears::Front::Semantics::Constants qw(known_value);
 use Gears::Front::Semantics::Signature qw(mode_text);
 use Gears::Front::Semantics::Types     qw(callable holds innermost is_integer signature_of);
 use Gears::Front::Tree                 qw(children nodes_in);
@@ -128,7 +127,7 @@ sub _choose_way ($loop, $capture) {
         && !callable($type)
         && !signature_of($type)
         && !($symbol->{parameter} // {})->{signature};
-    problem_of(sub { $capture->{value} = constant_value($node) }) if is_integer($type) && $type->{is_const};
+    $capture->{value} = known_value($node) if is_integer($type) && $type->{is_const};
     return $capture->{way} =
         defined $capture->{value} && abs $capture->{value} < 2**31 ? 'constant' : 'value';
 }

@@ -5,15 +5,13 @@ package Gears::Backend::Outlining::Counts;
 use Gears::Front::Pragmas;
 
 use Gears::Front::Diagnostic           qw(error_at);
-use Gears::Front::Semantics::Constants qw(constant_value);
-use Gears::Front::Semantics::Problems  qw(problem_of);
+use Gears::Front::Semantics::Constants qw(known_value);
 use Gears::Front::Semantics::Types     qw(common_type is_floating);
 use Gears::Front::Text                 qw(fragment);
 use Gears::Front::Tree                 qw(last_of);
 
 sub _constant ($node) {
-    my $value;
-    problem_of(sub { $value = constant_value($node) }) if $node->{type}{kind} eq 'integer';
+    my $value = $node->{type}{kind} eq 'integer' ? known_value($node) : undef;
     return defined $value && abs $value < 2**31 ? $value : undef;
 }
 

@@ -11,12 +11,12 @@ use Gears::Front::Semantics::Initializers qw(resolved);
 use Gears::Front::Semantics::Layout       qw(alignment_of member_path size_of);
 use Gears::Front::Semantics::Literals     qw(string_list);
 use Gears::Front::Semantics::Operators    qw(operand_types);
-use Gears::Front::Semantics::Problems     qw(raise reject);
+use Gears::Front::Semantics::Problems     qw(problem_of raise reject);
 use Gears::Front::Semantics::Rows         qw(has_variable_size);
 use Gears::Front::Semantics::Types        qw(innermost is_array is_integer);
 use Gears::Front::Tree                    qw(is_null);
 
-our @EXPORT_OK = qw(constant_value integer_constant known_initializer definition_of);
+our @EXPORT_OK = qw(known_value constant_value integer_constant known_initializer definition_of);
 
 my %RULE = (
     constant    => sub ($node) { $node->{symbol}{value} },
@@ -37,6 +37,13 @@ sub constant_value ($node) {
     return $node->{value}         if exists $node->{value};
     my $rule = $node->{type}{rank} && $RULE{$node->{kind}};
     return $node->{value} = $rule ? $rule->($node) : undef;
+}
+
+# The same, but undef where that raises a problem.
+sub known_value ($node) {
+    my $value;
+    problem_of(sub { $value = constant_value($node) });
+    return $value;
 }
 
 sub integer_constant ($node) {

@@ -7,8 +7,7 @@ use Gears::Front::Pragmas;
 use Exporter 'import';
 
 use Gears::Backend::C::Signature       qw(value_member);
-use Gears::Front::Semantics::Constants qw(constant_value);
-use Gears::Front::Semantics::Problems  qw(problem_of);
+use Gears::Front::Semantics::Constants qw(known_value);
 use Gears::Front::Semantics::Types     qw(element_of);
 use Gears::Front::Text                 qw(fragment);
 
@@ -44,11 +43,7 @@ sub _length ($node, $values, $is_given) {
         my $parameter = $node->{symbol}{parameter} // return;
         return $is_given->{$parameter->{number}} ? "$values." . value_member($parameter) : undef;
     }
-    if ($kind ne 'binary') {
-        my $value;
-        problem_of(sub { $value = constant_value($node) });
-        return $value;
-    }
+    return known_value($node) if $kind ne 'binary';
     my ($left, $right) = map { _length($_, $values, $is_given) // return } @{$node}{qw(left right)};
     return "($left $node->{operator} $right)";
 }
